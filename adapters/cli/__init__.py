@@ -1,0 +1,1 @@
+"""The `confidant` command, and the one place where objects are wired together."""

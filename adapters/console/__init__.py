@@ -1,0 +1,1 @@
+"""The terminal, for people and for scripts."""

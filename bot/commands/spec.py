@@ -1,0 +1,34 @@
+"""How a command is declared, once for every platform."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bot.events import Reply
+from bot.request import Request
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    description: str
+    required: bool = True
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    """A platform with typed options joins their values with spaces, as if they had been typed."""
+
+    name: str  # One word, or a group and a word: "remember", "memory list".
+    description: str  # At most 100 characters, for Discord.
+    run: Callable[[Request, str], Awaitable[Reply]]
+    arguments: tuple[Argument, ...] = ()
+    rate_limited: bool = False
+
+    @property
+    def usage(self) -> str:
+        shown = [
+            ("<{}>" if argument.required else "[{}]").format("|".join(argument.choices) or argument.name)
+            for argument in self.arguments
+        ]
+        return " ".join([f"/{self.name}", *shown])

@@ -1,0 +1,97 @@
+"""What adapters hand to the core, and what they get back."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Protocol
+
+from memory.records import Access, Memory, Person, Place
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """Something that a person did. In their DM, `place` is `Place.direct(person)`."""
+
+    person: Person
+    place: Place
+    id: str | None = None  # Unique in its channel. The core acts on each id once.
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    admin: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Event):
+    """Any human message. The core itself recognises follow-ups in a thread, and drops repeats."""
+
+    id: str
+    text: str  # As people read it: the bot's own mention removed, other mentions as names.
+    addressed: bool  # A DM, a mention or a reply to the bot.
+    reply_to: str | None = None
+    link: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(Event):
+    text: str  # As typed, such as "/memory search tea".
+
+
+@dataclass(frozen=True, kw_only=True)
+class Press(Event):
+    button: str  # A `Button.id`.
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    id: str  # At most 60 characters, and valid after a restart.
+    danger: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    """One entry of a list. Every field is plain text."""
+
+    label: str  # Such as "3."
+    text: str
+    detail: str = ""
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    markdown: bool = False  # True only for the model's words. All else is shown exactly as written.
+    private: bool = True
+    items: Sequence[Item] = ()  # At most 10, shown under the text.
+    buttons: Sequence[Button] = ()  # At most 20.
+    memories: Sequence[Memory] = ()  # What the reply rests on, for scripts.
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """A message as the platform has it. `person` is None for any bot's."""
+
+    person: Person | None
+    text: str
+    at: datetime
+
+
+class Outlet(Protocol):
+    """Where the answer to one message goes."""
+
+    def typing(self) -> AbstractAsyncContextManager[object]:
+        """Show that an answer is coming. A failure here must not stop the answer."""
+
+    async def post(self, reply: Reply) -> Sequence[str]:
+        """Post the answer, and return the platform's id of each message that got through."""
+
+
+class Platform(Protocol):
+    """What the core may ask of a platform. Neither method raises for a failed lookup."""
+
+    async def access_of(self, place: Place) -> Access:
+        """A channel's access now, or UNKNOWN. `place.access` is its access when last seen."""
+
+    async def fetch(self, place: Place, message_id: str) -> Quoted | None:
+        """A message of this very place, or None if it cannot be read."""

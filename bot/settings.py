@@ -1,0 +1,115 @@
+"""Every setting, read from the environment and `.env`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
+
+import limits
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from memory.errors import SetupError
+
+
+def _rate(value: str) -> str:
+    if value.lower() == "off":
+        return "off"
+    try:
+        if limits.parse(value).amount > 0:
+            return value
+    except ValueError:
+        pass
+    raise ValueError("write a rate such as 20/minute, or off")
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not value.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
+            raise ValueError(f"write an address that starts with {' or '.join(f'{s}://' for s in schemes)}")
+        return value
+
+    return AfterValidator(check)
+
+
+HttpUrl = Annotated[str, _url("https", "http")]
+SocketUrl = Annotated[str, _url("wss", "ws")]
+
+
+def setting(name: str, default: Any, description: str, **bounds: Any) -> Any:
+    return Field(default, validation_alias=name, description=description, **bounds)
+
+
+class Settings(BaseSettings):
+    # Windows editors put a byte-order mark before the first name.
+    model_config = SettingsConfigDict(
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        str_strip_whitespace=True,
+    )
+
+    discord_token: SecretStr | None = setting("DISCORD_TOKEN", None, "The Discord bot's token.")
+    slack_bot_token: SecretStr | None = setting("SLACK_BOT_TOKEN", None, "Slack's bot token (xoxb-).")
+    slack_app_token: SecretStr | None = setting("SLACK_APP_TOKEN", None, "Slack's app-level token (xapp-).")
+
+    model: str | None = setting(
+        "CONFIDANT_MODEL", None, "The chat model. With none, the bot answers with what it remembers."
+    )
+    openai_api_key: SecretStr | None = setting("OPENAI_API_KEY", None, "The model provider's key.")
+    openai_base_url: HttpUrl | None = setting(
+        "OPENAI_BASE_URL", None, "Any OpenAI-compatible endpoint. Unset means OpenAI."
+    )
+    model_timeout: float = setting(
+        "CONFIDANT_MODEL_TIMEOUT", 60, "Seconds that one model call may take, retries included.", gt=0
+    )
+    prompt_tokens: int = setting(
+        "CONFIDANT_PROMPT_TOKENS", 6000, "The most tokens in a reply's prompt, by estimate.", ge=1000
+    )
+    persona: str | None = setting("CONFIDANT_PERSONA", None, "Who the bot is, in place of the built-in persona.")
+    timezone: ZoneInfo = setting("CONFIDANT_TIMEZONE", "UTC", "The time zone of dates, such as Europe/Berlin.")
+    rate_limit: Annotated[str, AfterValidator(_rate)] = setting(
+        "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
+    )
+
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = setting(
+        "CONFIDANT_DATA_DIR",
+        platformdirs.user_data_path("confidant"),
+        "The folder that holds all memory. Unset means your user's data folder.",
+    )
+    cache_dir: Annotated[Path, AfterValidator(Path.expanduser)] = setting(
+        "CONFIDANT_CACHE_DIR",
+        platformdirs.user_cache_path("confidant"),
+        "Where the embedding model is downloaded to. Unset means your user's cache folder.",
+    )
+    qdrant_url: HttpUrl | None = setting("QDRANT_URL", None, "A Qdrant server, in place of the embedded index.")
+
+    discord_api_url: HttpUrl | None = setting("DISCORD_API_URL", None, "Discord's REST address, for a proxy.")
+    discord_gateway_url: SocketUrl | None = setting(
+        "DISCORD_GATEWAY_URL", None, "Discord's gateway address, for a proxy."
+    )
+    slack_api_url: HttpUrl | None = setting("SLACK_API_URL", None, "Slack's API address, for GovSlack or a proxy.")
+
+    @model_validator(mode="after")
+    def _model_is_reachable(self) -> Self:
+        if self.model and not (self.openai_api_key or self.openai_base_url):
+            raise ValueError("CONFIDANT_MODEL is set, so set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server")
+        return self
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # The value itself is left out: it may be a token.
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise SetupError(f"{reason}.") from None
+        name = str(problem["loc"][0]).upper()
+        raise SetupError(f"{name} is not valid ({reason}): correct it in the environment or .env.") from None
+    except UnicodeDecodeError:
+        raise SetupError(".env is not UTF-8 text: save it again as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f".env cannot be read ({error.strerror}): check its permissions.") from None

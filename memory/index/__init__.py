@@ -1,0 +1,1 @@
+"""Vectors in Qdrant: derived from SQL, and rebuildable."""

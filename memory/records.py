@@ -1,0 +1,170 @@
+"""The nouns: who speaks, where, and what is remembered of it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import ClassVar, Self
+from urllib.parse import quote, unquote
+
+
+def join_key(*parts: str) -> str:
+    """One string for several ids, such that no id can pass for two."""
+    return "/".join(quote(part, safe="") for part in parts)
+
+
+def split_key(key: str) -> list[str]:
+    return [unquote(part) for part in key.split("/")]
+
+
+class Access(StrEnum):
+    """Who can read a place."""
+
+    DIRECT = "direct"  # The person and the bot alone.
+    OPEN = "open"  # Every member of the space.
+    RESTRICTED = "restricted"  # Only some members.
+    EXTERNAL = "external"  # People who are not members too.
+    UNKNOWN = "unknown"  # The lookup failed: external, for this one request.
+
+
+class Reach(StrEnum):
+    """How far a memory's owner lets it travel."""
+
+    USUAL = "usual"  # To audiences that could already have heard it.
+    PLACE = "place"  # Its own place and the owner's DM.
+    DIRECT = "direct"  # The owner's DM.
+    EVERYWHERE = "everywhere"  # Wherever the owner is answered.
+
+
+class Mode(StrEnum):
+    """What a channel keeps of messages that are not addressed to the bot."""
+
+    CONTEXT = "context"
+    LISTEN = "listen"
+    OFF = "off"
+
+
+class Role(StrEnum):
+    """Why a turn is stored."""
+
+    ADDRESSED = "addressed"
+    HEARD = "heard"  # In a channel that listens.
+    CONTEXT = "context"  # Only as a recent turn, and briefly.
+    REPLY = "reply"
+    LISTING = "listing"  # The bot's answer when no model is set, which only repeats memories.
+
+
+class FactKind(StrEnum):
+    IDENTITY = "identity"
+    PREFERENCE = "preference"
+    HABIT = "habit"
+    EVENT = "event"
+    INSTRUCTION = "instruction"
+
+
+@dataclass(frozen=True)
+class Person:
+    """One account. `home` is the Slack workspace or org within which `id` is unique."""
+
+    platform: str
+    id: str
+    name: str = field(default="", compare=False)
+    home: str = ""
+
+    @cached_property
+    def key(self) -> str:
+        return join_key(self.platform, self.home, self.id)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A channel, or a thread that shares its channel's audience but has its own recent turns.
+
+    A private Discord thread is a `channel` of its own, with the channel that holds it as `parent`.
+    """
+
+    platform: str
+    space: str
+    channel: str
+    access: Access
+    thread: str = ""
+    parent: str = ""
+    name: str = field(default="", compare=False)
+
+    @classmethod
+    def direct(cls, person: Person, thread: str = "") -> Self:
+        return cls(person.platform, person.home, person.id, Access.DIRECT, thread)
+
+    @property
+    def is_direct(self) -> bool:
+        return self.access is Access.DIRECT
+
+    @cached_property
+    def space_key(self) -> str:
+        return join_key(self.platform, self.space)
+
+    @cached_property
+    def channel_key(self) -> str:
+        return self.sibling_key(self.channel) + ("/dm" if self.is_direct else "")
+
+    @cached_property
+    def conversation_key(self) -> str:
+        return f"{self.channel_key}#{join_key(self.thread)}"
+
+    def sibling_key(self, channel: str) -> str:
+        return join_key(self.platform, self.space, channel)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """What turns, facts and summaries share. `owner`, `space` and `channel` are keys."""
+
+    kind: ClassVar[str]
+
+    id: int = 0  # Zero until stored.
+    text: str
+    at: datetime
+    owner: str | None  # None for the bot's own words.
+    speaker: str
+    space: str
+    channel: str
+    conversation: str
+    access: Access  # Of the place, when this was said.
+    era: int  # How often the place had turned external by then.
+    reach: Reach = Reach.USUAL
+    source: str | None = None  # The platform's id of the message or command it came from.
+    link: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Memory):
+    kind: ClassVar[str] = "turn"
+
+    role: Role
+    parent_id: int | None = None
+    answers: str | None = None  # The person that the bot replied to.
+    slot: int | None = None  # Consecutive within one sitting; None for a turn that is not searchable.
+
+    @property
+    def searchable(self) -> bool:
+        return self.role not in (Role.CONTEXT, Role.LISTING)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact(Memory):
+    kind: ClassVar[str] = "fact"
+
+    number: int = 0  # What its owner calls it: counts up from 1 for each person.
+    category: FactKind = FactKind.PREFERENCE
+    topic: str = ""
+    importance: float = 0.5
+    confidence: float = 1.0
+    turn_id: int | None = None  # The turn it was learned from; None if the person saved it.
+    quote: str | None = None
+    replaced_at: datetime | None = None
+    replaced_by: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Memory):
+    kind: ClassVar[str] = "summary"
