@@ -1,0 +1,63 @@
+"""The core's commands as Discord's slash commands, and back.
+
+They are registered as plain data: discord.py's command tree wants a typed function for each.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from discord import AppCommandOptionType, AppCommandType
+
+from bot.commands.spec import Argument, CommandSpec
+
+NESTING = (AppCommandOptionType.subcommand.value, AppCommandOptionType.subcommand_group.value)
+
+TOP_LEVEL = {
+    "type": AppCommandType.chat_input.value,
+    "contexts": [0, 1],  # Servers, and the DM with the bot.
+    "integration_types": [0],  # Installed in a server, not on a person's account.
+}
+
+
+def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
+    declared: dict[str, dict[str, Any]] = {}
+    for spec in specs:
+        first, _, second = spec.name.partition(" ")
+        # Discord refuses a required option after an optional one.
+        arguments = sorted(spec.arguments, key=lambda argument: not argument.required)
+        command = {
+            "name": second or first,
+            "description": spec.description,
+            "options": [_option(argument) for argument in arguments],
+        }
+        if second:
+            group = {**TOP_LEVEL, "name": first, "description": f"The {first} commands", "options": []}
+            command_type = {"type": AppCommandOptionType.subcommand.value}
+            declared.setdefault(first, group)["options"].append({**command, **command_type})
+        else:
+            declared[first] = {**TOP_LEVEL, **command}
+    return list(declared.values())
+
+
+def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
+    """The line that a person would have typed, such as "/memory search tea"."""
+    name, options = invocation["name"], invocation.get("options") or []
+    while options and options[0].get("type") in NESTING:
+        name, options = f"{name} {options[0]['name']}", options[0].get("options") or []
+    given = {option["name"]: str(option["value"]) for option in options}
+    # Discord sends options in the order in which the person filled them in.
+    expected = [argument.name for spec in specs if spec.name == name for argument in spec.arguments]
+    values = [given.pop(argument) for argument in expected if argument in given]
+    return " ".join([f"/{name}", *values, *given.values()])
+
+
+def _option(argument: Argument) -> dict[str, Any]:
+    option: dict[str, Any] = {
+        "type": AppCommandOptionType.string.value,
+        "name": argument.name,
+        "description": argument.description,
+        "required": argument.required,
+    }
+    if argument.choices:
+        option["choices"] = [{"name": choice, "value": choice} for choice in argument.choices]
+    return option

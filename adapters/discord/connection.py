@@ -1,0 +1,88 @@
+"""Getting on to Discord, and saying plainly why when that fails."""
+
+import asyncio
+import logging
+
+import discord
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+from yarl import URL
+
+from adapters.discord.client import ConfidantClient, GatewayUnreachableError
+from adapters.discord.failures import BAD_ANSWERS, CALL_FAILURES, describe
+from bot.core import Core
+from bot.settings import Settings
+from memory.errors import SetupError
+
+log = logging.getLogger(__name__)
+
+LOGIN_SECONDS = 20
+AUTHENTICATION_FAILED = 4004
+REJECTED = (
+    "Discord rejected DISCORD_TOKEN: reset the token under Bot in the Developer Portal and set the new one."
+)
+
+
+async def serve(core: Core, settings: Settings) -> None:
+    """Answer on Discord until cancelled."""
+    if settings.discord_token is None:
+        raise SetupError("DISCORD_TOKEN is not set: copy it from Bot in the Discord Developer Portal.")
+    token = settings.discord_token.get_secret_value()
+    _configure_library(settings)
+    try:
+        await _run(ConfidantClient(core), token)
+    except discord.PrivilegedIntentsRequired:
+        log.warning(
+            "The Message Content intent is off, so the bot reads only DMs, mentions and replies that ping "
+            "it. For thread follow-ups and channel context, turn it on under Bot in the Developer Portal "
+            "and restart."
+        )
+        await _run(ConfidantClient(core, message_content=False), token)
+
+
+def _configure_library(settings: Settings) -> None:
+    """discord.py keeps all of these for the whole process."""
+    if settings.discord_api_url:
+        Route.BASE = settings.discord_api_url.rstrip("/")
+    if settings.discord_gateway_url:
+        DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.discord_gateway_url)
+    # Its debug log holds whole messages.
+    logging.getLogger("discord").setLevel(logging.WARNING)
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+async def _run(client: ConfidantClient, token: str) -> None:
+    async with client:
+        await _log_in(client, token)
+        try:
+            await client.connect()
+        except GatewayUnreachableError:
+            raise SetupError(
+                "Discord's gateway cannot be reached: check the network, and DISCORD_GATEWAY_URL if set."
+            ) from None
+        except discord.ConnectionClosed as error:
+            if error.code == AUTHENTICATION_FAILED:
+                raise SetupError(REJECTED) from None
+            raise SetupError(
+                f"Discord closed the connection for good with code {error.code}: "
+                "look it up under Gateway Close Event Codes in Discord's documentation."
+            ) from None
+
+
+async def _log_in(client: ConfidantClient, token: str) -> None:
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
+    try:
+        async with asyncio.timeout(LOGIN_SECONDS):
+            await client.login(token)
+    except discord.LoginFailure:
+        raise SetupError(REJECTED) from None
+    except CALL_FAILURES as error:
+        raise SetupError(
+            f"Discord's API cannot be reached ({describe(error)}): "
+            "check the network, and DISCORD_API_URL if it is set."
+        ) from None
+    except BAD_ANSWERS as error:
+        raise SetupError(
+            "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
+        ) from error

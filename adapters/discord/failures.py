@@ -1,0 +1,19 @@
+"""How a call to Discord fails, and how to say so in a log."""
+
+import aiohttp
+import discord
+
+# OSError includes TimeoutError.
+CALL_FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
+
+# What discord.py makes of an answer that is not the object it asked for, such as a proxy's web page.
+BAD_ANSWERS = (KeyError, TypeError)
+
+LOOKUP_FAILURES = (*CALL_FAILURES, *BAD_ANSWERS)
+
+
+def describe(error: Exception) -> str:
+    """Never the error's own text, which can quote a message or a URL with a token in it."""
+    if isinstance(error, discord.HTTPException):
+        return f"HTTP {error.status}, code {error.code}"
+    return type(error).__name__

@@ -1,0 +1,53 @@
+"""Answers to what the core asks of Discord."""
+
+import asyncio
+import logging
+
+import discord
+from cachetools import TTLCache
+
+from adapters.discord.failures import LOOKUP_FAILURES, describe
+from adapters.discord.places import LOOKUP_SECONDS, Places
+from adapters.discord.reading import parent_of, quoted_from
+from bot.events import Quoted
+from memory.records import Access, Place
+
+log = logging.getLogger(__name__)
+
+
+class DiscordPlatform:
+    def __init__(self, client: discord.Client, places: Places, bot_id: int) -> None:
+        self._client = client
+        self._places = places
+        self._bot_id = bot_id
+        self._parents: TTLCache[tuple[str, str], Quoted] = TTLCache(maxsize=1000, ttl=60)
+
+    def note_parent(self, message: discord.Message, place: Place) -> None:
+        """A reply arrives with its parent, which saves a request if the core asks for it."""
+        if parent := parent_of(message):
+            self._parents[place.conversation_key, str(parent.id)] = quoted_from(parent, self._bot_id)
+
+    async def access_of(self, place: Place) -> Access:
+        return self._places.access_now(place)
+
+    async def fetch(self, place: Place, message_id: str) -> Quoted | None:
+        if parent := self._parents.pop((place.conversation_key, message_id), None):
+            return parent
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                channel = await self._channel(place)
+                message = await channel.fetch_message(int(message_id))
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not read Discord message %s (%s).", message_id, describe(error))
+            return None
+        return quoted_from(message, self._bot_id)
+
+    async def _channel(self, place: Place) -> discord.abc.Messageable:
+        if place.is_direct:
+            # A DM's place is named after its person, not after Discord's channel.
+            return await self._client.create_dm(discord.Object(int(place.channel)))
+        channel_id = int(place.thread or place.channel)
+        known = self._client.get_channel(channel_id)
+        if isinstance(known, discord.abc.Messageable):
+            return known
+        return self._client.get_partial_messageable(channel_id)

@@ -1,0 +1,94 @@
+"""Discord's channels, threads and DMs as places."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+import discord
+from cachetools import LRUCache
+
+from adapters.discord.access import access_from, rules_of
+from adapters.discord.failures import LOOKUP_FAILURES, describe
+from memory.records import Access, Person, Place
+
+log = logging.getLogger(__name__)
+
+PLATFORM = "discord"
+NO_SERVER = "@me"  # The space of group DMs, as in Discord's own links.
+LOOKUP_SECONDS = 5
+
+
+def place_of_channel(channel: discord.abc.GuildChannel) -> Place:
+    # During an outage the cached permissions may be out of date.
+    access = Access.UNKNOWN if channel.guild.unavailable else access_from(rules_of(channel))
+    return Place(PLATFORM, str(channel.guild.id), str(channel.id), access, name=channel.name)
+
+
+class Places:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        # Archived threads are not preloaded. A thread's parent and privacy never change.
+        self._threads: LRUCache[int, discord.Thread] = LRUCache(maxsize=1000)
+
+    async def of_message(self, message: discord.Message, author: Person) -> Place:
+        channel = message.channel
+        if isinstance(channel, discord.PartialMessageable):
+            # `message.guild` is also None for a server that has not loaded yet.
+            return await self._in_server(channel.guild_id or 0, channel.id)
+        if message.guild is None:
+            # A bot cannot join a group DM, so it gets no messages from one.
+            return Place.direct(author)
+        return await self._in_server(message.guild.id, channel.id)
+
+    async def of_interaction(self, interaction: discord.Interaction, user: Person) -> Place:
+        channel = interaction.channel
+        if interaction.guild_id is not None:
+            if isinstance(channel, discord.Thread):
+                self._threads[channel.id] = channel
+            return await self._in_server(interaction.guild_id, interaction.channel_id or 0)
+        # Commands can also come from a group DM, or from a DM between two people.
+        if isinstance(channel, discord.GroupChannel) or interaction.context.private_channel:
+            return Place(PLATFORM, NO_SERVER, str(interaction.channel_id), Access.RESTRICTED)
+        if isinstance(channel, discord.DMChannel) or interaction.context.dm_channel:
+            return Place.direct(user)
+        return Place(PLATFORM, NO_SERVER, str(interaction.channel_id), Access.UNKNOWN)
+
+    def access_now(self, place: Place) -> Access:
+        """Needs no request: the gateway keeps every channel's permissions current."""
+        if place.is_direct or place.space == NO_SERVER:
+            return place.access
+        server = self._client.get_guild(int(place.space))
+        channel = server.get_channel(int(place.parent or place.channel)) if server else None
+        if channel is None:
+            return Access.UNKNOWN
+        access = place_of_channel(channel).access
+        # A private thread is restricted whoever may read its parent.
+        return Access.RESTRICTED if place.parent and access is not Access.UNKNOWN else access
+
+    async def _in_server(self, server_id: int, channel_id: int) -> Place:
+        space = str(server_id)
+        channel = await self._find(channel_id)
+        if isinstance(channel, discord.abc.GuildChannel):
+            return place_of_channel(channel)
+        if not isinstance(channel, discord.Thread):
+            return Place(PLATFORM, space, str(channel_id), Access.UNKNOWN)
+        own, parent = str(channel.id), str(channel.parent_id)
+        if channel.is_private():
+            place = Place(PLATFORM, space, own, Access.UNKNOWN, parent=parent, name=channel.name)
+        else:
+            name = channel.parent.name if channel.parent else ""
+            place = Place(PLATFORM, space, parent, Access.UNKNOWN, thread=own, name=name)
+        return replace(place, access=self.access_now(place))
+
+    async def _find(self, channel_id: int) -> object:
+        if known := self._client.get_channel(channel_id) or self._threads.get(channel_id):
+            return known
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                channel = await self._client.fetch_channel(channel_id)
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not look up Discord channel %s (%s).", channel_id, describe(error))
+            return None
+        if isinstance(channel, discord.Thread):
+            self._threads[channel_id] = channel
+        return channel

@@ -1,0 +1,102 @@
+"""Discord's messages in the core's terms."""
+
+import re
+
+import discord
+
+from adapters.discord.places import PLATFORM
+from bot.events import Message, Quoted
+from memory.records import Person, Place
+
+MENTION = re.compile(r"<(?P<sigil>@[!&]?|#)(?P<id>[0-9]{1,20})>(?P<space> ?)")
+CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]+>")
+
+
+def person_of(user: discord.User | discord.Member) -> Person:
+    return Person(PLATFORM, str(user.id), user.display_name)
+
+
+def is_human(message: discord.Message) -> bool:
+    return (
+        not message.author.bot
+        and message.webhook_id is None
+        and message.type in (discord.MessageType.default, discord.MessageType.reply)
+    )
+
+
+def is_withheld(message: discord.Message, place: Place, bot_id: int) -> bool:
+    """Whether Discord blanks this message for a bot without the message-content intent."""
+    return not (message.content or place.is_direct or any(user.id == bot_id for user in message.mentions))
+
+
+def message_from(message: discord.Message, place: Place, bot_id: int) -> Message:
+    author = message.author
+    return Message(
+        person=person_of(author),
+        place=place,
+        id=str(message.id),
+        admin=isinstance(author, discord.Member) and author.guild_permissions.manage_guild,
+        text=_readable(message, bot_id),
+        addressed=place.is_direct or _addresses(message, bot_id),
+        reply_to=_parent_id(message),
+        link=message.jump_url,
+    )
+
+
+def quoted_from(message: discord.Message, bot_id: int) -> Quoted:
+    person = person_of(message.author) if is_human(message) else None
+    return Quoted(person, _readable(message, bot_id), message.created_at)
+
+
+def parent_of(message: discord.Message) -> discord.Message | None:
+    """The message replied to, if Discord sent it along."""
+    parent = message.reference.resolved if message.reference and _parent_id(message) else None
+    return parent if isinstance(parent, discord.Message) else None
+
+
+def _parent_id(message: discord.Message) -> str | None:
+    reference = message.reference
+    if (
+        reference is None
+        or reference.message_id is None
+        or reference.type is discord.MessageReferenceType.forward
+        or reference.channel_id != message.channel.id
+        or isinstance(reference.resolved, discord.DeletedReferencedMessage)
+    ):
+        return None
+    return str(reference.message_id)
+
+
+def _own_ids(message: discord.Message, bot_id: int) -> set[int]:
+    # Discord gives a bot a role of the same name, and people pick either from the list.
+    role = message.guild.self_role if message.guild else None
+    return {bot_id, role.id} if role else {bot_id}
+
+
+def _addresses(message: discord.Message, bot_id: int) -> bool:
+    # Not `mentioned_in`, which is also true for @everyone.
+    mentioned = {user.id for user in message.mentions} | {role.id for role in message.role_mentions}
+    parent = parent_of(message)
+    return bool(mentioned & _own_ids(message, bot_id)) or (parent is not None and parent.author.id == bot_id)
+
+
+def _readable(message: discord.Message, bot_id: int) -> str:
+    own = _own_ids(message, bot_id)
+
+    def name(mention: re.Match[str]) -> str:
+        target = int(mention["id"])
+        return "" if target in own else _name_of(message, mention["sigil"], target) + mention["space"]
+
+    return CUSTOM_EMOJI.sub(r"\1", MENTION.sub(name, message.content)).strip()
+
+
+def _name_of(message: discord.Message, sigil: str, target: int) -> str:
+    server = message.guild
+    if sigil == "#":
+        channel = server.get_channel_or_thread(target) if server else None
+        return f"#{channel.name if channel else 'unknown-channel'}"
+    if sigil == "@&":
+        role = server.get_role(target) if server else None
+        return f"@{role.name if role else 'unknown-role'}"
+    user = discord.utils.get(message.mentions, id=target)
+    return f"@{user.display_name if user else 'unknown-user'}"

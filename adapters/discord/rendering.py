@@ -1,0 +1,92 @@
+"""A reply as Discord messages."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import discord
+
+from adapters.splitting import split
+from bot.events import Button, Item, Reply
+
+MESSAGE_LIMIT = 2000
+LABEL_LIMIT = 80
+
+# discord.py's own escaping misses numbered lists, and lets links unfurl.
+MARKUP = re.compile(
+    r"""
+      (?P<url> https?://[^\s<>]{0,1000}[^\s<>.,:;!?"')\]] (?= [.,:;!?"')\]]* (?:[\s<>]|$) ) )
+    | (?P<lead> ^[ ]* (?: [0-9]+(?=\.\s) | (?=[-+\#>]) ) ) (?P<marker> . )
+    | (?P<crowd> @(?=everyone|here) )
+    | [\\*_~|`\[<]
+    | :(?=//|[a-z]\w*:)
+    """,
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One message of a reply."""
+
+    content: str
+    view: discord.ui.View | None = None
+
+
+def render(reply: Reply) -> list[Part]:
+    text = reply.text if reply.markdown else escape(reply.text)
+    contents = _split("\n".join([text, *map(_line, reply.items)]))
+    parts = [Part(content) for content in contents]
+    if parts and reply.buttons:
+        parts[-1] = Part(contents[-1], _view(reply.buttons))
+    return parts
+
+
+def escape(text: str) -> str:
+    """Markdown that shows `text` as written, with no mention and no link preview."""
+    return MARKUP.sub(_escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    if match["url"]:
+        return f"<{match['url']}>"
+    if match["marker"]:
+        return f"{match['lead']}\\{match['marker']}"
+    if match["crowd"]:
+        return "@\N{ZERO WIDTH SPACE}"
+    return f"\\{match[0]}"
+
+
+def _line(item: Item) -> str:
+    line = f"**{escape(item.label)}** {escape(item.text)}" if item.label else escape(item.text)
+    notes = [escape(item.detail)] if item.detail else []
+    if item.link:
+        notes.append(f"[source](<{item.link}>)")
+    return f"{line}\n-# {' · '.join(notes)}" if notes else line
+
+
+def _length(text: str) -> int:
+    """In UTF-16 units, the stricter of the ways that a character may be counted."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _split(text: str) -> list[str]:
+    if _length(text) <= MESSAGE_LIMIT:
+        return [text] if text.strip() else []
+    # One character is kept spare, so that a backslash can follow what it escapes across a cut.
+    pieces = split(text, MESSAGE_LIMIT - 1, _length)
+    for index in range(len(pieces) - 1):
+        piece = pieces[index]
+        if (len(piece) - len(piece.rstrip("\\"))) % 2:
+            pieces[index], pieces[index + 1] = piece[:-1], "\\" + pieces[index + 1]
+    return [piece for piece in pieces if piece.strip()]
+
+
+def _view(buttons: Sequence[Button]) -> discord.ui.View:
+    view = discord.ui.View(timeout=None)
+    for button in buttons:
+        style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
+        view.add_item(discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=button.id, style=style))
+    # Presses are routed by id, so they outlive a restart. A live view would be kept for ever.
+    view.stop()
+    return view
