@@ -1,0 +1,51 @@
+import asyncio
+from contextlib import asynccontextmanager, suppress
+
+import pytest
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+
+from adapters.discord import serve
+from bot.settings import Settings
+from tests.standins.discord import DiscordStandIn
+
+
+@pytest.fixture
+async def standin(monkeypatch):
+    """A Discord that the bot has not connected to yet."""
+    # `serve` sets these for the whole process; this puts them back afterwards.
+    monkeypatch.setattr(Route, "BASE", Route.BASE)
+    monkeypatch.setattr(DiscordWebSocket, "DEFAULT_GATEWAY", DiscordWebSocket.DEFAULT_GATEWAY)
+    async with DiscordStandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def settings(standin):
+    return lambda **overrides: Settings(_env_file=None, **{**standin.environment, **overrides})
+
+
+@pytest.fixture
+def running(standin, core, settings):
+    @asynccontextmanager
+    async def running():
+        connected = asyncio.create_task(standin.connected(standin.sessions + 1))
+        bot = asyncio.create_task(serve(core, settings()))
+        try:
+            await asyncio.wait([connected, bot], return_when=asyncio.FIRST_COMPLETED)
+            await (bot if bot.done() else connected)
+            yield bot
+        finally:
+            connected.cancel()
+            if bot.cancel():
+                with suppress(asyncio.CancelledError):
+                    await bot
+
+    return running
+
+
+@pytest.fixture
+async def server(standin, running):
+    """A Discord with the bot connected."""
+    async with running():
+        yield standin
