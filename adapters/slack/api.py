@@ -1,0 +1,59 @@
+"""The Web API client, and how to speak of its failures without quoting anyone."""
+
+import logging
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.http_retry.builtin_async_handlers import (
+    AsyncConnectionErrorRetryHandler,
+    AsyncRateLimitErrorRetryHandler,
+)
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+Payload = dict[str, Any]
+
+# The SDK raises ValueError when a body is not the JSON object that it expects.
+FAILURES = (SlackClientError, aiohttp.ClientError, TimeoutError, ValueError)
+CALL_TIMEOUT = aiohttp.ClientTimeout(total=15)
+LOOKUP_SECONDS = 10
+
+
+def error_code(error: BaseException) -> str | None:
+    """Slack's own word for a refusal, such as `invalid_auth`."""
+    if isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse):
+        data = error.response.data
+        if isinstance(data, dict) and data.get("error"):
+            return str(data["error"])
+    return None
+
+
+def describe(error: BaseException) -> str:
+    """The cause, fit for a log: an error's own message can hold a post or a secret address."""
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"HTTP {error.status}"
+    return error_code(error) or type(error).__name__
+
+
+def library_logger(name: str, level: int = logging.WARNING) -> logging.Logger:
+    """A logger that stays quiet under any root level, since Slack's libraries debug whole messages."""
+    logger = logging.getLogger(f"{__package__}.library.{name}")
+    logger.setLevel(level)
+    return logger
+
+
+def web_client(token: str, url: str | None, session: aiohttp.ClientSession) -> AsyncWebClient:
+    client = AsyncWebClient(
+        token,
+        base_url=(url or AsyncWebClient.BASE_URL).rstrip("/") + "/",
+        session=session,
+        logger=library_logger("web"),
+        retry_handlers=[AsyncConnectionErrorRetryHandler(), AsyncRateLimitErrorRetryHandler(3)],
+    )
+    # The SDK reads HTTPS_PROXY but not NO_PROXY.
+    if client.proxy and proxy_bypass(urlsplit(client.base_url).netloc):
+        client.proxy = None
+    return client

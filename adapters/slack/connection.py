@@ -1,0 +1,122 @@
+"""Signing in, and the socket that brings events to Bolt."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Awaitable
+
+from slack_bolt import BoltResponse
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.adapter.socket_mode.async_internals import send_async_response
+from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from adapters.slack.api import FAILURES, describe, error_code, library_logger
+from adapters.slack.tasks import report
+from adapters.slack.workspace import Workspace
+from memory.errors import SetupError
+
+SIGN_IN_SECONDS = 20
+SOCKET_SECONDS = 20
+OUTAGES = ("fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable")
+FIXES = {
+    "SLACK_BOT_TOKEN": "set it to the Bot User OAuth Token (xoxb-) from the app's OAuth & Permissions page",
+    "SLACK_APP_TOKEN": "set it to an app-level token (xapp-) with the connections:write scope, "
+    "from the app's Basic Information page",
+}
+
+
+async def sign_in(client: AsyncWebClient) -> Workspace:
+    workspace = Workspace.from_auth_test(await _first_call("SLACK_BOT_TOKEN", client.auth_test()))
+    # auth.test also accepts an app-level token, and a person's own.
+    if not workspace.bot_user or (client.token or "").startswith("xoxp-"):
+        raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token: {FIXES['SLACK_BOT_TOKEN']}.")
+    return workspace
+
+
+def bolt_app(client: AsyncWebClient, workspace: Workspace) -> AsyncApp:
+    # Left to itself Bolt calls auth.test on the first events, which lets them overtake each other.
+    async def authorize() -> AuthorizeResult:
+        return AuthorizeResult(
+            enterprise_id=workspace.org or None,
+            team_id=workspace.team,
+            bot_user_id=workspace.bot_user,
+            bot_id=workspace.bot_id or None,
+            bot_token=client.token,
+        )
+
+    async def on_error(error: Exception) -> None:
+        report(error)
+
+    app = AsyncApp(
+        name="confidant",
+        client=client,
+        authorize=authorize,
+        # Bolt's warnings are about choices made here on purpose, such as ignoring some events.
+        logger=library_logger("bolt", logging.ERROR),
+        process_before_response=True,
+        request_verification_enabled=False,  # The socket itself is authenticated.
+        attaching_conversation_kwargs_enabled=False,
+    )
+    app.error(on_error)
+    return app
+
+
+class Socket(AsyncSocketModeHandler):
+    def __init__(self, app: AsyncApp, app_token: str) -> None:
+        logger = library_logger("socket")
+        logger.addFilter(_without_ticket)
+        super().__init__(app, app_token, logger=logger)
+        self.client.proxy = app.client.proxy
+
+    async def open(self) -> None:
+        # The SDK would retry a rejected token for ever.
+        call = self.app.client.apps_connections_open(app_token=self.app_token)
+        self.client.wss_uri = (await _first_call("SLACK_APP_TOKEN", call)).get("url")
+        try:
+            async with asyncio.timeout(SOCKET_SECONDS):
+                await self.connect_async()  # type: ignore[no-untyped-call]
+        except TimeoutError:
+            raise SetupError(
+                "Slack's Socket Mode address did not answer: let WebSockets through your firewall or proxy."
+            ) from None
+
+    async def close(self) -> None:
+        await self.close_async()  # type: ignore[no-untyped-call]
+
+    async def handle(self, client: SocketModeClient, req: SocketModeRequest) -> None:  # type: ignore[override]
+        """Acknowledge even what no listener wants, or Slack sends it three more times."""
+        started = time.time()
+        response = BoltResponse(status=200)
+        try:
+            context = {"envelope_id": req.envelope_id}
+            request = AsyncBoltRequest(mode="socket_mode", body=req.payload, context=context)
+            if (handled := await self.app.async_dispatch(request)).status == 200:
+                response = handled
+        finally:
+            await send_async_response(client, req, response, started)
+
+
+async def _first_call(setting: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
+    try:
+        async with asyncio.timeout(SIGN_IN_SECONDS):
+            return await call
+    except FAILURES as error:
+        if (code := error_code(error)) and code not in OUTAGES:
+            raise SetupError(f"Slack rejected {setting} ({code}): {FIXES[setting]}.") from None
+        raise SetupError(
+            f"Slack's API cannot be reached ({describe(error)}): "
+            "check the network, and SLACK_API_URL if you set it."
+        ) from None
+
+
+def _without_ticket(record: logging.LogRecord) -> bool:
+    """A socket's address holds a ticket that opens it, and connection errors quote the address."""
+    record.msg, record.args = re.sub(r"\?\S+", "?…", record.getMessage()), None
+    record.exc_info = None
+    return True

@@ -1,0 +1,114 @@
+"""A reply as Slack messages, each within Slack's limits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from adapters.slack.api import Payload
+from adapters.slack.markup import escape, escape_markdown, sent_length
+from adapters.splitting import split
+from bot.events import Button, Item, Reply
+
+# A new post may be longer, but chat.update could then not change it.
+TEXT_LIMIT = 4000
+SECTION_LIMIT = 3000
+DETAIL_LIMIT = 2000
+BLOCKS_LIMIT = 50
+BLOCKS_TEXT_LIMIT = 12_000
+LABEL_LIMIT = 75
+BUTTONS_IN_A_ROW = 5
+
+
+@dataclass(frozen=True)
+class _Piece:
+    block: Payload
+    text: str = ""  # What it says, for notifications and screen readers.
+
+
+def messages(reply: Reply) -> list[Payload]:
+    """The content arguments of each message that `reply` takes."""
+    if reply.items or reply.buttons:
+        return [_with_blocks(group) for group in _grouped(_pieces(reply))]
+    parts = split(reply.text, TEXT_LIMIT, sent_length) if reply.markdown else _cut(reply.text, TEXT_LIMIT)
+    return [
+        {"markdown_text": escape_markdown(part)} if reply.markdown else _literal(part)
+        for part in parts
+        if part.strip()
+    ]
+
+
+def unformatted(message: Payload) -> Payload:
+    """A Markdown message as its source text, which is already escaped."""
+    return {"text": message["markdown_text"], "mrkdwn": False}
+
+
+def _literal(text: str) -> Payload:
+    return {"text": escape(text), "mrkdwn": False}
+
+
+def _cut(text: str, limit: int) -> Iterator[str]:
+    """Plain text in parts. Unlike Markdown, it must not gain a code fence where it is cut."""
+    while text:
+        end = min(len(text), limit)
+        while (length := sent_length(text[:end])) > limit:
+            end = end * limit // length
+        if end < len(text):
+            breaks = (text.rfind(gap, end // 2, end) + 1 for gap in "\n ")
+            end = next(filter(None, breaks), end)
+        if text[:end].strip():
+            yield text[:end]
+        text = text[end:]
+
+
+def _pieces(reply: Reply) -> Iterator[_Piece]:
+    if reply.markdown:
+        for part in split(reply.text, TEXT_LIMIT, sent_length):
+            yield _Piece({"type": "markdown", "text": escape_markdown(part)}, part)
+    else:
+        yield from _sections(reply.text)
+    for item in reply.items:
+        yield from _sections(f"{item.label} {item.text}" if item.label else item.text)
+        yield from _footnote(item)
+    for start in range(0, len(reply.buttons), BUTTONS_IN_A_ROW):
+        row = reply.buttons[start : start + BUTTONS_IN_A_ROW]
+        yield _Piece({"type": "actions", "elements": [_button(button) for button in row]})
+
+
+def _plain(text: str) -> Payload:
+    return {"type": "plain_text", "text": escape(text), "emoji": False}
+
+
+def _sections(text: str) -> Iterator[_Piece]:
+    for part in _cut(text, SECTION_LIMIT):
+        yield _Piece({"type": "section", "text": _plain(part)}, part)
+
+
+def _footnote(item: Item) -> Iterator[_Piece]:
+    elements = [_plain(part) for part in _cut(item.detail, DETAIL_LIMIT)]
+    if item.link:
+        elements.append({"type": "mrkdwn", "text": f"<{escape(item.link)}|source>", "verbatim": True})
+    if elements:
+        yield _Piece({"type": "context", "elements": elements}, item.detail)
+
+
+def _button(button: Button) -> Payload:
+    label = next(_cut(button.label, LABEL_LIMIT))
+    element = {"type": "button", "text": _plain(label), "action_id": button.id, "value": button.id}
+    return element | {"style": "danger"} if button.danger else element
+
+
+def _grouped(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
+    group: list[_Piece] = []
+    length = 0
+    for piece in pieces:
+        if group and (len(group) == BLOCKS_LIMIT or length + sent_length(piece.text) > BLOCKS_TEXT_LIMIT):
+            yield group
+            group, length = [], 0
+        group.append(piece)
+        length += sent_length(piece.text)
+    if group:
+        yield group
+
+
+def _with_blocks(pieces: Sequence[_Piece]) -> Payload:
+    summary = next(_cut("\n".join(piece.text for piece in pieces if piece.text), TEXT_LIMIT), "…")
+    return _literal(summary) | {"blocks": [piece.block for piece in pieces]}

@@ -1,0 +1,75 @@
+"""The app manifest that an admin pastes into Slack."""
+
+import json
+
+from adapters.slack.api import Payload
+from bot.commands import COMMANDS
+from bot.commands.spec import CommandSpec
+
+SCOPES = (
+    "app_mentions:read",
+    "chat:write",
+    "commands",
+    "users:read",
+    *(f"{kind}:{right}" for kind in ("channels", "groups", "im", "mpim") for right in ("history", "read")),
+)
+MESSAGE_EVENTS = ("app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
+ACCESS_EVENTS = (
+    "channel_deleted",
+    "channel_shared",
+    "channel_unshared",
+    "group_deleted",
+    "member_joined_channel",
+    "member_left_channel",
+)
+REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
+
+
+def slash_commands() -> dict[str, list[CommandSpec]]:
+    """Slack has no subcommands, so commands that share a first word are one slash command."""
+    groups: dict[str, list[CommandSpec]] = {}
+    for spec in COMMANDS:
+        groups.setdefault(f"/{spec.name.split()[0]}", []).append(spec)
+    return groups
+
+
+def manifest() -> Payload:
+    return {
+        "display_information": {
+            "name": "Confidant",
+            "description": "Remembers each person, and keeps their confidences.",
+        },
+        "features": {
+            "app_home": {
+                "home_tab_enabled": False,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,  # Or nobody can send the bot a DM.
+            },
+            "bot_user": {"display_name": "Confidant", "always_online": True},
+            "slash_commands": [_declared(name, specs) for name, specs in slash_commands().items()],
+        },
+        "oauth_config": {"scopes": {"bot": sorted(SCOPES)}},
+        "settings": {
+            "event_subscriptions": {
+                "bot_events": sorted([*MESSAGE_EVENTS, *ACCESS_EVENTS, *REMOVAL_EVENTS, "user_change"])
+            },
+            "interactivity": {"is_enabled": True},
+            "org_deploy_enabled": False,
+            "socket_mode_enabled": True,
+            "token_rotation_enabled": False,
+        },
+    }
+
+
+def manifest_json() -> str:
+    return json.dumps(manifest(), indent=2) + "\n"
+
+
+def _declared(name: str, specs: list[CommandSpec]) -> Payload:
+    if len(specs) == 1:
+        description = specs[0].description
+    else:
+        description = f"{name[1:].capitalize()} commands, answered only to you"
+    hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
+    declared = {"command": name, "description": description, "should_escape": True}
+    return declared | {"usage_hint": hint} if hint else declared

@@ -1,0 +1,71 @@
+"""Slack's markup: read into plain words on the way in, made harmless on the way out."""
+
+import re
+from collections.abc import Mapping
+
+_TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_USER = re.compile(r"<@([^<>|\s]+)(?:\|[^<>]*)?>")
+
+_PING = re.compile(r"<(?=[@#]|!(?!doctype|--|\[))", re.IGNORECASE)
+_BARE_PING = re.compile(r"(?<!\w)@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
+_MARKDOWN = re.compile(
+    r"""
+      (?P<kept>
+          ^[ \t]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)  # code block
+        | (?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)  # code span
+        | ^(?:[ \t]*>)+  # quote marks
+      )
+    | <(?P<address>https?://[^\s<>|]+)>
+    | \\?(?P<bracket>[<>])
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def mentioned(text: str) -> list[str]:
+    """The ids of the users that `text` mentions, each once."""
+    return list(dict.fromkeys(_USER.findall(text)))
+
+
+def without_mention(text: str, user: str) -> str:
+    return re.sub(rf"<@{re.escape(user)}(?:\|[^<>]*)?>[,:]?[ \t]?", "", text).strip()
+
+
+def readable(text: str, names: Mapping[str, str]) -> str:
+    """`text` as people see it in Slack."""
+
+    def shown(token: re.Match[str]) -> str:
+        target, label = token[1], token[2]
+        sigil, name = target[0], target[1:]
+        if sigil == "@":
+            return "@" + escape(names.get(name) or label or name)
+        if sigil == "#":
+            return f"#{label or name}"
+        if sigil == "!":
+            return label or "@" + name.partition("^")[0]
+        if not label:
+            return target
+        # Slack makes a link of a bare domain, address or number, and keeps what was typed as its label.
+        return label if label in (target, target.partition(":")[2].lstrip("/")) else f"{label} ({target})"
+
+    return _TOKEN.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def escape_markdown(text: str) -> str:
+    """Markdown that pings nobody. Code, quotes and the `&` in links keep their meaning."""
+
+    def escaped(match: re.Match[str]) -> str:
+        return match["kept"] or match["address"] or escape(match["bracket"])
+
+    # Pings go last and everywhere, because Slack may not agree with us on what is code.
+    text = _PING.sub("&lt;", _MARKDOWN.sub(escaped, text))
+    return _BARE_PING.sub("@\N{WORD JOINER}", text)
+
+
+def sent_length(text: str) -> int:
+    """The most that `text` can count for once escaped, with an emoji as two."""
+    return len(escape(text).encode("utf-16-le", "surrogatepass")) // 2 + text.count("@")

@@ -1,0 +1,138 @@
+"""Who a user id is: their name, their home, and whether they are an admin or an outsider."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from cachetools import TTLCache
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.workspace import PLATFORM, Workspace
+from memory.records import Person
+
+log = logging.getLogger(__name__)
+
+# Slack reports changes as events, so this only bounds the harm of a lost one.
+PROFILE_SECONDS = 600
+# users.info allows about 100 calls a minute, so a crowd is read from the user list.
+CROWD = 30
+LOOKUPS_AT_ONCE = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    team: str
+    home: str
+    admin: bool
+    outsider: bool  # A guest, or a member of another organisation.
+
+
+@dataclass(frozen=True)
+class Actor:
+    """The person behind an event."""
+
+    person: Person
+    admin: bool
+    outsider: bool
+
+
+class People:
+    def __init__(self, client: AsyncWebClient, workspace: Workspace) -> None:
+        self._client = client
+        self._workspace = workspace
+        self._profiles: TTLCache[str, Profile] = TTLCache(100_000, PROFILE_SECONDS)
+        self._outsiders: set[str] = set()  # Outlives the profiles, to tell a new guest from a new status.
+
+    async def actor(self, user: str, team: str | None, name: str | None = None) -> Actor:
+        """`team` and `name` are as the event gives them, which differs with the kind of event."""
+        profile = await self.find(user)
+        if team and team not in (self._workspace.team, self._workspace.org):
+            if profile and team not in (profile.team, profile.home):
+                profile = None  # Someone else, who has the same id in another workspace.
+            home = profile.home if profile else team
+        else:
+            home = profile.home if profile else self._workspace.home
+        # Without a profile, another workspace of the same org cannot be told from a stranger's.
+        stranger = home != self._workspace.home and not self._workspace.org
+        return Actor(
+            Person(PLATFORM, user, (profile and profile.name) or name or user, home=home),
+            admin=profile is not None and profile.admin,
+            outsider=profile.outsider if profile else stranger,
+        )
+
+    async def find(self, user: str) -> Profile | None:
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                return await self._profile(user)
+        except FAILURES as error:
+            log.warning("Slack did not say who %s is (%s).", user, describe(error))
+            return None
+
+    async def any_outsider(self, users: Collection[str]) -> bool:
+        """Raises if someone cannot be looked up, unless an outsider has been found by then."""
+        users = [user for user in users if user != self._workspace.bot_user]
+        if sum(user not in self._profiles for user in users) > CROWD:
+            await self._read_user_list()
+        for start in range(0, len(users), LOOKUPS_AT_ONCE):
+            batch = users[start : start + LOOKUPS_AT_ONCE]
+            found = await asyncio.gather(*map(self._profile, batch), return_exceptions=True)
+            if any(isinstance(profile, Profile) and profile.outsider for profile in found):
+                return True
+            for failure in found:
+                if isinstance(failure, BaseException):
+                    raise failure
+        return False
+
+    def update(self, user: Payload) -> bool:
+        """Take in a changed user, and tell whether that can change a channel's access."""
+        was_outsider = user["id"] in self._outsiders
+        self._profiles.pop(user["id"], None)
+        return self._keep(user["id"], user).outsider != was_outsider
+
+    async def _profile(self, user: str) -> Profile:
+        if profile := self._profiles.get(user):
+            return profile
+        answer = await self._client.users_info(user=user)
+        if not (found := answer.get("user")):
+            raise ValueError("users.info gave no user")
+        return self._keep(user, found)
+
+    def _keep(self, user: str, fields: Payload) -> Profile:
+        # An event that came in during a lookup is newer than the lookup's answer.
+        profile = self._profiles.setdefault(user, self._read(fields))
+        if profile.outsider:
+            self._outsiders.add(user)
+        else:
+            self._outsiders.discard(user)
+        return profile
+
+    async def _read_user_list(self) -> None:
+        try:
+            async for page in await self._client.users_list(limit=1000):
+                for user in page.get("members") or ():
+                    self._keep(user["id"], user)
+        except FAILURES as error:
+            log.warning("Slack gave no user list (%s), so members are read one by one.", describe(error))
+
+    def _read(self, user: Payload) -> Profile:
+        ours = self._workspace
+        names = user.get("profile") or {}
+        team = user.get("team_id") or ours.team
+        org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
+        local = team in (ours.team, ours.org)
+        home = ours.home if local else org or team
+        guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
+        can_read = not (user.get("deleted") or user.get("is_bot"))
+        name = (
+            names.get("display_name") or names.get("real_name") or user.get("real_name") or user.get("name")
+        )
+        return Profile(
+            name=name or "",
+            team=team,
+            home=home,
+            admin=local and bool(user.get("is_admin") or user.get("is_owner")),
+            outsider=can_read and bool(guest or home != ours.home),
+        )

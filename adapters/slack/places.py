@@ -1,0 +1,138 @@
+"""Who can read a channel."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache, TTLCache
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.people import Actor, People
+from adapters.slack.workspace import PLATFORM, Workspace
+from memory.records import Access, Place
+
+log = logging.getLogger(__name__)
+
+# A message itself says whether its channel is private or shared, so an older answer will do for it.
+MESSAGE_SECONDS = 60
+# Nothing vouches for a channel that a memory is about to leave.
+FRESH_SECONDS = 5
+MEMBERS_SECONDS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel:
+    name: str
+    private: bool
+    shared: bool
+    partner: str | None  # In a DM with the bot, the other user: empty if Slack did not say.
+    read_at: float
+
+
+class Places:
+    def __init__(self, client: AsyncWebClient, workspace: Workspace, people: People) -> None:
+        self._client = client
+        self._workspace = workspace
+        self._people = people
+        self._channels: LRUCache[str, Channel] = LRUCache(10_000)
+        self._has_outsider: TTLCache[str, bool] = TTLCache(10_000, MEMBERS_SECONDS)
+        self._direct: LRUCache[str, str] = LRUCache(100_000)
+        self._changes = 0
+
+    async def of_message(self, actor: Actor, event: Payload, *, thread: str, shared: bool) -> Place:
+        channel, kind = event["channel"], event.get("channel_type")
+        if kind == "im":
+            self._direct[actor.person.id] = channel
+        private = kind in ("group", "mpim")
+        known = self._channels.get(channel)
+        if known and ((private and not known.private) or (shared and not known.shared)):
+            self.forget(channel)
+        place = await self.of_actor(actor, channel, max_age=MESSAGE_SECONDS)
+        if shared and not place.is_direct:
+            place = replace(place, access=Access.EXTERNAL)
+        elif private and place.access is Access.OPEN:
+            place = replace(place, access=Access.RESTRICTED)
+        return replace(place, thread=thread)
+
+    async def of_actor(self, actor: Actor, channel: str, *, max_age: float = FRESH_SECONDS) -> Place:
+        """The place in which someone acts. A DM is theirs with the bot only if the bot can see it."""
+        user = actor.person.id
+        if self._direct.get(user) == channel:
+            return Place.direct(actor.person)
+        place, details = await self._look_up(channel, max_age)
+        if details and details.partner in (user, ""):
+            self._direct[user] = channel
+            return Place.direct(actor.person)
+        if actor.outsider and details:
+            self._has_outsider.pop(channel, None)
+            return replace(place, access=Access.EXTERNAL)
+        return place
+
+    async def current(self, channel: str) -> Place:
+        place, _ = await self._look_up(channel, FRESH_SECONDS)
+        return place
+
+    def channel_id(self, place: Place) -> str | None:
+        """A direct place is named after its person, but Slack wants the DM's own id."""
+        return self._direct.get(place.channel) if place.is_direct else place.channel
+
+    def known(self) -> list[str]:
+        return [channel for channel, details in self._channels.items() if details.partner is None]
+
+    def forget(self, channel: str) -> None:
+        self._changes += 1
+        self._channels.pop(channel, None)
+        self._has_outsider.pop(channel, None)
+
+    async def _look_up(self, channel: str, max_age: float) -> tuple[Place, Channel | None]:
+        details, access = None, Access.UNKNOWN
+        if channel:
+            try:
+                async with asyncio.timeout(LOOKUP_SECONDS):
+                    details = await self._details(channel, max_age)
+                    access = await self._access(channel, details)
+            except FAILURES as error:
+                log.warning("Slack did not say who can read %s (%s).", channel, describe(error))
+        name = details.name if details else ""
+        return Place(PLATFORM, self._workspace.team, channel, access, name=name), details
+
+    async def _access(self, channel: str, details: Channel) -> Access:
+        if details.partner is not None:
+            return Access.RESTRICTED
+        if details.shared or await self._outsider_in(channel):
+            return Access.EXTERNAL
+        return Access.RESTRICTED if details.private else Access.OPEN
+
+    async def _details(self, channel: str, max_age: float) -> Channel:
+        known = self._channels.get(channel)
+        if known and time.monotonic() - known.read_at < max_age:
+            return known
+        changes = self._changes
+        answer = await self._client.conversations_info(channel=channel)
+        if not (info := answer.get("channel")):
+            raise ValueError("conversations.info gave no channel")
+        details = Channel(
+            name=info.get("name") or "",
+            private=any(info.get(flag) for flag in ("is_private", "is_group", "is_mpim")),
+            shared=any(info.get(flag) for flag in ("is_shared", "is_ext_shared", "is_org_shared")),
+            partner=(info.get("user") or "") if info.get("is_im") else None,
+            read_at=time.monotonic(),
+        )
+        # An answer that was on its way during a change may be out of date.
+        if changes == self._changes:
+            self._channels[channel] = details
+        return details
+
+    async def _outsider_in(self, channel: str) -> bool:
+        if (known := self._has_outsider.get(channel)) is not None:
+            return known
+        changes = self._changes
+        members: list[str] = []
+        async for page in await self._client.conversations_members(channel=channel, limit=1000):
+            members += page.get("members") or ()
+        found = await self._people.any_outsider(members)
+        if changes == self._changes:
+            self._has_outsider[channel] = found
+        return found

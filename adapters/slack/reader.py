@@ -1,0 +1,97 @@
+"""Slack's messages in the core's terms, and the answers to the core's questions about Slack."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack import markup
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.people import Actor, People
+from adapters.slack.places import Places
+from adapters.slack.workspace import Workspace
+from bot.events import Message, Quoted
+from memory.records import Access, Place
+
+log = logging.getLogger(__name__)
+
+HUMAN_SUBTYPES = (None, "thread_broadcast", "file_share", "me_message")
+SLACKBOT = "USLACKBOT"
+# Further mentions stay ids, so that one message cannot use up the rate limit.
+NAMED_MENTIONS = 20
+
+
+def said_at(ts: str) -> datetime:
+    return datetime.fromtimestamp(float(ts), UTC)
+
+
+class Reader:
+    """Implements `bot.events.Platform`."""
+
+    def __init__(self, client: AsyncWebClient, workspace: Workspace, people: People, places: Places) -> None:
+        self._client = client
+        self._workspace = workspace
+        self._people = people
+        self._places = places
+
+    def is_human(self, event: Payload) -> bool:
+        return (
+            event.get("subtype") in HUMAN_SUBTYPES
+            and not event.get("bot_id")
+            and event.get("user") not in (None, "", SLACKBOT, self._workspace.bot_user)
+        )
+
+    async def message(self, event: Payload, *, shared: bool) -> Message:
+        bot, ts, text = self._workspace.bot_user, event["ts"], event.get("text") or ""
+        thread = "" if event.get("thread_ts") in (None, ts) else event["thread_ts"]
+        actor = await self._author(event)
+        place = await self._places.of_message(actor, event, thread=thread, shared=shared)
+        return Message(
+            person=actor.person,
+            place=place,
+            id=ts,
+            at=said_at(ts),
+            admin=actor.admin,
+            text=await self.text(markup.without_mention(text, bot)),
+            # A mention comes as message and as app_mention, and the core keeps whichever is first.
+            addressed=place.is_direct
+            or event["type"] == "app_mention"
+            or bot in markup.mentioned(text)
+            or event.get("parent_user_id") == bot,
+            link=self._workspace.link(event["channel"], ts, thread),
+        )
+
+    async def text(self, text: str) -> str:
+        users = markup.mentioned(text)[:NAMED_MENTIONS]
+        profiles = await asyncio.gather(*map(self._people.find, users))
+        names = {user: profile.name for user, profile in zip(users, profiles, strict=True) if profile}
+        return markup.readable(text, names)
+
+    async def access_of(self, place: Place) -> Access:
+        if place.is_direct:
+            return Access.DIRECT
+        return (await self._places.current(place.channel)).access
+
+    async def fetch(self, place: Place, message_id: str) -> Quoted | None:
+        if not (channel := self._places.channel_id(place)):
+            return None
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                answer = await self._client.conversations_replies(channel=channel, ts=message_id, limit=1)
+        except FAILURES as error:
+            log.warning("Slack did not give message %s of %s (%s).", message_id, channel, describe(error))
+            return None
+        found = next((each for each in answer.get("messages") or () if each.get("ts") == message_id), None)
+        if found is None or found.get("subtype") == "tombstone":
+            return None
+        person = (await self._author(found)).person if self.is_human(found) else None
+        return Quoted(person, await self.text(found.get("text") or ""), said_at(message_id))
+
+    async def _author(self, event: Payload) -> Actor:
+        names = event.get("user_profile") or {}
+        return await self._people.actor(
+            event["user"],
+            event.get("user_team") or event.get("team"),
+            names.get("display_name") or names.get("real_name"),
+        )

@@ -1,0 +1,67 @@
+"""The adapter's life, from its tokens to a clean stop."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+import aiohttp
+from pydantic import SecretStr
+
+from adapters.slack.api import CALL_TIMEOUT, web_client
+from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
+from adapters.slack.listeners import Listeners
+from adapters.slack.people import People
+from adapters.slack.places import Places
+from adapters.slack.reader import Reader
+from adapters.slack.tasks import Tasks
+from adapters.slack.workspace import PLATFORM
+from bot.core import Core
+from bot.settings import Settings
+from memory.errors import SetupError
+
+log = logging.getLogger(__name__)
+
+GRACE_SECONDS = 3
+
+
+async def serve(core: Core, settings: Settings) -> None:
+    """Connect to Slack, and answer there until cancelled."""
+    bot_token = _token("SLACK_BOT_TOKEN", settings.slack_bot_token)
+    app_token = _token("SLACK_APP_TOKEN", settings.slack_app_token)
+    async with AsyncExitStack() as stack:
+        session = await stack.enter_async_context(aiohttp.ClientSession(timeout=CALL_TIMEOUT))
+        client = web_client(bot_token, settings.slack_api_url, session)
+        workspace = await sign_in(client)
+
+        people = People(client, workspace)
+        places = Places(client, workspace, people)
+        reader = Reader(client, workspace, people, places)
+        core.platforms[PLATFORM] = reader
+
+        tasks = Tasks()
+        stack.push_async_callback(tasks.close, GRACE_SECONDS)
+        app = bolt_app(client, workspace)
+        Listeners(
+            core=core,
+            client=client,
+            session=session,
+            people=people,
+            places=places,
+            reader=reader,
+            tasks=tasks,
+        ).register(app)
+
+        socket = Socket(app, app_token)
+        stack.push_async_callback(socket.close)
+        await socket.open()
+        log.info("Connected to Slack workspace %s.", workspace.team)
+        await asyncio.Event().wait()
+
+
+def _token(name: str, secret: SecretStr | None) -> str:
+    token = secret.get_secret_value().strip() if secret else ""
+    if not token:
+        raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError(f"{name} holds a character that no token has: {FIXES[name]}.")
+    return token

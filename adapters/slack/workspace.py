@@ -1,0 +1,37 @@
+"""The workspace that the bot is installed in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+PLATFORM = "slack"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workspace:
+    team: str
+    org: str  # Empty outside Enterprise Grid.
+    url: str
+    bot_user: str
+    bot_id: str
+
+    @classmethod
+    def from_auth_test(cls, answer: AsyncSlackResponse) -> Self:
+        return cls(
+            team=answer.get("team_id") or "",
+            org=answer.get("enterprise_id") or "",
+            url=(answer.get("url") or "https://slack.com").rstrip("/"),
+            bot_user=answer.get("user_id") or "",
+            bot_id=answer.get("bot_id") or "",
+        )
+
+    @property
+    def home(self) -> str:
+        """What its members' ids are unique within."""
+        return self.org or self.team
+
+    def link(self, channel: str, ts: str, thread: str) -> str:
+        """A message's permalink, built here to save a call for every message."""
+        link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"
+        return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
