@@ -1,0 +1,77 @@
+import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
+
+from adapters.slack import serve
+from bot.settings import Settings
+from tests.standins.slack import BOT, SlackStandIn
+
+
+class Members(SlackStandIn):
+    """A workspace whose members wait for the bot's answer."""
+
+    async def answer_to(self, action):
+        before = len(self.posts)
+        await action
+        await self.until(lambda: len(self.posts) > before)
+        return self.posts[before]
+
+    async def tell(self, user, text, **fields):
+        return await self.answer_to(self.say(user, self.dm(user), text, **fields))
+
+    async def ask(self, user, channel, text, **fields):
+        return await self.answer_to(self.say(user, channel, f"<@{BOT}> {text}", **fields))
+
+    async def run(self, user, channel, line):
+        return await self.answer_to(self.command(user, channel, line))
+
+    async def click(self, user, post, label):
+        return await self.answer_to(self.press(user, post, label))
+
+
+@pytest.fixture
+async def workspace(monkeypatch):
+    """Slack, with no bot connected yet."""
+    for name in ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    async with Members() as slack:
+        slack.add_user("UANA", "Ana")
+        slack.add_user("UBEN", "Ben")
+        slack.add_user("UCY", "Cy")
+        slack.add_user("UGUEST", "Gus", is_restricted=True)
+        slack.add_channel("CGENERAL", "general", ["UANA", "UBEN", "UCY"])
+        slack.add_channel("CRANDOM", "random", ["UANA", "UBEN"])
+        slack.add_channel("CPRIVATE", "leads", ["UANA", "UBEN"], is_private=True)
+        slack.add_channel("CGROUP", "mpdm-ana--ben", ["UANA", "UBEN"], is_mpim=True)
+        slack.add_channel("CCONNECT", "partners", ["UANA"], is_ext_shared=True)
+        slack.add_channel("CGUESTS", "contractors", ["UANA", "UBEN", "UCY", "UGUEST"])
+        yield slack
+        assert not slack.violations
+
+
+@pytest.fixture
+async def connect(workspace, start_core):
+    """Connects a core to the workspace. `connect.stop()` lets work under way finish, as SIGTERM does."""
+
+    async def stop(task):
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    async with AsyncExitStack() as running:
+
+        async def start(core, **overrides):
+            before = workspace.connections
+            task = asyncio.create_task(serve(core, Settings(**workspace.environment | overrides)))
+            running.push_async_callback(stop, task)
+            await workspace.until(lambda: workspace.connections > before or task.done())
+
+        start.stop = running.aclose
+        yield start
+
+
+@pytest.fixture
+async def slack(workspace, core, connect):
+    await connect(core)
+    return workspace
