@@ -67,6 +67,14 @@ class Reply:
     buttons: Sequence[Button] = ()  # At most 20.
     memories: Sequence[Memory] = ()  # What the reply rests on, for scripts.
 
+    @property
+    def as_text(self) -> str:
+        lines = [self.text]
+        for item in self.items:
+            notes = ", ".join(filter(None, [item.detail, item.link]))
+            lines.append(f"{item.label} {item.text}" + (f" ({notes})" if notes else ""))
+        return "\n".join(lines)
+
 
 @dataclass(frozen=True)
 class Quoted:

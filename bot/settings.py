@@ -67,8 +67,12 @@ class Settings(BaseSettings):
     prompt_tokens: int = setting(
         "CONFIDANT_PROMPT_TOKENS", 6000, "The most tokens in a reply's prompt, by estimate.", ge=1000
     )
-    persona: str | None = setting("CONFIDANT_PERSONA", None, "Who the bot is, in place of the built-in persona.")
-    timezone: ZoneInfo = setting("CONFIDANT_TIMEZONE", "UTC", "The time zone of dates, such as Europe/Berlin.")
+    persona: str | None = setting(
+        "CONFIDANT_PERSONA", None, "Who the bot is, in place of the built-in persona."
+    )
+    timezone: ZoneInfo = setting(
+        "CONFIDANT_TIMEZONE", "UTC", "The time zone of dates, such as Europe/Berlin."
+    )
     rate_limit: Annotated[str, AfterValidator(_rate)] = setting(
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
     )
@@ -83,18 +87,24 @@ class Settings(BaseSettings):
         platformdirs.user_cache_path("confidant"),
         "Where the embedding model is downloaded to. Unset means your user's cache folder.",
     )
-    qdrant_url: HttpUrl | None = setting("QDRANT_URL", None, "A Qdrant server, in place of the embedded index.")
+    qdrant_url: HttpUrl | None = setting(
+        "QDRANT_URL", None, "A Qdrant server, in place of the embedded index."
+    )
 
     discord_api_url: HttpUrl | None = setting("DISCORD_API_URL", None, "Discord's REST address, for a proxy.")
     discord_gateway_url: SocketUrl | None = setting(
         "DISCORD_GATEWAY_URL", None, "Discord's gateway address, for a proxy."
     )
-    slack_api_url: HttpUrl | None = setting("SLACK_API_URL", None, "Slack's API address, for GovSlack or a proxy.")
+    slack_api_url: HttpUrl | None = setting(
+        "SLACK_API_URL", None, "Slack's API address, for GovSlack or a proxy."
+    )
 
     @model_validator(mode="after")
     def _model_is_reachable(self) -> Self:
         if self.model and not (self.openai_api_key or self.openai_base_url):
-            raise ValueError("CONFIDANT_MODEL is set, so set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server")
+            raise ValueError(
+                "CONFIDANT_MODEL is set, so set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
+            )
         return self
 
 

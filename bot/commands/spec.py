@@ -2,9 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any
 
 from bot.events import Reply
 from bot.request import Request
+
+# What a button does, given the value that it was offered with.
+Action = Callable[[Request, Any], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,111 @@
+"""Builds a running core from the settings."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import filelock
+from sqlalchemy.exc import DatabaseError
+
+from bot import model
+from bot.core import Core
+from bot.rate_limit import RateLimit
+from bot.services import Services
+from bot.settings import Settings
+from memory.erasure import Erasure
+from memory.errors import SetupError
+from memory.index.edge import EdgeIndex
+from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
+from memory.index.indexer import Indexer
+from memory.index.protocol import Index
+from memory.recall import Recall
+from memory.store import jobs
+from memory.store.database import Database
+from memory.store.migrations import migrate
+from memory.worker import Handler, Worker
+
+DATABASE_FILE = "confidant.db"
+
+
+@asynccontextmanager
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_sole_use_of(settings.data_dir))
+        database = Database.sqlite(settings.data_dir / DATABASE_FILE)
+        stack.push_async_callback(database.close)
+        try:
+            await migrate(database)
+        except DatabaseError as error:
+            raise SetupError(
+                f"The database cannot be opened ({error.orig}): restore it from a backup."
+            ) from None
+        async with database.write() as transaction:
+            await jobs.release_all(transaction)  # Whoever held them is gone, since the folder is ours.
+
+        embedder = LocalEmbedder(DEFAULT_MODEL, settings.cache_dir)
+        index = _index(settings)
+        stack.push_async_callback(index.close)
+        indexer, erasure = Indexer(database, index, embedder), Erasure(database)
+        await indexer.open()
+        worker = Worker(
+            database,
+            {
+                jobs.INDEX: Handler(indexer.sync, batch=32),
+                jobs.TRIM: Handler(erasure.trim_context, batch=100),
+                jobs.TIDY: Handler(erasure.tidy, every=600),
+            },
+        )
+        await worker.schedule_standing_jobs()
+
+        chat_model = None
+        if settings.model:
+            client = await stack.enter_async_context(model.connect(settings))
+            chat_model = model.ChatModel(client, settings.model, settings.model_timeout)
+        working = asyncio.create_task(worker.run())
+        stack.push_async_callback(asyncio.wait, [working])
+        stack.callback(working.cancel)
+        yield Core(
+            Services(
+                settings=settings,
+                database=database,
+                recall=Recall(database, index, embedder),
+                erasure=erasure,
+                worker=worker,
+                model=chat_model,
+                rate_limit=RateLimit(settings.rate_limit),
+            )
+        )
+
+
+@contextmanager
+def _sole_use_of(folder: Path) -> Iterator[None]:
+    lock = filelock.FileLock(folder / "lock", blocking=False, thread_local=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise SetupError(
+            f"The data folder {folder} is in use by another Confidant: "
+            "stop that one, or set another CONFIDANT_DATA_DIR."
+        ) from None
+    except OSError as error:
+        raise SetupError(
+            f"The data folder {folder} cannot be used ({error.strerror}): "
+            "set CONFIDANT_DATA_DIR to a writable folder."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _index(settings: Settings) -> Index:
+    if not settings.qdrant_url:
+        return EdgeIndex(settings.data_dir / "index")
+    # Imported only if used: it takes a second and 40 MB.
+    from qdrant_client import AsyncQdrantClient
+
+    from memory.index.server import ServerIndex
+
+    return ServerIndex(AsyncQdrantClient(settings.qdrant_url, check_compatibility=False))

@@ -1,0 +1,50 @@
+"""`confidant chat --json`: one JSON object in for each line, and exactly one out."""
+
+import json
+from typing import Any
+
+from pydantic import ValidationError
+
+from adapters.console import stdin
+from adapters.console.session import Answer, Line, LineError, Session
+from bot.core import Core
+
+
+async def serve(core: Core) -> None:
+    session = Session(core)
+    async for raw in stdin.lines():
+        print(json.dumps(await answer_line(session, raw)), flush=True)
+
+
+async def answer_line(session: Session, raw: bytes) -> dict[str, Any]:
+    try:
+        return _as_json(await session.send(_parse(raw)))
+    except LineError as error:
+        return {"error": str(error)}
+
+
+def _parse(raw: bytes) -> Line:
+    try:
+        return Line.model_validate_json(stdin.as_text(raw))
+    except ValidationError as error:
+        problems = (
+            ": ".join([*map(str, p["loc"]), p["msg"].removeprefix("Value error, ")])
+            for p in error.errors()[:3]
+        )
+        raise LineError("; ".join(problems)) from None
+    except ValueError as error:
+        raise LineError(str(error)) from None
+
+
+def _as_json(answer: Answer) -> dict[str, Any]:
+    reply = answer.reply
+    return {
+        "reply": reply.as_text if reply else None,
+        "reply_id": answer.reply_id,
+        "private": bool(reply and reply.private),
+        "buttons": [button.label for button in reply.buttons] if reply else [],
+        "notices": [],
+        "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories]
+        if reply
+        else [],
+    }

@@ -1,0 +1,127 @@
+"""Turns the terminal's lines into the core's events. People and scripts both come through here."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from bot.core import Core
+from bot.events import Button, Command, Message, Press, Reply
+from memory.records import Access, Person, Place
+
+PLATFORM = "console"
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class LineError(Exception):
+    """A line that cannot be acted on. The message says why."""
+
+
+class Line(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    user: Name = "user"
+    name: Annotated[str, Field(max_length=200)] = ""
+    admin: bool = False
+    space: Name = "default"
+    channel: Name | None = None
+    thread: Name | None = None
+    access: Annotated[Literal["direct", "open", "restricted", "external"] | None, LowerCase] = None
+    text: str | None = None
+    id: Name | None = None
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    reply_to: Name | None = None
+    addressed: bool = True
+    press: str | None = None
+    settle: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, fields: Any) -> Any:
+        return {k: v for k, v in fields.items() if v is not None} if isinstance(fields, dict) else fields
+
+    @field_validator("at")
+    @classmethod
+    def _in_range(cls, at: datetime) -> datetime:
+        if not 1970 < at.year < 3000:
+            raise ValueError("the year must be after 1970 and before 3000")
+        return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if (self.text is not None) + (self.press is not None) + self.settle != 1:
+            raise ValueError("give exactly one of text, press or settle")
+        if self.channel and self.access == "direct":
+            raise ValueError("a channel cannot be direct; leave the channel out for the user's DM")
+        return self
+
+
+class Answer:
+    """Collects what the core says to one line."""
+
+    def __init__(self) -> None:
+        self.reply: Reply | None = None
+        self.reply_id: str | None = None
+
+    def typing(self) -> AbstractAsyncContextManager[object]:
+        return nullcontext()
+
+    async def post(self, reply: Reply) -> Sequence[str]:
+        self.reply, self.reply_id = reply, f"reply-{secrets.token_hex(8)}"
+        return [self.reply_id]
+
+
+class Session:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._buttons: dict[str, Sequence[Button]] = {}
+
+    def button(self, user: str, label: str) -> Button | None:
+        wanted = label.strip().casefold()
+        return next((b for b in self._buttons.get(user, ()) if b.label.casefold() == wanted), None)
+
+    async def send(self, line: Line, answer: Answer | None = None) -> Answer:
+        answer = answer or Answer()
+        if line.settle:
+            await self._core.settle()
+            return answer
+        person = Person(PLATFORM, line.user, line.name or line.user)
+        place = await self._place(line, person)
+        event: dict[str, Any] = {
+            "person": person,
+            "place": place,
+            "at": line.at,
+            "admin": line.admin,
+            "id": line.id,
+        }
+        text = line.text or ""
+        if line.press is not None:
+            if not (button := self.button(line.user, line.press)):
+                offered = ", ".join(b.label for b in self._buttons.get(line.user, ())) or "none"
+                raise LineError(f"This user has no such button. Their latest buttons: {offered}.")
+            answer.reply = await self._core.press(Press(**event, button=button.id))
+        elif text.lstrip().startswith("/"):
+            answer.reply = await self._core.command(Command(**event, text=text))
+        else:
+            event["id"] = line.id or f"message-{secrets.token_hex(8)}"
+            await self._core.converse(
+                Message(**event, text=text, addressed=line.addressed, reply_to=line.reply_to), answer
+            )
+        if answer.reply and answer.reply.buttons:
+            self._buttons[line.user] = answer.reply.buttons
+        return answer
+
+    async def _place(self, line: Line, person: Person) -> Place:
+        if line.channel is None:
+            return Place.direct(person, line.thread or "")
+        place = Place(
+            PLATFORM, line.space, line.channel, Access.EXTERNAL, line.thread or "", name=line.channel
+        )
+        access = line.access or await self._core.last_access(place)
+        return replace(place, access=Access(access)) if access else place

@@ -1,0 +1,68 @@
+"""Reads standard input without holding up the event loop."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable
+from queue import SimpleQueue
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MAX_LINE_BYTES = 1024 * 1024
+
+
+async def each(read: Callable[[], T | None]) -> AsyncIterator[T]:
+    """Call a blocking `read` each time that a value is wanted, until it gives None."""
+    loop = asyncio.get_running_loop()
+    wanted: SimpleQueue[asyncio.Future[T | None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            future = wanted.get()
+            value = None
+            try:
+                value = read()
+            finally:
+                if not loop.is_closed():
+                    loop.call_soon_threadsafe(_deliver, future, value)
+            if value is None:
+                return
+
+    # An executor's thread would keep the process alive until the next line came.
+    threading.Thread(target=serve, daemon=True).start()
+    while True:
+        future = loop.create_future()
+        wanted.put(future)
+        if (value := await future) is None:
+            return
+        yield value
+
+
+def _deliver(future: asyncio.Future[T | None], value: T | None) -> None:
+    if not future.cancelled():
+        future.set_result(value)
+
+
+def lines() -> AsyncIterator[bytes]:
+    """Of an overlong line, only enough is kept to tell that it is."""
+    # Its own reader, because Python cannot shut down while a thread holds the lock of sys.stdin.
+    source = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+
+    def read() -> bytes | None:
+        line = rest = source.readline(MAX_LINE_BYTES + 2)
+        while rest and not rest.endswith(b"\n"):
+            rest = source.readline(MAX_LINE_BYTES)
+        return line or None
+
+    return each(read)
+
+
+def as_text(line: bytes) -> str:
+    """Raises ValueError, with the cause, for a line that cannot be taken."""
+    if len(line.rstrip(b"\r\n")) > MAX_LINE_BYTES:
+        raise ValueError(f"A line can have at most 1 MB ({MAX_LINE_BYTES:,} bytes).")
+    try:
+        return line.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise ValueError("The line is not UTF-8 text: save the input as UTF-8.") from None

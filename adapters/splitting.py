@@ -1,0 +1,70 @@
+"""Splits Markdown into messages that fit a platform's limit, each with balanced code fences."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark").disable(["inline", "html_block"])
+_LONGEST_FENCE = 40
+
+
+class _Fence(NamedTuple):
+    opening: str
+    closing: str
+
+
+def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[str]:
+    """`measure` gives a text's length as the platform counts it, and must add up over the text's parts."""
+    parts: list[str] = []
+    current, size = "", 0
+    inside: _Fence | None = None
+    for line, after in _lines(text):
+        if after and not inside and current and size + measure(line + after.closing) + limit // 10 > limit:
+            parts.append(current)  # A block should not open on a message's last line.
+            current, size = "", 0
+        while line:
+            reopening = inside.opening if inside else ""
+            room = limit - size - (measure(f"\n{after.closing}") if after else 0)
+            if measure(line[: limit + 1]) <= room:
+                current, size = current + line, size + measure(line)
+                break
+            if current == reopening:
+                head = _head(
+                    line, room - (measure(f"\n{inside.closing}") if inside and not after else 0), measure
+                )
+                current, line = current + head, line[len(head) :]
+            parts.append(_closed(current, inside))
+            current, size = reopening, measure(reopening)
+        inside = after
+    parts.append(_closed(current, inside))
+    return [part.strip("\n") for part in parts if part.strip()]
+
+
+def _closed(text: str, fence: _Fence | None) -> str:
+    return text.removesuffix("\n") + f"\n{fence.closing}" if fence else text
+
+
+def _head(line: str, room: int, measure: Callable[[str], int]) -> str:
+    """As much of an overlong line as fits, ending at a space if one is near."""
+    end = max(room, 1)
+    while end > 1 and (size := measure(line[:end])) > room:
+        end = max(1, min(end - 1, end * room // size))
+    space = line.rfind(" ", end // 2, end)
+    return line[: space + 1 if space > 0 else end]
+
+
+def _lines(text: str) -> Iterator[tuple[str, _Fence | None]]:
+    """Each line, and the fence that is open after it."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    lines = text.split("\n")
+    fences: dict[int, _Fence] = {}
+    for token in _PARSER.parse(text + "\n"):
+        if token.type == "fence" and token.map and len(token.markup) <= _LONGEST_FENCE:
+            first = token.map[0]
+            indent = lines[first].partition(token.markup)[0][:_LONGEST_FENCE]
+            marker = "".join(c if c == ">" else " " for c in indent) + token.markup
+            fence = _Fence(f"{marker}{token.info.strip()[:20]}\n", marker)
+            fences |= dict.fromkeys(range(first, first + token.content.count("\n") + 1), fence)
+    for number, line in enumerate(lines):
+        yield line + ("\n" if number < len(lines) - 1 else ""), fences.get(number)

@@ -1,0 +1,45 @@
+"""How memories are shown to their owner."""
+
+from collections.abc import Sequence
+
+from bot.events import Item
+from bot.request import Request
+from bot.wording import one_line
+from memory.records import Access, Fact, Memory, Reach, Summary
+from memory.store import places
+
+PAGE = 10
+ITEM_CHARACTERS = 200
+
+
+async def where_used(request: Request, facts: Sequence[Fact]) -> list[str]:
+    channels = await places.describe(request.database, (fact.channel for fact in facts))
+
+    def describe(fact: Fact) -> str:
+        if fact.reach is Reach.EVERYWHERE:
+            return "everywhere"
+        if fact.reach is Reach.DIRECT or fact.channel not in channels:
+            return "only in DMs"
+        name, access = channels[fact.channel]
+        channel = f"#{one_line(name, 40)}" if name else "the channel where you said it"
+        if fact.access is access is Access.OPEN:
+            return f"in DMs, {channel} and the other channels there that no outsider can read"
+        return f"in DMs and {channel}"
+
+    return [describe(fact) for fact in facts]
+
+
+def day(request: Request, memory: Memory) -> str:
+    return f"{memory.at.astimezone(request.services.settings.timezone):%Y-%m-%d}"
+
+
+def as_items(request: Request, memories: Sequence[Memory]) -> list[Item]:
+    def source(memory: Memory) -> str:
+        if isinstance(memory, Fact | Summary):
+            return memory.kind
+        return "your message" if memory.owner == request.person.key else one_line(memory.speaker, 40)
+
+    return [
+        Item(f"{number}.", one_line(m.text, ITEM_CHARACTERS), f"{source(m)}, {day(request, m)}", m.link)
+        for number, m in enumerate(memories, 1)
+    ]

@@ -1,0 +1,141 @@
+"""Lays out a reply's prompt inside a token budget. All that it is given has passed the audience rule."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import TypeVar
+
+from bot import prompts
+from bot.model import ChatMessage
+from bot.wording import one_line
+from memory.records import Fact, Memory, Summary, Turn
+
+M = TypeVar("M", bound=Memory)
+
+BYTES_PER_TOKEN = 3  # Cautious for English, and about right for Chinese.
+MEMORY_TOKENS = 700  # The most that one earlier message or memory may take: enough for any fact in English.
+LINE_TOKENS = 25  # A line's date, speaker and punctuation.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What an answer may draw on."""
+
+    message: Turn
+    profile: Sequence[Fact] = ()
+    recalled: Sequence[Memory] = ()  # Best first.
+    recent: Sequence[Turn] = ()  # Oldest first.
+    parent: Turn | None = None
+
+    @property
+    def memories(self) -> list[Memory]:
+        return list({memory.id: memory for memory in (*self.recalled, *self.profile)}.values())
+
+    @property
+    def stored(self) -> list[Memory]:
+        held = (self.message, self.parent, *self.recent, *self.memories)
+        return list({memory.id: memory for memory in held if memory and memory.id}.values())
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN + 1
+
+
+def clip(text: str, tokens: int) -> str:
+    """Cuts the middle out, since the point of a long message is at one end or the other."""
+    data, half = text.encode(), max(tokens, 2) * BYTES_PER_TOKEN // 2
+    if len(data) <= 2 * half:
+        return text
+    return f"{data[:half].decode(errors='ignore')} […] {data[-half:].decode(errors='ignore')}"
+
+
+class Prompt:
+    def __init__(self, context: Context, *, persona: str | None, timezone: tzinfo, tokens: int) -> None:
+        self._timezone = timezone
+        self._prefix = f"{clip(persona or prompts.PERSONA, tokens // 4)}\n\n{prompts.REPLY}"
+        self._left = tokens - estimate_tokens(self._prefix) - 6 * LINE_TOKENS
+        self._question = clip(context.message.text, self._left // 2)
+        self._left -= estimate_tokens(self._question)
+        self._longest = min(MEMORY_TOKENS, self._left // 5)
+        self._paid: set[int] = set()
+        parent = self._fit([context.parent] if context.parent else [], share=0.5)
+        profile = self._fit(context.profile, share=0.35)
+        recalled = self._fit(context.recalled, share=0.6)
+        recent = self._fit(reversed(context.recent), share=1)[::-1]
+        # What fitted, which is what the receipt must list.
+        self.context = Context(
+            message=context.message,
+            profile=profile,
+            recalled=recalled,
+            recent=recent,
+            parent=next(iter(parent), None),
+        )
+
+    def _fit(self, memories: Iterable[M], share: float) -> list[M]:
+        floor, fitted = self._left * (1 - share), []
+        for memory in memories:
+            cost = estimate_tokens(self._quoted(memory)) + LINE_TOKENS
+            if memory.id not in self._paid:
+                if self._left - cost < floor:
+                    break
+                self._left -= cost
+                self._paid.add(memory.id)
+            fitted.append(memory)
+        return fitted
+
+    @property
+    def messages(self) -> list[ChatMessage]:
+        context = self.context
+        lines = [
+            ("user", f"{_name(t)}: {self._quoted(t)}")
+            if t.owner
+            else ("assistant", clip(t.text, self._longest))
+            for t in context.recent
+        ]
+        if context.parent:
+            lines.append(("user", f"(The next message replies to {self._line(context.parent)})"))
+        lines.append(("user", f"{_name(context.message)}: {self._question}"))
+        if lines[0][0] == "assistant":
+            lines[0] = ("user", f"{_name(context.recent[0])}: {self._quoted(context.recent[0])}")
+        # Some chat templates insist that the roles alternate, starting with the user.
+        messages: list[ChatMessage] = [{"role": "system", "content": self._system()}]
+        for role, line in lines:
+            if messages[-1]["role"] == role:
+                messages[-1]["content"] += f"\n{line}"
+            else:
+                messages.append({"role": role, "content": line})
+        return messages
+
+    def _system(self) -> str:
+        """The part that never changes comes first, where providers can cache it."""
+        context = self.context
+        now = context.message.at.astimezone(self._timezone)
+        shown = {memory.id for memory in (*context.profile, *context.recent)}
+        recalled = sorted((m for m in context.recalled if m.id not in shown), key=lambda m: (m.at, m.id))
+        sections = [self._prefix, f"It is now {now:%A, %Y-%m-%d %H:%M} ({self._timezone})."]
+        for heading, memories in (
+            (f"Profile of {_name(context.message)}, whom you are answering:", context.profile),
+            ("Memories that may be relevant, oldest first:", recalled),
+        ):
+            if memories:
+                sections.append("\n".join([heading, *(f"- {self._line(memory)}" for memory in memories)]))
+        return "\n\n".join(sections)
+
+    def _line(self, memory: Memory) -> str:
+        match memory:
+            case Fact():
+                source = f"fact from {_name(memory)}"
+            case Summary():
+                source = "summary of a conversation"
+            case _:
+                source = f"{_name(memory)} said"
+        return f"{memory.at.astimezone(self._timezone):%Y-%m-%d}, {source}: {self._quoted(memory)}"
+
+    def _quoted(self, memory: Memory) -> str:
+        """As a JSON string, so that no text can pass for another line or speaker."""
+        return json.dumps(clip(memory.text, self._longest), ensure_ascii=False)
+
+
+def _name(memory: Memory) -> str:
+    return one_line(memory.speaker, 40)

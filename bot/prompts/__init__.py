@@ -1,0 +1,11 @@
+"""What the models are told, as plain text files."""
+
+from importlib.resources import files
+
+
+def _read(name: str) -> str:
+    return files(__name__).joinpath(f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+PERSONA = _read("persona")
+REPLY = _read("reply")

@@ -1,0 +1,88 @@
+"""One event, with all that is needed to answer it."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from bot.cleaning import clean
+from bot.events import Event
+from bot.services import Services
+from memory.audience import Audience
+from memory.records import Access, Person, Place
+from memory.store import places, standing
+from memory.store.database import Database
+from memory.store.standing import Standing
+
+
+class RefusalError(Exception):
+    """A request that cannot be met. The message is for the person, and says what to do."""
+
+
+@dataclass(frozen=True)
+class Request:
+    services: Services
+    event: Event
+    standing: Standing
+
+    @classmethod
+    async def open(cls, services: Services, event: Event) -> Self:
+        return cls(
+            services, event, await standing.observe(services.database, event.person, event.place, event.id)
+        )
+
+    @property
+    def person(self) -> Person:
+        return self.event.person
+
+    @property
+    def place(self) -> Place:
+        return self.event.place
+
+    @property
+    def speaker(self) -> str:
+        return clean(self.person.name) or self.person.id
+
+    @property
+    def database(self) -> Database:
+        return self.services.database
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields that every memory made here and now shares."""
+        return {
+            "at": self.event.at,
+            "space": self.place.space_key,
+            "channel": self.place.channel_key,
+            "conversation": self.place.conversation_key,
+            "access": Access.EXTERNAL if self.place.access is Access.UNKNOWN else self.place.access,
+            "era": self.standing.era,
+        }
+
+    @property
+    def private_audience(self) -> Audience:
+        """For an answer that only the person will see."""
+        # After a failed lookup, assume that the place has only just turned external.
+        just_turned = self.place.access is Access.UNKNOWN and self.standing.access is not Access.EXTERNAL
+        return Audience(self.person, self.place, self.standing.era + just_turned, private=True)
+
+    async def audience(self) -> Audience:
+        """For an answer that everyone in the place will see."""
+        audience = replace(self.private_audience, private=False)
+        if audience.alone or audience.has_outsiders:
+            return audience
+        sources = await places.open_sources(self.database, self.person, self.place)
+        others = [source for source in sources if source.channel != self.place.channel]
+        is_open = await asyncio.gather(*map(self._is_still_open, others))
+        return replace(
+            audience,
+            still_open=frozenset(p.channel_key for p, yes in zip(others, is_open, strict=True) if yes),
+        )
+
+    async def _is_still_open(self, source: Place) -> bool:
+        """Asks the platform, because the channel may have closed while the bot was not looking."""
+        platform = self.services.platforms.get(source.platform)
+        access = await platform.access_of(source) if platform else source.access
+        if access not in (Access.OPEN, Access.UNKNOWN):
+            async with self.database.write() as transaction:
+                await places.record(transaction, replace(source, access=access))
+        return access is Access.OPEN

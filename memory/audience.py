@@ -1,0 +1,82 @@
+"""The one rule for who may hear what.
+
+`Audience.may_hear` judges a row. The index cannot run it, so the same rule is also stated as keys:
+a memory may be heard exactly when `keys_of(memory)` and `Audience.keys` have one in common.
+"""
+
+from dataclasses import dataclass
+
+from memory.records import Access, Fact, Memory, Person, Place, Reach, Turn
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Those who will read an answer to `person` in `place`."""
+
+    person: Person
+    place: Place
+    era: int = 0  # How often the place has turned external.
+    still_open: frozenset[str] = frozenset()  # Channels of this space that are known to be open now.
+    private: bool = False  # Only the person will read it, although they asked in a shared place.
+
+    @property
+    def alone(self) -> bool:
+        return self.private or self.place.is_direct
+
+    @property
+    def has_outsiders(self) -> bool:
+        return self.place.access in (Access.EXTERNAL, Access.UNKNOWN)
+
+    def may_hear(self, memory: Memory) -> bool:
+        if not isinstance(memory, Fact) and self._was_said_here(memory):
+            return True
+        if memory.owner != self.person.key:
+            return self.alone and memory.channel == Place.direct(self.person).channel_key
+        if self.alone or memory.reach is Reach.EVERYWHERE:
+            return True
+        if memory.reach is Reach.DIRECT:
+            return False
+        return self._was_said_here(memory) or (
+            _may_leave(memory) and memory.channel in self.still_open and not self.has_outsiders
+        )
+
+    def _was_said_here(self, memory: Memory) -> bool:
+        return memory.channel == self.place.channel_key and (not self.has_outsiders or memory.era == self.era)
+
+    @property
+    def keys(self) -> list[str]:
+        owner = self.person.key
+        here = f"{self.place.channel_key} {self.era}" if self.has_outsiders else self.place.channel_key
+        if self.alone:
+            return sorted({f"said {here}", f"said {Place.direct(self.person).channel_key}", f"owned {owner}"})
+        sources = [] if self.has_outsiders else sorted(self.still_open)
+        return [
+            f"said {here}",
+            f"saved {owner} {here}",
+            f"everywhere {owner}",
+            *(f"leaves {owner} {channel}" for channel in sources),
+        ]
+
+
+def keys_of(memory: Memory) -> list[str]:
+    keys = [f"owned {memory.owner}"] if memory.owner else []
+    places = (memory.channel, f"{memory.channel} {memory.era}")
+    if not isinstance(memory, Fact):
+        keys += [f"said {place}" for place in places]
+    elif memory.reach is Reach.EVERYWHERE:
+        keys.append(f"everywhere {memory.owner}")
+    elif memory.reach is not Reach.DIRECT:
+        keys += [f"saved {memory.owner} {place}" for place in places]
+    if _may_leave(memory):
+        keys.append(f"leaves {memory.owner} {memory.channel}")
+    return keys
+
+
+def _may_leave(memory: Memory) -> bool:
+    """A person's own words, which the whole space could read when they were said."""
+    return (
+        isinstance(memory, Fact | Turn)
+        and memory.owner is not None
+        and memory.access is Access.OPEN
+        and memory.reach is Reach.USUAL
+    )

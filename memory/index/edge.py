@@ -1,0 +1,109 @@
+"""The embedded index: Qdrant's own engine, in this process.
+
+Edge holds the GIL, so a thread would hide nothing. Its calls run on the event loop, in small batches.
+"""
+
+import logging
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from memory.errors import IndexUnavailableError, describe
+from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+
+log = logging.getLogger(__name__)
+
+STAMP_FILE = "built-with.txt"
+
+
+class EdgeIndex:
+    """The caller must hold the data folder's lock: Edge reports a second process just as it does damage."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._opened: edge.EdgeShard | None = None
+
+    @property
+    def _shard(self) -> edge.EdgeShard:
+        if self._opened is None:
+            raise IndexUnavailableError
+        return self._opened
+
+    async def open(self, stamp: str) -> bool:
+        stamp_file = self._folder / STAMP_FILE
+        if not stamp_file.exists() or stamp_file.read_bytes() != stamp.encode():
+            return False
+        try:
+            self._opened = edge.EdgeShard.load(str(self._folder))
+        except Exception as error:
+            log.warning("The index is damaged: %s", describe(error))
+            return False
+        return True
+
+    async def reset(self, stamp: str, dimensions: int) -> None:
+        await self.close()
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
+        self._opened = _create(self._folder, dimensions)
+        (self._folder / STAMP_FILE).write_bytes(stamp.encode())
+
+    async def put(self, entries: Sequence[Entry]) -> None:
+        points = [
+            edge.Point(point_id, {"dense": dense, "words": edge.SparseVector(*sparse)}, payload)
+            for entry in entries
+            for point_id, dense, sparse, payload in entry.points()
+        ]
+        self._shard.update(edge.UpdateOperation.upsert_points(points))
+
+    async def remove(self, memory_ids: Collection[int]) -> None:
+        theirs = edge.Filter(must=[edge.FieldCondition("memory", match=edge.MatchAny(list(memory_ids)))])
+        self._shard.update(edge.UpdateOperation.delete_points_by_filter(theirs))
+
+    async def search(
+        self, keys: Sequence[str], dense: Dense, sparse: Sparse, limit: int
+    ) -> tuple[list[Hit], list[Hit]]:
+        allowed = edge.Filter(must=[edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))])
+
+        def nearest(query: edge.Query, params: edge.SearchParams) -> list[Hit]:
+            request = edge.QueryRequest(
+                limit, query=query, filter=allowed, params=params, with_payload=["slot"]
+            )
+            return [
+                Hit(int(point.id) // MAX_PIECES, (point.payload or {}).get("slot"), point.score)
+                for point in self._shard.query(request)
+            ]
+
+        # A word's rarity is judged within the filter, so scores tell nothing of what others said.
+        within_filter = edge.SearchParams(idf=edge.IdfParams(allowed))
+        return (
+            nearest(edge.Query.Nearest(dense, "dense"), edge.SearchParams(exact=True)),
+            nearest(edge.Query.Nearest(edge.SparseVector(*sparse), "words"), within_filter),
+        )
+
+    async def count(self) -> int:
+        first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
+        return self._shard.count(edge.CountRequest(filter=first))
+
+    async def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+            self._opened = None
+
+
+def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
+    folder.mkdir(parents=True)
+    config = edge.EdgeConfig(
+        vectors={"dense": edge.EdgeVectorParams(dimensions, edge.Distance.Cosine)},
+        sparse_vectors={"words": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        # No graph: every search is exact, inside one audience's filter.
+        hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
+        max_search_threads=1,
+    )
+    shard = edge.EdgeShard.create(str(folder), config)
+    shard.update(edge.UpdateOperation.create_field_index("keys", edge.KeywordIndexParams(is_tenant=True)))
+    for field in ("memory", "piece"):
+        shard.update(edge.UpdateOperation.create_field_index(field, edge.IntegerIndexParams(True, False)))
+    shard.flush()
+    return shard

@@ -1,0 +1,48 @@
+"""Dense vectors from a model that runs in this process."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+
+from memory.errors import SetupError
+from memory.index.protocol import Dense
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+# The int8 file recalls as well as the full one, at a quarter of the size.
+TextEmbedding.add_custom_model(
+    DEFAULT_MODEL, PoolingType.MEAN, True, ModelSource(hf=DEFAULT_MODEL), 384, "onnx/model_quantized.onnx"
+)
+
+
+class LocalEmbedder:
+    def __init__(self, name: str, cache_dir: Path) -> None:
+        """Loads the model, first downloading it with a progress bar if it is not cached."""
+        try:
+            self._model = TextEmbedding(name, cache_dir=str(cache_dir), threads=1)
+        except (ValueError, OSError) as error:
+            raise SetupError(
+                f"The embedding model {name} could not be downloaded to {cache_dir}: "
+                "check that the folder is writable and huggingface.co can be reached."
+            ) from error
+        self.name = name
+        self.dimensions: int = self._model.embedding_size
+        self._queries = ThreadPoolExecutor(1, "embed-query")
+        self._documents = ThreadPoolExecutor(1, "embed-documents")
+
+    async def embed_query(self, text: str) -> Dense:
+        def embed() -> Dense:
+            vector: Dense = next(iter(self._model.query_embed(text))).tolist()
+            return vector
+
+        return await asyncio.get_running_loop().run_in_executor(self._queries, embed)
+
+    async def embed_documents(self, texts: Sequence[str]) -> list[Dense]:
+        def embed() -> list[Dense]:
+            return [vector.tolist() for vector in self._model.passage_embed(texts, batch_size=1)]
+
+        return await asyncio.get_running_loop().run_in_executor(self._documents, embed)

@@ -1,0 +1,84 @@
+"""Facts, each of which belongs to one person."""
+
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, and_, bindparam, or_, select, update
+
+from memory.audience import Audience
+from memory.records import Access, Fact, FactKind, Reach
+from memory.store import jobs, memories, people
+from memory.store.database import Reader, Transaction
+from memory.store.memories import columns, read
+from memory.store.schema import memories as table
+
+MAX_CHARACTERS = 2000
+MAX_PER_PERSON = 10_000
+
+_OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
+_FOR_PROFILE = (
+    select(table)
+    .where(*_OWNED)
+    .order_by(
+        columns.category.in_([FactKind.IDENTITY, FactKind.INSTRUCTION]).desc(),
+        columns.importance.desc(),
+        columns.id.desc(),
+    )
+    .limit(bindparam("limit"))
+)
+# Only spares the profile's few places from facts that the audience rule is sure to drop.
+_FOR_SHARED_PROFILE = _FOR_PROFILE.where(
+    columns.reach != Reach.DIRECT,
+    or_(
+        columns.reach == Reach.EVERYWHERE,
+        and_(columns.channel == bindparam("here"), columns.era >= bindparam("era")),
+        and_(columns.access == Access.OPEN, columns.channel.in_(bindparam("open", expanding=True))),
+    ),
+)
+
+
+def _current(owner: str | None) -> ColumnElement[bool]:
+    return and_(columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_(None))
+
+
+async def add(transaction: Transaction, fact: Fact, *, index_delay: float = 0) -> Fact:
+    if not fact.number:
+        fact = replace(fact, number=await people.next_fact_number(transaction, str(fact.owner)))
+    fact = replace(fact, id=await memories.add(transaction, fact))
+    await jobs.enqueue(transaction, jobs.INDEX, [fact.id], delay=index_delay)
+    return fact
+
+
+async def current(sql: Reader, owner: str) -> list[Fact]:
+    return await read(sql, Fact, select(table).where(_current(owner)).order_by(columns.number))
+
+
+async def count(sql: Reader, owner: str) -> int:
+    return await memories.count(sql, _current(owner))
+
+
+async def with_text(sql: Reader, owner: str, text: str) -> list[Fact]:
+    return await read(sql, Fact, select(table).where(_current(owner), columns.text == text))
+
+
+async def by_number(sql: Reader, owner: str, number: int) -> Fact | None:
+    found = await read(sql, Fact, select(table).where(_current(owner), columns.number == number))
+    return found[0] if found else None
+
+
+async def most_important(sql: Reader, audience: Audience, limit: int) -> list[Fact]:
+    values: dict[str, object] = {"owner": audience.person.key, "limit": limit}
+    if not audience.alone:
+        values.update(here=audience.place.channel_key, era=0, open=list(audience.still_open))
+        if audience.has_outsiders:
+            values.update(era=audience.era, open=[])
+    found = await read(sql, Fact, _FOR_PROFILE if audience.alone else _FOR_SHARED_PROFILE, values)
+    return [fact for fact in found if audience.may_hear(fact)]
+
+
+async def set_reach(transaction: Transaction, fact: Fact, reach: Reach) -> None:
+    changes = {fact.id: reach}
+    if fact.turn_id and reach is Reach.DIRECT:
+        changes[fact.turn_id] = Reach.PLACE  # Or the same words would still travel, as a message.
+    for memory_id, value in changes.items():
+        await transaction.execute(update(table).where(columns.id == memory_id).values(reach=value))
+    await jobs.enqueue(transaction, jobs.INDEX, changes)

@@ -1,0 +1,71 @@
+"""Rows of the memories table as records, whatever their kind."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select
+
+from memory.records import Access, Fact, FactKind, Memory, Reach, Role, Summary, Turn
+from memory.store.database import Reader, Transaction, Values, in_batches
+from memory.store.schema import memories
+
+M = TypeVar("M", bound=Memory)
+columns = memories.c
+
+IS_SEARCHABLE = or_(columns.role.is_(None), columns.role.not_in([Role.CONTEXT, Role.LISTING]))
+_KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "summary": Summary}
+_FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
+_INSERT = insert(memories).returning(columns.id)
+_BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def to_values(memory: Memory) -> dict[str, Any]:
+    """The columns of a memory that is not stored yet."""
+    values = {name: value for name, value in vars(memory).items() if name != "id"}
+    times = {name: value.timestamp() for name, value in values.items() if isinstance(value, datetime)}
+    return {**values, **times, "kind": memory.kind}
+
+
+def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
+    values = dict(zip(row._fields, row, strict=True))
+    kind = _KINDS[values["kind"]]
+    values.update(at=moment(values["at"]), access=Access(values["access"]), reach=Reach(values["reach"]))
+    if kind is Turn:
+        values["role"] = Role(values["role"])
+    elif kind is Fact:
+        values["category"] = FactKind(values["category"])
+        values["replaced_at"] = values["replaced_at"] and moment(values["replaced_at"])
+    return kind(**{name: values[name] for name in _FIELDS[kind]})
+
+
+async def read(sql: Reader, kind: type[M], statement: Executable, values: Values | None = None) -> list[M]:
+    records = map(to_record, await sql.fetch(statement, values))
+    return [record for record in records if isinstance(record, kind)]
+
+
+async def add(transaction: Transaction, memory: Memory) -> int:
+    return int((await transaction.fetch(_INSERT, to_values(memory)))[0].id)
+
+
+async def by_ids(sql: Reader, ids: Iterable[int]) -> list[Memory]:
+    return [
+        memory for batch in in_batches(ids) for memory in await read(sql, Memory, _BY_IDS, {"ids": batch})
+    ]
+
+
+async def owned_by(sql: Reader, owner: str) -> list[Memory]:
+    return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
+
+
+async def ids_where(sql: Reader, *conditions: ColumnElement[bool]) -> list[int]:
+    return [row.id for row in await sql.fetch(select(columns.id).where(*conditions))]
+
+
+async def count(sql: Reader, *conditions: ColumnElement[bool]) -> int:
+    return int((await sql.fetch(select(func.count()).select_from(memories).where(*conditions)))[0][0])

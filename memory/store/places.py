@@ -1,0 +1,51 @@
+"""Channels: their access as last seen, and what admins chose for them."""
+
+import time
+from collections.abc import Iterable
+
+from sqlalchemy import bindparam, select, update
+
+from memory.records import Access, Person, Place, split_key
+from memory.store.database import Reader, Transaction
+from memory.store.schema import channels, memories
+
+_OPEN_SOURCES = select(channels.c.key, channels.c.name).where(
+    channels.c.space == bindparam("space"),
+    channels.c.access == Access.OPEN,
+    channels.c.key.in_(select(memories.c.channel).where(memories.c.owner == bindparam("owner"))),
+)
+
+
+async def record(transaction: Transaction, place: Place) -> None:
+    """Note a channel's access. Turning external starts a new era, in which nothing earlier is used."""
+    access = Access.EXTERNAL if place.access is Access.UNKNOWN else place.access
+    parent = place.sibling_key(place.parent) if place.parent else None
+    new = transaction.upsert(channels).values(
+        key=place.channel_key, space=place.space_key, parent=parent, name=place.name, access=access
+    )
+    if await transaction.execute(new.on_conflict_do_nothing()) or place.access is Access.UNKNOWN:
+        return
+    change = update(channels).where(channels.c.key == place.channel_key)
+    if access is Access.EXTERNAL:
+        turned = change.where(channels.c.access != Access.EXTERNAL)
+        await transaction.execute(turned.values(era=channels.c.era + 1, turned_external_at=time.time()))
+    await transaction.execute(change.values(access=access, name=place.name or channels.c.name))
+
+
+async def last_access(sql: Reader, place: Place) -> Access | None:
+    rows = await sql.fetch(select(channels.c.access).where(channels.c.key == place.channel_key))
+    return Access(rows[0].access) if rows else None
+
+
+async def open_sources(sql: Reader, person: Person, place: Place) -> list[Place]:
+    """The channels of this space, open when last seen, in which a person has memories."""
+    rows = await sql.fetch(_OPEN_SOURCES, {"space": place.space_key, "owner": person.key})
+    return [
+        Place(place.platform, place.space, split_key(key)[2], Access.OPEN, name=name) for key, name in rows
+    ]
+
+
+async def describe(sql: Reader, keys: Iterable[str]) -> dict[str, tuple[str, Access]]:
+    """The name and access of each of these channels that is still known."""
+    rows = await sql.fetch(select(channels).where(channels.c.key.in_(set(keys))))
+    return {row.key: (row.name, Access(row.access)) for row in rows}

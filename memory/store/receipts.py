@@ -1,0 +1,24 @@
+"""Which memories a reply's prompt held."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import insert, select
+
+from memory.store.database import Reader, Transaction, in_batches
+from memory.store.schema import receipts
+
+
+async def add(
+    transaction: Transaction, holder_id: int, held: Iterable[int], recalled: Collection[int] = ()
+) -> None:
+    rows = [{"holder_id": holder_id, "memory_id": one, "recalled": one in recalled} for one in set(held)]
+    if rows:
+        await transaction.execute(insert(receipts), rows)
+
+
+async def holders_of(sql: Reader, memory_ids: Iterable[int]) -> set[int]:
+    return {
+        row.holder_id
+        for batch in in_batches(memory_ids)
+        for row in await sql.fetch(select(receipts.c.holder_id).where(receipts.c.memory_id.in_(batch)))
+    }

@@ -1,0 +1,148 @@
+"""The tables. Times are seconds since the epoch; people and places are named by their keys."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+# SQLite counts up only a column whose type is spelled INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, server_default=default)
+
+
+# Turns, facts and summaries share a table because they share one ranking and one erasure.
+memories = Table(
+    "memories",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("kind", Text),
+    _required("text", Text),
+    _required("at", Double),
+    Column("owner", Text),
+    _required("speaker", Text),
+    _required("space", Text),
+    _required("channel", Text),
+    _required("conversation", Text),
+    _required("access", Text),
+    _required("era", Integer),
+    _required("reach", Text),
+    Column("source", Text),
+    Column("link", Text),
+    # Turns.
+    Column("role", Text),
+    Column("parent_id", BigInteger),
+    Column("answers", Text),
+    Column("slot", BigInteger),
+    # Facts.
+    Column("number", Integer),
+    Column("category", Text),
+    Column("topic", Text),
+    Column("importance", Double),
+    Column("confidence", Double),
+    Column("turn_id", BigInteger),
+    Column("quote", Text),
+    Column("replaced_at", Double),
+    Column("replaced_by", BigInteger),
+    # An erased id must never name a new memory: vectors, buttons and jobs may still hold it.
+    sqlite_autoincrement=True,
+)
+_m = memories.c
+
+
+def _index_where_set(name: str, first: Column[Any], *rest: Column[Any]) -> None:
+    Index(name, first, *rest, sqlite_where=first.is_not(None), postgresql_where=first.is_not(None))
+
+
+Index("memories_by_conversation", _m.conversation, _m.id)
+Index("memories_by_channel", _m.channel, _m.role, _m.at)
+_index_where_set("memories_by_owner", _m.owner, _m.kind, _m.number)
+_index_where_set("memories_by_slot", _m.slot)
+_index_where_set("memories_by_turn", _m.turn_id)
+_index_where_set("memories_by_answered", _m.answers, _m.id)
+
+# Every event that was acted on. A claim with no memory is a tombstone.
+claims = Table(
+    "claims",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("message_id", Text, primary_key=True),
+    Column("memory_id", BigInteger, ForeignKey("memories.id", ondelete="SET NULL"), index=True),
+    Column("expires_at", Double),
+    sqlite_with_rowid=False,
+)
+
+# What a reply's prompt held, or what a summary covers.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("holder_id", BigInteger, ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Column("memory_id", BigInteger, primary_key=True, index=True),
+    _required("recalled", Boolean),
+    sqlite_with_rowid=False,
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("space", Text, nullable=False, index=True),
+    Column("parent", Text),
+    _required("name", Text, ""),
+    _required("access", Text),
+    _required("era", Integer, "0"),
+    Column("turned_external_at", Double),
+    Column("mode", Text),
+)
+
+people = Table(
+    "people",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("remembering", Boolean),  # Null until the person pauses or resumes.
+    Column("told_at", Double),
+    Column("forgot_all_at", Double),
+    _required("facts_numbered", Integer, "0"),
+)
+
+# The buttons of one reply.
+offers = Table(
+    "offers",
+    metadata,
+    Column("token", Text, primary_key=True),
+    Column("owner", Text, nullable=False, index=True),
+    _required("choices", JSON),
+    _required("expires_at", Double),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("due_at", Double),
+    _required("requests", Integer, "1"),  # Counts up if the job is asked for again while it runs.
+    _required("attempts", Integer, "0"),
+    _required("leased_until", Double, "0"),
+    Column("error", Text),  # The failure's type, never its message.
+    Index("jobs_by_due", "kind", "due_at"),
+    sqlite_with_rowid=False,
+)
+
+# Small named values about the store itself.
+marks = Table("marks", metadata, Column("name", Text, primary_key=True), _required("value", Text))

@@ -1,0 +1,68 @@
+"""All that an event needs to know of its person and place, read in one query."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import bindparam, exists, literal_column, select
+
+from memory.records import Access, Mode, Person, Place
+from memory.store import places
+from memory.store.database import Database, Reader
+from memory.store.memories import moment
+from memory.store.schema import channels, claims, people
+
+_parents = channels.alias("parents")
+_STANDING = select(
+    channels.c.access,
+    channels.c.name,
+    channels.c.era,
+    channels.c.turned_external_at,
+    channels.c.mode,
+    _parents.c.mode.label("parent_mode"),
+    exists()
+    .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
+    .label("repeat"),
+).select_from(
+    select(literal_column("1"))
+    .subquery()
+    .outerjoin(channels, channels.c.key == bindparam("channel"))
+    .outerjoin(_parents, _parents.c.key == channels.c.parent)
+    .outerjoin(people, people.c.key == bindparam("person"))
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    access: Access | None  # As recorded, which differs from the event's after a failed lookup.
+    name: str
+    era: int
+    turned_external_at: datetime | None
+    mode: Mode
+    repeat: bool
+
+
+async def observe(database: Database, person: Person, place: Place, event_id: str | None) -> Standing:
+    """Read the standing, first recording the place if it is new or has changed."""
+    standing = await read(database, person, place, event_id)
+    changed = place.access not in (standing.access, Access.UNKNOWN) or place.name not in (standing.name, "")
+    if place.is_direct or (standing.access and not changed):
+        return standing
+    async with database.write() as transaction:
+        await places.record(transaction, place)
+        return await read(transaction, person, place, event_id)
+
+
+async def read(sql: Reader, person: Person, place: Place, event_id: str | None = None) -> Standing:
+    (row,) = await sql.fetch(
+        _STANDING, {"channel": place.channel_key, "person": person.key, "event": event_id}
+    )
+    # A private thread has its own audience, so it must not start listening because its parent did.
+    inherited = Mode.OFF if row.parent_mode == Mode.OFF else Mode.CONTEXT
+    return Standing(
+        access=row.access and Access(row.access),
+        name=row.name or "",
+        era=row.era or 0,
+        turned_external_at=row.turned_external_at and moment(row.turned_external_at),
+        mode=Mode(row.mode or inherited),
+        repeat=bool(row.repeat),
+    )

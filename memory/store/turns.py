@@ -1,0 +1,107 @@
+"""Messages, by people and by the bot."""
+
+import secrets
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import and_, bindparam, case, func, insert, or_, select
+
+from memory.records import Place, Role, Turn
+from memory.store import jobs
+from memory.store.database import Reader, Transaction
+from memory.store.memories import columns, ids_where, read, to_values
+from memory.store.schema import claims, memories
+
+CONTEXT_MESSAGES = 50
+CONTEXT_AGE = timedelta(days=1)
+SITTING_GAP = timedelta(minutes=30)
+SLOT_BITS = 20  # The bits above these name the sitting.
+
+_earlier = memories.alias("earlier").c
+_NEXT_SLOT = (
+    select(
+        case((func.abs(_earlier.at - bindparam("when")) <= SITTING_GAP.total_seconds(), _earlier.slot + 1))
+    )
+    .where(_earlier.conversation == bindparam("within"), _earlier.slot.is_not(None))
+    .order_by(_earlier.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_INSERT = insert(memories).returning(columns.id, columns.slot)
+_INSERT_WITH_SLOT = _INSERT.values(
+    slot=func.coalesce(_NEXT_SLOT, bindparam("first_slot", type_=columns.slot.type))
+)
+
+_RECENT = (
+    select(memories)
+    .where(
+        columns.conversation == bindparam("conversation"),
+        columns.kind == Turn.kind,
+        # Answers to earlier messages may have been stored after this one.
+        or_(columns.id < bindparam("before"), columns.owner.is_(None)),
+        or_(columns.role != Role.CONTEXT, columns.at >= bindparam("context_since")),
+    )
+    .order_by(columns.id.desc())
+    .limit(bindparam("limit"))
+)
+_BY_MESSAGE_ID = (
+    select(memories)
+    .join(claims, claims.c.memory_id == columns.id)
+    .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("message_id"))
+)
+LAST_ID = 2**63 - 1
+
+
+async def add(transaction: Transaction, turn: Turn) -> Turn:
+    values = to_values(turn)
+    if turn.searchable:
+        del values["slot"]
+        # 53 bits in all, so that a slot survives JSON.
+        values.update(
+            when=values["at"], within=turn.conversation, first_slot=secrets.randbits(33) << SLOT_BITS
+        )
+    (row,) = await transaction.fetch(_INSERT_WITH_SLOT if turn.searchable else _INSERT, values)
+    if turn.searchable:
+        await jobs.enqueue(transaction, jobs.INDEX, [row.id])
+    return replace(turn, id=row.id, slot=row.slot)
+
+
+async def recent(sql: Reader, place: Place, *, before: int | None, at: datetime, limit: int) -> list[Turn]:
+    """The last turns of a conversation, oldest first."""
+    values = {
+        "conversation": place.conversation_key,
+        "before": before or LAST_ID,
+        "context_since": (at - CONTEXT_AGE).timestamp(),
+        "limit": limit,
+    }
+    return (await read(sql, Turn, _RECENT, values))[::-1]
+
+
+async def by_message_id(sql: Reader, channel: str, message_id: str) -> Turn | None:
+    found = await read(sql, Turn, _BY_MESSAGE_ID, {"channel": channel, "message_id": message_id})
+    return found[0] if found else None
+
+
+async def answers_to(sql: Reader, turn: Turn) -> list[Turn]:
+    where = (columns.answers == turn.owner, columns.id > turn.id, columns.parent_id == turn.id)
+    return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
+
+
+async def has_addressed(sql: Reader, owner: str, place: Place) -> bool:
+    """Whether a person has spoken to the bot in a thread, or in the message that the thread hangs from."""
+    root = select(claims.c.memory_id).where(
+        claims.c.channel == place.channel_key, claims.c.message_id == place.thread
+    )
+    in_thread = or_(columns.conversation == place.conversation_key, columns.id == root.scalar_subquery())
+    where = (in_thread, columns.owner == owner, columns.role == Role.ADDRESSED)
+    return bool(await sql.fetch(select(columns.id).where(*where).limit(1)))
+
+
+async def surplus_context(sql: Reader, channel: str) -> list[int]:
+    """Context messages beyond the newest few of a channel."""
+    where = and_(columns.channel == channel, columns.role == Role.CONTEXT)
+    return sorted(await ids_where(sql, where))[:-CONTEXT_MESSAGES]
+
+
+async def stale_context(sql: Reader, now: datetime) -> list[int]:
+    return await ids_where(sql, columns.role == Role.CONTEXT, columns.at < (now - CONTEXT_AGE).timestamp())

@@ -1,0 +1,95 @@
+import functools
+import os
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from adapters.cli import wiring
+from bot.settings import Settings
+from tests.chat import Chat
+from tests.standins.model import Model
+
+ROOT = Path(__file__).parent.parent
+SERVICES = ("CONFIDANT_", "OPENAI_", "DISCORD_", "SLACK_", "QDRANT_", "REDIS_")
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+# The real embedder, loaded once for all tests.
+wiring.LocalEmbedder = functools.cache(wiring.LocalEmbedder)
+
+
+@pytest.fixture(autouse=True)
+def no_real_services(monkeypatch, tmp_path):
+    """Neither the shell's settings nor the checkout's .env can reach a test."""
+    for name in list(os.environ):
+        if name.startswith(SERVICES) and name != "CONFIDANT_CACHE_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+async def model():
+    server = Model()
+    await server.start()
+    yield server
+    await server.stop()
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def variables(data_dir, model):
+    return {
+        "CONFIDANT_DATA_DIR": str(data_dir),
+        "CONFIDANT_RATE_LIMIT": "off",
+        "CONFIDANT_MODEL": "reply",
+        "OPENAI_BASE_URL": model.url,
+        "OPENAI_API_KEY": "none",
+    }
+
+
+@pytest.fixture
+def environment(variables):
+    """For `confidant` as a process."""
+    return {**os.environ, **variables, "PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture
+async def start_core(variables):
+    """Starts a core, first stopping any earlier one: a second call is a restart. None unsets a variable."""
+    async with AsyncExitStack() as running:
+
+        async def start(**overrides):
+            await running.aclose()
+            settings = Settings(**{k: v for k, v in {**variables, **overrides}.items() if v is not None})
+            return await running.enter_async_context(wiring.open_core(settings))
+
+        start.stop = running.aclose
+        yield start
+
+
+@pytest.fixture
+async def core(start_core):
+    return await start_core()
+
+
+@pytest.fixture
+def start_chat(start_core):
+    async def start(**overrides):
+        return Chat(await start_core(**overrides))
+
+    return start
+
+
+@pytest.fixture
+def chat(core):
+    return Chat(core)

@@ -1,0 +1,85 @@
+"""A scripted OpenAI-compatible server on loopback."""
+
+import asyncio
+import json
+from collections import deque
+
+from aiohttp import web
+
+
+def chunk(delta, finish_reason=None):
+    return {
+        "object": "chat.completion.chunk",
+        "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}],
+    }
+
+
+class Gate:
+    """A step in a scripted answer at which the model waits until the test opens it."""
+
+    def __init__(self):
+        self.reached, self.opened = asyncio.Event(), asyncio.Event()
+
+    def open(self):
+        self.opened.set()
+
+
+class Model:
+    """Each scripted answer is a text, a `web.Response`, or a list of steps to stream.
+
+    A step is a piece of text, a `Gate`, a raw frame (a dict), or None to end the stream too soon.
+    """
+
+    def __init__(self):
+        self.requests = []
+        self.script = deque()
+        self.default = lambda request: "Noted."
+
+    async def start(self):
+        app = web.Application(client_max_size=50 * 1024 * 1024)
+        app.router.add_post("/v1/chat/completions", self._complete)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+
+    async def stop(self):
+        await self._runner.cleanup()
+
+    def say(self, *answers):
+        self.script.extend(answers)
+
+    def repeat_prompts(self):
+        """Be as indiscreet as a model can be."""
+        self.default = lambda request: " ".join(m["content"] for m in request["messages"])[-1500:]
+
+    @property
+    def prompts(self):
+        return ["\n".join(str(message["content"]) for message in r["messages"]) for r in self.requests]
+
+    @property
+    def last_prompt(self):
+        return self.prompts[-1]
+
+    async def _complete(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        answer = self.script.popleft() if self.script else self.default(body)
+        if isinstance(answer, web.Response):
+            return answer
+        return await self._stream(request, [answer] if isinstance(answer, str) else answer)
+
+    async def _stream(self, request, steps):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for step in [*steps, chunk({}, "stop")]:
+            if step is None:
+                return response
+            if isinstance(step, Gate):
+                step.reached.set()
+                await step.opened.wait()
+            else:
+                frame = chunk({"content": step}) if isinstance(step, str) else step
+                await response.write(f"data: {json.dumps(frame)}\n\n".encode())
+        await response.write(b"data: [DONE]\n\n")
+        return response
