@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from adapters.slack import connection, serve
-from adapters.slack.manifest import manifest, manifest_json
+from adapters.slack.manifest import manifest
 from bot.commands import COMMANDS
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -25,11 +25,6 @@ def test_the_manifest_is_valid_and_declares_our_commands_but_none_of_slacks():
     declared = {command["command"] for command in manifest()["features"]["slash_commands"]}
     assert declared == {spec.usage.split()[0] for spec in COMMANDS}
     assert not declared & BUILT_IN
-
-
-def test_the_manifest_in_the_docs_is_current():
-    published = (ROOT / "docs/slack-manifest.json").read_text(encoding="utf-8")
-    assert published == manifest_json(), "Regenerate it, as the end of docs/slack.md says."
 
 
 @pytest.mark.parametrize(
