@@ -1,0 +1,30 @@
+# Any Debian-like image with Python 3.11 or later and its venv module will do.
+ARG BASE_IMAGE=python:3.13-slim
+
+FROM ${BASE_IMAGE} AS build
+RUN python3 -m venv /opt/confidant
+COPY . /src
+RUN /opt/confidant/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
+
+FROM ${BASE_IMAGE}
+RUN useradd --uid 10001 --user-group --create-home confidant \
+    && install -d -o confidant -g confidant -m 700 /data \
+    && install -d -o confidant -g confidant /var/cache/confidant
+COPY --from=build /opt/confidant /opt/confidant
+ENV PATH=/opt/confidant/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    CONFIDANT_CACHE_DIR=/var/cache/confidant \
+    CONFIDANT_DATA_DIR=/data
+# Numeric, so that Kubernetes can tell it is not root.
+USER 10001:10001
+WORKDIR /home/confidant
+
+# Starting once downloads the embedder. The chmod lets `--user` name anyone.
+RUN CONFIDANT_DATA_DIR=/tmp/first-start confidant chat </dev/null \
+    && rm -r /tmp/first-start \
+    && chmod -R a+rX /var/cache/confidant /home/confidant
+ENV HF_HUB_OFFLINE=1
+
+VOLUME /data
+ENTRYPOINT ["confidant"]
+CMD ["run"]

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+PYTEST_ARGS ?=
+
+BIN := .venv/bin
+UV := .tools/bin/uv
+INSTALL := $(UV) pip install --python $(BIN)/python --constraints constraints.txt --editable .
+
+.PHONY: run test constraints
+
+run: .venv/.runtime-installed
+	@exec $(BIN)/confidant
+
+test: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+
+# Pins that still fit are kept. For newer ones: make constraints UV_ARGS=--upgrade
+constraints: | $(UV)
+	$(UV) pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(UV_ARGS)
+
+# The stamps live in .venv, so a new .venv is always filled, whoever made it.
+.venv/.runtime-installed: pyproject.toml constraints.txt | $(UV) $(BIN)/python
+	$(INSTALL)
+	@touch $@
+
+.venv/.dev-installed: pyproject.toml constraints.txt | $(UV) $(BIN)/python
+	$(INSTALL) --group dev
+	@touch $@ .venv/.runtime-installed
+
+# --clear drops the stamps of a .venv whose Python is gone.
+$(BIN)/python: | $(UV)
+	$(PYTHON) -m venv --clear --without-pip .venv
+
+# uv is faster than pip, and can install into a .venv that has no pip, as `uv run` makes.
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Confidant needs Python 3.11 or later: name one, as in make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .tools
+	.tools/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.13,<0.14'
