@@ -1,0 +1,37 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from adapters.cli.wiring import DATABASE_FILE
+from memory.errors import SetupError
+from memory.store.schema import metadata
+
+
+async def test_the_migrations_build_the_schema_that_the_code_uses(core):
+    def differences(connection):
+        return compare_metadata(MigrationContext.configure(connection), metadata)
+
+    async with core.services.database.engine.connect() as connection:
+        assert await connection.run_sync(differences) == []
+
+
+async def test_data_from_a_newer_version_is_refused_and_left_as_it_was(chat, start_core, data_dir):
+    await chat.direct("ana", "/remember Prefers Scala")
+    await start_core.stop()
+    with closing(sqlite3.connect(data_dir / DATABASE_FILE, isolation_level=None)) as database:
+        database.execute("UPDATE alembic_version SET version_num = 'future'")
+        before = list(database.iterdump())
+        with pytest.raises(SetupError, match="newer Confidant"):
+            await start_core()
+        assert list(database.iterdump()) == before
+
+
+async def test_a_file_that_is_no_database_is_refused_and_left_as_it_was(start_core, data_dir):
+    data_dir.mkdir()
+    (data_dir / DATABASE_FILE).write_text("not a database " * 100)
+    with pytest.raises(SetupError, match="backup"):
+        await start_core()
+    assert (data_dir / DATABASE_FILE).read_text() == "not a database " * 100
