@@ -45,7 +45,9 @@ class Worker:
                 except Exception as error:
                     log.error("The job queue cannot be read: %s", describe(error))
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wake.wait(), POLL_SECONDS)
+                    # Not wait_for: on Python 3.11 it swallows a cancellation that comes with a wake-up.
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self._wake.wait()
                 await asyncio.sleep(GATHER_SECONDS)
 
     async def schedule_standing_jobs(self) -> None:
