@@ -18,28 +18,30 @@ RECENT_TURNS = 10
 
 
 async def gather(request: Request, message: Message, turn: Turn, audience: Audience) -> Context:
-    recalled, recent, profile, parent = await asyncio.gather(
-        _recalled(request, turn, audience),
-        _recent(request, turn),
-        request.services.recall.profile(audience),
-        _parent(request, message),
+    recent, profile, parent = await asyncio.gather(
+        _recent(request, turn), request.services.recall.profile(audience), _parent(request, message)
     )
+    recent = [earlier for earlier in recent if audience.may_hear(earlier)]
+    parent = parent if parent and audience.may_hear(parent) else None
+    recalled, surroundings = await _recalled(request, turn, audience, [*recent, *filter(None, [parent])])
     return Context(
         message=turn,
         profile=profile,
         recalled=recalled,
-        recent=[earlier for earlier in recent if audience.may_hear(earlier)],
-        parent=parent if parent and audience.may_hear(parent) else None,
+        surroundings=surroundings,
+        recent=recent,
+        parent=parent,
     )
 
 
-async def _recalled(request: Request, turn: Turn, audience: Audience) -> list[Memory]:
+async def _recalled(
+    request: Request, turn: Turn, audience: Audience, earlier: list[Turn]
+) -> tuple[list[Memory], list[Memory]]:
     try:
-        found = await request.services.recall.search(audience, turn.text)
+        return await request.services.recall.for_reply(audience, turn, earlier)
     except Exception as error:
         log.warning("Answering without recall, because the index failed: %s", describe(error))
-        return []
-    return [memory for memory in found if memory.id != turn.id]
+        return [], []
 
 
 async def _recent(request: Request, turn: Turn) -> list[Turn]:

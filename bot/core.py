@@ -53,6 +53,8 @@ class Core:
         request = await Request.open(self.services, command)
         await intake.claim_only(request, briefly=True)
         spec, argument = find_command(command.text)
+        if spec.admin:
+            request.require_admin()
         if spec.rate_limited and (refusal := await self.services.rate_limit.refusal(command.person)):
             raise RefusalError(refusal)
         return await spec.run(request, argument)

@@ -96,10 +96,13 @@ class Outlet(Protocol):
 
 
 class Platform(Protocol):
-    """What the core may ask of a platform. Neither method raises for a failed lookup."""
+    """What the core may ask of a platform. No method raises for a failed call."""
 
     async def access_of(self, place: Place) -> Access:
         """A channel's access now, or UNKNOWN. `place.access` is its access when last seen."""
 
     async def fetch(self, place: Place, message_id: str) -> Quoted | None:
         """A message of this very place, or None if it cannot be read."""
+
+    async def announce(self, place: Place, text: str) -> bool:
+        """Post plain text for the whole channel to read, and say whether that worked."""

@@ -25,12 +25,15 @@ class Context:
     message: Turn
     profile: Sequence[Fact] = ()
     recalled: Sequence[Memory] = ()  # Best first.
+    surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
     parent: Turn | None = None
 
     @property
     def memories(self) -> list[Memory]:
-        return list({memory.id: memory for memory in (*self.recalled, *self.profile)}.values())
+        return list(
+            {memory.id: memory for memory in (*self.recalled, *self.surroundings, *self.profile)}.values()
+        )
 
     @property
     def stored(self) -> list[Memory]:
@@ -62,12 +65,14 @@ class Prompt:
         parent = self._fit([context.parent] if context.parent else [], share=0.5)
         profile = self._fit(context.profile, share=0.35)
         recalled = self._fit(context.recalled, share=0.6)
-        recent = self._fit(reversed(context.recent), share=1)[::-1]
+        recent = self._fit(reversed(context.recent), share=0.8)[::-1]
+        surroundings = self._fit(context.surroundings, share=1)
         # What fitted, which is what the receipt must list.
         self.context = Context(
             message=context.message,
             profile=profile,
             recalled=recalled,
+            surroundings=surroundings,
             recent=recent,
             parent=next(iter(parent), None),
         )
@@ -112,7 +117,7 @@ class Prompt:
         context = self.context
         now = context.message.at.astimezone(self._timezone)
         shown = {memory.id for memory in (*context.profile, *context.recent)}
-        recalled = sorted((m for m in context.recalled if m.id not in shown), key=lambda m: (m.at, m.id))
+        recalled = sorted((m for m in context.memories if m.id not in shown), key=lambda m: (m.at, m.id))
         sections = [self._prefix, f"It is now {now:%A, %Y-%m-%d %H:%M} ({self._timezone})."]
         for heading, memories in (
             (f"Profile of {_name(context.message)}, whom you are answering:", context.profile),

@@ -46,6 +46,14 @@ class Request:
     def database(self) -> Database:
         return self.services.database
 
+    def require_admin(self) -> None:
+        if not self.event.admin:
+            raise RefusalError(
+                "Only an admin can do that: Manage Server on Discord, an admin or owner on Slack."
+            )
+        if self.place.is_direct:
+            raise RefusalError("Use that command in a channel of the server or workspace that it is for.")
+
     @property
     def origin(self) -> dict[str, Any]:
         """The fields that every memory made here and now shares."""

@@ -7,7 +7,7 @@ from bot.model import ChatModel
 from bot.rate_limit import RateLimit
 from bot.settings import Settings
 from memory.erasure import Erasure
-from memory.recall import Recall
+from memory.recall.search import Recall
 from memory.store.database import Database
 from memory.worker import Worker
 

@@ -87,6 +87,17 @@ class Settings(BaseSettings):
         platformdirs.user_cache_path("confidant"),
         "Where the embedding model is downloaded to. Unset means your user's cache folder.",
     )
+    embedding_model: str | None = setting(
+        "CONFIDANT_EMBEDDING_MODEL",
+        None,
+        "Any fastembed model, or one at CONFIDANT_EMBEDDING_URL. Unset means Xenova/all-MiniLM-L6-v2.",
+    )
+    embedding_url: HttpUrl | None = setting(
+        "CONFIDANT_EMBEDDING_URL",
+        None,
+        "An OpenAI-compatible endpoint to embed with, such as https://api.openai.com/v1.",
+    )
+    embedding_key: SecretStr | None = setting("CONFIDANT_EMBEDDING_KEY", None, "That endpoint's key.")
     qdrant_url: HttpUrl | None = setting(
         "QDRANT_URL", None, "A Qdrant server, in place of the embedded index."
     )
@@ -105,6 +116,8 @@ class Settings(BaseSettings):
             raise ValueError(
                 "CONFIDANT_MODEL is set, so set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
             )
+        if self.embedding_url and not self.embedding_model:
+            raise ValueError("CONFIDANT_EMBEDDING_URL is set, so name its model in CONFIDANT_EMBEDDING_MODEL")
         return self
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete
 
-from memory.records import Memory, Person
+from memory.records import Memory, Person, Place, Role
 from memory.store import claims, jobs, memories, offers, people, receipts, turns
 from memory.store.database import Database, Reader, Transaction, in_batches
 from memory.store.memories import columns
@@ -45,6 +45,11 @@ class Erasure:
         async with self._database.write() as transaction:
             for channel in channels:
                 await _drop_context(transaction, await turns.surplus_context(transaction, channel))
+
+    async def clear_context(self, place: Place) -> None:
+        async with self._database.write() as transaction:
+            here = (columns.channel == place.channel_key, columns.role == Role.CONTEXT)
+            await _drop_context(transaction, await memories.ids_where(transaction, *here))
 
     async def tidy(self, _: list[str]) -> None:
         """Remove what has outlived its time."""

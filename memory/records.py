@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import ClassVar, Self
 from urllib.parse import quote, unquote
 
+SLOT_BITS = 20  # The bits of a slot above these name its sitting.
+
 
 def join_key(*parts: str) -> str:
     """One string for several ids, such that no id can pass for two."""

@@ -1,12 +1,47 @@
-"""Comparing words without regard to letter case, accents or the way that Unicode spells them."""
+"""Words and sentences, in any script, whatever their letter case, accents or Unicode spelling."""
 
+import re
 import unicodedata
 
 # Only the accents of Latin, Greek and Cyrillic: in other scripts a combining mark changes the word.
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'", ord("ı"): "i"}
+
+# Thai, kana, Han and Hangul: scripts that leave out spaces, or join particles to their words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
+WORD = re.compile(r"\w+")
+_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n")
+_ASKS = re.compile(
+    r"[?？؟]\W{0,8}$|^(?:(?:what|who|where|when|why|how)(?:'?s| is| are| was| were| do| does| did| am)"
+    r"|(?:do|did|can|could) you)\b[^.!]*$",
+    re.IGNORECASE,
+)
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS))
+
+
+def spaced(text: str) -> str:
+    """Folded, and with unspaced scripts cut into single characters and pairs.
+
+    A dictionary tokenizer must guess the language, and cuts 東京 alone differently from 東京 in a sentence.
+    """
+
+    def cut(run: re.Match[str]) -> str:
+        return " " + " ".join([*run[0], *(run[0][n : n + 2] for n in range(len(run[0]) - 1))]) + " "
+
+    return fold(text) if text.isascii() else _UNSPACED.sub(cut, fold(text))
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(WORD.findall(spaced(text)))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def is_question(sentence: str) -> bool:
+    return bool(_ASKS.search(sentence))

@@ -60,7 +60,13 @@ class Worker:
         """Run these jobs ahead of any backlog. If they fail they stay queued."""
         await self._run_batch(kind, [str(key) for key in keys])
 
-    async def settle(self, only: str | None = None, advance: Callable[[int], None] = lambda _: None) -> None:
+    async def settle(
+        self,
+        only: str | None = None,
+        advance: Callable[[int], None] = lambda _: None,
+        *,
+        until_failure: bool = False,
+    ) -> None:
         """Try every job once now, whatever its delay, and then the jobs that follow from those."""
         spent: set[tuple[str, str]] = set()
         busy = True
@@ -74,7 +80,10 @@ class Worker:
                     ]
                     for batch in in_batches(keys, handler.batch):
                         busy = True
-                        if not await self._run_batch(kind, batch) or handler.every:
+                        succeeded = await self._run_batch(kind, batch)
+                        if until_failure and not succeeded:
+                            return
+                        if not succeeded or handler.every:
                             spent.update((kind, key) for key in batch)
                         advance(len(batch))
 

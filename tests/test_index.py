@@ -6,19 +6,21 @@ from qdrant_client import AsyncQdrantClient
 from memory.index.edge import EdgeIndex
 from memory.index.protocol import Entry, Sparse
 from memory.index.server import ServerIndex
+from memory.index.traits import Traits
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Payload indexes have no effect|Local mode performs exact)")
 
 EAST, NORTH, BETWEEN = [1.0, 0.0], [0.0, 1.0], [0.6, 0.8]
 TEA, COFFEE, NO_WORDS = Sparse([1], [1.0]), Sparse([2], [1.0]), Sparse([], [])
+TRAITS = Traits(2**53 - 1, 1_700_000_000, 20, [2**32 - 1], False, False, False, False)
 
 
-def entry(memory_id, *keys, dense=EAST, words=TEA, slot=None):
-    return Entry(memory_id, list(keys), slot, [(dense, words)])
+def entry(memory_id, *keys, dense=EAST, words=TEA, secondhand=False):
+    return Entry(memory_id, list(keys), TRAITS._replace(secondhand=secondhand), [(dense, words)])
 
 
-async def found(index, *keys, dense=EAST, words=TEA, limit=10):
-    return [[hit.memory_id for hit in hits] for hits in await index.search(keys, dense, words, limit)]
+async def found(index, *keys, dense=EAST, words=TEA, limit=10, **more):
+    return [[hit.memory_id for hit in await index.search(keys, v, limit, **more)] for v in (dense, words)]
 
 
 @pytest.fixture(params=["edge", "server"])
@@ -67,9 +69,9 @@ async def test_only_memories_with_one_of_the_keys_are_found_however_many_others_
 
 async def test_scores_tell_nothing_of_what_others_said(index):
     await index.put([entry(1, "ana"), entry(2, "ana", words=COFFEE)])
-    before = await index.search(["ana"], EAST, TEA, 1)
+    before = await index.search(["ana"], TEA, 1)
     await index.put([entry(n, "ben") for n in range(10, 40)])
-    assert (await index.search(["ana"], EAST, TEA, 1))[1] == before[1]
+    assert await index.search(["ana"], TEA, 1) == before
 
 
 async def test_putting_a_memory_again_replaces_its_keys(index):
@@ -81,11 +83,10 @@ async def test_putting_a_memory_again_replaces_its_keys(index):
 
 
 async def test_a_memory_in_pieces_is_counted_and_removed_as_one(index):
-    slot = 2**53 - 1
-    await index.put([Entry(1, ["ana"], slot, [(EAST, TEA), (NORTH, COFFEE)]), entry(2, "ana")])
+    await index.put([Entry(1, ["ana"], TRAITS, [(EAST, TEA), (NORTH, COFFEE)]), entry(2, "ana")])
     assert await index.count() == 2
-    for hits in await index.search(["ana"], NORTH, COFFEE, 1):
-        assert [(hit.memory_id, hit.slot) for hit in hits] == [(1, slot)]
+    for vector in (NORTH, COFFEE):
+        assert [hit[:2] for hit in await index.search(["ana"], vector, 1)] == [(1, TRAITS)]
     await index.remove([1, 99])
     await index.remove([])
     assert await found(index, "ana") == [[2], [2]]
@@ -102,3 +103,8 @@ async def test_an_index_outlasts_a_restart_but_not_a_change_of_model(index, conn
     await index.reset("second", 3)
     await index.put([entry(2, "ana", dense=[0.0, 0.0, 1.0])])
     assert await found(index, "ana", dense=[0.0, 0.0, 1.0]) == [[2], [2]]
+
+
+async def test_a_search_can_leave_out_what_is_secondhand(index):
+    await index.put([entry(1, "ana", secondhand=True), entry(2, "ana", dense=NORTH), entry(3, "ben")])
+    assert await found(index, "ana", firsthand_only=True) == [[2], [2]]

@@ -51,6 +51,18 @@ def chat(
     asyncio.run(talk())
 
 
+@app.command()
+def reindex() -> None:
+    """Rebuild the search index from the database. Stop the bot first."""
+
+    async def rebuild() -> None:
+        async with open_core(load_settings(), reindex=True):
+            print("The index is rebuilt.")
+
+    logs.configure(logging.WARNING)
+    asyncio.run(rebuild())
+
+
 def main() -> None:
     try:
         app()

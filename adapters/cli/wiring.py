@@ -6,20 +6,24 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 import filelock
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from sqlalchemy.exc import DatabaseError
 
 from bot import model
 from bot.core import Core
+from bot.embeddings import RemoteEmbedder
 from bot.rate_limit import RateLimit
 from bot.services import Services
 from bot.settings import Settings
+from bot.wording import counted
 from memory.erasure import Erasure
 from memory.errors import SetupError
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
-from memory.index.protocol import Index
-from memory.recall import Recall
+from memory.index.protocol import Embedder, Index
+from memory.recall.search import Recall
 from memory.store import jobs
 from memory.store.database import Database
 from memory.store.migrations import migrate
@@ -29,7 +33,7 @@ DATABASE_FILE = "confidant.db"
 
 
 @asynccontextmanager
-async def open_core(settings: Settings) -> AsyncIterator[Core]:
+async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
         stack.enter_context(_sole_use_of(settings.data_dir))
         database = Database.sqlite(settings.data_dir / DATABASE_FILE)
@@ -43,11 +47,12 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         async with database.write() as transaction:
             await jobs.release_all(transaction)  # Whoever held them is gone, since the folder is ours.
 
-        embedder = LocalEmbedder(DEFAULT_MODEL, settings.cache_dir)
+        # Before the index is touched, so that a wrong model name leaves it whole.
+        embedder = await _embedder(settings, stack)
         index = _index(settings)
         stack.push_async_callback(index.close)
         indexer, erasure = Indexer(database, index, embedder), Erasure(database)
-        await indexer.open()
+        await indexer.open(afresh=reindex)
         worker = Worker(
             database,
             {
@@ -56,6 +61,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
                 jobs.TIDY: Handler(erasure.tidy, every=600),
             },
         )
+        await _finish_rebuilding(indexer, worker)
         await worker.schedule_standing_jobs()
 
         chat_model = None
@@ -69,7 +75,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             Services(
                 settings=settings,
                 database=database,
-                recall=Recall(database, index, embedder),
+                recall=Recall(database, index, embedder, settings.timezone),
                 erasure=erasure,
                 worker=worker,
                 model=chat_model,
@@ -98,6 +104,27 @@ def _sole_use_of(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+async def _embedder(settings: Settings, stack: AsyncExitStack) -> Embedder:
+    if settings.embedding_url:
+        return await stack.enter_async_context(RemoteEmbedder.connect(settings))
+    return LocalEmbedder(settings.embedding_model or DEFAULT_MODEL, settings.cache_dir)
+
+
+async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
+    if left := await indexer.left_to_rebuild():
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
+            # The bar itself is drawn only on a terminal.
+            progress.print(f"Rebuilding the index: {counted(left, 'memory', 'memories')} to go.")
+            task = progress.add_task("Indexing", total=left)
+            await worker.settle(jobs.INDEX, lambda done: progress.advance(task, done), until_failure=True)
+        if await indexer.left_to_rebuild():
+            raise SetupError(
+                "The index could not be rebuilt: check the embedder and the index, "
+                "then start again to resume."
+            )
 
 
 def _index(settings: Settings) -> Index:

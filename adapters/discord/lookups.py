@@ -9,6 +9,7 @@ from cachetools import TTLCache
 from adapters.discord.failures import LOOKUP_FAILURES, describe
 from adapters.discord.places import LOOKUP_SECONDS, Places
 from adapters.discord.reading import parent_of, quoted_from
+from adapters.discord.rendering import escape
 from bot.events import Quoted
 from memory.records import Access, Place
 
@@ -41,6 +42,15 @@ class DiscordPlatform:
             log.warning("Could not read Discord message %s (%s).", message_id, describe(error))
             return None
         return quoted_from(message, self._bot_id)
+
+    async def announce(self, place: Place, text: str) -> bool:
+        try:
+            channel = await self._channel(place)
+            await channel.send(escape(text))
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
+            return False
+        return True
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:
         if place.is_direct:

@@ -8,10 +8,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import markup
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.outlets import ChannelOutlet
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.workspace import Workspace
-from bot.events import Message, Quoted
+from bot.events import Message, Quoted, Reply
 from memory.records import Access, Place
 
 log = logging.getLogger(__name__)
@@ -87,6 +88,9 @@ class Reader:
             return None
         person = (await self._author(found)).person if self.is_human(found) else None
         return Quoted(person, await self.text(found.get("text") or ""), said_at(message_id))
+
+    async def announce(self, place: Place, text: str) -> bool:
+        return bool(await ChannelOutlet(self._client, place.channel, None).post(Reply(text, private=False)))
 
     async def _author(self, event: Payload) -> Actor:
         names = event.get("user_profile") or {}

@@ -1,14 +1,16 @@
 """The table of commands, from which every adapter registers its own."""
 
 from bot.cleaning import clean
-from bot.commands import browse, forget, remember
+from bot.commands import browse, channel, forget, remember
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
 
 
 async def _help(request: Request, _: str) -> Reply:
-    lines = [f"{spec.usage}: {spec.description}" for spec in COMMANDS]
+    lines = [
+        f"{spec.usage}: {spec.description}" for spec in COMMANDS if request.event.admin or not spec.admin
+    ]
     return Reply(
         "\n".join(
             ["Talk to me in a DM, or mention me in a channel. Only you see my answers to these:", *lines]
@@ -16,7 +18,7 @@ async def _help(request: Request, _: str) -> Reply:
     )
 
 
-_FEATURES = (remember, forget, browse)
+_FEATURES = (remember, forget, browse, channel)
 COMMANDS: tuple[CommandSpec, ...] = (
     *(spec for feature in _FEATURES for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),

@@ -41,7 +41,7 @@ async def show_page(request: Request, page: int) -> Reply:
 
 
 async def search(request: Request, words: str) -> Reply:
-    found = await request.services.recall.search(request.private_audience, words)
+    found = await request.services.recall.search(request.private_audience, words, request.event.at)
     heading = "The best matches:" if found else "I have nothing to search yet."
     return Reply(heading, items=views.as_items(request, found), memories=found)
 

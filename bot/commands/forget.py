@@ -41,7 +41,7 @@ async def preview(request: Request, matches: Sequence[Memory]) -> Reply:
 
 
 async def _closest(request: Request, words: str) -> Reply:
-    found = await request.services.recall.search(request.private_audience, words, limit=30)
+    found = await request.services.recall.search(request.private_audience, words, request.event.at, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key][:CLOSEST]
     if not own:
         return Reply("Nothing of yours matches those words, so nothing was forgotten.")

@@ -28,6 +28,7 @@ class CommandSpec:
     run: Callable[[Request, str], Awaitable[Reply]]
     arguments: tuple[Argument, ...] = ()
     rate_limited: bool = False
+    admin: bool = False  # Only for admins, and only inside their server or workspace.
 
     @property
     def usage(self) -> str:

@@ -1,21 +1,73 @@
-"""What of a memory is indexed, and its BM25 vector."""
+"""What of a memory is indexed, and its BM25 vectors."""
+
+import textwrap
+from datetime import date
 
 import qdrant_edge as edge
 
-from memory.index.protocol import Sparse
-from memory.words import fold
+from memory.index.protocol import MAX_PIECES, Sparse
+from memory.records import Memory
+from memory.words import is_question, sentences, spaced
 
-# Raise this when a change here outdates stored vectors: every index is then rebuilt.
-RECIPE = 1
+# Raise this when a change here or in `traits` outdates stored vectors: every index is then rebuilt.
+RECIPE = 2
 
-_BM25 = edge.Bm25(edge.Bm25Config(avg_len=20, tokenizer=edge.TokenizerType.Multilingual))
+PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.
+WORDS_CHARACTERS = 1500  # BM25 copes with more, until its length penalty buries a word.
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+
+_BM25 = edge.Bm25(edge.Bm25Config(avg_len=20, tokenizer=edge.TokenizerType.Word))
 
 
-def document_words(text: str) -> Sparse:
-    vector = _BM25.embed_document(fold(text))
+def pieces(memory: Memory) -> list[tuple[str, Sparse]]:
+    """For each point, the text to embed and the words. They are searched apart, so need not align."""
+    text = memory.text
+    passages = [text]
+    if len(text) > PIECE_CHARACTERS:
+        # What a message tells is what will be asked about, so its questions are kept apart from that.
+        said = sentences(text)
+        size = max(PIECE_CHARACTERS, 3 * len(text) // MAX_PIECES)
+        passages = _packed([s for s in said if not is_question(s)], size)
+        passages += _packed([s for s in said if is_question(s)], size)
+    stretches = (
+        [text]
+        if len(text) <= WORDS_CHARACTERS
+        else textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
+    )
+    label = f"{memory.speaker if memory.owner else ''} {month_words(memory.at)}"
+    words = [_document_words(f"{stretch} {label}") for stretch in stretches]
+    count = min(max(len(passages), len(words)), MAX_PIECES)
+    return [
+        (passages[min(n, len(passages) - 1)], words[n] if n < len(words) else Sparse([], []))
+        for n in range(count)
+    ]
+
+
+def _packed(parts: list[str], size: int) -> list[str]:
+    packed: list[str] = []
+    for part in parts:
+        for line in textwrap.wrap(part, 2 * size) if len(part) > 2 * size else [part]:
+            if packed and len(packed[-1]) + len(line) <= size:
+                packed[-1] += f" {line}"
+            else:
+                packed.append(line)
+    return packed
+
+
+def month_words(day: date) -> str:
+    return f"{MONTHS[day.month - 1]} {day.year}"
+
+
+def _document_words(text: str) -> Sparse:
+    vector = _BM25.embed_document(spaced(text))
     return Sparse(vector.indices, vector.values)
 
 
 def query_words(text: str) -> Sparse:
-    vector = _BM25.embed_query(fold(text))
+    vector = _BM25.embed_query(spaced(text))
     return Sparse(vector.indices, vector.values)
+
+
+def stems(text: str) -> frozenset[int]:
+    """The words that carry meaning, as hashes of their stems."""
+    return frozenset(query_words(text).indices)

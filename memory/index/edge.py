@@ -11,7 +11,7 @@ from pathlib import Path
 import qdrant_edge as edge
 
 from memory.errors import IndexUnavailableError, describe
-from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.protocol import Dense, Entry, Hit, Sparse
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,9 @@ class EdgeIndex:
             return False
         try:
             self._opened = edge.EdgeShard.load(str(self._folder))
-        except Exception as error:
+        except BaseException as error:  # A panic in Edge is no Exception.
+            if isinstance(error, KeyboardInterrupt):
+                raise
             log.warning("The index is damaged: %s", describe(error))
             return False
         return True
@@ -62,25 +64,22 @@ class EdgeIndex:
         self._shard.update(edge.UpdateOperation.delete_points_by_filter(theirs))
 
     async def search(
-        self, keys: Sequence[str], dense: Dense, sparse: Sparse, limit: int
-    ) -> tuple[list[Hit], list[Hit]]:
-        allowed = edge.Filter(must=[edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))])
-
-        def nearest(query: edge.Query, params: edge.SearchParams) -> list[Hit]:
-            request = edge.QueryRequest(
-                limit, query=query, filter=allowed, params=params, with_payload=["slot"]
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+    ) -> list[Hit]:
+        audience = edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
+        allowed = wanted = edge.Filter(must=[audience])
+        if firsthand_only:
+            wanted = edge.Filter(
+                must=[audience, edge.FieldCondition("secondhand", match=edge.MatchValue(False))]
             )
-            return [
-                Hit(int(point.id) // MAX_PIECES, (point.payload or {}).get("slot"), point.score)
-                for point in self._shard.query(request)
-            ]
-
-        # A word's rarity is judged within the filter, so scores tell nothing of what others said.
-        within_filter = edge.SearchParams(idf=edge.IdfParams(allowed))
-        return (
-            nearest(edge.Query.Nearest(dense, "dense"), edge.SearchParams(exact=True)),
-            nearest(edge.Query.Nearest(edge.SparseVector(*sparse), "words"), within_filter),
-        )
+        if isinstance(vector, Sparse):
+            # A word's rarity is judged within the filter, so scores tell nothing of what others said.
+            params = edge.SearchParams(idf=edge.IdfParams(allowed))
+            query = edge.Query.Nearest(edge.SparseVector(*vector), "words")
+        else:
+            params, query = edge.SearchParams(exact=True), edge.Query.Nearest(vector, "dense")
+        request = edge.QueryRequest(limit, query=query, filter=wanted, params=params, with_payload=["traits"])
+        return [Hit.of(point) for point in self._shard.query(request)]
 
     async def count(self) -> int:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
@@ -105,5 +104,6 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     shard.update(edge.UpdateOperation.create_field_index("keys", edge.KeywordIndexParams(is_tenant=True)))
     for field in ("memory", "piece"):
         shard.update(edge.UpdateOperation.create_field_index(field, edge.IntegerIndexParams(True, False)))
+    shard.update(edge.UpdateOperation.create_field_index("secondhand", edge.PayloadSchemaType.Bool))
     shard.flush()
     return shard

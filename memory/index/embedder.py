@@ -22,9 +22,14 @@ TextEmbedding.add_custom_model(
 class LocalEmbedder:
     def __init__(self, name: str, cache_dir: Path) -> None:
         """Loads the model, first downloading it with a progress bar if it is not cached."""
+        if name.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
+            raise SetupError(
+                f"fastembed has no model called {name}: set CONFIDANT_EMBEDDING_MODEL to one that it lists, "
+                "or remove that setting."
+            )
         try:
             self._model = TextEmbedding(name, cache_dir=str(cache_dir), threads=1)
-        except (ValueError, OSError) as error:
+        except Exception as error:  # The hub's client, the file system and ONNX each raise their own.
             raise SetupError(
                 f"The embedding model {name} could not be downloaded to {cache_dir}: "
                 "check that the folder is writable and huggingface.co can be reached."
@@ -43,6 +48,7 @@ class LocalEmbedder:
 
     async def embed_documents(self, texts: Sequence[str]) -> list[Dense]:
         def embed() -> list[Dense]:
+            # One at a time: an int8 model scales by batch, so a vector would depend on its company.
             return [vector.tolist() for vector in self._model.passage_embed(texts, batch_size=1)]
 
         return await asyncio.get_running_loop().run_in_executor(self._documents, embed)

@@ -3,7 +3,7 @@
 from memory.audience import keys_of
 from memory.index import documents
 from memory.index.protocol import Embedder, Entry, Index
-from memory.records import Turn
+from memory.index.traits import Traits
 from memory.store import jobs, marks, memories
 from memory.store.database import Database
 
@@ -14,18 +14,38 @@ class Indexer:
         self._index = index
         self._embedder = embedder
 
-    async def open(self) -> None:
+    async def open(self, *, afresh: bool = False) -> None:
         """Open the index. If it cannot be trusted, empty it and queue every memory."""
         store = await marks.store_id(self._database)
         stamp = f"{self._embedder.name} {self._embedder.dimensions} recipe {documents.RECIPE} store {store}"
-        if await self._index.open(stamp):
+        # An interrupted rebuild is resumed rather than begun again.
+        afresh = afresh and not await self.left_to_rebuild()
+        if await self._index.open(stamp) and not afresh and await self._is_whole():
             return
         # Queued first, so that a crash cannot leave an empty index that looks finished.
         async with self._database.write() as transaction:
             await jobs.enqueue(
                 transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE)
             )
+            await marks.put(transaction, marks.REBUILDING, "yes")
         await self._index.reset(stamp, self._embedder.dimensions)
+
+    async def _is_whole(self) -> bool:
+        """An index can open and still have lost points, to a power cut or a partial copy."""
+        async with self._database.write() as transaction:
+            due = await memories.count(transaction, memories.IS_SEARCHABLE) - await jobs.count(
+                transaction, jobs.INDEX
+            )
+            return await self._index.count() >= due
+
+    async def left_to_rebuild(self) -> int:
+        """How many memories a rebuild still has to index. At none, the rebuild is over."""
+        if not await marks.get(self._database, marks.REBUILDING):
+            return 0
+        async with self._database.write() as transaction:
+            if not (left := await jobs.count(transaction, jobs.INDEX)):
+                await marks.put(transaction, marks.REBUILDING, None)
+        return left
 
     async def sync(self, keys: list[str]) -> None:
         """Make the index agree with SQL about these memories, which may have changed or gone."""
@@ -35,15 +55,14 @@ class Indexer:
             await self._index.remove(gone)
         if not found:
             return
-        vectors = await self._embedder.embed_documents([memory.text for memory in found])
+        pieces = {memory.id: documents.pieces(memory) for memory in found}
+        texts = list({text: None for own in pieces.values() for text, _ in own})
+        vectors = dict(zip(texts, await self._embedder.embed_documents(texts), strict=True))
         await self._index.put(
             [
                 Entry(
-                    m.id,
-                    keys_of(m),
-                    m.slot if isinstance(m, Turn) else None,
-                    [(dense, documents.document_words(m.text))],
+                    m.id, keys_of(m), Traits.of(m), [(vectors[text], words) for text, words in pieces[m.id]]
                 )
-                for m, dense in zip(found, vectors, strict=True)
+                for m in found
             ]
         )

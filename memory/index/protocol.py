@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
+
+from memory.index.traits import Traits
 
 Dense = list[float]
 
@@ -17,15 +19,20 @@ class Sparse(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """One memory in the index: vectors, ids and audience keys, and no text."""
+    """One memory in the index: vectors, numbers and audience keys, and no text."""
 
     memory_id: int
     keys: list[str]
-    slot: int | None
+    traits: Traits
     pieces: Sequence[tuple[Dense, Sparse]]
 
     def points(self) -> list[tuple[int, Dense, Sparse, dict[str, object]]]:
-        payload = {"memory": self.memory_id, "keys": self.keys, "slot": self.slot}
+        payload = {
+            "memory": self.memory_id,
+            "keys": self.keys,
+            "traits": list(self.traits),
+            "secondhand": self.traits.secondhand,
+        }
         return [
             (self.memory_id * MAX_PIECES + number, dense, sparse, {**payload, "piece": number})
             for number, (dense, sparse) in enumerate(self.pieces)
@@ -34,8 +41,12 @@ class Entry:
 
 class Hit(NamedTuple):
     memory_id: int
-    slot: int | None
+    traits: Traits
     score: float
+
+    @classmethod
+    def of(cls, point: Any) -> Self:
+        return cls(point.id // MAX_PIECES, Traits(*point.payload["traits"]), point.score)
 
 
 class Index(Protocol):
@@ -45,14 +56,15 @@ class Index(Protocol):
     async def reset(self, stamp: str, dimensions: int) -> None:
         """Replace whatever is there with an empty index."""
 
-    async def put(self, entries: Sequence[Entry]) -> None: ...
+    async def put(self, entries: Sequence[Entry]) -> None:
+        """Add memories, or renew them. A memory's text never changes, so neither do its pieces."""
 
     async def remove(self, memory_ids: Collection[int]) -> None: ...
 
     async def search(
-        self, keys: Sequence[str], dense: Dense, sparse: Sparse, limit: int
-    ) -> tuple[list[Hit], list[Hit]]:
-        """The best pieces by meaning and by words, among the memories that have one of the keys."""
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+    ) -> list[Hit]:
+        """The best pieces, by meaning or by words, among the memories that have one of the keys."""
 
     async def count(self) -> int:
         """How many memories it holds."""

@@ -6,7 +6,7 @@ from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.http.exceptions import ApiException
 
 from memory.errors import SetupError
-from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.protocol import Dense, Entry, Hit, Sparse
 
 
 class ServerIndex:
@@ -39,6 +39,7 @@ class ServerIndex:
         await self._client.create_payload_index(self._collection, "keys", tenant)
         for field in ("memory", "piece"):
             await self._client.create_payload_index(self._collection, field, models.PayloadSchemaType.INTEGER)
+        await self._client.create_payload_index(self._collection, "secondhand", models.PayloadSchemaType.BOOL)
 
     async def put(self, entries: Sequence[Entry]) -> None:
         points = [
@@ -54,24 +55,24 @@ class ServerIndex:
         await self._client.delete(self._collection, _where("memory", models.MatchAny(any=list(memory_ids))))
 
     async def search(
-        self, keys: Sequence[str], dense: Dense, sparse: Sparse, limit: int
-    ) -> tuple[list[Hit], list[Hit]]:
-        allowed = _where("keys", models.MatchAny(any=list(keys)))
-        queries: list[tuple[Dense | models.SparseVector, str, models.SearchParams]] = [
-            (dense, "dense", models.SearchParams(exact=True)),
-            (_sparse(sparse), "words", models.SearchParams(idf=models.IdfCorpusParams(corpus=allowed))),
-        ]
-        requests = [
-            models.QueryRequest(
-                query=query, using=using, params=params, filter=allowed, limit=limit, with_payload=["slot"]
-            )
-            for query, using, params in queries
-        ]
-        by_meaning, by_words = (
-            [Hit(int(p.id) // MAX_PIECES, (p.payload or {}).get("slot"), p.score) for p in response.points]
-            for response in await self._client.query_batch_points(self._collection, requests)
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+    ) -> list[Hit]:
+        allowed = wanted = _where("keys", models.MatchAny(any=list(keys)))
+        if firsthand_only:
+            wanted = models.Filter(must=[allowed, _where("secondhand", models.MatchValue(value=False))])
+        by_words = isinstance(vector, Sparse)
+        response = await self._client.query_points(
+            self._collection,
+            _sparse(vector) if isinstance(vector, Sparse) else vector,
+            using="words" if by_words else "dense",
+            query_filter=wanted,
+            search_params=models.SearchParams(idf=models.IdfCorpusParams(corpus=allowed))
+            if by_words
+            else models.SearchParams(exact=True),
+            limit=limit,
+            with_payload=["traits"],
         )
-        return by_meaning, by_words
+        return [Hit.of(point) for point in response.points]
 
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count

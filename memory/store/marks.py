@@ -2,10 +2,26 @@
 
 import secrets
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from memory.store.database import Database
+from memory.store.database import Database, Reader, Transaction
 from memory.store.schema import marks
+
+REBUILDING = "rebuilding"
+
+
+async def get(sql: Reader, name: str) -> str | None:
+    rows = await sql.fetch(select(marks.c.value).where(marks.c.name == name))
+    return rows[0].value if rows else None
+
+
+async def put(transaction: Transaction, name: str, value: str | None) -> None:
+    """None removes the mark."""
+    if value is None:
+        await transaction.execute(delete(marks).where(marks.c.name == name))
+    else:
+        new = transaction.upsert(marks).values(name=name, value=value)
+        await transaction.execute(new.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
 
 
 async def store_id(database: Database) -> str:
@@ -13,4 +29,4 @@ async def store_id(database: Database) -> str:
     async with database.write() as transaction:
         new = transaction.upsert(marks).values(name="store", value=secrets.token_hex(8))
         await transaction.execute(new.on_conflict_do_nothing())
-        return str((await transaction.fetch(select(marks.c.value).where(marks.c.name == "store")))[0][0])
+        return str(await get(transaction, "store"))

@@ -19,6 +19,11 @@ _KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "summary": Summar
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
 _INSERT = insert(memories).returning(columns.id)
 _BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
+_BY_IDS_OR_SLOTS = select(memories).where(
+    or_(
+        columns.id.in_(bindparam("ids", expanding=True)), columns.slot.in_(bindparam("slots", expanding=True))
+    )
+)
 
 
 def moment(seconds: float) -> datetime:
@@ -57,6 +62,10 @@ async def by_ids(sql: Reader, ids: Iterable[int]) -> list[Memory]:
     return [
         memory for batch in in_batches(ids) for memory in await read(sql, Memory, _BY_IDS, {"ids": batch})
     ]
+
+
+async def by_ids_or_slots(sql: Reader, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
+    return await read(sql, Memory, _BY_IDS_OR_SLOTS, {"ids": list(ids), "slots": list(slots)})
 
 
 async def owned_by(sql: Reader, owner: str) -> list[Memory]:

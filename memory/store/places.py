@@ -49,3 +49,8 @@ async def describe(sql: Reader, keys: Iterable[str]) -> dict[str, tuple[str, Acc
     """The name and access of each of these channels that is still known."""
     rows = await sql.fetch(select(channels).where(channels.c.key.in_(set(keys))))
     return {row.key: (row.name, Access(row.access)) for row in rows}
+
+
+async def choose(transaction: Transaction, place: Place, **choices: object) -> None:
+    """Store an admin's choices for a channel."""
+    await transaction.execute(update(channels).where(channels.c.key == place.channel_key).values(**choices))

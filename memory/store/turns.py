@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import and_, bindparam, case, func, insert, or_, select
 
-from memory.records import Place, Role, Turn
+from memory.records import SLOT_BITS, Place, Role, Turn
 from memory.store import jobs
 from memory.store.database import Reader, Transaction
 from memory.store.memories import columns, ids_where, read, to_values
@@ -15,7 +15,6 @@ from memory.store.schema import claims, memories
 CONTEXT_MESSAGES = 50
 CONTEXT_AGE = timedelta(days=1)
 SITTING_GAP = timedelta(minutes=30)
-SLOT_BITS = 20  # The bits above these name the sitting.
 
 _earlier = memories.alias("earlier").c
 _NEXT_SLOT = (

@@ -1,0 +1,1 @@
+"""Finding the memories that bear on a question, with no model call."""

@@ -1,0 +1,63 @@
+"""Keeps copies and echoes from crowding out the memories that say something new."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from memory.index.documents import stems
+from memory.index.traits import is_bare_question, is_secondhand
+from memory.records import Fact, Memory
+from memory.words import words_of
+
+COPY_SHARE = 0.7
+ECHO_SHARE = 0.5
+
+
+def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[list[Memory], list[Memory]]:
+    """The first `wanted` memories that each add something, and the repeats that were passed over."""
+    words = cache(words_of)
+    fresh: list[Memory] = []
+    repeats: list[Memory] = []
+    for memory in _echoes_last(ranked):
+        if len(fresh) == wanted:
+            break
+        twin = next((n for n, kept in enumerate(fresh) if _repeats(memory, kept, words)), None)
+        if twin is not None:
+            if _is_better_copy(memory, fresh[twin], words):
+                fresh[twin], memory = memory, fresh[twin]
+            repeats.append(memory)
+        elif is_bare_question(memory) and stems(memory.text) <= stems(question):
+            repeats.append(memory)
+        else:
+            fresh.append(memory)
+    return fresh, repeats
+
+
+def _repeats(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
+    """Only if it adds no word at all, since one word can be the whole point."""
+    if memory.owner != kept.owner:
+        return False
+    own, other = words(memory.text), words(kept.text)
+    return own <= other and len(own) >= COPY_SHARE * len(other)
+
+
+def _is_better_copy(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
+    same = words(memory.text) == words(kept.text)
+    return same and (isinstance(memory, Fact), memory.at) > (isinstance(kept, Fact), kept.at)
+
+
+def _echoes_last(ranked: Sequence[Memory]) -> list[Memory]:
+    """Moves what the bot said, and was asked, behind the best memory that it shares its words with."""
+    secondhand = {m.id for m in ranked if is_secondhand(m)}
+    if not secondhand:
+        return list(ranked)
+    said = [stems(memory.text) for memory in ranked]
+
+    def position(number: int) -> float:
+        if ranked[number].id in secondhand:
+            for other, memory in enumerate(ranked):
+                shared, fewer = len(said[number] & said[other]), min(len(said[number]), len(said[other]))
+                if memory.id not in secondhand and shared and shared >= ECHO_SHARE * fewer:
+                    return max(number, other + 0.5)
+        return number
+
+    return [ranked[number] for number in sorted(range(len(ranked)), key=position)]

@@ -1,0 +1,109 @@
+"""From a question to its memories: the index proposes, SQL and the audience rule confirm, ranking orders."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from memory.audience import Audience
+from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
+from memory.index.traits import Traits
+from memory.recall import ranking, repeats
+from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
+from memory.recall.ranking import Candidate, Evidence
+from memory.records import Fact, Memory, Turn
+from memory.store import facts, memories
+from memory.store.database import Database
+
+CANDIDATES = 50  # From each of the two lists.
+RESULTS = 10
+PROFILE_FACTS = 8
+RELEVANT_COSINE = 0.25
+RELEVANT_WORDS = 0.5
+SURROUNDED = 5  # How many of the best turns come with their neighbours.
+SELF_CONTAINED_CHARACTERS = 80
+
+
+class Recall:
+    def __init__(self, database: Database, index: Index, embedder: Embedder, timezone: tzinfo) -> None:
+        self._database = database
+        self._index = index
+        self._embedder = embedder
+        self._timezone = timezone
+
+    async def search(self, audience: Audience, text: str, at: datetime, limit: int = RESULTS) -> list[Memory]:
+        """The best there are, however poor."""
+        evidence = await self._evidence(audience, text, at)
+        fresh, repeated = repeats.set_apart(await self._ranked(audience, evidence, limit), text, limit)
+        return [*fresh, *repeated][:limit]
+
+    async def for_reply(
+        self, audience: Audience, message: Turn, earlier: Sequence[Turn]
+    ) -> tuple[list[Memory], list[Memory]]:
+        """Only what is relevant, and then the turns that make that readable."""
+        if is_pleasantry(message.text):
+            return [], []
+        text = with_what_it_leans_on(message.text, earlier)
+        evidence = await self._evidence(audience, text, message.at, ignoring=message.id)
+        ranked = await self._ranked(audience, evidence, RESULTS)
+        relevant = [m for m in ranked if m.id != message.id and _is_relevant(m, evidence)]
+        found, _ = repeats.set_apart(relevant, text, RESULTS)
+        around = await self._surroundings(audience, found[:SURROUNDED])
+        taken = {memory.id for memory in (message, *found)}
+        return found, [turn for turn in around if turn.id not in taken]
+
+    async def profile(self, audience: Audience) -> list[Fact]:
+        """What every prompt holds, because a question may share no word with the fact that matters."""
+        return await facts.most_important(self._database, audience, PROFILE_FACTS)
+
+    async def _evidence(self, audience: Audience, text: str, at: datetime, ignoring: int = 0) -> Evidence:
+        question, keys = (
+            Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
+            audience.keys,
+        )
+        # Words first: a speaker's name is among them, so the hits tell which words are names.
+        by_words = await self._hits(keys, question.words, ignoring)
+        people = question.people_named(hit.traits for hit in by_words)
+        dense = await self._embedder.embed_query(question.as_said_by(people))
+        return Evidence(question, people, await self._hits(keys, dense, ignoring), by_words)
+
+    async def _hits(self, keys: list[str], vector: Dense | Sparse, ignoring: int) -> list[Hit]:
+        hits = await self._index.search(keys, vector, CANDIDATES)
+        if sum(hit.traits.secondhand for hit in hits) > CANDIDATES / 2:
+            # A question that is often asked, and its answers, would hide the memory itself.
+            hits += await self._index.search(keys, vector, CANDIDATES // 2, firsthand_only=True)
+        return [hit for hit in hits if hit.memory_id != ignoring]
+
+    async def _ranked(self, audience: Audience, evidence: Evidence, limit: int) -> list[Memory]:
+        """Rows cost more than hits, so only the most promising, and their neighbours, are read."""
+        promising = ranking.ranked(map(Candidate._make, evidence.hits.items()), evidence)
+        ids = [c.id for c in promising if not c.traits.secondhand][: 2 * limit]
+        ids += [c.id for c in promising if c.traits.secondhand][:limit]
+        best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
+        slots = {slot + 1 for slot in best[: 2 * limit] if slot in evidence.asking}
+        slots |= {slot + step for slot in best[: limit // 3] for step in (-2, -1, 1, 2)}
+        rows = await memories.by_ids_or_slots(self._database, ids, slots)
+        # The rows are judged again, so that a stale index cannot leak.
+        heard = {memory.id: memory for memory in rows if audience.may_hear(memory)}
+        candidates = (Candidate(one, evidence.hits.get(one) or Traits.of(m)) for one, m in heard.items())
+        return [heard[candidate.id] for candidate in ranking.ranked(candidates, evidence)]
+
+    async def _surroundings(self, audience: Audience, found: Sequence[Memory]) -> list[Memory]:
+        """What a short turn was a reaction to, and how a question was answered."""
+        slots = set()
+        for turn in found:
+            if isinstance(turn, Turn) and turn.slot is not None:
+                if len(turn.text) < SELF_CONTAINED_CHARACTERS or turn.owner is None:
+                    slots.add(turn.slot - 1)
+                if turn.owner and Traits.of(turn).asks:
+                    slots.add(turn.slot + 1)
+        rows = await memories.by_ids_or_slots(self._database, [], slots) if slots else []
+        return [memory for memory in rows if audience.may_hear(memory)]
+
+
+def _is_relevant(memory: Memory, evidence: Evidence) -> bool:
+    def matches(one: int | None) -> bool:
+        return one is not None and (
+            evidence.cosines.get(one, 0) >= RELEVANT_COSINE or evidence.words.get(one, 0) >= RELEVANT_WORDS
+        )
+
+    answers = evidence.asking.get(memory.slot - 1) if isinstance(memory, Turn) and memory.slot else None
+    return matches(memory.id) or matches(answers)
