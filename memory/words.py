@@ -8,6 +8,7 @@ _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'", ord("ı"): "i"
 
 # Thai, kana, Han and Hangul: scripts that leave out spaces, or join particles to their words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
+_PUNCTUATION = dict.fromkeys(map(ord, '.,;:!?"()。，！？'), " ")
 WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n")
 _ASKS = re.compile(
@@ -36,7 +37,7 @@ def spaced(text: str) -> str:
 
 
 def words_of(text: str) -> frozenset[str]:
-    return frozenset(WORD.findall(spaced(text)))
+    return frozenset(spaced(text).translate(_PUNCTUATION).split())
 
 
 def sentences(text: str) -> list[str]:

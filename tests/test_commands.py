@@ -95,7 +95,7 @@ async def test_search_covers_ones_own_memory_and_this_channel_without_the_model(
 
 
 async def test_help_names_every_command(chat):
-    answer = await chat.mention("ana", "general", "/memory help")
+    answer = await chat.mention("ana", "general", "/memory help", admin=True)
     assert answer.private
     assert [spec.name for spec in COMMANDS if f"/{spec.name}" not in answer.reply] == []
 

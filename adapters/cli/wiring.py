@@ -25,8 +25,8 @@ from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.recall.search import Recall
 from memory.store import jobs
-from memory.store.database import Database
 from memory.store.migrations import migrate
+from memory.store.sqlite import SqliteDatabase
 from memory.worker import Handler, Worker
 
 DATABASE_FILE = "confidant.db"
@@ -36,7 +36,7 @@ DATABASE_FILE = "confidant.db"
 async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
         stack.enter_context(_sole_use_of(settings.data_dir))
-        database = Database.sqlite(settings.data_dir / DATABASE_FILE)
+        database = SqliteDatabase(settings.data_dir / DATABASE_FILE)
         stack.push_async_callback(database.close)
         try:
             await migrate(database)
@@ -56,7 +56,7 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
         worker = Worker(
             database,
             {
-                jobs.INDEX: Handler(indexer.sync, batch=32),
+                jobs.INDEX: Handler(indexer.sync, batch=64),
                 jobs.TRIM: Handler(erasure.trim_context, batch=100),
                 jobs.TIDY: Handler(erasure.tidy, every=600),
             },

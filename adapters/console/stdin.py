@@ -1,6 +1,8 @@
 """Reads standard input without holding up the event loop."""
 
 import asyncio
+import os
+import stat
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -46,6 +48,8 @@ def _deliver(future: asyncio.Future[T | None], value: T | None) -> None:
 
 def lines() -> AsyncIterator[bytes]:
     """Of an overlong line, only enough is kept to tell that it is."""
+    if sys.platform != "win32" and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+        return _piped_lines()
     # Its own reader, because Python cannot shut down while a thread holds the lock of sys.stdin.
     source = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
 
@@ -56,6 +60,26 @@ def lines() -> AsyncIterator[bytes]:
         return line or None
 
     return each(read)
+
+
+async def _piped_lines() -> AsyncIterator[bytes]:
+    """The event loop can watch a pipe itself, which spares a script two changes of thread for each line."""
+    loop, source, pending = asyncio.get_running_loop(), sys.stdin.fileno(), b""
+    while True:
+        readable = asyncio.Event()
+        loop.add_reader(source, readable.set)
+        try:
+            await readable.wait()
+        finally:
+            loop.remove_reader(source)
+        if not (data := os.read(source, 65536)):
+            break
+        *whole, pending = (pending + data).split(b"\n")
+        pending = pending[: MAX_LINE_BYTES + 2]
+        for line in whole:
+            yield line
+    if pending:
+        yield pending
 
 
 def as_text(line: bytes) -> str:

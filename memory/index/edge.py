@@ -11,11 +11,13 @@ from pathlib import Path
 import qdrant_edge as edge
 
 from memory.errors import IndexUnavailableError, describe
-from memory.index.protocol import Dense, Entry, Hit, Sparse
+from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.traits import Traits
 
 log = logging.getLogger(__name__)
 
 STAMP_FILE = "built-with.txt"
+CACHED_TRAITS = 30_000
 
 
 class EdgeIndex:
@@ -24,6 +26,8 @@ class EdgeIndex:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._opened: edge.EdgeShard | None = None
+        # Reading the hits' payloads takes longer than finding them.
+        self._traits: dict[int, Traits] = {}
 
     @property
     def _shard(self) -> edge.EdgeShard:
@@ -58,6 +62,8 @@ class EdgeIndex:
             for point_id, dense, sparse, payload in entry.points()
         ]
         self._shard.update(edge.UpdateOperation.upsert_points(points))
+        if len(self._traits) < CACHED_TRAITS:
+            self._traits |= {entry.memory_id * MAX_PIECES: entry.traits for entry in entries}
 
     async def remove(self, memory_ids: Collection[int]) -> None:
         theirs = edge.Filter(must=[edge.FieldCondition("memory", match=edge.MatchAny(list(memory_ids)))])
@@ -69,23 +75,30 @@ class EdgeIndex:
         audience = edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
         allowed = wanted = edge.Filter(must=[audience])
         if firsthand_only:
-            wanted = edge.Filter(
-                must=[audience, edge.FieldCondition("secondhand", match=edge.MatchValue(False))]
-            )
+            wanted = edge.Filter(must=[audience, edge.FieldCondition("secondhand", match=edge.MatchValue(0))])
         if isinstance(vector, Sparse):
             # A word's rarity is judged within the filter, so scores tell nothing of what others said.
             params = edge.SearchParams(idf=edge.IdfParams(allowed))
             query = edge.Query.Nearest(edge.SparseVector(*vector), "words")
         else:
             params, query = edge.SearchParams(exact=True), edge.Query.Nearest(vector, "dense")
-        request = edge.QueryRequest(limit, query=query, filter=wanted, params=params, with_payload=["traits"])
-        return [Hit.of(point) for point in self._shard.query(request)]
+        points = self._shard.search(
+            edge.SearchRequest(query=query, limit=limit, filter=wanted, params=params)
+        )
+        scores = {int(point.id): point.score for point in points}
+        if len(self._traits) > CACHED_TRAITS:
+            self._traits.clear()
+        if unknown := [point for point in scores if point not in self._traits]:
+            for record in self._shard.retrieve(list(unknown), with_payload=["traits"], with_vector=False):
+                self._traits[int(record.id)] = Traits(*(record.payload or {})["traits"])
+        return [Hit(point // MAX_PIECES, self._traits[point], score) for point, score in scores.items()]
 
     async def count(self) -> int:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
         return self._shard.count(edge.CountRequest(filter=first))
 
     async def close(self) -> None:
+        self._traits.clear()
         if self._opened:
             self._opened.close()
             self._opened = None
@@ -102,8 +115,7 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     )
     shard = edge.EdgeShard.create(str(folder), config)
     shard.update(edge.UpdateOperation.create_field_index("keys", edge.KeywordIndexParams(is_tenant=True)))
-    for field in ("memory", "piece"):
+    for field in ("memory", "piece", "secondhand"):
         shard.update(edge.UpdateOperation.create_field_index(field, edge.IntegerIndexParams(True, False)))
-    shard.update(edge.UpdateOperation.create_field_index("secondhand", edge.PayloadSchemaType.Bool))
     shard.flush()
     return shard

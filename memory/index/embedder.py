@@ -1,6 +1,8 @@
 """Dense vectors from a model that runs in this process."""
 
 import asyncio
+import os
+from collections import ChainMap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,8 +12,11 @@ from fastembed.common.model_description import ModelSource, PoolingType
 
 from memory.errors import SetupError
 from memory.index.protocol import Dense
+from memory.store.database import in_batches
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+BATCH = 4
+THREADS = min(2, os.cpu_count() or 1)
 
 # The int8 file recalls as well as the full one, at a quarter of the size.
 TextEmbedding.add_custom_model(
@@ -28,6 +33,7 @@ class LocalEmbedder:
                 "or remove that setting."
             )
         try:
+            # One thread for each text: ONNX's own pool spins after every run, which slows all else.
             self._model = TextEmbedding(name, cache_dir=str(cache_dir), threads=1)
         except Exception as error:  # The hub's client, the file system and ONNX each raise their own.
             raise SetupError(
@@ -37,7 +43,7 @@ class LocalEmbedder:
         self.name = name
         self.dimensions: int = self._model.embedding_size
         self._queries = ThreadPoolExecutor(1, "embed-query")
-        self._documents = ThreadPoolExecutor(1, "embed-documents")
+        self._documents = ThreadPoolExecutor(THREADS, "embed-documents")
 
     async def embed_query(self, text: str) -> Dense:
         def embed() -> Dense:
@@ -47,8 +53,11 @@ class LocalEmbedder:
         return await asyncio.get_running_loop().run_in_executor(self._queries, embed)
 
     async def embed_documents(self, texts: Sequence[str]) -> list[Dense]:
-        def embed() -> list[Dense]:
-            # One at a time: an int8 model scales by batch, so a vector would depend on its company.
-            return [vector.tolist() for vector in self._model.passage_embed(texts, batch_size=1)]
+        def embed(batch: list[str]) -> dict[str, Dense]:
+            return {text: v.tolist() for text, v in zip(batch, self._model.passage_embed(batch), strict=True)}
 
-        return await asyncio.get_running_loop().run_in_executor(self._documents, embed)
+        # Texts of like length go together, since a batch is padded to its longest.
+        loop, batches = asyncio.get_running_loop(), in_batches(sorted(texts, key=len), BATCH)
+        embedded = await asyncio.gather(*(loop.run_in_executor(self._documents, embed, b) for b in batches))
+        vectors = ChainMap(*embedded)
+        return [vectors[text] for text in texts]

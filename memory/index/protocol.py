@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol
 
 from memory.index.traits import Traits
 
@@ -31,7 +31,7 @@ class Entry:
             "memory": self.memory_id,
             "keys": self.keys,
             "traits": list(self.traits),
-            "secondhand": self.traits.secondhand,
+            "secondhand": int(self.traits.secondhand),  # Edge reads a filter's False as 0.
         }
         return [
             (self.memory_id * MAX_PIECES + number, dense, sparse, {**payload, "piece": number})
@@ -43,10 +43,6 @@ class Hit(NamedTuple):
     memory_id: int
     traits: Traits
     score: float
-
-    @classmethod
-    def of(cls, point: Any) -> Self:
-        return cls(point.id // MAX_PIECES, Traits(*point.payload["traits"]), point.score)
 
 
 class Index(Protocol):

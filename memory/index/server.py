@@ -6,7 +6,8 @@ from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.http.exceptions import ApiException
 
 from memory.errors import SetupError
-from memory.index.protocol import Dense, Entry, Hit, Sparse
+from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.traits import Traits
 
 
 class ServerIndex:
@@ -37,9 +38,8 @@ class ServerIndex:
         )
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
         await self._client.create_payload_index(self._collection, "keys", tenant)
-        for field in ("memory", "piece"):
+        for field in ("memory", "piece", "secondhand"):
             await self._client.create_payload_index(self._collection, field, models.PayloadSchemaType.INTEGER)
-        await self._client.create_payload_index(self._collection, "secondhand", models.PayloadSchemaType.BOOL)
 
     async def put(self, entries: Sequence[Entry]) -> None:
         points = [
@@ -59,7 +59,7 @@ class ServerIndex:
     ) -> list[Hit]:
         allowed = wanted = _where("keys", models.MatchAny(any=list(keys)))
         if firsthand_only:
-            wanted = models.Filter(must=[allowed, _where("secondhand", models.MatchValue(value=False))])
+            wanted = models.Filter(must=[allowed, _where("secondhand", models.MatchValue(value=0))])
         by_words = isinstance(vector, Sparse)
         response = await self._client.query_points(
             self._collection,
@@ -72,7 +72,10 @@ class ServerIndex:
             limit=limit,
             with_payload=["traits"],
         )
-        return [Hit.of(point) for point in response.points]
+        return [
+            Hit(int(p.id) // MAX_PIECES, Traits(*(p.payload or {})["traits"]), p.score)
+            for p in response.points
+        ]
 
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count

@@ -26,8 +26,8 @@ _LEANS = re.compile(
 )
 _WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
 _PLEASANTRIES = documents.stems(
-    "thanks thx ty cheers please hi hello hey yo bye goodbye good morning evening night ok okay k kk yes yeah "
-    "yep nope sure cool nice great awesome perfect wow oh ah hmm lol haha got see later lot much sounds sorry"
+    "thanks thx ty cheers please hi hello hey yo bye goodbye good morning evening night ok okay k kk yes "
+    "yeah yep nope sure cool nice great awesome perfect wow oh ah hmm lol haha got see later lot much sounds"
 )
 
 

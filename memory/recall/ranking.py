@@ -1,19 +1,16 @@
 """The one ranking, for facts, turns and summaries: a weighted sum of small signals."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from functools import lru_cache
+
+import numpy as np
 
 from memory.index.protocol import Hit
 from memory.index.traits import Traits
 from memory.recall.question import Question
 from memory.records import SLOT_BITS
-
-
-class Candidate(NamedTuple):
-    id: int
-    traits: Traits
 
 
 class Evidence:
@@ -53,61 +50,73 @@ def _scaled(hits: Sequence[Hit], floor: float) -> dict[int, float]:
     return {one: min(1, max(0, (score - floor) / span)) for one, score in _best_pieces(hits).items()}
 
 
-def meaning(candidate: Candidate, evidence: Evidence) -> float:
-    return evidence.meaning.get(candidate.id, 0)
+# Each signal scores all the hits at once, which takes a third of the time of a call for each.
+Hits = Mapping[int, Traits]
+Signal = Callable[[Hits, Evidence], Sequence[float]]
 
 
-def words(candidate: Candidate, evidence: Evidence) -> float:
-    return evidence.words.get(candidate.id, 0)
+def meaning(hits: Hits, evidence: Evidence) -> Sequence[float]:
+    return [evidence.meaning.get(one, 0) for one in hits]
 
 
-def answers_a_match(candidate: Candidate, evidence: Evidence) -> float:
+def words(hits: Hits, evidence: Evidence) -> Sequence[float]:
+    return [evidence.words.get(one, 0) for one in hits]
+
+
+def answers_a_match(hits: Hits, evidence: Evidence) -> Sequence[float]:
     """An answer seldom repeats the words of the question that someone else just asked."""
-    slot, speaker = candidate.traits.slot, candidate.traits.speaker
-    asked = slot is not None and evidence.asking.get(slot - 1)
-    return evidence.match[asked] if asked and speaker and evidence.hits[asked].speaker != speaker else 0
+    questions = (evidence.asking.get((traits.slot or 0) - 1) for traits in hits.values())
+    return [
+        evidence.match[asked] if asked and traits.speaker not in ([], evidence.hits[asked].speaker) else 0
+        for traits, asked in zip(hits.values(), questions, strict=True)
+    ]
 
 
-def neighbours(candidate: Candidate, evidence: Evidence) -> float:
-    slot, at = candidate.traits.slot, evidence.slots.get
-    return 0 if slot is None else at(slot - 2, 0) + at(slot - 1, 0) + at(slot + 1, 0) + at(slot + 2, 0)
+def neighbours(hits: Hits, evidence: Evidence) -> Sequence[float]:
+    at, slots = evidence.slots.get, (traits.slot for traits in hits.values())
+    return [at(n - 2, 0) + at(n - 1, 0) + at(n + 1, 0) + at(n + 2, 0) if n else 0 for n in slots]
 
 
-def sitting(candidate: Candidate, evidence: Evidence) -> float:
+def sitting(hits: Hits, evidence: Evidence) -> Sequence[float]:
     """The best match in the same stretch of conversation. A fact or a summary is a stretch of its own."""
-    slot, own = candidate.traits.slot, evidence.match.get(candidate.id, 0)
-    return own if slot is None else max(own, evidence.sittings.get(slot >> SLOT_BITS, 0))
+    best = evidence.sittings.get
+    return [best((t.slot or 0) >> SLOT_BITS) or evidence.match.get(one, 0) for one, t in hits.items()]
 
 
-def speaker_named(candidate: Candidate, evidence: Evidence) -> float:
-    return not evidence.people.isdisjoint(candidate.traits.speaker)
+def speaker_named(hits: Hits, evidence: Evidence) -> Sequence[float]:
+    return [not evidence.people.isdisjoint(traits.speaker) for traits in hits.values()]
 
 
-def in_period(candidate: Candidate, evidence: Evidence) -> float:
+def in_period(hits: Hits, evidence: Evidence) -> Sequence[float]:
     period, zone = evidence.question.period, evidence.question.at.tzinfo
-    return period is not None and period.covers(datetime.fromtimestamp(candidate.traits.at, zone).date())
+    return [
+        period is not None and period.covers(datetime.fromtimestamp(t.at, zone).date()) for t in hits.values()
+    ]
 
 
-def tells_when(candidate: Candidate, evidence: Evidence) -> float:
-    return evidence.question.asks_when and candidate.traits.tells_when
+def tells_when(hits: Hits, evidence: Evidence) -> Sequence[float]:
+    asks_when = evidence.question.asks_when
+    return [asks_when and traits.tells_when for traits in hits.values()]
 
 
-def length(candidate: Candidate, _: Evidence) -> float:
+def length(hits: Hits, _: Evidence) -> Sequence[float]:
     """Short messages match easily and say little. A fact is short on purpose."""
-    shortest = 80 if candidate.traits.is_fact else 20
-    return math.log(min(max(candidate.traits.length, shortest), 400) / 100)
+    return [_length_score(traits.length, traits.is_fact) for traits in hits.values()]
 
 
-def opens_a_sitting(candidate: Candidate, _: Evidence) -> float:
+@lru_cache(2000)
+def _length_score(characters: int, is_fact: bool) -> float:
+    return math.log(min(max(characters, 50 if is_fact else 20), 400) / 100)
+
+
+def opens_a_sitting(hits: Hits, _: Evidence) -> Sequence[float]:
     """People begin with their news."""
-    return (candidate.traits.slot or 0) % (1 << SLOT_BITS) == 0
+    return [(traits.slot or 0) % (1 << SLOT_BITS) == 0 for traits in hits.values()]
 
 
-def secondhand(candidate: Candidate, _: Evidence) -> float:
-    return candidate.traits.secondhand
+def secondhand(hits: Hits, _: Evidence) -> Sequence[float]:
+    return [traits.secondhand for traits in hits.values()]
 
-
-Signal = Callable[[Candidate, Evidence], float]
 
 WEIGHTS: Mapping[Signal, float] = {
     meaning: 2.2,
@@ -124,14 +133,11 @@ WEIGHTS: Mapping[Signal, float] = {
 }
 
 
-def ranked(candidates: Iterable[Candidate], evidence: Evidence) -> list[Candidate]:
-    """Best first, and of two that are equal the newer."""
-    weights = WEIGHTS.items()
+def scores(hits: Hits, evidence: Evidence) -> dict[int, float]:
+    signals = np.array([signal(hits, evidence) for signal in WEIGHTS], dtype=float)
+    return dict(zip(hits, (np.array(list(WEIGHTS.values())) @ signals).round(6).tolist(), strict=True))
 
-    def score(candidate: Candidate) -> tuple[float, int]:
-        total = 0.0
-        for signal, weight in weights:
-            total += weight * signal(candidate, evidence)
-        return total, candidate.id
 
-    return sorted(candidates, key=score, reverse=True)
+def best_first(totals: Mapping[int, float]) -> list[int]:
+    """Of two that are equal, the newer."""
+    return sorted(sorted(totals, reverse=True), key=totals.__getitem__, reverse=True)

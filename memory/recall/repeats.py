@@ -34,10 +34,12 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
 
 def _repeats(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
     """Only if it adds no word at all, since one word can be the whole point."""
-    if memory.owner != kept.owner:
+    if (
+        memory.owner != kept.owner
+        or not COPY_SHARE < len(memory.text) / (len(kept.text) or 1) < 1 / COPY_SHARE
+    ):
         return False
-    own, other = words(memory.text), words(kept.text)
-    return own <= other and len(own) >= COPY_SHARE * len(other)
+    return words(memory.text) <= words(kept.text)
 
 
 def _is_better_copy(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:

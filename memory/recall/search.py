@@ -8,13 +8,14 @@ from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
 from memory.index.traits import Traits
 from memory.recall import ranking, repeats
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
-from memory.recall.ranking import Candidate, Evidence
+from memory.recall.ranking import Evidence
 from memory.records import Fact, Memory, Turn
 from memory.store import facts, memories
 from memory.store.database import Database
 
-CANDIDATES = 50  # From each of the two lists.
+CANDIDATES = 40  # From each of the two lists.
 RESULTS = 10
+SPARES = 5  # To take the places of repeats.
 PROFILE_FACTS = 8
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
@@ -74,17 +75,17 @@ class Recall:
 
     async def _ranked(self, audience: Audience, evidence: Evidence, limit: int) -> list[Memory]:
         """Rows cost more than hits, so only the most promising, and their neighbours, are read."""
-        promising = ranking.ranked(map(Candidate._make, evidence.hits.items()), evidence)
-        ids = [c.id for c in promising if not c.traits.secondhand][: 2 * limit]
-        ids += [c.id for c in promising if c.traits.secondhand][:limit]
+        scores = ranking.scores(evidence.hits, evidence)
+        order = ranking.best_first(scores)
+        ids = {*order[:limit], *[one for one in order if not evidence.hits[one].secondhand][: limit + SPARES]}
         best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
-        slots = {slot + 1 for slot in best[: 2 * limit] if slot in evidence.asking}
-        slots |= {slot + step for slot in best[: limit // 3] for step in (-2, -1, 1, 2)}
-        rows = await memories.by_ids_or_slots(self._database, ids, slots)
+        slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}
+        slots |= {slot + step for slot in best[:2] for step in (-2, -1, 1, 2)}
+        rows = await memories.by_ids_or_slots(self._database, ids, slots - evidence.slots.keys())
         # The rows are judged again, so that a stale index cannot leak.
         heard = {memory.id: memory for memory in rows if audience.may_hear(memory)}
-        candidates = (Candidate(one, evidence.hits.get(one) or Traits.of(m)) for one, m in heard.items())
-        return [heard[candidate.id] for candidate in ranking.ranked(candidates, evidence)]
+        scores |= ranking.scores({m.id: Traits.of(m) for m in rows if m.id not in scores}, evidence)
+        return [heard[one] for one in ranking.best_first({one: scores[one] for one in heard})]
 
     async def _surroundings(self, audience: Audience, found: Sequence[Memory]) -> list[Memory]:
         """What a short turn was a reaction to, and how a question was answered."""

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, select, text
 
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.schema import claims
 
 COMMAND_CLAIM_SECONDS = 30 * 86400
 
-_CLAIM = text(
-    "INSERT INTO claims (channel, message_id, memory_id, expires_at)"
-    " VALUES (:channel, :message_id, :memory_id, :expires_at) ON CONFLICT DO NOTHING"
+_CLAIM = hot(
+    text(
+        "INSERT INTO claims (channel, message_id, memory_id, expires_at)"
+        " VALUES (:channel, :message_id, :memory_id, :expires_at) ON CONFLICT DO NOTHING RETURNING channel"
+    ).columns(claims.c.channel)
 )
 
 
@@ -27,7 +29,7 @@ async def claim(
     """Whether this is the first claim of that id."""
     expires_at = time.time() + COMMAND_CLAIM_SECONDS if briefly else None
     values = {"channel": channel, "message_id": message_id, "memory_id": memory_id, "expires_at": expires_at}
-    return await transaction.execute(_CLAIM, values) == 1
+    return bool(await transaction.fetch(_CLAIM, values))
 
 
 async def exists(sql: Reader, channel: str, message_id: str) -> bool:

@@ -1,21 +1,24 @@
-"""Connections and transactions."""
+"""What the store needs of a database."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from itertools import islice
-from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import URL, Executable, Row, Table, event
+from sqlalchemy import Executable, Row, Table
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Executable)
 Values = Mapping[str, Any]
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
-SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
+
+def hot(statement: E) -> E:
+    """Mark a module's constant statement as quick, and run for every message. It takes no JSON."""
+    return statement.execution_options(hot=True)
 
 
 def in_batches(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
@@ -35,7 +38,8 @@ class Transaction:
         self.queued_jobs = False
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
-        return (await self.connection.execute(statement, values)).all()
+        result = await self.connection.execute(statement, values)
+        return result.all() if result.returns_rows else []
 
     async def execute(self, statement: Executable, values: Values | Sequence[Values] | None = None) -> int:
         """Run a statement, and count the rows that it changed."""
@@ -45,54 +49,18 @@ class Transaction:
         return sqlite.insert(table)
 
 
-class Database:
+class Database(ABC):
     def __init__(self, engine: AsyncEngine) -> None:
         self.engine = engine
         self.on_jobs_queued: Callable[[], None] = lambda: None
-        # SQLite has one writer, and makes the others sleep and poll. A lock hands over at once.
-        self._writer = asyncio.Lock()
-
-    @classmethod
-    def sqlite(cls, path: Path) -> Self:
-        engine = create_async_engine(
-            URL.create("sqlite+aiosqlite", database=str(path)),
-            isolation_level="AUTOCOMMIT",
-            skip_autocommit_rollback=True,
-            hide_parameters=True,
-            max_overflow=0,
-            connect_args={"timeout": 30},
-        )
-
-        @event.listens_for(engine.sync_engine, "connect")
-        def configure(connection: Any, _: object) -> None:
-            cursor = connection.cursor()
-            for pragma in SQLITE_PRAGMAS:
-                cursor.execute(f"PRAGMA {pragma}")
-            cursor.close()
-
-        return cls(engine)
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         async with self.engine.connect() as connection:
             return (await connection.execute(statement, values)).all()
 
-    @asynccontextmanager
-    async def write(self) -> AsyncIterator[Transaction]:
+    @abstractmethod
+    def write(self) -> AbstractAsyncContextManager[Transaction]:
         """A transaction in which what was read still holds at the commit."""
-        async with self._writer, self.engine.connect() as connection:
-            driver: Any = (await connection.get_raw_connection()).driver_connection
-            transaction = Transaction(connection)
-            try:
-                # The driver would begin only at the first write, after the reads that justify it.
-                await driver.execute_fetchall("BEGIN IMMEDIATE")
-                yield transaction
-                await driver.commit()
-            except BaseException:
-                if not connection.invalidated:
-                    await driver.rollback()
-                raise
-        if transaction.queued_jobs:
-            self.on_jobs_queued()
 
     async def close(self) -> None:
         await self.engine.dispose()

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, or_, select, update
 from memory.audience import Audience
 from memory.records import Access, Fact, FactKind, Reach
 from memory.store import jobs, memories, people
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.memories import columns, read
 from memory.store.schema import memories as table
 
@@ -15,7 +15,7 @@ MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
 
 _OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
-_FOR_PROFILE = (
+_FOR_PROFILE = hot(
     select(table)
     .where(*_OWNED)
     .order_by(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, func, select, text, update
 
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.schema import jobs
 
 INDEX = "index"
@@ -16,10 +16,12 @@ TIDY = "tidy"
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
 
-_ENQUEUE = text(
-    "INSERT INTO jobs (kind, key, due_at) VALUES (:kind, :key, :due_at)"
-    " ON CONFLICT (kind, key) DO UPDATE SET requests = jobs.requests + 1, attempts = 0,"
-    " due_at = CASE WHEN jobs.due_at < excluded.due_at THEN jobs.due_at ELSE excluded.due_at END"
+_ENQUEUE = hot(
+    text(
+        "INSERT INTO jobs (kind, key, due_at) VALUES (:kind, :key, :due_at)"
+        " ON CONFLICT (kind, key) DO UPDATE SET requests = jobs.requests + 1, attempts = 0,"
+        " due_at = CASE WHEN jobs.due_at < excluded.due_at THEN jobs.due_at ELSE excluded.due_at END"
+    )
 )
 _THIS_JOB = (jobs.c.kind == bindparam("of_kind"), jobs.c.key == bindparam("of_key"))
 _FINISH = delete(jobs).where(*_THIS_JOB, jobs.c.requests == bindparam("seen"))
@@ -43,8 +45,11 @@ async def enqueue(
 ) -> None:
     """Ask for jobs. One that is already waiting runs once, at the earlier of the two times."""
     due_at = time.time() + delay
-    if rows := [{"kind": kind, "key": str(key), "due_at": due_at} for key in keys]:
-        await transaction.execute(_ENQUEUE, rows)
+    rows = [{"kind": kind, "key": str(key), "due_at": due_at} for key in keys]
+    if rows:
+        await (
+            transaction.fetch(_ENQUEUE, rows[0]) if len(rows) == 1 else transaction.execute(_ENQUEUE, rows)
+        )
         transaction.queued_jobs |= delay == 0
 
 

@@ -1,14 +1,15 @@
 """Rows of the memories table as records, whatever their kind."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import fields
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select
 
 from memory.records import Access, Fact, FactKind, Memory, Reach, Role, Summary, Turn
-from memory.store.database import Reader, Transaction, Values, in_batches
+from memory.store.database import Reader, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
 
 M = TypeVar("M", bound=Memory)
@@ -17,11 +18,15 @@ columns = memories.c
 IS_SEARCHABLE = or_(columns.role.is_(None), columns.role.not_in([Role.CONTEXT, Role.LISTING]))
 _KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "summary": Summary}
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
-_INSERT = insert(memories).returning(columns.id)
+_PICK = {kind: itemgetter(*map(columns.keys().index, names)) for kind, names in _FIELDS.items()}
+_INSERT = hot(insert(memories).returning(columns.id))
 _BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
-_BY_IDS_OR_SLOTS = select(memories).where(
-    or_(
-        columns.id.in_(bindparam("ids", expanding=True)), columns.slot.in_(bindparam("slots", expanding=True))
+_BY_IDS_OR_SLOTS = hot(
+    select(memories).where(
+        or_(
+            columns.id.in_(bindparam("ids", expanding=True)),
+            columns.slot.in_(bindparam("slots", expanding=True)),
+        )
     )
 )
 
@@ -38,15 +43,19 @@ def to_values(memory: Memory) -> dict[str, Any]:
 
 
 def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
-    values = dict(zip(row._fields, row, strict=True))
-    kind = _KINDS[values["kind"]]
-    values.update(at=moment(values["at"]), access=Access(values["access"]), reach=Reach(values["reach"]))
+    kind = _KINDS[row.kind]
+    # A search makes dozens of these, and a frozen dataclass's own __init__ takes four times as long.
+    record = object.__new__(kind)
+    values = vars(record)
+    values.update(zip(_FIELDS[kind], _PICK[kind](row), strict=True))
+    values.update(at=moment(row.at), access=Access(row.access), reach=Reach(row.reach))
     if kind is Turn:
-        values["role"] = Role(values["role"])
+        values["role"] = Role(row.role)
     elif kind is Fact:
-        values["category"] = FactKind(values["category"])
-        values["replaced_at"] = values["replaced_at"] and moment(values["replaced_at"])
-    return kind(**{name: values[name] for name in _FIELDS[kind]})
+        values.update(
+            category=FactKind(row.category), replaced_at=row.replaced_at and moment(row.replaced_at)
+        )
+    return record
 
 
 async def read(sql: Reader, kind: type[M], statement: Executable, values: Values | None = None) -> list[M]:
@@ -58,7 +67,9 @@ async def add(transaction: Transaction, memory: Memory) -> int:
     return int((await transaction.fetch(_INSERT, to_values(memory)))[0].id)
 
 
-async def by_ids(sql: Reader, ids: Iterable[int]) -> list[Memory]:
+async def by_ids(sql: Reader, ids: Collection[int]) -> list[Memory]:
+    if len(ids) <= 50:
+        return await by_ids_or_slots(sql, ids, [])
     return [
         memory for batch in in_batches(ids) for memory in await read(sql, Memory, _BY_IDS, {"ids": batch})
     ]

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from sqlalchemy import bindparam, select, update
 
 from memory.records import Access, Person, Place, split_key
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.schema import channels, memories
 
-_OPEN_SOURCES = select(channels.c.key, channels.c.name).where(
-    channels.c.space == bindparam("space"),
-    channels.c.access == Access.OPEN,
-    channels.c.key.in_(select(memories.c.channel).where(memories.c.owner == bindparam("owner"))),
+_OPEN_SOURCES = hot(
+    select(channels.c.key, channels.c.name).where(
+        channels.c.space == bindparam("space"),
+        channels.c.access == Access.OPEN,
+        channels.c.key.in_(select(memories.c.channel).where(memories.c.owner == bindparam("owner"))),
+    )
 )
 
 

@@ -7,27 +7,29 @@ from sqlalchemy import bindparam, exists, literal_column, select
 
 from memory.records import Access, Mode, Person, Place
 from memory.store import places
-from memory.store.database import Database, Reader
+from memory.store.database import Database, Reader, hot
 from memory.store.memories import moment
 from memory.store.schema import channels, claims, people
 
 _parents = channels.alias("parents")
-_STANDING = select(
-    channels.c.access,
-    channels.c.name,
-    channels.c.era,
-    channels.c.turned_external_at,
-    channels.c.mode,
-    _parents.c.mode.label("parent_mode"),
-    exists()
-    .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
-    .label("repeat"),
-).select_from(
-    select(literal_column("1"))
-    .subquery()
-    .outerjoin(channels, channels.c.key == bindparam("channel"))
-    .outerjoin(_parents, _parents.c.key == channels.c.parent)
-    .outerjoin(people, people.c.key == bindparam("person"))
+_STANDING = hot(
+    select(
+        channels.c.access,
+        channels.c.name,
+        channels.c.era,
+        channels.c.turned_external_at,
+        channels.c.mode,
+        _parents.c.mode.label("parent_mode"),
+        exists()
+        .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
+        .label("repeat"),
+    ).select_from(
+        select(literal_column("1"))
+        .subquery()
+        .outerjoin(channels, channels.c.key == bindparam("channel"))
+        .outerjoin(_parents, _parents.c.key == channels.c.parent)
+        .outerjoin(people, people.c.key == bindparam("person"))
+    )
 )
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import and_, bindparam, case, func, insert, or_, select
 
 from memory.records import SLOT_BITS, Place, Role, Turn
 from memory.store import jobs
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.memories import columns, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
@@ -26,12 +26,12 @@ _NEXT_SLOT = (
     .limit(1)
     .scalar_subquery()
 )
-_INSERT = insert(memories).returning(columns.id, columns.slot)
+_INSERT = hot(insert(memories).returning(columns.id, columns.slot))
 _INSERT_WITH_SLOT = _INSERT.values(
     slot=func.coalesce(_NEXT_SLOT, bindparam("first_slot", type_=columns.slot.type))
 )
 
-_RECENT = (
+_RECENT = hot(
     select(memories)
     .where(
         columns.conversation == bindparam("conversation"),
@@ -43,7 +43,7 @@ _RECENT = (
     .order_by(columns.id.desc())
     .limit(bindparam("limit"))
 )
-_BY_MESSAGE_ID = (
+_BY_MESSAGE_ID = hot(
     select(memories)
     .join(claims, claims.c.memory_id == columns.id)
     .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("message_id"))

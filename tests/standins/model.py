@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import deque
+from string import ascii_lowercase
 
 from aiohttp import web
 
@@ -34,10 +35,12 @@ class Model:
         self.requests = []
         self.script = deque()
         self.default = lambda request: "Noted."
+        self.embeddings_left = 10_000
 
     async def start(self):
         app = web.Application(client_max_size=50 * 1024 * 1024)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/v1/embeddings", self._embed)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -60,6 +63,17 @@ class Model:
     @property
     def last_prompt(self):
         return self.prompts[-1]
+
+    async def _embed(self, request):
+        """Its one model counts letters."""
+        body = await request.json()
+        self.embeddings_left -= len(body["input"])
+        if body["model"] != "letters" or self.embeddings_left < 0:
+            return web.json_response({"error": {"message": "No."}}, status=404)
+        vectors = [
+            [text.lower().count(letter) + 0.01 for letter in ascii_lowercase] for text in body["input"]
+        ]
+        return web.json_response({"data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)]})
 
     async def _complete(self, request):
         body = await request.json()
