@@ -1,14 +1,14 @@
 """What a question asks for, read from its words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from memory.index import documents
 from memory.index.protocol import Sparse
-from memory.index.traits import Traits, name_hash
+from memory.index.traits import name_hash
 from memory.recall.periods import Period, period_in
 from memory.records import Turn
 from memory.words import WORD, fold, is_question
@@ -57,9 +57,8 @@ class Question:
             return documents.query_words(f"{self.text} {' '.join(map(documents.month_words, period[:2]))}")
         return documents.query_words(self.text)
 
-    def people_named(self, speakers: Iterable[Traits]) -> set[int]:
-        """Those of these speakers that it is about, or failing that the asker if it says "I"."""
-        names = {name for traits in speakers for name in traits.speaker[1:]}
+    def people_among(self, names: Container[int]) -> set[int]:
+        """The hashes of those names that it is about, or failing that of the asker if it says "I"."""
         words = WORD.findall(self._folded)
         named = {name_hash(word) for word in words if name_hash(word) in names and documents.stems(word)}
         return named or ({name_hash(self.asker)} if _FIRST_PERSON.search(self._folded) else set())

@@ -1,7 +1,10 @@
 """From a question to its memories: the index proposes, SQL and the audience rule confirm, ranking orders."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
+
+from cachetools import LRUCache
 
 from memory.audience import Audience
 from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
@@ -14,6 +17,7 @@ from memory.store import facts, memories
 from memory.store.database import Database
 
 CANDIDATES = 40  # From each of the two lists.
+HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
 SPARES = 5  # To take the places of repeats.
 PROFILE_FACTS = 8
@@ -29,6 +33,7 @@ class Recall:
         self._index = index
         self._embedder = embedder
         self._timezone = timezone
+        self._names_seen: LRUCache[str, set[int]] = LRUCache(1000)
 
     async def search(self, audience: Audience, text: str, at: datetime, limit: int = RESULTS) -> list[Memory]:
         """The best there are, however poor."""
@@ -60,10 +65,22 @@ class Recall:
             Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
             audience.keys,
         )
-        # Words first: a speaker's name is among them, so the hits tell which words are names.
-        by_words = await self._hits(keys, question.words, ignoring)
-        people = question.people_named(hit.traits for hit in by_words)
-        dense = await self._embedder.embed_query(question.as_said_by(people))
+        # The hits by words tell which words are names, and that changes the text to embed. So that both
+        # can run at once, the names are guessed from earlier searches, and a wrong guess is done again.
+        names = self._names_seen.setdefault(audience.place.channel_key, set())
+        guess = question.as_said_by(question.people_among(names))
+        embedding = asyncio.create_task(self._embedder.embed_query(guess))
+        try:
+            await asyncio.sleep(HEAD_START_SECONDS)
+            by_words = await self._hits(keys, question.words, ignoring)
+            speakers = {name for hit in by_words for name in hit.traits.speaker[1:]}
+            people = question.people_among(speakers)
+            names |= speakers
+            wanted = question.as_said_by(people)
+        finally:
+            dense = await embedding
+        if wanted != guess:
+            dense = await self._embedder.embed_query(wanted)
         return Evidence(question, people, await self._hits(keys, dense, ignoring), by_words)
 
     async def _hits(self, keys: list[str], vector: Dense | Sparse, ignoring: int) -> list[Hit]:
