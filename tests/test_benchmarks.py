@@ -1,0 +1,57 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks import cases, population, recall, scale
+from memory.recall import ranking
+
+
+async def test_a_filled_folder_works_like_one_that_people_filled(data_dir, start_chat, capsys):
+    records = list(population.generate(40, 2))
+    await population.fill(data_dir, records, population.ReusingEmbedder())
+    chat = await start_chat()
+    assert "Rebuilding" not in capsys.readouterr().err
+
+    theirs = {memory.source for memory in records if memory.owner == population.person(0).key}
+    found = await chat.direct("person-0", f"/memory search {records[0].text}")
+    assert records[0].text in found.texts
+    assert {memory["source"] for memory in found.memories} <= theirs
+    await chat.direct("person-0", "/remember I keep bees")
+    assert len(await chat.facts("person-0")) == 5
+
+
+def test_scale_runs_a_real_process_and_ignores_a_real_bots_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONFIDANT_EMBEDDING_MODEL", "no-such-model")
+    size = scale.Size(20, 2, channel=True)
+    results = scale.measure(tmp_path, [size], searches=2, messages=2)
+    assert len(results[size].search_ms) == 2
+    assert "| 20 in one channel |" in scale.table(results)
+    assert "20 in one channel" in ElementTree.fromstring(scale.as_chart(results)).itertext()
+
+
+async def test_the_generated_questions_can_be_answered():
+    shares = await recall.measure(cases.generate(size=1), [recall.WHOLE])
+    assert shares == {recall.WHOLE: [[1.0]] * 4}
+
+
+def test_recall_takes_out_each_signal_on_a_named_file(tmp_path, capsys):
+    case = {
+        "asker": {"user": "ana"},
+        "setup": [{"user": "ana", "id": "m1", "text": "I keep bees."}],
+        "questions": [{"query": "bees", "evidence": ["m1"]}, {"query": "bees", "evidence": ["m1", "m2"]}],
+    }
+    (tmp_path / "cases.json").write_text(json.dumps([case]))
+    weights = dict(ranking.WEIGHTS)
+    recall.main(["cases.json", "--held-out-questions", "1::2"])
+    printed = capsys.readouterr().out
+    assert "| Everything | 0.750 | 0.500 |" in printed
+    assert all(f"No `{signal.__name__}`" in printed for signal in weights)
+    assert weights == ranking.WEIGHTS
+
+
+def test_a_file_that_holds_no_cases_is_refused(tmp_path, capsys):
+    (tmp_path / "cases.json").write_text("{}")
+    with pytest.raises(SystemExit):
+        recall.main(["cases.json"])
+    assert "cannot be read as cases" in capsys.readouterr().err
