@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bot.events import Button
+from bot.events import OPENS_FORM, Button
 from bot.request import RefusalError, Request
 from memory.store import offers
 
@@ -13,22 +13,34 @@ STALE = "That button was already used or has expired, so nothing changed. Run th
 
 class Choice(NamedTuple):
     label: str
-    action: str  # A key of `bot.commands.ACTIONS`.
+    action: str  # A key of `bot.commands.table.ACTIONS`.
     value: Any = None  # Ids and numbers, as JSON.
     final: bool = False  # Pressing it uses up all the buttons of its reply.
     danger: bool = False
+    opens_form: bool = False
 
 
-async def offer(request: Request, choices: Sequence[Choice]) -> list[Button]:
+async def offer(request: Request, choices: Sequence[Choice], *, holds_text: bool = False) -> list[Button]:
     if not choices:
         return []
     async with request.database.write() as transaction:
-        token = await offers.add(transaction, request.person.key, list(choices), LIFETIME_SECONDS)
-    return [Button(choice.label, f"{token}:{number}", choice.danger) for number, choice in enumerate(choices)]
+        owner = request.person.key
+        if holds_text:
+            await offers.withdraw_text(transaction, owner)
+        token = await offers.add(transaction, owner, list(choices), LIFETIME_SECONDS, holds_text=holds_text)
+    return [
+        Button(choice.label, f"{token}:{number}{OPENS_FORM if choice.opens_form else ''}", choice.danger)
+        for number, choice in enumerate(choices)
+    ]
+
+
+async def form_id(request: Request, action: str, value: Any = None) -> str:
+    """Sending a form is a press, of a button that nobody sees."""
+    return (await offer(request, [Choice("", action, value, final=True)]))[0].id
 
 
 async def take(request: Request, button_id: str) -> Choice:
-    token, _, number = button_id.partition(":")
+    token, _, number = button_id.removesuffix(OPENS_FORM).partition(":")
     owner, choices = await offers.find(request.database, token) or (None, [])
     choice = {str(n): Choice(*fields) for n, fields in enumerate(choices)}.get(number)
     if choice is None:

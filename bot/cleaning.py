@@ -1,6 +1,58 @@
 """What happens to any text on its way in, before it is stored or sent to a model."""
 
+import re
+
+_SECRET = re.compile(
+    r"""
+    -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----(?s:.*?)(?:-----END[A-Z ]{0,40}-----|\Z)
+    | (?<![A-Za-z0-9_-])(?:
+        (?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|hf_|gsk_|xai-|npm_|pypi-|whsec_)
+            (?=[a-z_-]{0,200}[A-Z0-9]|[a-z]{20})[A-Za-z0-9_-]{16,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}
+        | AIza[A-Za-z0-9_-]{30,}
+        | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*         # A JSON web token.
+        | [MNO][A-Za-z0-9_-]{22,30}\.[A-Za-z0-9_-]{6}\.[A-Za-z0-9_-]{25,}  # A Discord bot's.
+        | \d{8,10}:AA[A-Za-z0-9_-]{30,}                                    # A Telegram bot's.
+    )
+    | (?P<label>
+        (?i:bearer\ |(?:(?:api|access|secret)[_ -]?key|token|secret)["']?(?:\ ?[:=]\ ?|\ is\ )["']?)
+    )(?=[A-Za-z_./+-]{0,200}\d)[A-Za-z0-9_./+=-]{20,}
+    | (?P<login>://[^\s:/@]{1,100}:)[^\s/@]{1,200}(?=@)
+    | (?P<hook>hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[A-Za-z0-9_/-]{20,}
+    """,
+    re.VERBOSE,
+)
+# Links and mentions are matched only to be passed over.
+_DIGITS = re.compile(r"https?://\S+|<[@#][!&]?\w+>|(?<![0-9A-Za-z_+])(?P<digits>\d(?:[ .\u00a0-]?\d){12,})")
+_GROUP = re.compile(r"\d+")
+_CARD_LENGTHS = (16, 15, 14, 13, 19)
+
 
 def clean(text: str) -> str:
     # JSON can carry half a surrogate pair or a NUL, and a database can store neither.
-    return text.encode(errors="replace").decode().replace("\0", "").strip()
+    text = text.encode(errors="replace").decode().replace("\0", "").strip()
+    text = _SECRET.sub(
+        lambda found: f"{found['label'] or found['login'] or found['hook'] or ''}[secret]", text
+    )
+    return _DIGITS.sub(lambda found: _without_cards(found[0]) if found["digits"] else found[0], text)
+
+
+def _without_cards(run: str) -> str:
+    """A card is some whole groups of a run of digits, which may go on with an expiry date."""
+    groups, kept, position = list(_GROUP.finditer(run)), [], 0
+    for first, opening in enumerate(groups):
+        if opening.start() < position or len(opening[0]) < 4:
+            continue
+        for last in range(min(first + 5, len(groups)), first, -1):
+            if _is_card("".join(group[0] for group in groups[first:last])):
+                kept += [run[position : opening.start()], "[card number]"]
+                position = groups[last - 1].end()
+                break
+    return "".join(kept) + run[position:]
+
+
+def _is_card(digits: str) -> bool:
+    if len(digits) not in _CARD_LENGTHS or int(digits[0]) not in range(2, 7):
+        return False
+    doubled = (sum(divmod(int(digit) * (1 + n % 2), 10)) for n, digit in enumerate(reversed(digits)))
+    return sum(doubled) % 10 == 0  # Luhn's check.

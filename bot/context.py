@@ -78,7 +78,8 @@ async def _from_platform(request: Request, message_id: str) -> Turn | None:
     turned = request.standing.turned_external_at
     if request.place.access is Access.EXTERNAL and turned and quoted.at < turned:
         return None
-    if await people.forgot_all_since(request.database, quoted.person.key, quoted.at):
+    by_default = not request.services.settings.opt_in
+    if not await people.may_be_quoted(request.database, quoted.person.key, quoted.at, by_default=by_default):
         return None
     return Turn(
         **{**request.origin, "at": quoted.at},

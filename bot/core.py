@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Awaitable
 
-from bot import buttons, intake
-from bot.commands import ACTIONS, find_command
-from bot.conversation import Conversations
+from bot import buttons, consent, conversation, intake
+from bot.changes import Changes
+from bot.commands.table import ACTIONS, find_command
 from bot.events import Command, Message, Outlet, Press, Reply
 from bot.request import RefusalError, Request
 from bot.services import Services
@@ -20,12 +20,12 @@ class Core:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.platforms = services.platforms
-        self._conversations = Conversations(services)
+        self.changes = Changes(services)
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""
         try:
-            await self._conversations.handle(message, outlet)
+            await conversation.handle(self.services, message, outlet)
         except Exception as error:
             text = _explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):
@@ -57,7 +57,8 @@ class Core:
             request.require_admin()
         if spec.rate_limited and (refusal := await self.services.rate_limit.refusal(command.person)):
             raise RefusalError(refusal)
-        return await spec.run(request, argument)
+        reply = await spec.run(request, argument)
+        return await consent.with_notice(request, reply) if spec.stores else reply
 
     async def _press(self, press: Press) -> Reply:
         request = await Request.open(self.services, press)

@@ -1,12 +1,28 @@
 """What adapters hand to the core, and what they get back."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
 from memory.records import Access, Memory, Person, Place
+
+OPENS_FORM = ":form"
+
+
+class DownloadError(Exception):
+    """A file could not be fetched from the platform."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file that a person sent. It is fetched only if the core wants it."""
+
+    name: str
+    size: int  # As the platform states it.
+    media_type: str
+    read: Callable[[int], Awaitable[bytes]]  # Gives at most that many bytes, or raises DownloadError.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +34,7 @@ class Event:
     id: str | None = None  # Unique in its channel. The core acts on each id once.
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     admin: bool = False
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +49,27 @@ class Message(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Edit(Event):
+    """`id` is the message's, and `at` is when it was edited. The core ignores unchanged text."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Command(Event):
     text: str  # As typed, such as "/memory search tea".
 
 
 @dataclass(frozen=True, kw_only=True)
 class Press(Event):
-    button: str  # A `Button.id`.
+    button: str  # A `Button.id` or, when a form is sent, its `Form.id`.
+    text: str = ""  # What was typed into the form.
+
+    @property
+    def opens_form(self) -> bool:
+        """Known in advance, because Discord takes a form only as the very first response."""
+        return self.button.endswith(OPENS_FORM)
 
 
 @dataclass(frozen=True)
@@ -58,6 +89,24 @@ class Item:
     link: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """One text field, and perhaps a file field. With both, either may be left empty."""
+
+    id: str
+    title: str  # At most 24 characters, for Slack.
+    label: str
+    text: str = ""  # What the field starts with.
+    max_characters: int = 3000  # Slack's limit.
+    takes_file: bool = False
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes  # UTF-8 text, of at most 8 MB.
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
@@ -66,6 +115,9 @@ class Reply:
     items: Sequence[Item] = ()  # At most 10, shown under the text.
     buttons: Sequence[Button] = ()  # At most 20.
     memories: Sequence[Memory] = ()  # What the reply rests on, for scripts.
+    notices: Sequence[str] = ()  # Plain text that only the person may see.
+    files: Sequence[File] = ()  # Only on a private reply.
+    form: Form | None = None  # Where it can be opened, it takes the place of the rest.
 
     @property
     def as_text(self) -> str:
@@ -87,6 +139,10 @@ class Quoted:
 
 class Outlet(Protocol):
     """Where the answer to one message goes."""
+
+    @property
+    def can_whisper(self) -> bool:
+        """Whether it can show something to the person alone. If not, it gets no private reply or notice."""
 
     def typing(self) -> AbstractAsyncContextManager[object]:
         """Show that an answer is coming. A failure here must not stop the answer."""

@@ -43,7 +43,11 @@ async def _is_addressed(request: Request, message: Message, parent: Turn | None)
 
 
 async def keep(request: Request, turn: Turn) -> Turn:
-    """Store a message and claim its id, in one transaction."""
+    """Store a message and claim its id, in one transaction. A paused person's stays without an id."""
+    if not request.remembering:
+        if turn.role is Role.ADDRESSED:
+            await claim_only(request)
+        return turn
     async with request.database.write() as transaction:
         turn = await turns.add(transaction, turn)
         if not await claims.claim(transaction, turn.channel, str(turn.source), turn.id):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from bot.cleaning import clean
-from bot.events import Event
+from bot.events import Event, Press
 from bot.services import Services
 from memory.audience import Audience
 from memory.records import Access, Person, Place
@@ -43,8 +43,22 @@ class Request:
         return clean(self.person.name) or self.person.id
 
     @property
+    def typed(self) -> str:
+        """What was typed into a form."""
+        return clean(self.event.text) if isinstance(self.event, Press) else ""
+
+    @property
     def database(self) -> Database:
         return self.services.database
+
+    @property
+    def remembering(self) -> bool:
+        chosen = self.standing.remembering
+        return not self.services.settings.opt_in if chosen is None else chosen
+
+    def require_remembering(self) -> None:
+        if not self.remembering:
+            raise RefusalError("Your memory is off, so I keep nothing new. /memory resume turns it on.")
 
     def require_admin(self) -> None:
         if not self.event.admin:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.events import Platform
+from bot.lines import Lines
 from bot.model import ChatModel
 from bot.rate_limit import RateLimit
 from bot.settings import Settings
@@ -22,3 +23,4 @@ class Services:
     model: ChatModel | None
     rate_limit: RateLimit
     platforms: dict[str, Platform] = field(default_factory=dict)
+    lines: Lines = field(default_factory=Lines)

@@ -77,6 +77,20 @@ class Settings(BaseSettings):
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
     )
 
+    opt_in: bool = setting(
+        "CONFIDANT_OPT_IN", False, "Keep nothing from a person until they run /memory resume."
+    )
+    keep_messages_days: float | None = setting(
+        "CONFIDANT_KEEP_MESSAGES_DAYS",
+        None,
+        "Days after which messages and summaries expire. Unset means never.",
+        gt=0,
+        le=36500,
+    )
+    keep_facts_days: float | None = setting(
+        "CONFIDANT_KEEP_FACTS_DAYS", None, "Days after which facts expire. Unset means never.", gt=0, le=36500
+    )
+
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = setting(
         "CONFIDANT_DATA_DIR",
         platformdirs.user_data_path("confidant"),

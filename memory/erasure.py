@@ -1,45 +1,130 @@
-"""The one place where memories are erased."""
+"""The one place where memories are erased: for /forget, deletions, edits, expiry and admins alike.
+
+Rows go at once, in one transaction with the jobs that remove their vectors and scrub their bytes.
+An erased message's claim stays behind as its tombstone.
+"""
 
 import time
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from sqlalchemy import delete
+from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
-from memory.records import Memory, Person, Place, Role
-from memory.store import claims, jobs, memories, offers, people, receipts, turns
+from memory.records import Fact, Memory, Person, Place, Reach, Role
+from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns
 from memory.store.database import Database, Reader, Transaction, in_batches
-from memory.store.memories import columns
-from memory.store.schema import memories as table
+from memory.store.memories import columns, ids_among, ids_where
 from memory.words import fold
+
+DAY = 86400
+SCRUB_SOON = 20
+SCRUB_DAILY = 20 * 3600
+SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
+GRACE_AFTER_REMOVAL = 7 * DAY
+EXPIRED_AT_ONCE = 2000
+
+
+class Retention(NamedTuple):
+    message_days: float | None = None
+    fact_days: float | None = None
 
 
 async def containing(sql: Reader, person: Person, words: str) -> list[Memory]:
     """A person's memories that hold every one of the words, taken literally."""
     wanted = fold(words).split()
-    owned = await memories.owned_by(sql, person.key)
-    return [m for m in owned if wanted and all(word in fold(m.text) for word in wanted)]
+    texts = ((memory, fold(memory.text)) for memory in await memories.owned_by(sql, person.key))
+    return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
 
 
 class Erasure:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, retention: Retention) -> None:
         self._database = database
+        self._retention = retention
+        self._soon: float = SCRUB_SOON
 
     async def forget(self, person: Person, ids: Collection[int]) -> int:
         """Erase those of these memories that are the person's own, and count them."""
         async with self._database.write() as transaction:
-            own = [m.id for m in await memories.by_ids(transaction, ids) if m.owner == person.key]
-            await _erase(transaction, own)
+            own = versions = found = await ids_among(
+                transaction, columns.id, ids, columns.owner == person.key
+            )
+            while found := await ids_among(transaction, columns.replaced_by, found) - versions:
+                versions = versions | found
+            erased = await memories.by_ids(transaction, versions)
+            sources = {fact.turn_id for fact in erased if isinstance(fact, Fact) and fact.turn_id}
+            await offers.withdraw_text(transaction, person.key)
+            await _erase(transaction, versions | sources, self._soon)
         return len(own)
 
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
-            own = await memories.ids_where(transaction, columns.owner == person.key)
-            await _erase(
-                transaction, [*own, *await memories.ids_where(transaction, columns.answers == person.key)]
-            )
+            own = await ids_where(transaction, columns.owner == person.key)
+            replies = await ids_where(transaction, columns.answers == person.key)
+            await offers.withdraw_text(transaction, person.key)
+            await _erase(transaction, [*own, *replies], self._soon)
             await people.update(transaction, person.key, forgot_all_at=time.time())
         return len(own)
+
+    async def reword_fact(self, fact: Fact, text: str) -> Fact | None:
+        """Its number, audience and history stay. None if it has gone meanwhile."""
+        async with self._database.write() as transaction:
+            current = await facts.by_number(transaction, str(fact.owner), fact.number)
+            if current is None or current.id != fact.id:
+                return None
+            new = await facts.add(
+                transaction, replace(current, text=text, quote=None, turn_id=None, confidence=1)
+            )
+            await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
+            await _erase(transaction, [fact.id], self._soon)
+        return new
+
+    async def reword_message(
+        self, place: Place, message_id: str, person: Person, text: str, at: datetime, *, keep: bool
+    ) -> None:
+        """The new text keeps the old one's date and audience. Unless `keep`, the old one just goes."""
+        async with self._database.write() as transaction:
+            old = await turns.by_message_id(transaction, place.channel_key, message_id)
+            if (
+                not old
+                or old.owner != person.key
+                or old.text == text
+                or (old.edited_at and at < old.edited_at)
+            ):
+                return
+            await _retract(transaction, {old.id})
+            if text and keep:
+                new = await turns.add(
+                    transaction, replace(old, text=text, edited_at=at, first_id=old.first_id or old.id)
+                )
+                await claims.attach(transaction, place.channel_key, message_id, new.id)
+
+    async def messages_deleted(
+        self, platform: str, message_ids: Collection[str], place: Place | None
+    ) -> None:
+        channel = place.channel_key if place else None
+        async with self._database.write() as transaction:
+            await _retract(transaction, await claims.memory_ids(transaction, platform, channel, message_ids))
+            for message_id in message_ids if channel else ():
+                # A deletion can overtake its message.
+                await claims.claim(transaction, str(channel), message_id, briefly=True)
+
+    async def place_deleted(self, place: Place) -> None:
+        """What was said there goes. Facts that people saved there stay, for their DMs."""
+        channels = schema.channels.c
+        with_threads = or_(channels.key == place.channel_key, channels.parent == place.channel_key)
+        there: ColumnElement[bool] = columns.channel.in_(select(channels.key).where(with_threads))
+        if place.thread:
+            there = columns.conversation == place.conversation_key
+        saved = and_(columns.kind == Fact.kind, columns.learned.is_not(True))
+        async with self._database.write() as transaction:
+            await _retract(transaction, set(await ids_where(transaction, there, ~saved)))
+            await memories.change(
+                transaction, and_(there, saved, columns.reach != Reach.EVERYWHERE), reach=Reach.DIRECT
+            )
+            if not place.thread:
+                await transaction.execute(delete(schema.channels).where(with_threads))
 
     async def trim_context(self, channels: list[str]) -> None:
         async with self._database.write() as transaction:
@@ -49,28 +134,65 @@ class Erasure:
     async def clear_context(self, place: Place) -> None:
         async with self._database.write() as transaction:
             here = (columns.channel == place.channel_key, columns.role == Role.CONTEXT)
-            await _drop_context(transaction, await memories.ids_where(transaction, *here))
+            await _drop_context(transaction, await ids_where(transaction, *here))
 
     async def tidy(self, _: list[str]) -> None:
         """Remove what has outlived its time."""
+        now = time.time()
+        stale = await turns.stale_context(self._database, datetime.now(UTC))
         async with self._database.write() as transaction:
-            await _drop_context(transaction, await turns.stale_context(transaction, datetime.now(UTC)))
+            await _drop_context(transaction, stale)
             await claims.expire(transaction)
             await offers.expire(transaction)
+            for space in await spaces.left_before(transaction, now - GRACE_AFTER_REMOVAL):
+                await _retract(transaction, set(await ids_where(transaction, columns.space == space)))
+                await spaces.remove(transaction, space)
+        for days, of_kind in zip(
+            self._retention, (columns.kind != Fact.kind, columns.kind == Fact.kind), strict=True
+        ):
+            expired = await ids_where(self._database, of_kind, columns.at < now - days * DAY) if days else []
+            for batch in in_batches(expired, EXPIRED_AT_ONCE):
+                async with self._database.write() as transaction:
+                    await _remove(transaction, set(batch), SCRUB_DAILY)
+
+    async def scrub(self, _: list[str]) -> None:
+        started = time.monotonic()
+        await self._database.scrub()
+        self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
 
 
-async def _erase(transaction: Transaction, ids: Iterable[int]) -> None:
-    """Erase memories and every reply that held one, since a reply can repeat an earlier reply."""
+async def _retract(transaction: Transaction, ids: set[int]) -> None:
+    """As if they had never been said: what was learned from them goes, and what that replaced comes back."""
+    ids |= await ids_among(transaction, columns.turn_id, ids)
+    replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
+    for fact_id in sorted(await ids_among(transaction, columns.id, ids, columns.id.in_(replacers))):
+        await facts.hand_back(transaction, fact_id)
+    await _erase(transaction, ids, SCRUB_DAILY)
+
+
+async def _erase(transaction: Transaction, ids: Iterable[int], scrub_within: float) -> None:
+    """Erase memories and every reply or summary that held one, since a reply can repeat an earlier reply."""
     doomed = found = set(ids)
     while found := await receipts.holders_of(transaction, found) - doomed:
         doomed = doomed | found
-    for batch in in_batches(doomed):
-        await transaction.execute(delete(table).where(columns.id.in_(batch)))
-    await jobs.enqueue(transaction, jobs.INDEX, doomed)
+    await _remove(transaction, doomed, scrub_within)
 
 
-async def _drop_context(transaction: Transaction, ids: Iterable[int]) -> None:
-    """Context leaves no tombstone, or a busy channel would leave one for every message."""
+async def _remove(transaction: Transaction, ids: set[int], scrub_within: float) -> None:
+    for batch in in_batches(ids):
+        await transaction.execute(
+            update(schema.memories).where(columns.turn_id.in_(batch)).values(quote=None, turn_id=None)
+        )
+        await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
+    if ids:
+        await jobs.enqueue(transaction, jobs.INDEX, ids)
+        await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)
+
+
+async def _drop_context(transaction: Transaction, ids: Collection[int]) -> None:
+    """Context has no vectors, and leaves no tombstone, or a busy channel would leave one for every message."""
     for batch in in_batches(ids):
         await claims.release(transaction, batch)
-        await transaction.execute(delete(table).where(columns.id.in_(batch)))
+        await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
+    if ids:
+        await jobs.enqueue(transaction, jobs.SCRUB, delay=SCRUB_DAILY)

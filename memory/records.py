@@ -146,6 +146,8 @@ class Turn(Memory):
     parent_id: int | None = None
     answers: str | None = None  # The person that the bot replied to.
     slot: int | None = None  # Consecutive within one sitting; None for a turn that is not searchable.
+    edited_at: datetime | None = None
+    first_id: int | None = None  # Of an edited message: the id that gives its place in the conversation.
 
     @property
     def searchable(self) -> bool:
@@ -161,7 +163,8 @@ class Fact(Memory):
     topic: str = ""
     importance: float = 0.5
     confidence: float = 1.0
-    turn_id: int | None = None  # The turn it was learned from; None if the person saved it.
+    learned: bool = False  # Rather than saved or imported by its owner.
+    turn_id: int | None = None  # The turn it was learned from, while that is kept.
     quote: str | None = None
     replaced_at: datetime | None = None
     replaced_by: int | None = None

@@ -58,7 +58,8 @@ class Worker:
 
     async def run_now(self, kind: str, keys: Sequence[object]) -> None:
         """Run these jobs ahead of any backlog. If they fail they stay queued."""
-        await self._run_batch(kind, [str(key) for key in keys])
+        if keys:
+            await self._run_batch(kind, [str(key) for key in keys])
 
     async def settle(
         self,

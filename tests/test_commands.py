@@ -1,6 +1,6 @@
 import pytest
 
-from bot.commands import COMMANDS
+from bot.commands.table import COMMANDS
 from memory.store import facts
 
 

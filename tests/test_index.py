@@ -43,7 +43,7 @@ async def connect(request, tmp_path):
 @pytest.fixture
 async def index(connect):
     index = await connect()
-    assert not await index.open("first")
+    assert not await index.open("first", 2)
     await index.reset("first", 2)
     return index
 
@@ -95,11 +95,11 @@ async def test_a_memory_in_pieces_is_counted_and_removed_as_one(index):
 async def test_an_index_outlasts_a_restart_but_not_a_change_of_model(index, connect):
     await index.put([entry(1, "ana")])
     index = await connect()
-    assert await index.open("first")
+    assert await index.open("first", 2)
     assert await found(index, "ana") == [[1], [1]]
 
     index = await connect()
-    assert not await index.open("second")
+    assert not await index.open("second", 2)
     await index.reset("second", 3)
     await index.put([entry(2, "ana", dense=[0.0, 0.0, 1.0])])
     assert await found(index, "ana", dense=[0.0, 0.0, 1.0]) == [[2], [2]]

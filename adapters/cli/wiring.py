@@ -17,7 +17,7 @@ from bot.rate_limit import RateLimit
 from bot.services import Services
 from bot.settings import Settings
 from bot.wording import counted
-from memory.erasure import Erasure
+from memory.erasure import Erasure, Retention
 from memory.errors import SetupError
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
@@ -51,14 +51,18 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
         embedder = await _embedder(settings, stack)
         index = _index(settings)
         stack.push_async_callback(index.close)
-        indexer, erasure = Indexer(database, index, embedder), Erasure(database)
+        indexer = Indexer(database, index, embedder)
+        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
         await indexer.open(afresh=reindex)
         worker = Worker(
             database,
             {
-                jobs.INDEX: Handler(indexer.sync, batch=64),
+                # In the order of their causes, which is the order in which they are settled.
                 jobs.TRIM: Handler(erasure.trim_context, batch=100),
                 jobs.TIDY: Handler(erasure.tidy, every=600),
+                jobs.INDEX: Handler(indexer.sync, batch=64),
+                jobs.SCRUB: Handler(erasure.scrub),
+                jobs.COMPACT: Handler(lambda _: index.compact()),
             },
         )
         await _finish_rebuilding(indexer, worker)

@@ -1,9 +1,12 @@
 """`confidant chat`: a DM with the bot, typed or piped."""
 
+import os
 import re
 import sys
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from pathlib import Path
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -12,12 +15,13 @@ from rich.text import Text
 from adapters.console import stdin
 from adapters.console.session import Line, Session
 from bot.core import Core
-from bot.events import Reply
+from bot.events import File, Reply
 
 with suppress(ImportError):  # Windows has none.
     import readline  # noqa: F401  Importing it gives input() line editing and history.
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_IMPORT = re.compile(r"/memory\s+import\s+['\"]?(.+?)['\"]?", re.IGNORECASE)
 _GOODBYES = ("/quit", "/exit")
 
 
@@ -32,14 +36,30 @@ async def serve(core: Core, user: str) -> None:
         if not text:
             continue
         pressed = buttons_showing and session.button(user, text.strip("[]"))
-        reply = (
-            await session.send(
-                Line(user=user, press=pressed.label) if pressed else Line(user=user, text=text)
-            )
-        ).reply
+        line = Line(user=user, press=pressed.label) if pressed else _line(user, text)
+        reply = (await session.send(line)).reply
         if reply:
             _show(console, reply)
         buttons_showing = bool(reply and reply.buttons)
+
+
+def _line(user: str, text: str) -> Line:
+    if (named := _IMPORT.fullmatch(text)) and os.path.isfile(path := os.path.expanduser(named[1])):  # noqa: PTH111, PTH113
+        return Line(user=user, text="/memory import", file=Path(path))
+    return Line(user=user, text=text)
+
+
+def _save(file: File) -> str:
+    """Into the working folder, for its owner alone, and never over another file."""
+    name = Path(file.name)
+    try:
+        with tempfile.NamedTemporaryFile(
+            prefix=f"{name.stem}-", suffix=name.suffix, dir=".", delete=False
+        ) as saved:
+            saved.write(file.data)
+    except OSError as error:
+        return f"{name} could not be saved in this folder ({error.strerror}). Start me in another."
+    return f"Saved {saved.name}"
 
 
 def _typed() -> str | None:
@@ -64,6 +84,8 @@ def _show(console: Console, reply: Reply) -> None:
         console.print(Markdown(text, hyperlinks=False))
     else:
         console.print(Text(text), soft_wrap=True)
+    for aside in (*map(_save, reply.files), *reply.notices):
+        console.print(Text(_CONTROLS.sub("", aside), "dim"), soft_wrap=True)
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         console.print(

@@ -38,13 +38,15 @@ def _parse(raw: bytes) -> Line:
 
 def _as_json(answer: Answer) -> dict[str, Any]:
     reply = answer.reply
+    files = [{"name": file.name, "text": file.data.decode()} for file in reply.files] if reply else []
     return {
         "reply": reply.as_text if reply else None,
         "reply_id": answer.reply_id,
         "private": bool(reply and reply.private),
         "buttons": [button.label for button in reply.buttons] if reply else [],
-        "notices": [],
+        "notices": list(reply.notices) if reply else [],
         "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories]
         if reply
         else [],
+        **({"files": files} if files else {}),
     }

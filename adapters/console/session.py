@@ -1,16 +1,19 @@
 """Turns the terminal's lines into the core's events. People and scripts both come through here."""
 
+import mimetypes
+import os
 import secrets
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from bot.core import Core
-from bot.events import Button, Command, Message, Press, Reply
+from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
 from memory.records import Access, Person, Place
 
 PLATFORM = "console"
@@ -39,6 +42,9 @@ class Line(BaseModel):
     reply_to: Name | None = None
     addressed: bool = True
     press: str | None = None
+    edit: Name | None = None
+    delete: Name | None = None
+    file: Path | None = None
     settle: bool = False
 
     @model_validator(mode="before")
@@ -55,8 +61,10 @@ class Line(BaseModel):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        if (self.text is not None) + (self.press is not None) + self.settle != 1:
-            raise ValueError("give exactly one of text, press or settle")
+        if sum(part is not None for part in (self.text, self.press, self.delete)) + self.settle != 1:
+            raise ValueError("give exactly one of text, press, delete or settle")
+        if self.edit and self.text is None:
+            raise ValueError("give the new text with edit")
         if self.channel and self.access == "direct":
             raise ValueError("a channel cannot be direct; leave the channel out for the user's DM")
         return self
@@ -64,6 +72,8 @@ class Line(BaseModel):
 
 class Answer:
     """Collects what the core says to one line."""
+
+    can_whisper = True
 
     def __init__(self) -> None:
         self.reply: Reply | None = None
@@ -99,9 +109,14 @@ class Session:
             "at": line.at,
             "admin": line.admin,
             "id": line.id,
+            "attachments": [_attachment(line.file)] if line.file else [],
         }
         text = line.text or ""
-        if line.press is not None:
+        if line.delete:
+            await self._core.changes.messages_deleted(PLATFORM, [line.delete], place)
+        elif line.edit:
+            await self._core.changes.message_edited(Edit(**{**event, "id": line.edit}, text=text))
+        elif line.press is not None:
             if not (button := self.button(line.user, line.press)):
                 offered = ", ".join(b.label for b in self._buttons.get(line.user, ())) or "none"
                 raise LineError(f"This user has no such button. Their latest buttons: {offered}.")
@@ -125,3 +140,16 @@ class Session:
         )
         access = line.access or await self._core.last_access(place)
         return replace(place, access=Access(access)) if access else place
+
+
+def _attachment(path: Path) -> Attachment:
+    async def read(limit: int) -> bytes:
+        try:
+            with path.open("rb") as file:
+                return file.read(limit)
+        except OSError as error:
+            raise DownloadError from error
+
+    if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises for a name that is too long.
+        raise LineError(f"There is no file {path}.")
+    return Attachment(path.name, path.stat().st_size, mimetypes.guess_type(path)[0] or "", read)

@@ -14,7 +14,7 @@ from adapters.discord.lookups import DiscordPlatform
 from adapters.discord.outlet import ChannelOutlet
 from adapters.discord.places import PLATFORM, Places, place_of_channel
 from adapters.discord.reading import is_human, is_withheld, message_from, person_of
-from bot.commands import COMMANDS
+from bot.commands.table import COMMANDS
 from bot.core import Core
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from adapters.discord.failures import CALL_FAILURES, describe
 from adapters.discord.places import Places
 from adapters.discord.reading import person_of
 from adapters.discord.rendering import render
-from bot.commands import COMMANDS
+from bot.commands.table import COMMANDS
 from bot.core import Core
 from bot.events import Command, Press, Reply
 

@@ -3,8 +3,8 @@
 import json
 
 from adapters.slack.api import Payload
-from bot.commands import COMMANDS
 from bot.commands.spec import CommandSpec
+from bot.commands.table import COMMANDS
 
 SCOPES = (
     "app_mentions:read",

@@ -19,14 +19,24 @@ CANCEL = Choice("Cancel", "cancel", final=True)
 
 
 async def forget(request: Request, words: str) -> Reply:
-    if words.lower() == "all":
-        owned = await memories.owned_by(request.database, request.person.key)
-        choices = [Choice("Forget", "forget all", final=True, danger=True), CANCEL]
-        text = f"Forget all I have about you ({_tally(owned)}) and my replies to you? It cannot be undone."
-        return Reply(text, buttons=await buttons.offer(request, choices), memories=owned)
+    if words.lower().strip("\"'“”.! ") in ("all", "everything"):
+        return await preview_all(request, None)
     if matches := await erasure.containing(request.database, request.person, words):
         return await preview(request, matches)
     return await _closest(request, words)
+
+
+async def preview_all(request: Request, _: None) -> Reply:
+    owned = await memories.owned_by(request.database, request.person.key)
+    choices = [Choice("Forget", "forget all", final=True, danger=True), CANCEL]
+    text = f"Forget all I have about you ({_tally(owned)}) and my replies to you? It cannot be undone."
+    return Reply(text, buttons=await buttons.offer(request, choices), memories=owned)
+
+
+async def preview_ids(request: Request, ids: list[int]) -> Reply:
+    if found := await memories.by_ids(request.database, ids):
+        return await preview(request, found)
+    return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
 
 
 async def preview(request: Request, matches: Sequence[Memory]) -> Reply:
@@ -53,10 +63,10 @@ async def _closest(request: Request, words: str) -> Reply:
     )
 
 
-def one_button_each(request: Request, shown: Sequence[Memory]) -> list[Choice]:
+def one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
     return [
         Choice(f"Forget {number}", "forget", [memory.id], danger=True)
-        for number, memory in enumerate(shown, 1)
+        for number, memory in enumerate(shown, first)
         if memory.owner == request.person.key
     ]
 
@@ -95,4 +105,10 @@ COMMANDS = (
         (Argument("words", 'Words to look for, or "all".'),),
     ),
 )
-ACTIONS: dict[str, Action] = {"forget": _erase, "forget all": _erase_all, "cancel": _cancel}
+ACTIONS: dict[str, Action] = {
+    "forget": _erase,
+    "forget all": _erase_all,
+    "cancel": _cancel,
+    "preview": preview_ids,
+    "preview all": preview_all,
+}

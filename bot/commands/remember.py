@@ -10,18 +10,23 @@ from bot.events import Reply
 from bot.request import RefusalError, Request
 from bot.wording import one_line
 from memory.records import Fact, Reach
-from memory.store import facts, jobs, memories
+from memory.store import claims, facts, jobs, memories
 
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
 FALLBACK_INDEX_DELAY = 5  # The job is run at once from here; the queue takes it only after a crash.
 
 
-async def remember(request: Request, text: str) -> Reply:
+def check_length(text: str) -> None:
     if len(text) > facts.MAX_CHARACTERS:
         raise RefusalError(
             f"A fact can have at most {facts.MAX_CHARACTERS:,} characters, and that has {len(text):,}. "
             "Shorten it, or save it as several."
         )
+
+
+async def remember(request: Request, text: str) -> Reply:
+    request.require_remembering()
+    check_length(text)
     owner = request.person.key
     fact = Fact(
         **request.origin,
@@ -43,8 +48,10 @@ async def remember(request: Request, text: str) -> Reply:
             )
         else:
             fact = await facts.add(transaction, fact, index_delay=FALLBACK_INDEX_DELAY)
+            if request.event.id:
+                await claims.attach(transaction, fact.channel, request.event.id, fact.id)
     await request.services.worker.run_now(jobs.INDEX, [fact.id])
-    return await _confirmation(request, fact, "Already remembered" if known else "Remembered")
+    return await confirmation(request, fact, "Already remembered" if known else "Remembered")
 
 
 async def set_reach(request: Request, value: tuple[int, str]) -> Reply:
@@ -56,7 +63,7 @@ async def set_reach(request: Request, value: tuple[int, str]) -> Reply:
         await facts.set_reach(transaction, fact, reach)
     await request.services.worker.run_now(jobs.INDEX, [fact.id])
     opening = "Already so, and nothing changed" if fact.reach is reach else "Changed"
-    return await _confirmation(request, replace(fact, reach=reach), opening)
+    return await confirmation(request, replace(fact, reach=reach), opening)
 
 
 def reach_choices(fact: Fact) -> list[Choice]:
@@ -66,7 +73,7 @@ def reach_choices(fact: Fact) -> list[Choice]:
     ]
 
 
-async def _confirmation(request: Request, fact: Fact, opening: str) -> Reply:
+async def confirmation(request: Request, fact: Fact, opening: str) -> Reply:
     (where,) = await views.where_used(request, [fact])
     text = f"{opening}: {one_line(fact.text, views.ITEM_CHARACTERS)}\nI'll use it {where}."
     return Reply(text, buttons=await buttons.offer(request, reach_choices(fact)), memories=[fact])
@@ -79,6 +86,7 @@ COMMANDS = (
         remember,
         (Argument("text", "What to remember."),),
         rate_limited=True,
+        stores=True,
     ),
 )
 ACTIONS: dict[str, Action] = {"reach": set_reach}

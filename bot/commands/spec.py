@@ -28,6 +28,8 @@ class CommandSpec:
     run: Callable[[Request, str], Awaitable[Reply]]
     arguments: tuple[Argument, ...] = ()
     rate_limited: bool = False
+    stores: bool = False  # It keeps something, so a newcomer gets the first-contact notice with it.
+    takes_file: bool = False
     admin: bool = False  # Only for admins, and only inside their server or workspace.
 
     @property

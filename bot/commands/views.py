@@ -1,6 +1,8 @@
 """How memories are shown to their owner."""
 
+import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 from bot.events import Item
 from bot.request import Request
@@ -8,8 +10,18 @@ from bot.wording import one_line
 from memory.records import Access, Fact, Memory, Reach, Summary
 from memory.store import places
 
+T = TypeVar("T")
+
 PAGE = 10
 ITEM_CHARACTERS = 200
+
+
+def paged(everything: Sequence[T], page: int) -> tuple[Sequence[T], int, list[tuple[str, int]]]:
+    """One page, its number once brought into range, and the label and number of each page beside it."""
+    pages = max(1, math.ceil(len(everything) / PAGE))
+    page = min(max(page, 1), pages)
+    beside = [(label, to) for label, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= pages]
+    return everything[(page - 1) * PAGE : page * PAGE], page, beside
 
 
 async def where_used(request: Request, facts: Sequence[Fact]) -> list[str]:
@@ -33,7 +45,7 @@ def day(request: Request, memory: Memory) -> str:
     return f"{memory.at.astimezone(request.services.settings.timezone):%Y-%m-%d}"
 
 
-def as_items(request: Request, memories: Sequence[Memory]) -> list[Item]:
+def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> list[Item]:
     def source(memory: Memory) -> str:
         if isinstance(memory, Fact | Summary):
             return memory.kind
@@ -41,5 +53,5 @@ def as_items(request: Request, memories: Sequence[Memory]) -> list[Item]:
 
     return [
         Item(f"{number}.", one_line(m.text, ITEM_CHARACTERS), f"{source(m)}, {day(request, m)}", m.link)
-        for number, m in enumerate(memories, 1)
+        for number, m in enumerate(memories, first)
     ]

@@ -3,6 +3,7 @@
 Edge holds the GIL, so a thread would hide nothing. Its calls run on the event loop, in small batches.
 """
 
+import asyncio
 import logging
 import shutil
 from collections.abc import Collection, Sequence
@@ -17,6 +18,7 @@ from memory.index.traits import Traits
 log = logging.getLogger(__name__)
 
 STAMP_FILE = "built-with.txt"
+COPY_BATCH = 100
 CACHED_TRAITS = 30_000
 
 
@@ -26,6 +28,9 @@ class EdgeIndex:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._opened: edge.EdgeShard | None = None
+        self._dimensions = 0
+        self._copy: edge.EdgeShard | None = None
+        self._copy_folder = folder.with_name(f"{folder.name}.copy")
         # Reading the hits' payloads takes longer than finding them.
         self._traits: dict[int, Traits] = {}
 
@@ -35,7 +40,9 @@ class EdgeIndex:
             raise IndexUnavailableError
         return self._opened
 
-    async def open(self, stamp: str) -> bool:
+    async def open(self, stamp: str, dimensions: int) -> bool:
+        self._dimensions = dimensions
+        shutil.rmtree(self._copy_folder, ignore_errors=True)  # From a compaction that was cut short.
         stamp_file = self._folder / STAMP_FILE
         if not stamp_file.exists() or stamp_file.read_bytes() != stamp.encode():
             return False
@@ -50,6 +57,7 @@ class EdgeIndex:
 
     async def reset(self, stamp: str, dimensions: int) -> None:
         await self.close()
+        self._dimensions = dimensions
         if self._folder.exists():
             shutil.rmtree(self._folder)
         self._opened = _create(self._folder, dimensions)
@@ -61,13 +69,20 @@ class EdgeIndex:
             for entry in entries
             for point_id, dense, sparse, payload in entry.points()
         ]
-        self._shard.update(edge.UpdateOperation.upsert_points(points))
+        self._update(edge.UpdateOperation.upsert_points(points))
         if len(self._traits) < CACHED_TRAITS:
             self._traits |= {entry.memory_id * MAX_PIECES: entry.traits for entry in entries}
 
     async def remove(self, memory_ids: Collection[int]) -> None:
         theirs = edge.Filter(must=[edge.FieldCondition("memory", match=edge.MatchAny(list(memory_ids)))])
-        self._shard.update(edge.UpdateOperation.delete_points_by_filter(theirs))
+        self._update(edge.UpdateOperation.delete_points_by_filter(theirs))
+        for one in memory_ids:
+            self._traits.pop(one * MAX_PIECES, None)
+
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        self._shard.update(operation)
+        if self._copy:
+            self._copy.update(operation)
 
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
@@ -96,6 +111,32 @@ class EdgeIndex:
     async def count(self) -> int:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
         return self._shard.count(edge.CountRequest(filter=first))
+
+    async def compact(self) -> None:
+        """Edge's log keeps the hashes of removed words, so the live points move to a fresh index."""
+        offset: edge.PointId | None = None
+        try:
+            while True:
+                request = edge.ScrollRequest(offset, COPY_BATCH, with_payload=True, with_vector=True)
+                records, offset = self._shard.scroll(request)
+                self._copy = self._copy or _create(self._copy_folder, self._dimensions)
+                points = [edge.Point(record.id, record.vector or {}, record.payload) for record in records]
+                self._copy.update(edge.UpdateOperation.upsert_points(points))
+                if offset is None:
+                    break
+                await asyncio.sleep(0.002)
+            self._copy.close()
+            self._copy = None
+            shutil.copy(self._folder / STAMP_FILE, self._copy_folder)
+            await self.close()
+            shutil.rmtree(self._folder)
+            self._copy_folder.rename(self._folder)
+            self._opened = edge.EdgeShard.load(str(self._folder))
+        finally:
+            if self._copy:
+                self._copy.close()
+                self._copy = None
+            shutil.rmtree(self._copy_folder, ignore_errors=True)
 
     async def close(self) -> None:
         self._traits.clear()

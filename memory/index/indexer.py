@@ -4,8 +4,11 @@ from memory.audience import keys_of
 from memory.index import documents
 from memory.index.protocol import Embedder, Entry, Index
 from memory.index.traits import Traits
+from memory.records import Turn
 from memory.store import jobs, marks, memories
 from memory.store.database import Database
+
+COMPACT_WITHIN_SECONDS = 20 * 3600
 
 
 class Indexer:
@@ -20,7 +23,7 @@ class Indexer:
         stamp = f"{self._embedder.name} {self._embedder.dimensions} recipe {documents.RECIPE} store {store}"
         # An interrupted rebuild is resumed rather than begun again.
         afresh = afresh and not await self.left_to_rebuild()
-        if await self._index.open(stamp) and not afresh and await self._is_whole():
+        if await self._index.open(stamp, self._embedder.dimensions) and not afresh and await self._is_whole():
             return
         # Queued first, so that a crash cannot leave an empty index that looks finished.
         async with self._database.write() as transaction:
@@ -50,9 +53,13 @@ class Indexer:
     async def sync(self, keys: list[str]) -> None:
         """Make the index agree with SQL about these memories, which may have changed or gone."""
         ids = {int(key) for key in keys}
-        found = await memories.by_ids(self._database, ids)
+        found = [
+            m for m in await memories.by_ids(self._database, ids) if not isinstance(m, Turn) or m.searchable
+        ]
         if gone := ids - {memory.id for memory in found}:
             await self._index.remove(gone)
+            async with self._database.write() as transaction:
+                await jobs.enqueue(transaction, jobs.COMPACT, delay=COMPACT_WITHIN_SECONDS)
         if not found:
             return
         pieces = {memory.id: documents.pieces(memory) for memory in found}

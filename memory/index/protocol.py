@@ -46,7 +46,7 @@ class Hit(NamedTuple):
 
 
 class Index(Protocol):
-    async def open(self, stamp: str) -> bool:
+    async def open(self, stamp: str, dimensions: int) -> bool:
         """Whether a sound index is there that was built as `stamp` says."""
 
     async def reset(self, stamp: str, dimensions: int) -> None:
@@ -64,6 +64,9 @@ class Index(Protocol):
 
     async def count(self) -> int:
         """How many memories it holds."""
+
+    async def compact(self) -> None:
+        """Take what is left of removed memories out of the files, where that is in our hands."""
 
     async def close(self) -> None: ...
 

@@ -15,7 +15,7 @@ class ServerIndex:
         self._client = client
         self._collection = collection
 
-    async def open(self, stamp: str) -> bool:
+    async def open(self, stamp: str, dimensions: int) -> bool:
         try:
             if not await self._client.collection_exists(self._collection):
                 return False
@@ -79,6 +79,9 @@ class ServerIndex:
 
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
+
+    async def compact(self) -> None:
+        """A server's own optimiser decides when."""
 
     async def close(self) -> None:
         await self._client.close()

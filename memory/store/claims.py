@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from sqlalchemy import delete, select, text
+from sqlalchemy import delete, select, text, update
 
 from memory.store.database import Reader, Transaction, hot
 from memory.store.schema import claims
@@ -32,13 +32,25 @@ async def claim(
     return bool(await transaction.fetch(_CLAIM, values))
 
 
+async def attach(transaction: Transaction, channel: str, message_id: str, memory_id: int) -> None:
+    """Make a claim stand for this memory, and so last as its tombstone."""
+    where = (claims.c.channel == channel, claims.c.message_id == message_id)
+    await transaction.execute(update(claims).where(*where).values(memory_id=memory_id, expires_at=None))
+
+
+async def memory_ids(sql: Reader, platform: str, channel: str | None, message_ids: Iterable[str]) -> set[int]:
+    within = claims.c.channel == channel if channel else claims.c.channel.startswith(f"{platform}/")
+    where = (within, claims.c.message_id.in_(message_ids), claims.c.memory_id.is_not(None))
+    return {row.memory_id for row in await sql.fetch(select(claims.c.memory_id).where(*where))}
+
+
 async def exists(sql: Reader, channel: str, message_id: str) -> bool:
     where = (claims.c.channel == channel, claims.c.message_id == message_id)
     return bool(await sql.fetch(select(claims.c.channel).where(*where)))
 
 
-async def release(transaction: Transaction, memory_ids: Iterable[int]) -> None:
-    await transaction.execute(delete(claims).where(claims.c.memory_id.in_(memory_ids)))
+async def release(transaction: Transaction, ids: Iterable[int]) -> None:
+    await transaction.execute(delete(claims).where(claims.c.memory_id.in_(ids)))
 
 
 async def expire(transaction: Transaction) -> None:

@@ -62,5 +62,9 @@ class Database(ABC):
     def write(self) -> AbstractAsyncContextManager[Transaction]:
         """A transaction in which what was read still holds at the commit."""
 
+    @abstractmethod
+    async def scrub(self) -> None:
+        """Take the bytes of deleted rows out of the database's files."""
+
     async def close(self) -> None:
         await self.engine.dispose()

@@ -1,8 +1,9 @@
 """Facts, each of which belongs to one person."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, and_, bindparam, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 
 from memory.audience import Audience
 from memory.records import Access, Fact, FactKind, Reach
@@ -42,10 +43,25 @@ def _current(owner: str | None) -> ColumnElement[bool]:
 
 async def add(transaction: Transaction, fact: Fact, *, index_delay: float = 0) -> Fact:
     if not fact.number:
-        fact = replace(fact, number=await people.next_fact_number(transaction, str(fact.owner)))
+        fact = replace(fact, number=(await people.take_fact_numbers(transaction, str(fact.owner)))[0])
     fact = replace(fact, id=await memories.add(transaction, fact))
     await jobs.enqueue(transaction, jobs.INDEX, [fact.id], delay=index_delay)
     return fact
+
+
+async def add_many(transaction: Transaction, owner: str, new: Sequence[Fact]) -> list[int]:
+    if not new:
+        return []
+    numbers = await people.take_fact_numbers(transaction, owner, len(new))
+    rows = [{**memories.to_values(fact), "number": number} for fact, number in zip(new, numbers, strict=True)]
+    await transaction.execute(insert(table), rows)
+    ids = await memories.ids_where(transaction, _current(owner), columns.number >= numbers[0])
+    await jobs.enqueue(transaction, jobs.INDEX, ids)
+    return ids
+
+
+async def learned_from(sql: Reader, turn_id: int) -> list[Fact]:
+    return await read(sql, Fact, select(table).where(columns.turn_id == turn_id))
 
 
 async def current(sql: Reader, owner: str) -> list[Fact]:
@@ -75,10 +91,20 @@ async def most_important(sql: Reader, audience: Audience, limit: int) -> list[Fa
     return [fact for fact in found if audience.may_hear(fact)]
 
 
+async def hand_back(transaction: Transaction, fact_id: int) -> None:
+    """Before a fact is retracted, put the facts that it replaced in its position."""
+    (row,) = await transaction.fetch(
+        select(columns.replaced_at, columns.replaced_by).where(columns.id == fact_id)
+    )
+    await memories.change(
+        transaction, columns.replaced_by == fact_id, replaced_at=row.replaced_at, replaced_by=row.replaced_by
+    )
+
+
 async def set_reach(transaction: Transaction, fact: Fact, reach: Reach) -> None:
-    changes = {fact.id: reach}
-    if fact.turn_id and reach is Reach.DIRECT:
-        changes[fact.turn_id] = Reach.PLACE  # Or the same words would still travel, as a message.
-    for memory_id, value in changes.items():
-        await transaction.execute(update(table).where(columns.id == memory_id).values(reach=value))
-    await jobs.enqueue(transaction, jobs.INDEX, changes)
+    await memories.change(transaction, columns.id == fact.id, reach=reach)
+    if reach is Reach.DIRECT:
+        # Or the same words would still travel, as a message or as history.
+        await memories.change(transaction, columns.id == (fact.turn_id or 0), reach=Reach.PLACE)
+        for earlier in await read(transaction, Fact, select(table).where(columns.replaced_by == fact.id)):
+            await set_reach(transaction, earlier, reach)

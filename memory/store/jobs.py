@@ -12,6 +12,8 @@ from memory.store.schema import jobs
 INDEX = "index"
 TRIM = "trim"
 TIDY = "tidy"
+SCRUB = "scrub"
+COMPACT = "compact"
 
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select
+from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select, update
 
-from memory.records import Access, Fact, FactKind, Memory, Reach, Role, Summary, Turn
+from memory.records import Access, Fact, FactKind, Memory, Person, Place, Reach, Role, Summary, Turn
+from memory.store import jobs
 from memory.store.database import Reader, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
 
@@ -50,7 +51,7 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
     values.update(zip(_FIELDS[kind], _PICK[kind](row), strict=True))
     values.update(at=moment(row.at), access=Access(row.access), reach=Reach(row.reach))
     if kind is Turn:
-        values["role"] = Role(row.role)
+        values.update(role=Role(row.role), edited_at=row.edited_at and moment(row.edited_at))
     elif kind is Fact:
         values.update(
             category=FactKind(row.category), replaced_at=row.replaced_at and moment(row.replaced_at)
@@ -83,8 +84,34 @@ async def owned_by(sql: Reader, owner: str) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
 
 
+async def held_about(sql: Reader, person: Person) -> list[Memory]:
+    """Their own memories, and all of their DM."""
+    theirs = or_(columns.owner == person.key, columns.channel == Place.direct(person).channel_key)
+    return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
+
+
+async def last_said(sql: Reader, owner: str, place: Place) -> list[Memory]:
+    """A person's latest message or saved fact in a channel, if there is one."""
+    where = (columns.owner == owner, columns.channel == place.channel_key, columns.learned.is_not(True))
+    return await read(sql, Memory, select(memories).where(*where).order_by(columns.id.desc()).limit(1))
+
+
+async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
+    """Change anything but the text, and have the index follow."""
+    changed = await transaction.fetch(update(memories).where(where).values(**values).returning(columns.id))
+    await jobs.enqueue(transaction, jobs.INDEX, [row.id for row in changed])
+
+
 async def ids_where(sql: Reader, *conditions: ColumnElement[bool]) -> list[int]:
     return [row.id for row in await sql.fetch(select(columns.id).where(*conditions))]
+
+
+async def ids_among(
+    sql: Reader, column: ColumnElement[Any], values: Iterable[object], *conditions: ColumnElement[bool]
+) -> set[int]:
+    return {
+        one for batch in in_batches(values) for one in await ids_where(sql, column.in_(batch), *conditions)
+    }
 
 
 async def count(sql: Reader, *conditions: ColumnElement[bool]) -> int:

@@ -10,10 +10,12 @@ from memory.store.database import Reader, Transaction
 from memory.store.schema import offers
 
 
-async def add(transaction: Transaction, owner: str, choices: list[Any], seconds: float) -> str:
+async def add(
+    transaction: Transaction, owner: str, choices: list[Any], seconds: float, *, holds_text: bool
+) -> str:
     token = secrets.token_hex(12)
     values = {"token": token, "owner": owner, "choices": choices, "expires_at": time.time() + seconds}
-    await transaction.execute(insert(offers), values)
+    await transaction.execute(insert(offers), {**values, "holds_text": holds_text})
     return token
 
 
@@ -25,6 +27,10 @@ async def find(sql: Reader, token: str) -> tuple[str, list[Any]] | None:
 
 async def use_up(transaction: Transaction, token: str) -> bool:
     return await transaction.execute(delete(offers).where(offers.c.token == token)) == 1
+
+
+async def withdraw_text(transaction: Transaction, owner: str) -> None:
+    await transaction.execute(delete(offers).where(offers.c.owner == owner, offers.c.holds_text))
 
 
 async def expire(transaction: Transaction) -> None:

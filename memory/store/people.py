@@ -3,10 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, bindparam, select
 
-from memory.store.database import Reader, Transaction
+from memory.store.database import Reader, Transaction, hot
 from memory.store.schema import people
+
+_PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
 
 
 async def update(transaction: Transaction, key: str, **values: Any) -> None:
@@ -14,17 +16,31 @@ async def update(transaction: Transaction, key: str, **values: Any) -> None:
     await transaction.execute(statement.on_conflict_do_update(index_elements=["key"], set_=values))
 
 
-async def next_fact_number(transaction: Transaction, key: str) -> int:
+async def take_fact_numbers(transaction: Transaction, key: str, count: int = 1) -> range:
     """Numbers are never reused, so one typed from an old list cannot name a newer fact."""
     statement = (
         transaction.upsert(people)
-        .values(key=key, facts_numbered=1)
-        .on_conflict_do_update(index_elements=["key"], set_={"facts_numbered": people.c.facts_numbered + 1})
+        .values(key=key, facts_numbered=count)
+        .on_conflict_do_update(
+            index_elements=["key"], set_={"facts_numbered": people.c.facts_numbered + count}
+        )
         .returning(people.c.facts_numbered)
     )
-    return int((await transaction.fetch(statement))[0][0])
+    last = (await transaction.fetch(statement))[0][0]
+    return range(last - count + 1, last + 1)
 
 
-async def forgot_all_since(sql: Reader, key: str, at: datetime) -> bool:
-    where = (people.c.key == key, people.c.forgot_all_at >= at.timestamp())
-    return bool(await sql.fetch(select(people.c.key).where(*where)))
+async def find(sql: Reader, key: str) -> Row[*tuple[Any, ...]] | None:
+    return next(iter(await sql.fetch(select(people).where(people.c.key == key))), None)
+
+
+async def has_paused(sql: Reader, key: str) -> bool:
+    return bool(await sql.fetch(_PAUSED, {"key": key}))
+
+
+async def may_be_quoted(sql: Reader, key: str, at: datetime, *, by_default: bool) -> bool:
+    """Whether something that they said then may be read from the platform."""
+    if (person := await find(sql, key)) is None:
+        return by_default
+    withdrawn = max(person.forgot_all_at or 0, person.paused_at or 0) >= at.timestamp()
+    return (by_default if person.remembering is None else person.remembering) and not withdrawn

@@ -22,3 +22,9 @@ async def holders_of(sql: Reader, memory_ids: Iterable[int]) -> set[int]:
         for batch in in_batches(memory_ids)
         for row in await sql.fetch(select(receipts.c.holder_id).where(receipts.c.memory_id.in_(batch)))
     }
+
+
+async def of(sql: Reader, holder_id: int) -> dict[int, bool]:
+    """Each memory that it held, and whether that was recalled rather than merely recent."""
+    rows = await sql.fetch(select(receipts).where(receipts.c.holder_id == holder_id))
+    return {row.memory_id: row.recalled for row in rows}

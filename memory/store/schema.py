@@ -49,12 +49,15 @@ memories = Table(
     Column("parent_id", BigInteger),
     Column("answers", Text),
     Column("slot", BigInteger),
+    Column("edited_at", Double),
+    Column("first_id", BigInteger),
     # Facts.
     Column("number", Integer),
     Column("category", Text),
     Column("topic", Text),
     Column("importance", Double),
     Column("confidence", Double),
+    Column("learned", Boolean),
     Column("turn_id", BigInteger),
     Column("quote", Text),
     Column("replaced_at", Double),
@@ -74,6 +77,7 @@ Index("memories_by_channel", _m.channel, _m.role, _m.at)
 _index_where_set("memories_by_owner", _m.owner, _m.kind, _m.number)
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)
+_index_where_set("memories_by_replacement", _m.replaced_by)
 _index_where_set("memories_by_answered", _m.answers, _m.id)
 
 # Every event that was acted on. A claim with no memory is a tombstone.
@@ -81,7 +85,7 @@ claims = Table(
     "claims",
     metadata,
     Column("channel", Text, primary_key=True),
-    Column("message_id", Text, primary_key=True),
+    Column("message_id", Text, primary_key=True, index=True),
     Column("memory_id", BigInteger, ForeignKey("memories.id", ondelete="SET NULL"), index=True),
     Column("expires_at", Double),
     sqlite_with_rowid=False,
@@ -110,11 +114,19 @@ channels = Table(
     Column("mode", Text),
 )
 
+spaces = Table(
+    "spaces",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("left_at", Double),  # When the bot was removed.
+)
+
 people = Table(
     "people",
     metadata,
     Column("key", Text, primary_key=True),
     Column("remembering", Boolean),  # Null until the person pauses or resumes.
+    Column("paused_at", Double),
     Column("told_at", Double),
     Column("forgot_all_at", Double),
     _required("facts_numbered", Integer, "0"),
@@ -127,6 +139,7 @@ offers = Table(
     Column("token", Text, primary_key=True),
     Column("owner", Text, nullable=False, index=True),
     _required("choices", JSON),
+    _required("holds_text", Boolean),  # An import that awaits its confirmation. Erasure takes these too.
     _required("expires_at", Double),
 )
 

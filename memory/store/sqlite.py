@@ -21,6 +21,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from memory.store.database import Database, Rows, Transaction, Values
 
+BUSY_SECONDS = 30
+CHECKPOINT_TRIES = 20
 PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
 
 
@@ -51,7 +53,7 @@ class SqliteDatabase(Database):
                 hide_parameters=True,
                 pool_size=6,
                 max_overflow=0,
-                connect_args={"timeout": 30},
+                connect_args={"timeout": BUSY_SECONDS},
             )
         )
         event.listen(self.engine.sync_engine, "connect", _configure)
@@ -84,6 +86,25 @@ class SqliteDatabase(Database):
                 raise
         if transaction.queued_jobs:
             self.on_jobs_queued()
+
+    async def scrub(self) -> None:
+        """secure_delete misses the copies that a page split leaves behind, so the file is written anew."""
+        async with self.engine.connect() as connection:
+            # Only the rewrite must keep writers waiting, and not the copying back that follows it.
+            await connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")
+            async with self._writing:
+                await connection.exec_driver_sql("VACUUM")
+            await connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+            for _ in range(CHECKPOINT_TRIES):
+                async with self._writing:
+                    # A long reader, such as a backup, must not stall the bot.
+                    await connection.exec_driver_sql("PRAGMA busy_timeout=100")
+                    busy = (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).scalar()
+                    await connection.exec_driver_sql(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+                if not busy:
+                    return
+                await asyncio.sleep(0.5)
+        raise TimeoutError("A reader still holds the log.")
 
     async def close(self) -> None:
         if self._reader:

@@ -20,6 +20,8 @@ _STANDING = hot(
         channels.c.turned_external_at,
         channels.c.mode,
         _parents.c.mode.label("parent_mode"),
+        people.c.remembering,
+        people.c.told_at,
         exists()
         .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
         .label("repeat"),
@@ -40,6 +42,8 @@ class Standing:
     era: int
     turned_external_at: datetime | None
     mode: Mode
+    remembering: bool | None  # None until the person has chosen.
+    told: bool  # Whether they have had the first-contact notice.
     repeat: bool
 
 
@@ -66,5 +70,7 @@ async def read(sql: Reader, person: Person, place: Place, event_id: str | None =
         era=row.era or 0,
         turned_external_at=row.turned_external_at and moment(row.turned_external_at),
         mode=Mode(row.mode or inherited),
+        remembering=None if row.remembering is None else bool(row.remembering),
+        told=row.told_at is not None,
         repeat=bool(row.repeat),
     )

@@ -21,7 +21,9 @@ _NEXT_SLOT = (
     select(
         case((func.abs(_earlier.at - bindparam("when")) <= SITTING_GAP.total_seconds(), _earlier.slot + 1))
     )
-    .where(_earlier.conversation == bindparam("within"), _earlier.slot.is_not(None))
+    .where(
+        _earlier.conversation == bindparam("within"), _earlier.slot.is_not(None), _earlier.first_id.is_(None)
+    )
     .order_by(_earlier.id.desc())
     .limit(1)
     .scalar_subquery()
@@ -53,13 +55,14 @@ LAST_ID = 2**63 - 1
 
 async def add(transaction: Transaction, turn: Turn) -> Turn:
     values = to_values(turn)
-    if turn.searchable:
+    needs_slot = turn.searchable and turn.slot is None
+    if needs_slot:
         del values["slot"]
         # 53 bits in all, so that a slot survives JSON.
         values.update(
             when=values["at"], within=turn.conversation, first_slot=secrets.randbits(33) << SLOT_BITS
         )
-    (row,) = await transaction.fetch(_INSERT_WITH_SLOT if turn.searchable else _INSERT, values)
+    (row,) = await transaction.fetch(_INSERT_WITH_SLOT if needs_slot else _INSERT, values)
     if turn.searchable:
         await jobs.enqueue(transaction, jobs.INDEX, [row.id])
     return replace(turn, id=row.id, slot=row.slot)
@@ -73,7 +76,7 @@ async def recent(sql: Reader, place: Place, *, before: int | None, at: datetime,
         "context_since": (at - CONTEXT_AGE).timestamp(),
         "limit": limit,
     }
-    return (await read(sql, Turn, _RECENT, values))[::-1]
+    return sorted(await read(sql, Turn, _RECENT, values), key=lambda turn: turn.first_id or turn.id)
 
 
 async def by_message_id(sql: Reader, channel: str, message_id: str) -> Turn | None:
@@ -84,6 +87,17 @@ async def by_message_id(sql: Reader, channel: str, message_id: str) -> Turn | No
 async def answers_to(sql: Reader, turn: Turn) -> list[Turn]:
     where = (columns.answers == turn.owner, columns.id > turn.id, columns.parent_id == turn.id)
     return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
+
+
+async def latest_reply(sql: Reader, owner: str, place: Place) -> Turn | None:
+    """Anywhere in the channel unless a thread is named, because Slack's commands cannot name one."""
+    here = (
+        columns.conversation == place.conversation_key
+        if place.thread
+        else columns.channel == place.channel_key
+    )
+    latest = select(memories).where(columns.answers == owner, here).order_by(columns.id.desc()).limit(1)
+    return next(iter(await read(sql, Turn, latest)), None)
 
 
 async def has_addressed(sql: Reader, owner: str, place: Place) -> bool:

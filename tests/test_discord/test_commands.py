@@ -1,5 +1,5 @@
 from adapters.discord.commands import as_typed, declarations
-from bot.commands import COMMANDS
+from bot.commands.table import COMMANDS
 from bot.commands.spec import Argument, CommandSpec
 from tests.standins.discord import MANAGE_SERVER
 

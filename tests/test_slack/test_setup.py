@@ -10,7 +10,7 @@ import pytest
 
 from adapters.slack import connection, serve
 from adapters.slack.manifest import manifest
-from bot.commands import COMMANDS
+from bot.commands.table import COMMANDS
 from bot.settings import Settings
 from memory.errors import SetupError
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, PATIENCE

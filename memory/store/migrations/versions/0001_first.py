@@ -60,11 +60,14 @@ def upgrade() -> None:
         sa.Column("parent_id", sa.BigInteger(), nullable=True),
         sa.Column("answers", sa.Text(), nullable=True),
         sa.Column("slot", sa.BigInteger(), nullable=True),
+        sa.Column("edited_at", sa.Double(), nullable=True),
+        sa.Column("first_id", sa.BigInteger(), nullable=True),
         sa.Column("number", sa.Integer(), nullable=True),
         sa.Column("category", sa.Text(), nullable=True),
         sa.Column("topic", sa.Text(), nullable=True),
         sa.Column("importance", sa.Double(), nullable=True),
         sa.Column("confidence", sa.Double(), nullable=True),
+        sa.Column("learned", sa.Boolean(), nullable=True),
         sa.Column("turn_id", sa.BigInteger(), nullable=True),
         sa.Column("quote", sa.Text(), nullable=True),
         sa.Column("replaced_at", sa.Double(), nullable=True),
@@ -91,6 +94,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("owner IS NOT NULL"),
     )
     op.create_index(
+        "memories_by_replacement",
+        "memories",
+        ["replaced_by"],
+        unique=False,
+        sqlite_where=sa.text("replaced_by IS NOT NULL"),
+        postgresql_where=sa.text("replaced_by IS NOT NULL"),
+    )
+    op.create_index(
         "memories_by_slot",
         "memories",
         ["slot"],
@@ -111,6 +122,7 @@ def upgrade() -> None:
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("choices", sa.JSON(), nullable=False),
+        sa.Column("holds_text", sa.Boolean(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("token"),
     )
@@ -119,9 +131,16 @@ def upgrade() -> None:
         "people",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("remembering", sa.Boolean(), nullable=True),
+        sa.Column("paused_at", sa.Double(), nullable=True),
         sa.Column("told_at", sa.Double(), nullable=True),
         sa.Column("forgot_all_at", sa.Double(), nullable=True),
         sa.Column("facts_numbered", sa.Integer(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "spaces",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("left_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
@@ -135,6 +154,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_claims_memory_id"), "claims", ["memory_id"], unique=False)
+    op.create_index(op.f("ix_claims_message_id"), "claims", ["message_id"], unique=False)
     op.create_table(
         "receipts",
         sa.Column("holder_id", sa.BigInteger(), nullable=False),

@@ -1,0 +1,84 @@
+"""Answers one message: gather its context, ask the model, keep the reply with its receipt."""
+
+from bot import context, forget_that
+from bot.events import Message, Reply
+from bot.model import ModelError
+from bot.prompt import Context, Prompt
+from bot.request import Request
+from bot.wording import one_line
+from memory.audience import Audience
+from memory.records import Role, Turn
+from memory.store import memories, people, receipts, turns
+from memory.store.database import Reader
+
+BOT_NAME = "Confidant"
+LISTED_MATCHES = 3
+CUT_OFF = "\n\n*(The answer was cut off.)*"
+
+
+class OutdatedError(Exception):
+    """Something in the prompt has been erased or narrowed."""
+
+
+async def answer(request: Request, message: Message, turn: Turn) -> tuple[Reply, Turn | None]:
+    """The reply, and the turn that it was stored as."""
+    for _ in range(2):
+        try:
+            return await _compose(request, message, turn)
+        except OutdatedError:
+            continue
+        except ModelError as error:
+            return Reply(f"Sorry, {error}. Please try again later."), None
+    return Reply("Something was edited or erased while I was answering. Please ask again."), None
+
+
+async def _compose(request: Request, message: Message, turn: Turn) -> tuple[Reply, Turn | None]:
+    settings, model = request.services.settings, request.services.model
+    audience = await request.audience()
+    gathered = await context.gather(request, message, turn, audience)
+    if model:
+        prompt = Prompt(
+            gathered, persona=settings.persona, timezone=settings.timezone, tokens=settings.prompt_tokens
+        )
+        used = prompt.context
+        await _check(request.database, audience, used)
+        completion = await model.answer(prompt.messages)
+        text = forget_that.without_false_claims(completion.text) + (CUT_OFF if completion.cut_off else "")
+    else:
+        used = Context(message=turn, profile=gathered.profile, recalled=gathered.recalled[:LISTED_MATCHES])
+        text = _listing(used)
+    stored = await _keep(request, audience, used, text)
+    return Reply(text, markdown=bool(model), memories=used.memories), stored
+
+
+def _listing(used: Context) -> str:
+    if not used.memories:
+        return "No model is set, so I can only show what I remember, and nothing matches yet."
+    lines = [f"• {one_line(memory.text, 300)}" for memory in used.memories]
+    return "\n".join(["No model is set, so here is what I remember:", *lines])
+
+
+async def _check(sql: Reader, audience: Audience, used: Context) -> None:
+    held = {memory.id for memory in used.stored}
+    now = await memories.by_ids(sql, held)
+    if len(now) < len(held) or not all(m.id == used.message.id or audience.may_hear(m) for m in now):
+        raise OutdatedError
+
+
+async def _keep(request: Request, audience: Audience, used: Context, text: str) -> Turn | None:
+    reply = Turn(
+        **request.origin,
+        text=text,
+        owner=None,
+        speaker=BOT_NAME,
+        role=Role.REPLY if request.services.model else Role.LISTING,
+        parent_id=used.message.id,
+        answers=request.person.key,
+    )
+    async with request.database.write() as transaction:
+        await _check(transaction, audience, used)
+        if not used.message.id or await people.has_paused(transaction, request.person.key):
+            return None
+        reply = await turns.add(transaction, reply)
+        await receipts.add(transaction, reply.id, (m.id for m in used.stored), {m.id for m in used.memories})
+    return reply

@@ -1,0 +1,49 @@
+"""A private question from any channel, answered and stored exactly as in the DM."""
+
+import secrets
+from dataclasses import replace
+
+from bot import answering, buttons, forget_that, intake
+from bot.buttons import Choice
+from bot.commands.spec import Action, Argument, CommandSpec
+from bot.events import Message, Reply
+from bot.request import Request
+from memory.records import Place
+
+
+async def ask(command: Request, question: str) -> Reply:
+    place = Place.direct(command.person)
+    # In the DM the command has already claimed its id.
+    message_id = command.event.id if command.event.id and not command.place.is_direct else None
+    message = Message(
+        person=command.person,
+        place=place,
+        id=message_id or f"ask-{secrets.token_hex(8)}",
+        at=command.event.at,
+        text=question,
+        addressed=True,
+    )
+    line = command.services.lines.of(place)
+    async with line.keeping:
+        request = await Request.open(command.services, message)
+        turn = await intake.as_turn(request, message)
+        if forget_that.is_asked(turn.text):
+            return await forget_that.confirmation(request, turn, can_whisper=True)
+        turn = await intake.keep(request, turn)
+    async with line.answering:
+        reply, stored = await answering.answer(request, message, turn)
+    why = [Choice("Why this answer?", "why", (stored.id, 1))] if stored and reply.memories else []
+    return replace(reply, buttons=await buttons.offer(request, why))
+
+
+COMMANDS = (
+    CommandSpec(
+        "ask",
+        "Get a private answer that draws on your whole memory.",
+        ask,
+        (Argument("question", "What to ask."),),
+        rate_limited=True,
+        stores=True,
+    ),
+)
+ACTIONS: dict[str, Action] = {}

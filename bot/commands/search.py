@@ -1,0 +1,24 @@
+"""Searching what the bot knows."""
+
+from bot.commands import views
+from bot.commands.spec import Action, Argument, CommandSpec
+from bot.events import Reply
+from bot.request import Request
+
+
+async def search(request: Request, words: str) -> Reply:
+    found = await request.services.recall.search(request.private_audience, words, request.event.at)
+    heading = "The best matches:" if found else "I have nothing to search yet."
+    return Reply(heading, items=views.as_items(request, found), memories=found)
+
+
+COMMANDS = (
+    CommandSpec(
+        "memory search",
+        "Search your memory and this channel's.",
+        search,
+        (Argument("words", "What to look for."),),
+        rate_limited=True,
+    ),
+)
+ACTIONS: dict[str, Action] = {}

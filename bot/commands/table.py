@@ -1,0 +1,42 @@
+"""The table of commands, from which every adapter registers its own."""
+
+from bot.cleaning import clean
+from bot.commands import ask, channel, facts, forget, pause, remember, search, transfer, why
+from bot.commands.spec import Action, CommandSpec
+from bot.events import Reply
+from bot.request import RefusalError, Request
+
+
+async def _help(request: Request, _: str) -> Reply:
+    lines = [
+        f"{spec.usage}: {spec.description}" for spec in COMMANDS if request.event.admin or not spec.admin
+    ]
+    return Reply(
+        "\n".join(
+            ["Talk to me in a DM, or mention me in a channel. Only you see my answers to these:", *lines]
+        )
+    )
+
+
+_FEATURES = (remember, forget, ask, facts, search, why, pause, transfer, channel)
+COMMANDS: tuple[CommandSpec, ...] = (
+    *(spec for feature in _FEATURES for spec in feature.COMMANDS),
+    CommandSpec("memory help", "List the commands.", _help),
+)
+ACTIONS: dict[str, Action] = {
+    name: action for feature in _FEATURES for name, action in feature.ACTIONS.items()
+}
+_BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}
+
+
+def find_command(text: str) -> tuple[CommandSpec, str]:
+    """The command that was typed, and the rest of the line."""
+    line = clean(text).removeprefix("/")
+    for length in (2, 1):
+        words = line.split(maxsplit=length)
+        if spec := _BY_NAME.get(" ".join(words[:length]).lower()):
+            argument = "".join(words[length:])
+            if not argument and any(wanted.required for wanted in spec.arguments):
+                raise RefusalError(f"That command needs more: {spec.usage}")
+            return spec, argument
+    raise RefusalError("I don't know that command. /memory help lists the ones I do.")

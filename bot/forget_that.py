@@ -1,0 +1,78 @@
+"""Forgetting that is asked for in chat. It only ever opens the confirmation that /forget does."""
+
+import re
+
+from bot import buttons
+from bot.buttons import Choice
+from bot.commands.forget import preview_all, preview_ids
+from bot.events import Reply
+from bot.request import Request
+from bot.wording import one_line
+from memory import erasure
+from memory.index.documents import stems
+from memory.records import Memory, Turn
+from memory.store import facts, memories
+from memory.words import WORD
+
+_ASKS = re.compile(
+    r"(?:(?:oh|oops|ok|okay|actually|wait|no|sorry|hey|please|pls|just|now|(?:can|could|would|will) you"
+    r"|i(?: want|'d like| need) you to)\W+)*"
+    r"(?:forget|(?:erase|delete)(?= (?:that|this)\W*$| what i | everything (?:i |you know|about me)))\s+"
+    r"(?P<what>(?:that|this|what i|about|everything|all|my|i)\b.*?)(?:,? (?:please|thanks))?\W*",
+    re.IGNORECASE,
+)
+_THE_LAST_THING = re.compile(
+    r"(?:about )?(?:that|this|all (?:of )?that|(?:what|that) i (?:just )?(?:said|wrote|told you)(?: that| this)?"
+    r"|i (?:ever )?(?:said|told you|mentioned) (?:that|this|it)|(?:my|that) last \w+)(?:[,.;].*)?",
+    re.IGNORECASE,
+)
+_EVERYTHING = re.compile(
+    r"(?:everything|all)(?: (?:that )?(?:you know|i(?:'ve| have)? (?:ever )?(?:said|told you)))?"
+    r"(?: about me)?|about me",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(r"^.*?\babout\b", re.IGNORECASE)
+_CLAIMS = re.compile(
+    r"\bI(?:['’]ve| have|['’]ll| will)?(?: now| just| already| completely)? "
+    r"(?:forg[eo]t(?:ten)?(?! to\b)|erased?|wiped?)\b"
+    r"|\b(?:removed|deleted|erased|cleared)\b[^.!?\n]{0,80}\bfrom my (?:memory|records)\b"
+    r"|\bconsider it forgotten\b|^forgotten\b",
+    re.IGNORECASE,
+)
+
+
+def is_asked(text: str) -> bool:
+    asked = len(text) < 300 and _ASKS.fullmatch(text.replace("’", "'"))
+    return bool(asked) and not text.lower().rstrip(".! ").endswith("about it")  # That means "never mind".
+
+
+async def confirmation(request: Request, turn: Turn, *, can_whisper: bool) -> Reply:
+    asked = _ASKS.fullmatch(turn.text.replace("’", "'"))
+    what = asked["what"] if asked else "that"
+    if _EVERYTHING.fullmatch(what):
+        choice = Choice("Review", "preview all")
+    else:
+        choice = Choice("Review", "preview", [memory.id for memory in await _meant(request, turn, what)])
+    if can_whisper:
+        return await (
+            preview_all(request, None) if choice.value is None else preview_ids(request, choice.value)
+        )
+    text = f"{one_line(request.speaker, 40)}, nothing is forgotten until you confirm it, in private."
+    return Reply(text, private=False, buttons=await buttons.offer(request, [choice]))
+
+
+async def _meant(request: Request, turn: Turn, what: str) -> list[Memory]:
+    if not _THE_LAST_THING.fullmatch(what):
+        words = [word for word in WORD.findall(_LEAD_IN.sub("", what)) if stems(word)]
+        return await erasure.containing(request.database, request.person, " ".join(words))
+    replied_to = await memories.by_ids(request.database, [turn.parent_id] if turn.parent_id else [])
+    own = [memory for memory in replied_to if memory.owner == turn.owner]
+    last = own or await memories.last_said(request.database, request.person.key, request.place)
+    return [*last, *await facts.learned_from(request.database, last[0].id)] if last else []
+
+
+def without_false_claims(answer: str) -> str:
+    """The model is told that it cannot forget, and is not trusted to remember that."""
+    return (
+        f"{answer}\n\n*(Nothing was erased. Only /forget does that.)*" if _CLAIMS.search(answer) else answer
+    )
