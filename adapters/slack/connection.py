@@ -61,6 +61,7 @@ def bolt_app(client: AsyncWebClient, workspace: Workspace) -> AsyncApp:
         logger=library_logger("bolt", logging.ERROR),
         process_before_response=True,
         request_verification_enabled=False,  # The socket itself is authenticated.
+        ignoring_self_events_enabled=False,  # It would also drop the deletion of the bot's own posts.
         attaching_conversation_kwargs_enabled=False,
     )
     app.error(on_error)

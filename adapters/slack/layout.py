@@ -36,6 +36,10 @@ def messages(reply: Reply) -> list[Payload]:
     ]
 
 
+def notices(reply: Reply) -> list[Payload]:
+    return [message for notice in reply.notices for message in messages(Reply(notice))]
+
+
 def unformatted(message: Payload) -> Payload:
     """A Markdown message as its source text, which is already escaped."""
     return {"text": message["markdown_text"], "mrkdwn": False}

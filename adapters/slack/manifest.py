@@ -10,18 +10,15 @@ SCOPES = (
     "app_mentions:read",
     "chat:write",
     "commands",
+    "files:read",
+    "files:write",
+    "im:write",
     "users:read",
     *(f"{kind}:{right}" for kind in ("channels", "groups", "im", "mpim") for right in ("history", "read")),
 )
 MESSAGE_EVENTS = ("app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
-ACCESS_EVENTS = (
-    "channel_deleted",
-    "channel_shared",
-    "channel_unshared",
-    "group_deleted",
-    "member_joined_channel",
-    "member_left_channel",
-)
+ACCESS_EVENTS = ("channel_shared", "channel_unshared", "member_joined_channel", "member_left_channel")
+DELETION_EVENTS = ("channel_deleted", "group_deleted")
 REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
 
 
@@ -51,7 +48,9 @@ def manifest() -> Payload:
         "oauth_config": {"scopes": {"bot": sorted(SCOPES)}},
         "settings": {
             "event_subscriptions": {
-                "bot_events": sorted([*MESSAGE_EVENTS, *ACCESS_EVENTS, *REMOVAL_EVENTS, "user_change"])
+                "bot_events": sorted(
+                    [*MESSAGE_EVENTS, *ACCESS_EVENTS, *DELETION_EVENTS, *REMOVAL_EVENTS, "user_change"]
+                )
             },
             "interactivity": {"is_enabled": True},
             "org_deploy_enabled": False,
@@ -66,10 +65,8 @@ def manifest_json() -> str:
 
 
 def _declared(name: str, specs: list[CommandSpec]) -> Payload:
-    if len(specs) == 1:
-        description = specs[0].description
-    else:
-        description = f"{name[1:].capitalize()} commands, answered only to you"
+    of_group = f"{name[1:].capitalize()} commands, answered only to you"
+    description = specs[0].description if len(specs) == 1 else of_group
     hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
     declared = {"command": name, "description": description, "should_escape": True}
     return declared | {"usage_hint": hint} if hint else declared

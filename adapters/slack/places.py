@@ -74,6 +74,17 @@ class Places:
         place, _ = await self._look_up(channel, FRESH_SECONDS)
         return place
 
+    def bare(self, channel: str) -> Place:
+        """A channel, where its access does not matter."""
+        return Place(PLATFORM, self._workspace.team, channel, Access.UNKNOWN)
+
+    async def partner(self, channel: str) -> str | None:
+        """The user whose DM with the bot this is, if it is one and Slack says so."""
+        if user := next((user for user, direct in self._direct.items() if direct == channel), None):
+            return user
+        _, details = await self._look_up(channel, MESSAGE_SECONDS)
+        return details.partner if details else None
+
     def channel_id(self, place: Place) -> str | None:
         """A direct place is named after its person, but Slack wants the DM's own id."""
         return self._direct.get(place.channel) if place.is_direct else place.channel

@@ -8,11 +8,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import markup
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
-from adapters.slack.outlets import ChannelOutlet
+from adapters.slack.outlets import post_openly
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.workspace import Workspace
-from bot.events import Message, Quoted, Reply
+from bot.events import Edit, Message, Quoted, Reply
 from memory.records import Access, Place
 
 log = logging.getLogger(__name__)
@@ -63,6 +63,27 @@ class Reader:
             link=self._workspace.link(event["channel"], ts, thread),
         )
 
+    def is_edit(self, event: Payload) -> bool:
+        """Whether a person changed the text. Slack also reports previews and new replies as changes."""
+        new, old = event["message"], event.get("previous_message")
+        return self.is_human(new) and (new.get("text") != old.get("text") if old else "edited" in new)
+
+    async def edit(self, event: Payload, *, shared: bool) -> Edit:
+        changed = (event.get("previous_message") or {}) | event["message"]
+        where = {"type": "message", "channel": event["channel"], "channel_type": event.get("channel_type")}
+        new = await self.message(changed | where, shared=shared)
+        at = said_at((event["message"].get("edited") or event)["ts"])
+        return Edit(person=new.person, place=new.place, id=new.id, at=at, admin=new.admin, text=new.text)
+
+    async def place_of_deletion(self, event: Payload) -> Place | None:
+        """None for a DM whose person cannot be found. A channel needs no lookup, so none can fail."""
+        channel, kind, old = event["channel"], event.get("channel_type"), event.get("previous_message") or {}
+        if kind == "im" and self.is_human(old):
+            return Place.direct((await self._author(old)).person)
+        if kind in ("im", None) and (user := await self._places.partner(channel)):
+            return Place.direct((await self._people.actor(user, None)).person)
+        return None if kind == "im" else self._places.bare(channel)
+
     async def text(self, text: str) -> str:
         users = markup.mentioned(text)[:NAMED_MENTIONS]
         profiles = await asyncio.gather(*map(self._people.find, users))
@@ -90,7 +111,7 @@ class Reader:
         return Quoted(person, await self.text(found.get("text") or ""), said_at(message_id))
 
     async def announce(self, place: Place, text: str) -> bool:
-        return bool(await ChannelOutlet(self._client, place.channel, None).post(Reply(text, private=False)))
+        return bool(await post_openly(self._client, place.channel, None, Reply(text, private=False)))
 
     async def _author(self, event: Payload) -> Actor:
         names = event.get("user_profile") or {}

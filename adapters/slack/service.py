@@ -9,6 +9,8 @@ from pydantic import SecretStr
 
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
+from adapters.slack.files import Downloads
+from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places
@@ -32,6 +34,8 @@ async def serve(core: Core, settings: Settings) -> None:
         session = await stack.enter_async_context(aiohttp.ClientSession(timeout=CALL_TIMEOUT))
         client = web_client(bot_token, settings.slack_api_url, session)
         workspace = await sign_in(client)
+        for space in workspace.spaces:
+            await core.changes.space_joined(PLATFORM, space)
 
         people = People(client, workspace)
         places = Places(client, workspace, people)
@@ -44,7 +48,17 @@ async def serve(core: Core, settings: Settings) -> None:
         Listeners(
             core=core,
             client=client,
+            workspace=workspace,
+            people=people,
+            places=places,
+            reader=reader,
+            tasks=tasks,
+        ).register(app)
+        Interactions(
+            core=core,
+            client=client,
             session=session,
+            downloads=Downloads(client, session, settings.slack_api_url),
             people=people,
             places=places,
             reader=reader,

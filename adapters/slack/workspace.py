@@ -31,6 +31,11 @@ class Workspace:
         """What its members' ids are unique within."""
         return self.org or self.team
 
+    @property
+    def spaces(self) -> set[str]:
+        """Those of its channels and of its members' DMs, which differ in Enterprise Grid."""
+        return {self.team, self.home}
+
     def link(self, channel: str, ts: str, thread: str) -> str:
         """A message's permalink, built here to save a call for every message."""
         link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"

@@ -67,6 +67,10 @@ class SlackStandIn:
     fail_next: dict = field(default_factory=lambda: defaultdict(list))  # Method to its next errors.
     held: dict = field(default_factory=dict)  # Method to an asyncio.Event that it waits for.
     acks: dict = field(default_factory=dict)
+    views: list = field(default_factory=list)  # The modals that were opened.
+    files: dict = field(default_factory=dict)  # By id: a download's bytes, or a handler that answers for it.
+    uploads: list = field(default_factory=list)  # (channel, file name, bytes)
+    urls_expired: bool = False  # Whether response URLs are past their 30 minutes.
     connections: int = 0
 
     async def __aenter__(self):
@@ -75,7 +79,10 @@ class SlackStandIn:
         self._socket = None
         self._responders = {}
         self._uses = Counter()
-        app = web.Application()
+        self._file_names = {}
+        app = web.Application(client_max_size=16 << 20)
+        app.router.add_get("/files/{id}", self._download)
+        app.router.add_post("/files/{id}", self._upload)
         app.router.add_route("*", "/api/{method}", self._api)
         app.router.add_get("/socket", self._serve_socket)
         app.router.add_post("/respond/{id}", self._respond)
@@ -154,6 +161,47 @@ class SlackStandIn:
             await self.event(self.twin(event))
         return event
 
+    async def edit(self, message, text):
+        edited = message | {"text": text, "edited": {"user": message["user"], "ts": self._ts()}}
+        await self.change(message, edited)
+        return edited
+
+    async def change(self, old, new):
+        self.history[old["channel"], old["ts"]] = new
+        await self._about(old, subtype="message_changed", message=_nested(new))
+
+    async def delete(self, message):
+        self.history.pop((message["channel"], message["ts"]), None)
+        await self._about(message, subtype="message_deleted", deleted_ts=message["ts"])
+
+    async def _about(self, old, **fields):
+        where = {"type": "message", "channel": old["channel"], "channel_type": old["channel_type"]}
+        await self.event(
+            where | {"hidden": True, "ts": self._ts(), "previous_message": _nested(old), **fields}
+        )
+
+    def file(self, content, **fields):
+        key = f"F{next(self._numbers)}"
+        self.files[key] = content
+        address = f"http://{self.host}/files/{key}"
+        size = len(content) if isinstance(content, bytes) else 1
+        return {"id": key, "name": "facts.txt", "size": size, "url_private_download": address, **fields}
+
+    async def submit(self, user, view, text=None, files=()):
+        entered = {"plain_text_input": {"value": text}, "file_input": {"files": list(files)}}
+        values = {
+            block["block_id"]: {block["element"]["action_id"]: entered[block["element"]["type"]]}
+            for block in view["blocks"]
+        }
+        payload = {
+            "type": "view_submission",
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": self.users[user]["team_id"]},
+            "trigger_id": self._ts(),
+            "view": view | {"state": {"values": values}},
+        }
+        await self.push("interactive", payload)
+
     async def event(self, event):
         channel = self.channels.get(event.get("channel"), {})
         payload = {"type": "event_callback", "team_id": TEAM, "event": event}
@@ -180,6 +228,7 @@ class SlackStandIn:
             "user": {"id": user, "team_id": self.users[user]["team_id"]},
             "channel": {"id": post.channel},
             "container": {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)},
+            "trigger_id": self._ts(),
             "actions": [button | {"block_id": "b", "action_ts": self._ts()}],
             "response_url": self._response_url(user, post.channel, original=post),
         }
@@ -268,7 +317,39 @@ class SlackStandIn:
         _find(self.channels, arguments["channel"], "channel_not_found")
         return {"message_ts": self._accept(arguments, arguments["channel"], arguments["user"]).ts}
 
+    def _api_views_open(self, arguments):
+        self.views.append(arguments["view"])
+        return {}
+
+    def _api_conversations_open(self, arguments):
+        return {"channel": _find(self.channels, self.dm(arguments["users"]), "user_not_found")}
+
+    def _api_files_getuploadurlexternal(self, arguments):
+        file = self.file(b"")
+        self._file_names[file["id"]] = arguments["filename"]
+        return {"file_id": file["id"], "upload_url": file["url_private_download"]}
+
+    def _api_files_completeuploadexternal(self, arguments):
+        files = json.loads(arguments["files"])
+        for file in files:
+            self.uploads.append(
+                (arguments["channel_id"], self._file_names[file["id"]], self.files[file["id"]])
+            )
+        return {"files": files}
+
+    async def _upload(self, request):
+        self.files[request.match_info["id"]] = await request.read()
+        return web.Response(text="OK")
+
+    async def _download(self, request):
+        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
+            return web.Response(text="<html>Sign in</html>", content_type="text/html")
+        content = self.files[request.match_info["id"]]
+        return web.Response(body=content) if isinstance(content, bytes) else await content(request)
+
     async def _respond(self, request):
+        if self.urls_expired:
+            return web.Response(status=404, text="expired_url")
         key, body = request.match_info["id"], await request.json()
         user, channel, original = self._responders[key]
         self._uses[key] += 1
@@ -343,6 +424,11 @@ def _texts(block):
         case "context":
             return [element["text"] for element in block["elements"]]
     return []
+
+
+def _nested(message):
+    """A message inside another event does not name its channel."""
+    return {key: value for key, value in message.items() if key not in ("channel", "channel_type")}
 
 
 def _find(table, key, error):

@@ -11,6 +11,23 @@ from tests.standins.slack import BOT, SlackStandIn
 class Members(SlackStandIn):
     """A workspace whose members wait for the bot's answer."""
 
+    def __init__(self):
+        super().__init__()
+        self.notices = []
+
+    def _accept(self, body, channel, only_for=None):
+        """First-contact notices are kept apart, so that none is taken for the next answer."""
+        post = super()._accept(body, channel, only_for)
+        if only_for and post.text.endswith("/forget erases."):
+            self.notices.append(self.posts.pop())
+        return post
+
+    async def form_from(self, action):
+        before = len(self.views)
+        await action
+        await self.until(lambda: len(self.views) > before)
+        return self.views[before]
+
     async def answer_to(self, action):
         before = len(self.posts)
         await action

@@ -1,0 +1,109 @@
+"""Files: fetched only from Slack's own hosts, and sent only to a person's DM."""
+
+import copy
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import aiohttp
+from slack_sdk.web.async_client import AsyncWebClient
+from yarl import URL
+
+from adapters.slack.api import FAILURES, Payload, describe
+from bot.events import Attachment, DownloadError, File, Reply
+
+log = logging.getLogger(__name__)
+
+FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com")
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+MAX_REDIRECTS = 3
+DOWNLOAD_SECONDS = 30
+UPLOAD_SECONDS = 120
+FILES_IN_A_MESSAGE = 10
+UPLOADED = "The files are in your DM with me."
+NOT_UPLOADED = "I could not upload the files to your DM with me. Try again; the admin's log has the cause."
+
+
+def is_file_host(url: URL, api_url: str | None) -> bool:
+    """Whether the bot's token may be sent to `url`."""
+    origins = [URL(f"https://{host}") for host in FILE_HOSTS] + ([URL(api_url)] if api_url else [])
+    return any((url.scheme, url.host, url.port) == (each.scheme, each.host, each.port) for each in origins)
+
+
+@dataclass(frozen=True)
+class Downloads:
+    client: AsyncWebClient
+    session: aiohttp.ClientSession
+    api_url: str | None
+
+    def attachment(self, file: Payload) -> Attachment:
+        address = file.get("url_private_download") or file.get("url_private") or ""
+        return Attachment(
+            name=file.get("name") or "",
+            size=file.get("size") or 0,
+            media_type=file.get("mimetype") or "",
+            read=partial(self._read, address),
+        )
+
+    async def _read(self, address: str, limit: int) -> bytes:
+        try:
+            return await self._follow(URL(address), limit)
+        except (DownloadError, *FAILURES) as error:
+            cause = str(error) if isinstance(error, DownloadError) else describe(error)
+            log.warning("Slack did not give a file (%s).", cause)
+            raise DownloadError(cause) from None
+
+    async def _follow(self, url: URL, limit: int) -> bytes:
+        for _ in range(MAX_REDIRECTS + 1):
+            if not is_file_host(url, self.api_url):
+                raise DownloadError("not on Slack's file hosts, or the files:read scope is missing")
+            async with self.session.get(
+                url,
+                headers={"Authorization": f"Bearer {self.client.token}"},
+                allow_redirects=False,
+                proxy=self.client.proxy,
+                timeout=aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS),
+            ) as response:
+                if response.status not in REDIRECT_STATUSES:
+                    return await _content(response, limit)
+                url = url.join(URL(response.headers.get("Location", "")))
+        raise DownloadError("too many redirects")
+
+
+async def _content(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    if response.status != 200:
+        raise DownloadError(f"HTTP {response.status}")
+    # Slack answers a token that may not read the file with its sign-in page, and status 200.
+    if response.content_type == "text/html":
+        raise DownloadError("a web page came instead, so the files:read scope may be missing")
+    data = bytearray()
+    while len(data) < limit and (chunk := await response.content.read(limit - len(data))):
+        data += chunk
+    return bytes(data)
+
+
+async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Reply:
+    """Upload the reply's files, and give the reply that says what became of them."""
+    if not reply.files:
+        return reply
+    try:
+        await _upload(client, user, reply.files)
+    except FAILURES as error:
+        log.error("Slack did not take files for %s (%s).", user, describe(error))
+        return Reply(NOT_UPLOADED, notices=reply.notices)
+    return replace(reply, text=f"{reply.text}\n{UPLOADED}", files=())
+
+
+async def _upload(client: AsyncWebClient, user: str, files: Sequence[File]) -> None:
+    opened = await client.conversations_open(users=user)
+    if not (channel := (opened.get("channel") or {}).get("id")):
+        raise ValueError("conversations.open gave no channel")
+    # The shared session's timeout is too short for megabytes.
+    patient = copy.copy(client)
+    patient.session, patient.timeout = None, UPLOAD_SECONDS
+    uploads = [{"file": file.data, "filename": file.name, "title": file.name} for file in files]
+    for start in range(0, len(uploads), FILES_IN_A_MESSAGE):
+        await patient.files_upload_v2(
+            channel=channel, file_uploads=uploads[start : start + FILES_IN_A_MESSAGE]
+        )
