@@ -9,7 +9,7 @@ from bot.events import Edit
 from bot.request import Request
 from bot.services import Services
 from memory.errors import describe
-from memory.records import Place, join_key
+from memory.records import Mode, Place, join_key
 from memory.store import spaces
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,9 @@ class Changes:
         line = self._services.lines.of(edit.place)
         async with _logged("An edit"), line.keeping:
             request = await Request.open(self._services, edit)
+            keep = request.remembering and request.standing.mode is not Mode.OFF
             await self._services.erasure.reword_message(
-                edit.place, edit.id, edit.person, clean(edit.text), edit.at, keep=request.remembering
+                edit.place, edit.id, edit.person, clean(edit.text), edit.at, keep=keep
             )
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:

@@ -1,6 +1,7 @@
 """What happens to any text on its way in, before it is stored or sent to a model."""
 
 import re
+import unicodedata
 
 _SECRET = re.compile(
     r"""
@@ -23,9 +24,12 @@ _SECRET = re.compile(
     re.VERBOSE,
 )
 # Links and mentions are matched only to be passed over.
-_DIGITS = re.compile(r"https?://\S+|<[@#][!&]?\w+>|(?<![0-9A-Za-z_+])(?P<digits>\d(?:[ .\u00a0-]?\d){12,})")
+_DIGITS = re.compile(
+    r"https?://\S+|<[@#][!&]?\w+>|(?<![0-9A-Za-z_+])(?P<digits>\d(?:[ .\u00a0\u2009\u202f\u3000–-]{0,3}\d){12,}+)"
+)
 _GROUP = re.compile(r"\d+")
-_CARD_LENGTHS = (16, 15, 14, 13, 19)
+# Luhn's check alone passes one in ten of all timestamps and lists of years.
+_ISSUED = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d{14}|(?:35|[46]\d)\d{17}")
 
 
 def clean(text: str) -> str:
@@ -41,18 +45,20 @@ def _without_cards(run: str) -> str:
     """A card is some whole groups of a run of digits, which may go on with an expiry date."""
     groups, kept, position = list(_GROUP.finditer(run)), [], 0
     for first, opening in enumerate(groups):
-        if opening.start() < position or len(opening[0]) < 4:
+        is_fraction = len(opening[0]) > 6 and run[opening.start() - 1] == "."
+        if opening.start() < position or len(opening[0]) < 4 or is_fraction:
             continue
         for last in range(min(first + 5, len(groups)), first, -1):
-            if _is_card("".join(group[0] for group in groups[first:last])):
+            if _is_card([group[0] for group in groups[first:last]]):
                 kept += [run[position : opening.start()], "[card number]"]
                 position = groups[last - 1].end()
                 break
     return "".join(kept) + run[position:]
 
 
-def _is_card(digits: str) -> bool:
-    if len(digits) not in _CARD_LENGTHS or int(digits[0]) not in range(2, 7):
+def _is_card(groups: list[str]) -> bool:
+    digits = unicodedata.normalize("NFKC", "".join(groups))
+    if not _ISSUED.fullmatch(digits) or any(len(group) < 4 for group in groups[:-1]):
         return False
     doubled = (sum(divmod(int(digit) * (1 + n % 2), 10)) for n, digit in enumerate(reversed(digits)))
     return sum(doubled) % 10 == 0  # Luhn's check.

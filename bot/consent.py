@@ -29,7 +29,7 @@ def _who_sees_it(settings: Settings) -> str:
 
 
 async def with_notice(request: Request, reply: Reply, *, can_whisper: bool = True) -> Reply:
-    if request.standing.told:
+    if request.standing.told or reply.form:  # A form takes the place of the rest of a reply.
         return reply
     async with request.database.write() as transaction:
         # Several first messages can be on their way at once.

@@ -15,7 +15,7 @@ from memory.store import facts, memories
 from memory.words import WORD
 
 _ASKS = re.compile(
-    r"(?:(?:oh|oops|ok|okay|actually|wait|no|sorry|hey|please|pls|just|now|(?:can|could|would|will) you"
+    r"(?:(?:oh|oops|ok|okay|actually|wait|no|sorry|hey|please|pls|just|now|(?:can|could|would) you"
     r"|i(?: want|'d like| need) you to)\W+)*"
     r"(?:forget|(?:erase|delete)(?= (?:that|this)\W*$| what i | everything (?:i |you know|about me)))\s+"
     r"(?P<what>(?:that|this|what i|about|everything|all|my|i)\b.*?)(?:,? (?:please|thanks))?\W*",
@@ -36,6 +36,10 @@ _CLAIMS = re.compile(
     r"\bI(?:['’]ve| have|['’]ll| will)?(?: now| just| already| completely)? "
     r"(?:forg[eo]t(?:ten)?(?! to\b)|erased?|wiped?)\b"
     r"|\b(?:removed|deleted|erased|cleared)\b[^.!?\n]{0,80}\bfrom my (?:memory|records)\b"
+    r"|\bI(?:['’]ve| have)?(?: now| just)? (?:deleted|removed|cleared) (?:(?:that|it|this|everything)(?:[.!]|$)"
+    r"|(?:that|this|the|your|all) (?:memor(?:y|ies)|facts?|information)\b)"
+    r"|\bI(?: won['’]t| will not|(?: will|['’]ll)? no longer) remember\b"
+    r"|\b(?:that|it)(?:['’]s| is| has)(?: been| now| all)* forgotten\b"
     r"|\bconsider it forgotten\b|^forgotten\b",
     re.IGNORECASE,
 )
@@ -43,7 +47,7 @@ _CLAIMS = re.compile(
 
 def is_asked(text: str) -> bool:
     asked = len(text) < 300 and _ASKS.fullmatch(text.replace("’", "'"))
-    return bool(asked) and not text.lower().rstrip(".! ").endswith("about it")  # That means "never mind".
+    return bool(asked and asked["what"].lower() != "about it")  # That means "never mind".
 
 
 async def confirmation(request: Request, turn: Turn, *, can_whisper: bool) -> Reply:

@@ -15,12 +15,12 @@ from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 from memory.records import Fact, Memory, Person, Place, Reach, Role
 from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns
 from memory.store.database import Database, Reader, Transaction, in_batches
+from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among, ids_where
 from memory.words import fold
 
 DAY = 86400
 SCRUB_SOON = 20
-SCRUB_DAILY = 20 * 3600
 SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
 GRACE_AFTER_REMOVAL = 7 * DAY
 EXPIRED_AT_ONCE = 2000
@@ -54,7 +54,8 @@ class Erasure:
                 versions = versions | found
             erased = await memories.by_ids(transaction, versions)
             sources = {fact.turn_id for fact in erased if isinstance(fact, Fact) and fact.turn_id}
-            await offers.withdraw_text(transaction, person.key)
+            if own:
+                await offers.withdraw_text(transaction, person.key)
             await _erase(transaction, versions | sources, self._soon)
         return len(own)
 
@@ -62,7 +63,8 @@ class Erasure:
         async with self._database.write() as transaction:
             own = await ids_where(transaction, columns.owner == person.key)
             replies = await ids_where(transaction, columns.answers == person.key)
-            await offers.withdraw_text(transaction, person.key)
+            if await offers.withdraw_text(transaction, person.key):
+                await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
             await _erase(transaction, [*own, *replies], self._soon)
             await people.update(transaction, person.key, forgot_all_at=time.time())
         return len(own)

@@ -1,6 +1,7 @@
 """Drives the core as people would, through the JSON lines protocol."""
 
 import json
+import mmap
 from types import SimpleNamespace
 
 from adapters.console.json_lines import answer_line
@@ -40,3 +41,22 @@ class Chat:
 
     async def facts(self, user):
         return (await self.direct(user, "/memory list")).texts
+
+    async def forget(self, user, words):
+        await self.direct(user, f"/forget {words}")
+        return await self.press(user, "Forget")
+
+    async def kept(self, user):
+        """The text of every fact and message of theirs."""
+        return (await self.direct(user, "/forget all")).texts
+
+
+def files_holding(folder, text):
+    return [path.name for path in folder.rglob("*") if path.is_file() and _holds(path, text.encode())]
+
+
+def _holds(path, wanted):
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.find(wanted) >= 0

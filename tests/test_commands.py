@@ -48,6 +48,7 @@ async def test_forget_offers_the_closest_when_nothing_has_the_words(chat):
     await chat.direct("ana", "/remember Has a dog called Rex")
     assert (await chat.direct("ana", "/forget my puppy")).texts == ["Has a dog called Rex"]
     assert await chat.facts("ana") == ["Has a dog called Rex"]
+    await chat.direct("ana", "/forget my puppy")
     await chat.press("ana", "Forget 1")
     assert await chat.facts("ana") == []
 
@@ -58,7 +59,7 @@ async def test_forget_all_takes_all_of_one_person_and_a_redelivery_brings_nothin
     await chat.direct("ben", "/remember Plays the oboe")
     await chat.direct("ana", "/forget all")
     assert await chat.facts("ana") == ["Plays the cello"]
-    await chat.press("ana", "Forget")
+    await chat.forget("ana", "all")
     assert (await chat.mention("ana", "general", "My cello is Italian", id="1")).reply is None
     await chat.settle()
     assert (await chat.mention("ana", "general", "/memory search cello")).texts == []

@@ -9,12 +9,15 @@ from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Message, Reply
 from bot.request import Request
 from memory.records import Place
+from memory.store import claims
 
 
 async def ask(command: Request, question: str) -> Reply:
     place = Place.direct(command.person)
-    # In the DM the command has already claimed its id.
-    message_id = command.event.id if command.event.id and not command.place.is_direct else None
+    message_id = command.event.id
+    # An id is unique only in its own channel, and in the DM the command has already claimed it.
+    if message_id and await claims.exists(command.database, place.channel_key, message_id):
+        message_id = None
     message = Message(
         person=command.person,
         place=place,

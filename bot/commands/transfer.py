@@ -82,7 +82,9 @@ async def _form_sent(request: Request, _: None) -> Reply:
 
 
 async def _download(request: Request) -> bytes:
-    file = request.event.attachments[0]
+    file, *others = request.event.attachments
+    if others:
+        raise RefusalError("An import takes one file at a time. Send each by itself.")
     try:
         data = b"" if file.size > importing.MAX_BYTES else await file.read(importing.MAX_BYTES + 1)
     except DownloadError:

@@ -13,6 +13,9 @@ from memory.store import memories, receipts, turns
 
 
 async def why(request: Request, _: str) -> Reply:
+    if not request.remembering:
+        # The latest stored reply would pass for the latest reply.
+        return Reply("Your memory is off, so I keep neither my replies to you nor what they drew on.")
     latest = await turns.latest_reply(request.database, request.person.key, request.place)
     if latest is None:
         return Reply("I have no stored reply to you here.")

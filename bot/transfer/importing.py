@@ -18,7 +18,10 @@ MAX_BYTES = 10 * 1024 * 1024
 MAX_LINES = 5 * facts.MAX_PER_PERSON
 
 _MARKER = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣●·・]\s*|\(?\d{1,5}[.)]\s+|\d{1,5}[、．]\s*)(?:\[[ xX]\]\s+)?")
-_HEADING = re.compile(r"#{1,6}\s.*|.*[:：][*_]*|\*\*[^*]+\*\*|```.*")
+_HEADING = re.compile(r"#{1,6}\s.*|\*\*[^*]+\*\*|```.*")
+_PART_OF_EXPORT = re.compile(r'"format":\s*"confidant-|"text":\s*"')
+# Colour codes, zero-width spaces and direction marks come along with copied text, and would hide a bullet.
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b\u200e\u200f\u2060\ufeff]")
 _UNDERLINE = re.compile(r"[=-]{3,}")
 _JSON = re.compile(r'\{|\[\s*(?:["{\[\]]|\Z)')
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -39,11 +42,14 @@ def read(data: bytes) -> list[Imported]:
     """Raises RefusalError, with the cause, unless all of it can be taken."""
     try:
         text = data.decode("utf-8-sig").strip()
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data" and error.object.startswith(b"{"):
+            raise RefusalError("That JSON is cut off. Export it again.") from None
         text = "\0"
     if "\0" in text:
         raise RefusalError("That file is not UTF-8 text. Save it as plain text in UTF-8, and try again.")
-    text = re.sub(r"\A```\w*\s*|\s*```\Z", "", text) if text.startswith("```") else text
+    if text.startswith("```"):
+        text = re.sub(r"\A```(?:\w+(?=[\r\n]))?", "", text).removesuffix("```").strip()
     found = _from_json(text) if _JSON.match(text) else [Imported(text=line) for line in _from_list(text)]
     for number, fact in enumerate(found, 1):
         if len(fact.text) > facts.MAX_CHARACTERS:
@@ -53,7 +59,7 @@ def read(data: bytes) -> list[Imported]:
             )
         if fact.at and not 1970 < fact.at.year < 3000:
             raise RefusalError(f"Fact {number} has an impossible date. Correct it, or remove its date.")
-        fact.text, fact.topic = clean(fact.text), one_line(clean(fact.topic), 40)
+        fact.text, fact.topic = clean(fact.text), one_line(clean(fact.topic[: facts.MAX_CHARACTERS]), 40)
     return [fact for fact in found if fact.text and not fact.replaced_at]
 
 
@@ -84,11 +90,15 @@ def _from_json(text: str) -> list[Imported]:
 
 
 def _from_list(text: str) -> list[str]:
-    lines = text.splitlines()
+    if _PART_OF_EXPORT.search(text):
+        raise RefusalError(
+            "That JSON is cut off, or has other text before it. Give the file as it was exported."
+        )
+    lines = _UNSEEN.sub("", text).splitlines()
     _check_count(len(lines))
     bulleted = [bool(_MARKER.match(line.strip())) for line in lines]
     first_bullet = bulleted.index(True) if sum(bulleted) > 1 or bulleted[-1:] == [True] else 0
-    found: list[str] = []
+    found: list[list[str]] = []
     for number, raw in enumerate(lines):
         line, following = raw.strip(), "".join(lines[number + 1 : number + 2]).strip()
         if bulleted[number]:
@@ -96,12 +106,14 @@ def _from_list(text: str) -> list[str]:
         elif number < first_bullet <= 3 or (number == 0 and _UNDERLINE.fullmatch(following)):
             continue  # A title above the list.
         elif found and number and bulleted[number - 1] and raw[:1].isspace() and line:
-            found[-1] += f" {line}"  # A bullet that was wrapped.
+            found[-1].append(line)  # A bullet that was wrapped.
             bulleted[number] = True
             continue
-        if WORD.search(line) and not _HEADING.fullmatch(line):
-            found.append(line)
-    return found
+        elif _HEADING.fullmatch(line):
+            continue
+        found.append([line])
+    joined = (" ".join(parts) for parts in found)
+    return [line for line in joined if WORD.search(line) and not line.rstrip("*_").endswith((":", "："))]
 
 
 def _check_count(count: int) -> None:

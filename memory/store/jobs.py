@@ -17,6 +17,7 @@ COMPACT = "compact"
 
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
+SCRUB_DAILY = 20 * 3600
 
 _ENQUEUE = hot(
     text(

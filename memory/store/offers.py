@@ -4,8 +4,9 @@ import secrets
 import time
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import ColumnElement, delete, insert, select
 
+from memory.store import jobs
 from memory.store.database import Reader, Transaction
 from memory.store.schema import offers
 
@@ -26,12 +27,19 @@ async def find(sql: Reader, token: str) -> tuple[str, list[Any]] | None:
 
 
 async def use_up(transaction: Transaction, token: str) -> bool:
-    return await transaction.execute(delete(offers).where(offers.c.token == token)) == 1
+    return await _remove(transaction, offers.c.token == token)
 
 
-async def withdraw_text(transaction: Transaction, owner: str) -> None:
-    await transaction.execute(delete(offers).where(offers.c.owner == owner, offers.c.holds_text))
+async def withdraw_text(transaction: Transaction, owner: str) -> bool:
+    return await _remove(transaction, offers.c.owner == owner, offers.c.holds_text)
 
 
 async def expire(transaction: Transaction) -> None:
-    await transaction.execute(delete(offers).where(offers.c.expires_at <= time.time()))
+    await _remove(transaction, offers.c.expires_at <= time.time())
+
+
+async def _remove(transaction: Transaction, *where: ColumnElement[bool]) -> bool:
+    removed = await transaction.fetch(delete(offers).where(*where).returning(offers.c.holds_text))
+    if any(row.holds_text for row in removed):
+        await jobs.enqueue(transaction, jobs.SCRUB, delay=jobs.SCRUB_DAILY)
+    return bool(removed)
