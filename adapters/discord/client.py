@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,10 +13,13 @@ from adapters.discord.commands import declarations
 from adapters.discord.failures import CALL_FAILURES, describe
 from adapters.discord.lookups import DiscordPlatform
 from adapters.discord.outlet import ChannelOutlet
-from adapters.discord.places import PLATFORM, Places, place_of_channel
-from adapters.discord.reading import is_human, is_withheld, message_from, person_of
+from adapters.discord.parsing import amend_parsers
+from adapters.discord.places import PLATFORM, Places, bare_place, place_of_channel, places_of_thread
+from adapters.discord.reading import edit_from, is_human, is_withheld, message_from, person_of
+from adapters.discord.servers import Servers
 from bot.commands.table import COMMANDS
 from bot.core import Core
+from memory.records import Place
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +35,16 @@ class ConfidantClient(discord.Client):
     _bot_id: int
     _platform: DiscordPlatform
 
-    def __init__(self, core: Core, *, message_content: bool = True) -> None:
+    def __init__(self, core: Core, *, api_url: str | None = None, message_content: bool = True) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, messages=True, message_content=message_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,  # A cache would hold on to text that a person has had forgotten.
         )
+        amend_parsers(self)
         self._core = core
+        self._api_url = api_url
+        self._servers = Servers(self, core.changes)
         self._places = Places(self)
         self._arrivals: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._unfinished: set[asyncio.Task[Any]] = set()
@@ -70,21 +77,45 @@ class ConfidantClient(discord.Client):
     async def on_connect(self) -> None:
         log.info("Connected to Discord as %s.", self.user)
 
-    async def on_message(self, message: discord.Message) -> None:
-        if not is_human(message):
-            return
+    async def on_ready(self) -> None:
         self._finish_before_closing(asyncio.current_task())
-        # Finding the place can take a request, and the next message must not overtake meanwhile.
-        async with self._arrivals.setdefault(message.channel.id, asyncio.Lock()):
-            place = await self._places.of_message(message, person_of(message.author))
-        if not self.intents.message_content and is_withheld(message, place, self._bot_id):
-            return
-        self._platform.note_parent(message, place)
-        await self._core.converse(message_from(message, place, self._bot_id), ChannelOutlet(message))
+        await self._servers.reconcile()
+
+    async def on_guild_join(self, server: discord.Guild) -> None:
+        self._finish_before_closing(asyncio.current_task())
+        await self._servers.report(server.id)
+
+    on_guild_available = on_guild_remove = on_guild_join
+
+    async def on_message(self, message: discord.Message) -> None:
+        if place := await self._place_if_readable(message):
+            self._platform.note_parent(message, place)
+            outlet = ChannelOutlet(message, can_whisper=place.is_direct)
+            await self._core.converse(message_from(message, place, self._bot_id), outlet)
+
+    async def on_raw_message_edit(self, update: discord.RawMessageUpdateEvent) -> None:
+        message = update.message
+        # Link previews and pins also update a message that was never edited.
+        if message.edited_at and (place := await self._place_if_readable(message)):
+            await self._core.changes.message_edited(edit_from(message, place, self._bot_id))
+
+    async def on_raw_message_delete(self, deletion: discord.RawMessageDeleteEvent) -> None:
+        await self._messages_deleted(deletion.channel_id, [deletion.message_id])
+
+    async def on_raw_bulk_message_delete(self, deletion: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._messages_deleted(deletion.channel_id, deletion.message_ids)
+
+    async def on_raw_channel_delete(self, server_id: int, channel_id: int) -> None:
+        await self._channel_deleted(channel_id, [bare_place(server_id, channel_id)])
+
+    async def on_raw_thread_delete(self, deletion: discord.RawThreadDeleteEvent) -> None:
+        private = deletion.thread_type is discord.ChannelType.private_thread
+        places = places_of_thread(deletion.guild_id, deletion.parent_id, deletion.thread_id, private=private)
+        await self._channel_deleted(deletion.thread_id, places)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self._finish_before_closing(asyncio.current_task())
-        await interactions.answer(interaction, self._core, self._places)
+        await interactions.answer(interaction, self._core, self._places, self._api_url)
 
     async def on_guild_channel_update(
         self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel
@@ -99,6 +130,35 @@ class ConfidantClient(discord.Client):
             self._finish_before_closing(asyncio.current_task())
             for channel in after.guild.channels:
                 await self._core.place_changed(place_of_channel(channel))
+
+    async def _place_if_readable(self, message: discord.Message) -> Place | None:
+        """Await nothing between this and the core, whose own queue keeps the order from there on."""
+        if not is_human(message):
+            return None
+        self._finish_before_closing(asyncio.current_task())
+        async with self._in_order(message.channel.id):
+            place = await self._places.of_message(message, person_of(message.author))
+        if not self.intents.message_content and is_withheld(message, place, self._bot_id):
+            return None
+        return place
+
+    async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
+        self._finish_before_closing(asyncio.current_task())
+        async with self._in_order(channel_id):
+            places = self._places.already_known(channel_id)
+        ids = [str(message_id) for message_id in message_ids]
+        for place in places or (None,):
+            await self._core.changes.messages_deleted(PLATFORM, ids, place)
+
+    async def _channel_deleted(self, channel_id: int, places: Collection[Place]) -> None:
+        self._finish_before_closing(asyncio.current_task())
+        async with self._in_order(channel_id):
+            for place in places:
+                await self._core.changes.place_deleted(place)
+
+    def _in_order(self, channel_id: int) -> asyncio.Lock:
+        """Finding a message's place can take a request, and no later event may overtake it meanwhile."""
+        return self._arrivals.setdefault(channel_id, asyncio.Lock())
 
     async def _register_commands(self, application_id: int) -> None:
         try:

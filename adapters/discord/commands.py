@@ -6,7 +6,7 @@ They are registered as plain data: discord.py's command tree wants a typed funct
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from discord import AppCommandOptionType, AppCommandType
+from discord import AppCommandOptionType, AppCommandType, Permissions
 
 from bot.commands.spec import Argument, CommandSpec
 
@@ -17,6 +17,13 @@ TOP_LEVEL = {
     "contexts": [0, 1],  # Servers, and the DM with the bot.
     "integration_types": [0],  # Installed in a server, not on a person's account.
 }
+ADMINS_ONLY = {"contexts": [0], "default_member_permissions": str(Permissions(manage_guild=True).value)}
+FILE_OPTION = {
+    "type": AppCommandOptionType.attachment.value,
+    "name": "file",
+    "description": "A file to read.",
+    "required": False,
+}
 
 
 def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
@@ -25,10 +32,11 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
         first, _, second = spec.name.partition(" ")
         # Discord refuses a required option after an optional one.
         arguments = sorted(spec.arguments, key=lambda argument: not argument.required)
+        options = [_option(argument) for argument in arguments]
         command = {
             "name": second or first,
             "description": spec.description,
-            "options": [_option(argument) for argument in arguments],
+            "options": [*options, FILE_OPTION] if spec.takes_file else options,
         }
         if second:
             group = {**TOP_LEVEL, "name": first, "description": f"The {first} commands", "options": []}
@@ -36,7 +44,9 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
             declared.setdefault(first, group)["options"].append({**command, **command_type})
         else:
             declared[first] = {**TOP_LEVEL, **command}
-    return list(declared.values())
+    # Discord restricts a whole group or none of it.
+    for_anyone = {spec.name.partition(" ")[0] for spec in specs if not spec.admin}
+    return [entry if name in for_anyone else {**entry, **ADMINS_ONLY} for name, entry in declared.items()]
 
 
 def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
@@ -44,7 +54,11 @@ def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str
     name, options = invocation["name"], invocation.get("options") or []
     while options and options[0].get("type") in NESTING:
         name, options = f"{name} {options[0]['name']}", options[0].get("options") or []
-    given = {option["name"]: str(option["value"]) for option in options}
+    given = {
+        option["name"]: str(option["value"])
+        for option in options
+        if option.get("type") != FILE_OPTION["type"]
+    }
     # Discord sends options in the order in which the person filled them in.
     expected = [argument.name for spec in specs if spec.name == name for argument in spec.arguments]
     values = [given.pop(argument) for argument in expected if argument in given]

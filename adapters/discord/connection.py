@@ -30,14 +30,14 @@ async def serve(core: Core, settings: Settings) -> None:
     token = settings.discord_token.get_secret_value()
     _configure_library(settings)
     try:
-        await _run(ConfidantClient(core), token)
+        await _run(ConfidantClient(core, api_url=settings.discord_api_url), token)
     except discord.PrivilegedIntentsRequired:
         log.warning(
             "The Message Content intent is off, so the bot reads only DMs, mentions and replies that ping "
             "it. For thread follow-ups and channel context, turn it on under Bot in the Developer Portal "
             "and restart."
         )
-        await _run(ConfidantClient(core, message_content=False), token)
+        await _run(ConfidantClient(core, api_url=settings.discord_api_url, message_content=False), token)
 
 
 def _configure_library(settings: Settings) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 import discord
@@ -18,7 +19,8 @@ TYPING_SECONDS = 8  # Discord shows the indicator for ten.
 
 
 class ChannelOutlet:
-    def __init__(self, question: discord.Message) -> None:
+    def __init__(self, question: discord.Message, *, can_whisper: bool) -> None:
+        self.can_whisper = can_whisper  # Only in the DM: an ordinary message cannot be ephemeral.
         self._question = question
         self._channel = question.channel
 
@@ -32,6 +34,8 @@ class ChannelOutlet:
             indicator.cancel()
 
     async def post(self, reply: Reply) -> Sequence[str]:
+        if not self.can_whisper:
+            reply = replace(reply, notices=(), files=())
         posted: list[str] = []
         try:
             for part in render(reply):
@@ -65,6 +69,4 @@ class ChannelOutlet:
             return await self._send(part)
 
     async def _send(self, part: Part, **options: Any) -> discord.Message:
-        return await self._channel.send(
-            part.content, view=part.view or discord.utils.MISSING, suppress_embeds=True, **options
-        )
+        return await self._channel.send(part.content, **part.options(), **options)

@@ -24,11 +24,26 @@ def place_of_channel(channel: discord.abc.GuildChannel) -> Place:
     return Place(PLATFORM, str(channel.guild.id), str(channel.id), access, name=channel.name)
 
 
+def bare_place(server_id: int, channel_id: int) -> Place:
+    """A channel of which only the id is known. A thread that cannot be looked up is filed so too."""
+    return Place(PLATFORM, str(server_id), str(channel_id), Access.UNKNOWN)
+
+
+def places_of_thread(server_id: int, parent_id: int, thread_id: int, *, private: bool) -> list[Place]:
+    """Everywhere that a thread's messages may have been filed."""
+    bare = bare_place(server_id, thread_id)
+    if private:
+        return [replace(bare, parent=str(parent_id))]
+    return [replace(bare_place(server_id, parent_id), thread=str(thread_id)), bare]
+
+
 class Places:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         # Archived threads are not preloaded. A thread's parent and privacy never change.
         self._threads: LRUCache[int, discord.Thread] = LRUCache(maxsize=1000)
+        # A deletion names Discord's channel, and a DM's place is named after its person.
+        self._dms: LRUCache[int, Place] = LRUCache(maxsize=1000)
 
     async def of_message(self, message: discord.Message, author: Person) -> Place:
         channel = message.channel
@@ -37,7 +52,8 @@ class Places:
             return await self._in_server(channel.guild_id or 0, channel.id)
         if message.guild is None:
             # A bot cannot join a group DM, so it gets no messages from one.
-            return Place.direct(author)
+            place = self._dms[channel.id] = Place.direct(author)
+            return place
         return await self._in_server(message.guild.id, channel.id)
 
     async def of_interaction(self, interaction: discord.Interaction, user: Person) -> Place:
@@ -52,6 +68,17 @@ class Places:
         if isinstance(channel, discord.DMChannel) or interaction.context.dm_channel:
             return Place.direct(user)
         return Place(PLATFORM, NO_SERVER, str(interaction.channel_id), Access.UNKNOWN)
+
+    def already_known(self, channel_id: int) -> list[Place]:
+        """Where a channel's messages may have been filed, or nothing if that would take a request."""
+        channel = self._client.get_channel(channel_id) or self._threads.get(channel_id)
+        if isinstance(channel, discord.Thread):
+            return places_of_thread(
+                channel.guild.id, channel.parent_id, channel.id, private=channel.is_private()
+            )
+        if isinstance(channel, discord.abc.GuildChannel):
+            return [bare_place(channel.guild.id, channel.id)]
+        return [self._dms[channel_id]] if channel_id in self._dms else []
 
     def access_now(self, place: Place) -> Access:
         """Needs no request: the gateway keeps every channel's permissions current."""
@@ -71,7 +98,7 @@ class Places:
         if isinstance(channel, discord.abc.GuildChannel):
             return place_of_channel(channel)
         if not isinstance(channel, discord.Thread):
-            return Place(PLATFORM, space, str(channel_id), Access.UNKNOWN)
+            return bare_place(server_id, channel_id)
         own, parent = str(channel.id), str(channel.parent_id)
         if channel.is_private():
             place = Place(PLATFORM, space, own, Access.UNKNOWN, parent=parent, name=channel.name)

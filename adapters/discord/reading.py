@@ -5,7 +5,7 @@ import re
 import discord
 
 from adapters.discord.places import PLATFORM
-from bot.events import Message, Quoted
+from bot.events import Edit, Message, Quoted
 from memory.records import Person, Place
 
 MENTION = re.compile(r"<(?P<sigil>@[!&]?|#)(?P<id>[0-9]{1,20})>(?P<space> ?)")
@@ -40,6 +40,16 @@ def message_from(message: discord.Message, place: Place, bot_id: int) -> Message
         addressed=place.is_direct or _addresses(message, bot_id),
         reply_to=_parent_id(message),
         link=message.jump_url,
+    )
+
+
+def edit_from(message: discord.Message, place: Place, bot_id: int) -> Edit:
+    return Edit(
+        person=person_of(message.author),
+        place=place,
+        id=str(message.id),
+        at=message.edited_at or message.created_at,
+        text=_readable(message, bot_id),
     )
 
 

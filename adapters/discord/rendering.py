@@ -1,13 +1,15 @@
 """A reply as Discord messages."""
 
+import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import discord
 
 from adapters.splitting import split
-from bot.events import Button, Item, Reply
+from bot.events import Button, File, Item, Reply
 
 MESSAGE_LIMIT = 2000
 LABEL_LIMIT = 80
@@ -31,14 +33,27 @@ class Part:
 
     content: str
     view: discord.ui.View | None = None
+    file: File | None = None
+
+    def options(self) -> dict[str, Any]:
+        """For any of discord.py's ways to send a message. An upload can be sent only once."""
+        options: dict[str, Any] = {"suppress_embeds": True}
+        if self.view:
+            options["view"] = self.view
+        if self.file:
+            options["file"] = discord.File(io.BytesIO(self.file.data), self.file.name)
+        return options
 
 
 def render(reply: Reply) -> list[Part]:
+    """The answer with its buttons, then each file and each notice in a message of its own."""
     text = reply.text if reply.markdown else escape(reply.text)
     contents = _split("\n".join([text, *map(_line, reply.items)]))
     parts = [Part(content) for content in contents]
     if parts and reply.buttons:
         parts[-1] = Part(contents[-1], _view(reply.buttons))
+    parts += [Part(escape(file.name), file=file) for file in reply.files]
+    parts += [Part(content) for notice in reply.notices for content in _split(escape(notice))]
     return parts
 
 

@@ -13,6 +13,7 @@ BOT, SERVER, BOT_ROLE, OWNER = (str(10**17 + n) for n in range(1, 5))
 VIEW, MANAGE_SERVER, MESSAGE_CONTENT = 1 << 10, 1 << 5, 1 << 15
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
+NOTICE = "/memory pause stops me"
 PATIENCE = 60  # Only ever spent by a test that is failing.
 
 
@@ -40,6 +41,16 @@ def breaks_limits(body):
         or any(len(row) > 5 for row in rows)
         or any(len(button["custom_id"]) > 100 or len(button["label"]) > 80 for button in buttons)
         or len({button["custom_id"] for button in buttons}) < len(buttons)
+    )
+
+
+def breaks_modal_limits(modal):
+    fields = [label["component"] for label in modal["components"]]
+    return (
+        not 1 <= len(fields) <= 5
+        or len(modal["custom_id"]) > 100
+        or any(len(text) > 45 for text in [modal["title"], *(row["label"] for row in modal["components"])])
+        or any(not len(one.get("value", "")) <= one.get("max_length", 4000) <= 4000 for one in fields)
     )
 
 
@@ -73,8 +84,20 @@ class Interaction:
         return all(message["flags"] & EPHEMERAL for message in self.messages)
 
     @property
+    def modal(self):
+        return self.callback["data"] if self.callback and self.callback["type"] == 9 else None
+
+    @property
+    def files(self):
+        return {name: data for message in self.messages for name, data in message.get("uploads", {}).items()}
+
+    @property
+    def with_buttons(self):
+        return next((message for message in self.messages if message["components"]), self.messages[-1])
+
+    @property
     def buttons(self):
-        rows = self.messages[-1]["components"]
+        rows = self.with_buttons["components"]
         return {button["label"]: button["custom_id"] for row in rows for button in row["components"]}
 
 
@@ -88,6 +111,9 @@ class DiscordStandIn:
         self.calls = []  # The name of each REST handler called.
         self.posts = []  # The bot's ordinary messages.
         self.commands = []
+        self.presence = "available"  # Or "unavailable" or "removed": the server, as a new session finds it.
+        self.downloads = {}  # A file's id, and its bytes or a handler that answers in their place.
+        self.takes_uploads = True
         self.intents = None
         self.sessions = 0
         self._ids = itertools.count((int(datetime.now(UTC).timestamp() * 1000) - 1420070400000) << 22)
@@ -103,12 +129,13 @@ class DiscordStandIn:
         self.forum = self._new_channel("forum", type=FORUM)
 
     async def __aenter__(self):
-        app = web.Application(middlewares=[self._gatekeeper])
+        app = web.Application(middlewares=[self._gatekeeper], client_max_size=10 << 20)
         api = "/api/v10"
         app.add_routes(
             [
                 web.get("/gateway", self._gateway),
                 web.get("/gateway/", self._gateway),
+                web.get("/attachments/{file}", self._download),
                 web.get(api + "/users/@me", self._me),
                 web.post(api + "/users/@me/channels", self._open_dm),
                 web.get(api + "/oauth2/applications/@me", self._application),
@@ -203,20 +230,46 @@ class DiscordStandIn:
         message.update(fields)
         return message
 
-    async def deliver(self, message):
+    async def deliver(self, message, event="MESSAGE_CREATE"):
         mentioned = any(user["id"] == BOT for user in message["mentions"])
         readable = self.intents & MESSAGE_CONTENT or "guild_id" not in message or mentioned
-        await self.dispatch("MESSAGE_CREATE", message if readable else {**message, "content": ""})
+        await self.dispatch(event, message if readable else {**message, "content": ""})
         return message
+
+    async def edit(self, message, text):
+        mentions = [user for user in self._users.values() if f"<@{user['id']}>" in text]
+        edited = {**message, "content": text, "mentions": mentions, "edited_timestamp": self._now()}
+        await self.deliver(edited, "MESSAGE_UPDATE")
+
+    async def delete(self, *messages):
+        where = {key: messages[0][key] for key in ("channel_id", "guild_id") if key in messages[0]}
+        ids = [self._messages.pop(message["id"])["id"] for message in messages]
+        if len(ids) == 1:
+            await self.dispatch("MESSAGE_DELETE", {**where, "id": ids[0]})
+        else:
+            await self.dispatch("MESSAGE_DELETE_BULK", {**where, "ids": ids})
+
+    async def delete_channel(self, channel):
+        gone = self._channels.pop(channel)
+        await self.dispatch("THREAD_DELETE" if "thread_metadata" in gone else "CHANNEL_DELETE", gone)
+
+    def attachment(self, data, **fields):
+        file = self._new_id()
+        self.downloads[file] = data
+        url = self.environment["DISCORD_API_URL"].replace("/api/v10", f"/attachments/{file}")
+        size = 1 if callable(data) else len(data)
+        return {"id": file, "filename": "facts.txt", "size": size, "url": url, "proxy_url": url, **fields}
 
     async def say(self, name, channel, text, **fields):
         return await self.deliver(self.write(name, channel, text, **fields))
 
     async def answer_to(self, message):
-        """Deliver a message, and return the bot's next post."""
+        """Deliver a message, and return the bot's next post that is not a first-contact notice."""
         before = len(self.posts)
         await self.deliver(message)
-        return (await self.until(lambda: self.posts[before:]))[0]
+        return await self.until(
+            lambda: next((post for post in self.posts[before:] if NOTICE not in post["content"]), None)
+        )
 
     async def direct(self, name, text):
         return await self.answer_to(self.write(name, self.dm(name), text))
@@ -224,7 +277,7 @@ class DiscordStandIn:
     async def mention(self, name, channel, text, **fields):
         return await self.answer_to(self.write(name, channel, f"<@{BOT}> {text}", **fields))
 
-    async def slash(self, name, channel, command, *values, **fields):
+    async def slash(self, name, channel, command, *values, file=None, **fields):
         """Run a command as registered, giving `values` to its options in order."""
         first, _, second = command.partition(" ")
         declared = next(entry for entry in self.commands if entry["name"] == first)
@@ -234,15 +287,36 @@ class DiscordStandIn:
             {"name": option["name"], "type": option["type"], "value": value}
             for option, value in zip(declared["options"], values, strict=False)
         ]
+        if file:
+            [option] = (option for option in declared["options"] if option["type"] == 11)
+            options.append({"name": option["name"], "type": 11, "value": file["id"]})
         if second:
             options = [{"name": second, "type": 1, "options": options}]
         data = {"id": self._new_id(), "name": first, "type": 1, "options": options}
+        if file:
+            data["resolved"] = {"attachments": {file["id"]: file}}
         return await self._interact(name, channel, type=2, data=data, **fields)
 
     async def press(self, name, shown, label, *, public=False):
-        message = {**shown.messages[-1], "flags": 0} if public else shown.messages[-1]
+        message = {**shown.with_buttons, "flags": 0} if public else shown.with_buttons
         data = {"custom_id": shown.buttons[label], "component_type": 2}
         return await self._interact(name, message["channel_id"], type=3, data=data, message=message)
+
+    async def submit(self, name, opened, text="", file=None):
+        given = {4: {"value": text}, 19: {"values": [file["id"]] if file else []}}
+        fields = [label["component"] for label in opened.modal["components"]]
+        components = [
+            {
+                "type": 18,
+                "component": {"type": one["type"], "custom_id": one["custom_id"], **given[one["type"]]},
+            }
+            for one in fields
+        ]
+        data = {"custom_id": opened.modal["custom_id"], "components": components}
+        if file:
+            data["resolved"] = {"attachments": {file["id"]: file}}
+        message = opened.payload["message"]
+        return await self._interact(name, message["channel_id"], type=5, data=data, message=message)
 
     async def _interact(self, name, channel, permissions=VIEW, **fields):
         where = self._channels[channel]
@@ -264,7 +338,7 @@ class DiscordStandIn:
             payload["user"] = self.user(name)
         interaction = self._interactions[payload["token"]] = Interaction(payload)
         await self.dispatch("INTERACTION_CREATE", payload)
-        await self.until(lambda: interaction.messages)
+        await self.until(lambda: interaction.messages or interaction.modal)
         return interaction
 
     # Discord's objects.
@@ -344,19 +418,24 @@ class DiscordStandIn:
         ready = {
             "user": bot,
             "session_id": "session",
-            "guilds": [{"id": SERVER, "unavailable": True}],
+            "guilds": [] if self.presence == "removed" else [{"id": SERVER, "unavailable": True}],
             "resume_gateway_url": self.environment["DISCORD_GATEWAY_URL"],
         }
+        await self.dispatch("READY", ready)
+        if self.presence == "available":
+            await self.send_server(unavailable=False)
+
+    async def send_server(self, **fields):
+        """Discord leaves `unavailable` out when the bot has just been added."""
         server = {
+            **fields,
             "id": SERVER,
             "name": "A server",
-            "unavailable": False,
             "owner_id": OWNER,
             "roles": self._roles(),
             "channels": [channel for channel in self._channels.values() if channel["type"] in (TEXT, FORUM)],
-            "members": [{**self._member(BOT_ROLE), "user": bot}],
+            "members": [{**self._member(BOT_ROLE), "user": self.user("confidant")}],
         }
-        await self.dispatch("READY", ready)
         await self.dispatch("GUILD_CREATE", server)
 
     # REST.
@@ -364,7 +443,7 @@ class DiscordStandIn:
     @web.middleware
     async def _gatekeeper(self, request, handler):
         name = getattr(request.match_info.handler, "__name__", "").lstrip("_")
-        needs_token = name != "gateway" and "token" not in request.match_info
+        needs_token = name not in ("gateway", "download") and "token" not in request.match_info
         try:
             if needs_token and request.headers.get("Authorization") != f"Bot {TOKEN}":
                 return refuse(401, 0)
@@ -404,6 +483,12 @@ class DiscordStandIn:
         found = message and message["channel_id"] == request.match_info["channel"]
         return respond(message) if found else refuse(404, 10008)
 
+    async def _download(self, request):
+        data = self.downloads.get(request.match_info["file"])
+        if callable(data):
+            return await data(request)
+        return refuse(404, 0) if data is None else web.Response(body=data)
+
     async def _typing(self, request):
         return web.Response(status=204)
 
@@ -423,7 +508,14 @@ class DiscordStandIn:
         interaction = self._interactions[request.match_info["token"]]
         if interaction.callback:
             return refuse(400, 40060)
-        interaction.callback = await request.json()
+        callback = await request.json()
+        if callback["type"] == 9 and (
+            interaction.payload["type"] == 5 or breaks_modal_limits(callback["data"])
+        ):
+            return refuse(400, 50035)
+        interaction.callback = callback
+        if callback["type"] == 4:
+            self._answer(interaction, callback["data"])
         return respond({"interaction": {"id": interaction.payload["id"]}})
 
     async def _edit_original(self, request):
@@ -436,7 +528,17 @@ class DiscordStandIn:
         return self._answer(interaction, {**await request.json(), "flags": origin.get("flags", 0)})
 
     async def _follow_up(self, request):
-        return self._answer(self._interactions[request.match_info["token"]], await request.json())
+        interaction = self._interactions[request.match_info["token"]]
+        if request.content_type == "application/json":
+            return self._answer(interaction, await request.json())
+        form = dict(await request.post())
+        body, uploads = json.loads(form.pop("payload_json")), {}
+        for upload in form.values():
+            with upload.file as file:
+                uploads[upload.filename] = file.read().decode()
+        if not self.takes_uploads:
+            return refuse(413, 40005)
+        return self._answer(interaction, {**body, "attachments": [], "uploads": uploads})
 
     def _answer(self, interaction, body):
         if breaks_limits(body):

@@ -1,6 +1,6 @@
 from adapters.discord.commands import as_typed, declarations
-from bot.commands.table import COMMANDS
 from bot.commands.spec import Argument, CommandSpec
+from bot.commands.table import COMMANDS
 from tests.standins.discord import MANAGE_SERVER
 
 
@@ -46,7 +46,7 @@ async def test_a_replayed_command_acts_once(server):
     saved = await server.slash("ana", server.general, "remember", "Prefers Scala over Java")
     await server.dispatch("INTERACTION_CREATE", saved.payload)
     assert (await server.slash("ana", server.general, "memory list")).text.count("Scala") == 1
-    assert len(saved.messages) == 1
+    assert saved.text.count("Scala") == 1
 
 
 async def test_a_long_list_is_private_to_its_last_message(server):

@@ -10,6 +10,13 @@ from tests.standins.discord import SUPPRESS_EMBEDS, TOKEN
 CODE = "```python\n" + "\n".join(f"print('line {n}')" for n in range(300)) + "\n```"
 
 
+@pytest.fixture
+async def introduced(server):
+    """Ana has had the first-contact notice, so her DM holds only answers."""
+    await server.slash("ana", server.general, "remember", "Likes tea")
+
+
+@pytest.mark.usefixtures("introduced")
 @pytest.mark.parametrize("answer", ["word " * 820, "x" * 4100, "🎉" * 2100, CODE], ids=range(4))
 async def test_a_long_answer_comes_whole_in_several_messages(server, model, answer):
     model.say(answer, "Next.")
@@ -23,6 +30,7 @@ async def test_a_long_answer_comes_whole_in_several_messages(server, model, answ
     assert fences_and_spaces.sub("", "\n".join(parts)) == fences_and_spaces.sub("", answer)
 
 
+@pytest.mark.usefixtures("introduced")
 async def test_an_empty_answer_becomes_an_apology_and_nothing_lags(server, model):
     model.say("")
     assert "sorry" in (await server.direct("ana", "one"))["content"].lower()

@@ -27,7 +27,9 @@ async def world(core):
 async def test_a_dm_is_remembered_there_and_nowhere_else(world, core, model):
     model.say("Good luck!")
     await world.ana.send_dm("I'm interviewing at Initech")
-    assert world.ana.user.dm_channel.last_message.content == "Good luck!"
+    _, answer, notice = world.ana.user.dm_channel.history()
+    assert answer.content == "Good luck!"
+    assert "/memory pause" in notice.content
     await core.settle()
     await world.ana.send(world.general, f"{world.bot} Where am I interviewing?")
     assert world.general.last_message.content == "Noted."

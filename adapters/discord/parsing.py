@@ -1,0 +1,23 @@
+"""Two gateway events that discord.py's own parsers do not pass on as the bot needs them."""
+
+from typing import Any
+
+import discord
+
+
+def amend_parsers(client: discord.Client) -> None:
+    parsers = client._connection.parsers  # There is no public hook that runs before a parser.
+    parse_update, parse_deletion = parsers["MESSAGE_UPDATE"], parsers["CHANNEL_DELETE"]
+
+    def message_update(data: dict[str, Any]) -> None:
+        # On a partial update, discord.py raises KeyError and the connection ends.
+        if {"content", "author", "type"} <= data.keys():
+            parse_update(data)
+
+    def channel_delete(data: dict[str, Any]) -> None:
+        parse_deletion(data)
+        # discord.py reports only the channels in its cache, and has no raw event for the rest.
+        if data.get("guild_id"):
+            client.dispatch("raw_channel_delete", int(data["guild_id"]), int(data["id"]))
+
+    parsers.update(MESSAGE_UPDATE=message_update, CHANNEL_DELETE=channel_delete)

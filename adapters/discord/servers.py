@@ -1,0 +1,30 @@
+"""Which servers the bot is in, and which have removed it."""
+
+import asyncio
+
+import discord
+
+from adapters.discord.places import PLATFORM
+from bot.changes import Changes
+
+
+class Servers:
+    def __init__(self, client: discord.Client, changes: Changes) -> None:
+        self._client = client
+        self._changes = changes
+        self._in_order = asyncio.Lock()
+
+    async def report(self, server_id: int) -> None:
+        """Tells the core how things stand now, so that a late report cannot undo a newer one."""
+        async with self._in_order:
+            # A server in an outage is still listed, as unavailable.
+            if self._client.get_guild(server_id) is None:
+                await self._changes.space_left(PLATFORM, str(server_id))
+            else:
+                await self._changes.space_joined(PLATFORM, str(server_id))
+
+    async def reconcile(self) -> None:
+        """Discord does not tell a new session of the removals that it missed."""
+        for space in await self._changes.known_spaces(PLATFORM):
+            if space.isdecimal():  # The spaces of DMs and group DMs are not servers.
+                await self.report(int(space))
