@@ -12,9 +12,12 @@ from memory.store.schema import jobs
 INDEX = "index"
 TRIM = "trim"
 TIDY = "tidy"
+SCRUB = "scrub"
+COMPACT = "compact"
 
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
+SCRUB_DAILY = 20 * 3600
 
 _ENQUEUE = hot(
     text(
