@@ -1,8 +1,11 @@
 """Answers one message: gather its context, ask the model, keep the reply with its receipt."""
 
-from bot import context, forget_that
+from dataclasses import replace
+
+from bot import context, forget_that, reply_cache
 from bot.events import Message, Reply
-from bot.model import ModelError
+from bot.learning import tool
+from bot.model import ChatModel, ModelError
 from bot.prompt import Context, Prompt
 from bot.request import Request
 from bot.wording import one_line
@@ -33,22 +36,47 @@ async def answer(request: Request, message: Message, turn: Turn) -> tuple[Reply,
 
 
 async def _compose(request: Request, message: Message, turn: Turn) -> tuple[Reply, Turn | None]:
-    settings, model = request.services.settings, request.services.model
+    services, settings = request.services, request.services.settings
     audience = await request.audience()
     gathered = await context.gather(request, message, turn, audience)
-    if model:
-        prompt = Prompt(
-            gathered, persona=settings.persona, timezone=settings.timezone, tokens=settings.prompt_tokens
-        )
-        used = prompt.context
-        await _check(request.database, audience, used)
-        completion = await model.answer(prompt.messages)
-        text = forget_that.without_false_claims(completion.text) + (CUT_OFF if completion.cut_off else "")
-    else:
+    if not services.model:
         used = Context(message=turn, profile=gathered.profile, recalled=gathered.recalled[:LISTED_MATCHES])
         text = _listing(used)
+        return Reply(text, memories=used.memories), await _keep(request, audience, used, text)
+    prompt = Prompt(
+        gathered, persona=settings.persona, timezone=settings.timezone, tokens=settings.prompt_tokens
+    )
+    used = prompt.context
+    cache_key = (
+        await reply_cache.key(request, used, settings.persona) if settings.reply_cache_seconds else None
+    )
+    if cache_key and (cached := await reply_cache.find(request, audience, cache_key)):
+        # Listed in the receipt, so that whatever erases the first reply erases its copy.
+        text, used, cache_key = cached.text, replace(used, recent=[*used.recent, cached]), None
+    else:
+        text = await _ask_model(request, services.model, prompt, audience)
     stored = await _keep(request, audience, used, text)
-    return Reply(text, markdown=bool(model), memories=used.memories), stored
+    if cache_key and stored and not text.endswith(CUT_OFF):
+        await services.shared.cache_reply(cache_key, stored.id)
+    return Reply(text, markdown=True, memories=used.memories), stored
+
+
+async def _ask_model(request: Request, model: ChatModel, prompt: Prompt, audience: Audience) -> str:
+    used = prompt.context
+    tools = [tool.SAVE_FACT] if request.services.settings.learns_in_the_moment and used.message.id else []
+    await _check(request.database, audience, used)
+    completion = await model.answer(prompt.messages, tools)
+    if completion.calls and tools:
+        outcome = await tool.run(request.services, list(completion.calls.values()), used)
+        refused = any(result["content"] == tool.NOT_SAVED for result in outcome)
+        if refused or not completion.text:
+            await _check(request.database, audience, used)
+            completion = await model.answer([*prompt.messages, *outcome], tools)
+        if not completion.text:  # It only called the tool again.
+            return "I could not save that. /remember can." if refused else "Noted."
+    if not completion.text:
+        raise ModelError("the model returned no answer")
+    return forget_that.without_false_claims(completion.text) + (CUT_OFF if completion.cut_off else "")
 
 
 def _listing(used: Context) -> str:
@@ -66,12 +94,14 @@ async def _check(sql: Reader, audience: Audience, used: Context) -> None:
 
 
 async def _keep(request: Request, audience: Audience, used: Context, text: str) -> Turn | None:
+    role = Role.REPLY if request.services.model else Role.LISTING
     reply = Turn(
         **request.origin,
+        **request.to_do(role),
         text=text,
         owner=None,
         speaker=BOT_NAME,
-        role=Role.REPLY if request.services.model else Role.LISTING,
+        role=role,
         parent_id=used.message.id,
         answers=request.person.key,
     )
@@ -81,4 +111,5 @@ async def _keep(request: Request, audience: Audience, used: Context, text: str) 
             return None
         reply = await turns.add(transaction, reply)
         await receipts.add(transaction, reply.id, (m.id for m in used.stored), {m.id for m in used.memories})
+    request.services.uses.count(used.recalled)
     return reply

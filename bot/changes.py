@@ -24,7 +24,12 @@ class Changes:
         async with _logged("An edit"), line.keeping:
             request = await Request.open(self._services, edit)
             await self._services.erasure.reword_message(
-                edit.place, edit.id, edit.person, clean(edit.text), edit.at, keep=request.remembering
+                edit.place,
+                edit.id,
+                edit.person,
+                clean(edit.text),
+                edit.at,
+                to_do=request.to_do if request.remembering else None,
             )
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:

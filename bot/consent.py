@@ -21,7 +21,11 @@ def notice(request: Request) -> str:
 
 
 def _who_sees_it(settings: Settings) -> str:
-    addresses = [settings.openai_base_url or "https://api.openai.com"] if settings.model else []
+    addresses = (
+        [settings.openai_base_url or "https://api.openai.com"]
+        if settings.model or settings.learning_model
+        else []
+    )
     hosts = {str(urlsplit(address).hostname) for address in (*addresses, settings.embedding_url) if address}
     if not hosts:
         return "No model provider sees it."

@@ -5,6 +5,7 @@ import logging
 
 from bot.cleaning import clean
 from bot.events import Message
+from bot.learning import mood, threads
 from bot.prompt import Context
 from bot.request import Request
 from memory.audience import Audience
@@ -18,10 +19,12 @@ RECENT_TURNS = 10
 
 
 async def gather(request: Request, message: Message, turn: Turn, audience: Audience) -> Context:
-    recent, profile, parent = await asyncio.gather(
-        _recent(request, turn), request.services.recall.profile(audience), _parent(request, message)
+    recent, profile, parent, own = await asyncio.gather(
+        _recent(request, turn, audience),
+        request.services.recall.profile(audience, turn.at),
+        _parent(request, message),
+        turns.own_latest(request.database, audience, turn.id, mood.WINDOW),
     )
-    recent = [earlier for earlier in recent if audience.may_hear(earlier)]
     parent = parent if parent and audience.may_hear(parent) else None
     recalled, surroundings = await _recalled(request, turn, audience, [*recent, *filter(None, [parent])])
     return Context(
@@ -31,6 +34,7 @@ async def gather(request: Request, message: Message, turn: Turn, audience: Audie
         surroundings=surroundings,
         recent=recent,
         parent=parent,
+        mood=mood.hint(turn, own),
     )
 
 
@@ -44,15 +48,18 @@ async def _recalled(
         return [], []
 
 
-async def _recent(request: Request, turn: Turn) -> list[Turn]:
+async def _recent(request: Request, turn: Turn, audience: Audience) -> list[Turn]:
     database, place = request.database, request.place
-    recent = await turns.recent(database, place, before=turn.id, at=turn.at, limit=RECENT_TURNS)
+    threaded = request.services.settings.memory_mode == "threaded"
+    limit = threads.WINDOW if threaded else RECENT_TURNS
+    recent = await turns.recent(database, place, before=turn.id, at=turn.at, limit=limit)
     if place.thread and len(recent) < RECENT_TURNS:
         # A thread begins with the message that it hangs from, and the bot's answer to that.
         root = await turns.by_message_id(database, place.channel_key, place.thread)
         if root and root.conversation != place.conversation_key:
             recent = [root, *await turns.answers_to(database, root), *recent]
-    return recent[-RECENT_TURNS:]
+    recent = [earlier for earlier in recent if audience.may_hear(earlier) and request.is_current(earlier)]
+    return await threads.chain(request, turn, recent, audience) if threaded else recent[-RECENT_TURNS:]
 
 
 async def _parent(request: Request, message: Message) -> Turn | None:

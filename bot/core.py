@@ -47,6 +47,7 @@ class Core:
         return await places.last_access(self.services.database, place)
 
     async def settle(self) -> None:
+        await self.services.uses.save()
         await self.services.worker.settle()
 
     async def _command(self, command: Command) -> Reply:

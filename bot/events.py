@@ -162,3 +162,6 @@ class Platform(Protocol):
 
     async def announce(self, place: Place, text: str) -> bool:
         """Post plain text for the whole channel to read, and say whether that worked."""
+
+    async def react(self, person: Person, place: Place, message_id: str) -> None:
+        """Mark the person's message, to show that something was learned from it."""

@@ -29,6 +29,7 @@ async def as_turn(request: Request, message: Message) -> Turn:
         source=message.id,
         link=message.link,
         role=role,
+        **request.to_do(role),
         parent_id=parent.id if parent else None,
     )
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import TypeVar
 
 from bot import prompts
@@ -28,6 +28,7 @@ class Context:
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
     parent: Turn | None = None
+    mood: str = ""
 
     @property
     def memories(self) -> list[Memory]:
@@ -57,7 +58,7 @@ class Prompt:
     def __init__(self, context: Context, *, persona: str | None, timezone: tzinfo, tokens: int) -> None:
         self._timezone = timezone
         self._prefix = f"{clip(persona or prompts.PERSONA, tokens // 4)}\n\n{prompts.REPLY}"
-        self._left = tokens - estimate_tokens(self._prefix) - 6 * LINE_TOKENS
+        self._left = tokens - estimate_tokens(self._prefix) - 8 * LINE_TOKENS
         self._question = clip(context.message.text, self._left // 2)
         self._left -= estimate_tokens(self._question)
         self._longest = min(MEMORY_TOKENS, self._left // 5)
@@ -73,6 +74,7 @@ class Prompt:
             profile=profile,
             recalled=recalled,
             surroundings=surroundings,
+            mood=context.mood,
             recent=recent,
             parent=next(iter(parent), None),
         )
@@ -125,10 +127,12 @@ class Prompt:
         ):
             if memories:
                 sections.append("\n".join([heading, *(f"- {self._line(memory)}" for memory in memories)]))
-        return "\n\n".join(sections)
+        return "\n\n".join([*sections, context.mood]).rstrip()
 
     def _line(self, memory: Memory) -> str:
         match memory:
+            case Fact(replaced_at=datetime() as until):
+                source = f"fact from {_name(memory)}, no longer true since {until.astimezone(self._timezone):%Y-%m-%d}"
             case Fact():
                 source = f"fact from {_name(memory)}"
             case Summary():

@@ -8,7 +8,7 @@ from bot.cleaning import clean
 from bot.events import Event, Press
 from bot.services import Services
 from memory.audience import Audience
-from memory.records import Access, Person, Place
+from memory.records import Access, Person, Place, Role, Turn
 from memory.store import places, standing
 from memory.store.database import Database
 from memory.store.standing import Standing
@@ -55,6 +55,16 @@ class Request:
     def remembering(self) -> bool:
         chosen = self.standing.remembering
         return not self.services.settings.opt_in if chosen is None else chosen
+
+    def to_do(self, role: Role) -> dict[str, Any]:
+        """The fields that queue a turn's background work."""
+        learns = role is Role.ADDRESSED and self.services.settings.learns_in_background
+        summarised = role is not Role.CONTEXT and role is not Role.LISTING and self.services.learning_model
+        return {"to_learn": True if learns else None, "to_summarise": True if summarised else None}
+
+    def is_current(self, turn: Turn) -> bool:
+        """Whether it was said since the person last began afresh here."""
+        return (turn.first_id or turn.id) > self.standing.fresh_since
 
     def require_remembering(self) -> None:
         if not self.remembering:

@@ -1,13 +1,20 @@
 """The parts that the core works with. `adapters.cli.wiring` builds them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
+
 from bot.events import Platform
+from bot.learning.topics import Topics
 from bot.lines import Lines
 from bot.model import ChatModel
 from bot.rate_limit import RateLimit
 from bot.settings import Settings
+from bot.shared import Shared
 from memory.erasure import Erasure
+from memory.index.protocol import Embedder
+from memory.priority import Uses
 from memory.recall.search import Recall
 from memory.store.database import Database
 from memory.worker import Worker
@@ -21,6 +28,12 @@ class Services:
     erasure: Erasure
     worker: Worker
     model: ChatModel | None
+    learning_model: ChatModel | None
+    embedder: Embedder
+    topics: Topics
+    uses: Uses
+    shared: Shared
     rate_limit: RateLimit
     platforms: dict[str, Platform] = field(default_factory=dict)
     lines: Lines = field(default_factory=Lines)
+    recent_vectors: LRUCache[int, Sequence[float]] = field(default_factory=lambda: LRUCache(2000))

@@ -1,12 +1,12 @@
 """Every setting, read from the environment and `.env`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import limits
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from memory.errors import SetupError
@@ -32,6 +32,7 @@ def _url(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 HttpUrl = Annotated[str, _url("https", "http")]
 SocketUrl = Annotated[str, _url("wss", "ws")]
 
@@ -57,6 +58,11 @@ class Settings(BaseSettings):
     model: str | None = setting(
         "CONFIDANT_MODEL", None, "The chat model. With none, the bot answers with what it remembers."
     )
+    learning_model: str | None = setting(
+        "CONFIDANT_LEARNING_MODEL",
+        None,
+        "The model for every call but the reply. Unset means CONFIDANT_MODEL.",
+    )
     openai_api_key: SecretStr | None = setting("OPENAI_API_KEY", None, "The model provider's key.")
     openai_base_url: HttpUrl | None = setting(
         "OPENAI_BASE_URL", None, "Any OpenAI-compatible endpoint. Unset means OpenAI."
@@ -77,6 +83,36 @@ class Settings(BaseSettings):
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
     )
 
+    learning: Annotated[Literal["both", "background", "moment", "off"], LowerCase] = setting(
+        "CONFIDANT_LEARNING",
+        "both",
+        "When facts are learned: background, moment (by the reply's tool), both or off.",
+    )
+    learn_sensitive: bool = setting(
+        "CONFIDANT_LEARN_SENSITIVE",
+        False,
+        "Also learn about health, income and the like. Never applies on Discord.",
+    )
+    memory_mode: Annotated[Literal["linear", "threaded"], LowerCase] = setting(
+        "CONFIDANT_MEMORY_MODE",
+        "linear",
+        "What a prompt follows: linear (the latest turns) or threaded (parents).",
+    )
+    thread_depth: int = setting(
+        "CONFIDANT_THREAD_DEPTH", 5, "How many ancestors a threaded prompt holds.", ge=1, le=50
+    )
+    thread_parent: Annotated[Literal["meaning", "model"], LowerCase] = setting(
+        "CONFIDANT_THREAD_PARENT",
+        "meaning",
+        "What picks the parent of a message that is no reply: meaning or model.",
+    )
+    reply_cache_seconds: float = setting(
+        "CONFIDANT_REPLY_CACHE_SECONDS",
+        0,
+        "How long a reply is reused for the same question. 0 means never.",
+        ge=0,
+        le=2_592_000,
+    )
     opt_in: bool = setting(
         "CONFIDANT_OPT_IN", False, "Keep nothing from a person until they run /memory resume."
     )
@@ -124,11 +160,19 @@ class Settings(BaseSettings):
         "SLACK_API_URL", None, "Slack's API address, for GovSlack or a proxy."
     )
 
+    @property
+    def learns_in_background(self) -> bool:
+        return self.learning in ("both", "background")
+
+    @property
+    def learns_in_the_moment(self) -> bool:
+        return self.learning in ("both", "moment")
+
     @model_validator(mode="after")
     def _model_is_reachable(self) -> Self:
-        if self.model and not (self.openai_api_key or self.openai_base_url):
+        if (self.model or self.learning_model) and not (self.openai_api_key or self.openai_base_url):
             raise ValueError(
-                "CONFIDANT_MODEL is set, so set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
+                "With CONFIDANT_MODEL, set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
             )
         if self.embedding_url and not self.embedding_model:
             raise ValueError("CONFIDANT_EMBEDDING_URL is set, so name its model in CONFIDANT_EMBEDDING_MODEL")

@@ -5,14 +5,14 @@ An erased message's claim stays behind as its tombstone.
 """
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
-from memory.records import Fact, Memory, Person, Place, Reach, Role
+from memory.records import Fact, Memory, Person, Place, Reach, Role, Summary
 from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns
 from memory.store.database import Database, Reader, Transaction, in_batches
 from memory.store.memories import columns, ids_among, ids_where
@@ -23,6 +23,7 @@ SCRUB_SOON = 20
 SCRUB_DAILY = 20 * 3600
 SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
 GRACE_AFTER_REMOVAL = 7 * DAY
+RESUMMARISE_AFTER = 60
 EXPIRED_AT_ONCE = 2000
 
 
@@ -67,23 +68,31 @@ class Erasure:
             await people.update(transaction, person.key, forgot_all_at=time.time())
         return len(own)
 
-    async def reword_fact(self, fact: Fact, text: str) -> Fact | None:
+    async def reword_fact(self, fact: Fact, text: str, subject: str) -> Fact | None:
         """Its number, audience and history stay. None if it has gone meanwhile."""
         async with self._database.write() as transaction:
             current = await facts.by_number(transaction, str(fact.owner), fact.number)
             if current is None or current.id != fact.id:
                 return None
             new = await facts.add(
-                transaction, replace(current, text=text, quote=None, turn_id=None, confidence=1)
+                transaction,
+                replace(current, text=text, subject=subject, quote=None, turn_id=None, confidence=1),
             )
             await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
             await _erase(transaction, [fact.id], self._soon)
         return new
 
     async def reword_message(
-        self, place: Place, message_id: str, person: Person, text: str, at: datetime, *, keep: bool
+        self,
+        place: Place,
+        message_id: str,
+        person: Person,
+        text: str,
+        at: datetime,
+        *,
+        to_do: Callable[[Role], Mapping[str, Any]] | None,
     ) -> None:
-        """The new text keeps the old one's date and audience. Unless `keep`, the old one just goes."""
+        """The new text keeps the old one's date and audience. With no `to_do`, the old one just goes."""
         async with self._database.write() as transaction:
             old = await turns.by_message_id(transaction, place.channel_key, message_id)
             if (
@@ -94,9 +103,12 @@ class Erasure:
             ):
                 return
             await _retract(transaction, {old.id})
-            if text and keep:
+            if text and to_do is not None:
+                new = replace(
+                    old, text=text, edited_at=at, first_id=old.first_id or old.id, **to_do(old.role)
+                )
                 new = await turns.add(
-                    transaction, replace(old, text=text, edited_at=at, first_id=old.first_id or old.id)
+                    transaction, replace(new, replaced_at=None, replaced_by=None, summarised=None)
                 )
                 await claims.attach(transaction, place.channel_key, message_id, new.id)
 
@@ -175,6 +187,13 @@ async def _erase(transaction: Transaction, ids: Iterable[int], scrub_within: flo
     doomed = found = set(ids)
     while found := await receipts.holders_of(transaction, found) - doomed:
         doomed = doomed | found
+    for summary in await memories.by_ids(
+        transaction, await ids_among(transaction, columns.id, doomed, columns.kind == Summary.kind)
+    ):
+        await memories.mark(
+            transaction, await receipts.of(transaction, summary.id), to_summarise=True, summarised=None
+        )
+        await jobs.enqueue(transaction, jobs.SUMMARISE, [summary.conversation], delay=RESUMMARISE_AFTER)
     await _remove(transaction, doomed, scrub_within)
 
 

@@ -77,6 +77,11 @@ class Person:
     def key(self) -> str:
         return join_key(self.platform, self.home, self.id)
 
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        platform, home, person_id = split_key(key)
+        return cls(platform, person_id, home=home)
+
 
 @dataclass(frozen=True)
 class Place:
@@ -96,6 +101,12 @@ class Place:
     @classmethod
     def direct(cls, person: Person, thread: str = "") -> Self:
         return cls(person.platform, person.home, person.id, Access.DIRECT, thread)
+
+    @classmethod
+    def of(cls, memory: "Memory") -> Self:
+        """Where a memory was said, with the access that it had then."""
+        platform, space, channel = split_key(memory.channel)[:3]
+        return cls(platform, space, channel, memory.access, unquote(memory.conversation.partition("#")[2]))
 
     @property
     def is_direct(self) -> bool:
@@ -136,6 +147,10 @@ class Memory:
     reach: Reach = Reach.USUAL
     source: str | None = None  # The platform's id of the message or command it came from.
     link: str | None = None
+    uses: int = 0
+    # Of a fact, and of the message that it was learned from.
+    replaced_at: datetime | None = None
+    replaced_by: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +161,9 @@ class Turn(Memory):
     parent_id: int | None = None
     answers: str | None = None  # The person that the bot replied to.
     slot: int | None = None  # Consecutive within one sitting; None for a turn that is not searchable.
+    to_learn: bool | None = None
+    to_summarise: bool | None = None
+    summarised: bool | None = None
     edited_at: datetime | None = None
     first_id: int | None = None  # Of an edited message: the id that gives its place in the conversation.
 
@@ -166,8 +184,7 @@ class Fact(Memory):
     learned: bool = False  # Rather than saved or imported by its owner.
     turn_id: int | None = None  # The turn it was learned from, while that is kept.
     quote: str | None = None
-    replaced_at: datetime | None = None
-    replaced_by: int | None = None
+    subject: str | None = None  # Shared by the facts that it could repeat or contradict.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,15 +22,16 @@ class Handler:
     run: Callable[[list[str]], Awaitable[None]]  # Takes the keys of a batch of jobs.
     batch: int = 1
     every: float | None = None  # Seconds after which a standing job comes round again.
+    again_after: float = 0  # The wait for a job that was asked for again while it ran.
 
 
 class Worker:
-    def __init__(self, database: Database, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._handlers = handlers
+        self.handlers: dict[str, Handler] = {}  # In the order in which they are settled.
         self._wake = asyncio.Event()
         # One lane for each kind, so that a slow kind holds up no other.
-        self._lanes = {kind: asyncio.Lock() for kind in handlers}
+        self._lanes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         database.on_jobs_queued = self._wake.set
 
     async def run(self) -> None:
@@ -38,7 +40,7 @@ class Worker:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 self._wake.clear()
-                idle = [kind for kind in self._handlers if kind not in draining or draining[kind].done()]
+                idle = [kind for kind in self.handlers if kind not in draining or draining[kind].done()]
                 try:
                     for kind in await jobs.due_kinds(self._database, idle) if idle else []:
                         draining[kind] = tasks.create_task(self._drain(kind))
@@ -52,7 +54,7 @@ class Worker:
 
     async def schedule_standing_jobs(self) -> None:
         async with self._database.write() as transaction:
-            for kind, handler in self._handlers.items():
+            for kind, handler in self.handlers.items():
                 if handler.every:
                     await jobs.enqueue(transaction, kind)
 
@@ -73,8 +75,8 @@ class Worker:
         busy = True
         while busy:
             busy = False
-            for kind in [only] if only else self._handlers:
-                handler = self._handlers[kind]
+            for kind in [only] if only else self.handlers:
+                handler = self.handlers[kind]
                 async with self._lanes[kind]:
                     keys = [
                         j.key for j in await jobs.waiting(self._database, kind) if (kind, j.key) not in spent
@@ -99,7 +101,7 @@ class Worker:
 
     async def _run_batch(self, kind: str, keys: list[str] | None = None) -> bool:
         """Whether there were jobs, and they succeeded."""
-        handler = self._handlers[kind]
+        handler = self.handlers[kind]
         async with self._database.write() as transaction:
             held = await jobs.lease(transaction, kind, len(keys) if keys else handler.batch, keys)
         if not held:
@@ -112,7 +114,7 @@ class Worker:
                 await jobs.fail(transaction, held, type(error).__name__)
             return False
         async with self._database.write() as transaction:
-            await jobs.finish(transaction, held)
+            await jobs.finish(transaction, held, handler.again_after)
             if handler.every:
                 await jobs.enqueue(transaction, kind, delay=handler.every)
         return True

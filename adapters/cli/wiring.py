@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import filelock
@@ -13,9 +14,12 @@ from sqlalchemy.exc import DatabaseError
 from bot import model
 from bot.core import Core
 from bot.embeddings import RemoteEmbedder
+from bot.learning import background, summaries
+from bot.learning.topics import Topics
 from bot.rate_limit import RateLimit
 from bot.services import Services
 from bot.settings import Settings
+from bot.shared import Shared
 from bot.wording import counted
 from memory.erasure import Erasure, Retention
 from memory.errors import SetupError
@@ -23,8 +27,9 @@ from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
+from memory.priority import Uses
 from memory.recall.search import Recall
-from memory.store import jobs
+from memory.store import jobs, turns
 from memory.store.migrations import migrate
 from memory.store.sqlite import SqliteDatabase
 from memory.worker import Handler, Worker
@@ -54,38 +59,57 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
         indexer = Indexer(database, index, embedder)
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
         await indexer.open(afresh=reindex)
-        worker = Worker(
-            database,
-            {
-                # In the order of their causes, which is the order in which they are settled.
-                jobs.TRIM: Handler(erasure.trim_context, batch=100),
-                jobs.TIDY: Handler(erasure.tidy, every=600),
-                jobs.INDEX: Handler(indexer.sync, batch=64),
-                jobs.SCRUB: Handler(erasure.scrub),
-                jobs.COMPACT: Handler(lambda _: index.compact()),
-            },
+        chat_model, learning_model = await _models(settings, stack)
+        services = Services(
+            settings=settings,
+            database=database,
+            recall=Recall(database, index, embedder, settings.timezone),
+            erasure=erasure,
+            worker=Worker(database),
+            model=chat_model,
+            learning_model=learning_model,
+            embedder=embedder,
+            topics=Topics(embedder),
+            uses=Uses(database),
+            shared=Shared(settings.reply_cache_seconds),
+            rate_limit=RateLimit(settings.rate_limit),
         )
+        worker = services.worker
+        worker.handlers = _handlers(services, indexer, index)
         await _finish_rebuilding(indexer, worker)
         await worker.schedule_standing_jobs()
+        stack.push_async_callback(services.uses.save)
+        for work in (worker.run(), services.uses.keep_saving()):
+            task = asyncio.create_task(work)
+            stack.push_async_callback(asyncio.wait, [task])
+            stack.callback(task.cancel)
+        yield Core(services)
 
-        chat_model = None
-        if settings.model:
-            client = await stack.enter_async_context(model.connect(settings))
-            chat_model = model.ChatModel(client, settings.model, settings.model_timeout)
-        working = asyncio.create_task(worker.run())
-        stack.push_async_callback(asyncio.wait, [working])
-        stack.callback(working.cancel)
-        yield Core(
-            Services(
-                settings=settings,
-                database=database,
-                recall=Recall(database, index, embedder, settings.timezone),
-                erasure=erasure,
-                worker=worker,
-                model=chat_model,
-                rate_limit=RateLimit(settings.rate_limit),
-            )
-        )
+
+def _handlers(services: Services, indexer: Indexer, index: Index) -> dict[str, Handler]:
+    """In the order of their causes, which is the order in which they are settled."""
+    erasure, paid = services.erasure, bool(services.learning_model)
+    return {
+        jobs.TRIM: Handler(erasure.trim_context, batch=100),
+        jobs.TIDY: Handler(erasure.tidy, every=600),
+        jobs.LEARN: Handler(
+            partial(background.learn, services), again_after=turns.LEARN_AFTER_QUIET if paid else 0
+        ),
+        jobs.SUMMARISE: Handler(
+            partial(summaries.summarise, services), again_after=turns.SITTING_GAP.total_seconds()
+        ),
+        jobs.INDEX: Handler(indexer.sync, batch=64),
+        jobs.SCRUB: Handler(erasure.scrub),
+        jobs.COMPACT: Handler(lambda _: index.compact()),
+    }
+
+
+async def _models(settings: Settings, stack: AsyncExitStack) -> list[model.ChatModel | None]:
+    names = (settings.model, settings.learning_model or settings.model)
+    if not any(names):
+        return [None, None]
+    client = await stack.enter_async_context(model.connect(settings))
+    return [model.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
 
 
 @contextmanager

@@ -10,16 +10,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from adapters.console.platform import ConsolePlatform
 from bot.core import Core
 from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
+from bot.settings import LowerCase
 from memory.records import Access, Person, Place
 
 PLATFORM = "console"
+LEARNED = "I learned something from what you said. /memory list shows it, and can undo it."
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
-LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class LineError(Exception):
@@ -90,6 +92,7 @@ class Answer:
 class Session:
     def __init__(self, core: Core) -> None:
         self._core = core
+        self._platform = core.platforms[PLATFORM] = ConsolePlatform()
         self._buttons: dict[str, Sequence[Button]] = {}
 
     def button(self, user: str, label: str) -> Button | None:
@@ -128,6 +131,10 @@ class Session:
             await self._core.converse(
                 Message(**event, text=text, addressed=line.addressed, reply_to=line.reply_to), answer
             )
+        if announcement := self._platform.take_announcement():
+            answer.reply = Reply(announcement, private=False)
+        if answer.reply and self._platform.take_learned(person):
+            answer.reply = replace(answer.reply, notices=[*answer.reply.notices, LEARNED])
         if answer.reply and answer.reply.buttons:
             self._buttons[line.user] = answer.reply.buttons
         return answer

@@ -23,12 +23,9 @@ async def set_mode(request: Request, word: str) -> Reply:
     if word.lower() not in MEANINGS:
         raise RefusalError("A channel's mode is listen, context or off.")
     mode = Mode(word.lower())
-    reply = Reply(f"This channel's mode is now {mode}: {MEANINGS[mode]}")
     if mode is Mode.LISTEN and request.standing.mode is not mode:
-        platform = request.services.platforms.get(request.place.platform)
-        if platform is None:
-            reply = Reply(ANNOUNCEMENT, private=False)
-        elif not await platform.announce(replace(request.place, thread=""), ANNOUNCEMENT):
+        platform = request.services.platforms[request.place.platform]
+        if not await platform.announce(replace(request.place, thread=""), ANNOUNCEMENT):
             raise RefusalError(
                 "I listen only where I can tell the members so, and I could not post here. "
                 "Add me to this channel and let me send messages, then try again."
@@ -37,7 +34,7 @@ async def set_mode(request: Request, word: str) -> Reply:
         await places.choose(transaction, request.place, mode=mode)
     if mode is Mode.OFF:
         await request.services.erasure.clear_context(request.place)
-    return reply
+    return Reply(f"This channel's mode is now {mode}: {MEANINGS[mode]}")
 
 
 COMMANDS = (

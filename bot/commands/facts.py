@@ -8,6 +8,7 @@ from bot.buttons import Choice
 from bot.commands import forget, remember, views
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Form, Item, Reply
+from bot.learning.claims import claim_of
 from bot.request import RefusalError, Request
 from bot.wording import counted, one_line
 from memory.records import Access, Fact, Reach
@@ -97,7 +98,7 @@ async def _reword(request: Request, fact: Fact, text: str) -> Reply:
     remember.check_length(text)
     if text == fact.text:
         return await remember.confirmation(request, fact, "Unchanged")
-    if not (new := await request.services.erasure.reword_fact(fact, text)):
+    if not (new := await request.services.erasure.reword_fact(fact, text, claim_of(text).subject)):
         raise RefusalError(GONE)
     await request.services.worker.run_now(jobs.INDEX, [new.id])
     return await remember.confirmation(request, new, "Changed")

@@ -7,9 +7,11 @@ from bot.buttons import Choice
 from bot.commands import views
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
+from bot.learning import keeping
+from bot.learning.statements import classify
 from bot.request import RefusalError, Request
 from bot.wording import one_line
-from memory.records import Fact, Reach
+from memory.records import Fact, FactKind, Reach
 from memory.store import claims, facts, jobs, memories
 
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
@@ -27,31 +29,29 @@ def check_length(text: str) -> None:
 async def remember(request: Request, text: str) -> Reply:
     request.require_remembering()
     check_length(text)
-    owner = request.person.key
+    # People often leave the "I" out of what they save.
+    kind, importance = classify(text) or classify(f"I {text}") or (FactKind.PREFERENCE, 0)
     fact = Fact(
         **request.origin,
         text=text,
-        owner=owner,
+        owner=request.person.key,
         speaker=request.speaker,
         source=request.event.id,
-        importance=SAVED_IMPORTANCE,
+        category=kind,
+        topic=await request.services.topics.of(text),
+        importance=max(importance, SAVED_IMPORTANCE),
     )
     async with request.database.write() as transaction:
-        copies = await facts.with_text(transaction, owner, text)
-        if known := next(
-            (f for f in copies if (f.channel, f.era, f.access) == (fact.channel, fact.era, fact.access)), None
-        ):
-            fact = known
-        elif await facts.count(transaction, owner) >= facts.MAX_PER_PERSON:
+        if not (kept := await keeping.keep(transaction, fact, index_delay=FALLBACK_INDEX_DELAY)):
             raise RefusalError(
                 f"I keep at most {facts.MAX_PER_PERSON:,} facts for each person. Use /forget to make room."
             )
-        else:
-            fact = await facts.add(transaction, fact, index_delay=FALLBACK_INDEX_DELAY)
-            if request.event.id:
-                await claims.attach(transaction, fact.channel, request.event.id, fact.id)
-    await request.services.worker.run_now(jobs.INDEX, [fact.id])
-    return await confirmation(request, fact, "Already remembered" if known else "Remembered")
+        if kept.is_new and request.event.id:
+            await claims.attach(transaction, fact.channel, request.event.id, kept.fact.id)
+    await request.services.worker.run_now(jobs.INDEX, [kept.fact.id])
+    reply = await confirmation(request, kept.fact, "Remembered" if kept.is_new else "Already remembered")
+    replaced = [f"It replaces: {one_line(old.text, views.ITEM_CHARACTERS)}" for old in kept.replaced[:3]]
+    return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
 async def set_reach(request: Request, value: tuple[int, str]) -> Reply:

@@ -1,7 +1,7 @@
 """The table of commands, from which every adapter registers its own."""
 
 from bot.cleaning import clean
-from bot.commands import ask, channel, facts, forget, pause, remember, search, transfer, why
+from bot.commands import ask, channel, facts, forget, pause, profile, remember, search, thread, transfer, why
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
@@ -18,7 +18,7 @@ async def _help(request: Request, _: str) -> Reply:
     )
 
 
-_FEATURES = (remember, forget, ask, facts, search, why, pause, transfer, channel)
+_FEATURES = (remember, forget, ask, facts, search, profile, why, thread, pause, transfer, channel)
 COMMANDS: tuple[CommandSpec, ...] = (
     *(spec for feature in _FEATURES for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),

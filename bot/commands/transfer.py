@@ -12,6 +12,7 @@ from bot.commands.forget import CANCEL
 from bot.commands.remember import SAVED_IMPORTANCE
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import DownloadError, Form, Item, Reply
+from bot.learning.claims import claim_of
 from bot.request import RefusalError, Request
 from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
@@ -128,6 +129,7 @@ async def _store(request: Request, offered: list[dict[str, Any]]) -> Reply:
                 reach=Reach.DIRECT,
                 category=fact.kind or FactKind.PREFERENCE,
                 topic=fact.topic,
+                subject=claim_of(fact.text).subject,
                 importance=SAVED_IMPORTANCE if fact.importance is None else fact.importance,
             )
             for fact in await _unknown(transaction, request, [Imported(**fields) for fields in offered])

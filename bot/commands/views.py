@@ -47,6 +47,8 @@ def day(request: Request, memory: Memory) -> str:
 
 def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> list[Item]:
     def source(memory: Memory) -> str:
+        if isinstance(memory, Fact) and memory.replaced_at:
+            return "outdated fact"
         if isinstance(memory, Fact | Summary):
             return memory.kind
         return "your message" if memory.owner == request.person.key else one_line(memory.speaker, 40)

@@ -9,3 +9,6 @@ def _read(name: str) -> str:
 
 PERSONA = _read("persona")
 REPLY = _read("reply")
+LEARN = _read("learn")
+SUMMARISE = _read("summarise")
+THREAD = _read("thread")

@@ -21,6 +21,9 @@ _ASKS_WHEN = re.compile(
     r"\b(?:when (?:did|do|does|is|was|were|will|are|am)"
     r"|how long|what (?:date|day|month|year))\b"
 )
+_THE_PAST = re.compile(
+    r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|earlier|old|past|ever|did|was|were|history)\b"
+)
 _LEANS = re.compile(
     r"^(?:and|but|so|what about|how about)\b|\b(?:it|that|this|they|them|those|there|he|she|him|her)\b"
 )
@@ -48,6 +51,10 @@ class Question:
     @cached_property
     def asks_when(self) -> bool:
         return bool(_ASKS_WHEN.search(self._folded))
+
+    @cached_property
+    def is_about_the_past(self) -> bool:
+        return bool(_THE_PAST.search(self._folded) or self.period)
 
     @cached_property
     def words(self) -> Sparse:

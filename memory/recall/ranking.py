@@ -131,6 +131,7 @@ WEIGHTS: Mapping[Signal, float] = {
     opens_a_sitting: 1.0,
     secondhand: -2.0,
 }
+PRIORITY_WEIGHT = 0.1  # For each step of priority, which only the rows know.
 
 
 def scores(hits: Hits, evidence: Evidence) -> dict[int, float]:

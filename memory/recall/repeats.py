@@ -36,6 +36,7 @@ def _repeats(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]
     """Only if it adds no word at all, since one word can be the whole point."""
     if (
         memory.owner != kept.owner
+        or bool(memory.replaced_by) != bool(kept.replaced_by)
         or not COPY_SHARE < len(memory.text) / (len(kept.text) or 1) < 1 / COPY_SHARE
     ):
         return False

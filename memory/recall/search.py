@@ -9,7 +9,8 @@ from cachetools import LRUCache
 from memory.audience import Audience
 from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
 from memory.index.traits import Traits
-from memory.recall import ranking, repeats
+from memory.priority import priority
+from memory.recall import history, ranking, repeats
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
 from memory.records import Fact, Memory, Turn
@@ -21,6 +22,7 @@ HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must
 RESULTS = 10
 SPARES = 5  # To take the places of repeats.
 PROFILE_FACTS = 8
+PROFILE_NUDGE = 0.02  # Too little to lift anything past a name or an allergy.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
 SURROUNDED = 5  # How many of the best turns come with their neighbours.
@@ -50,15 +52,26 @@ class Recall:
         text = with_what_it_leans_on(message.text, earlier)
         evidence = await self._evidence(audience, text, message.at, ignoring=message.id)
         ranked = await self._ranked(audience, evidence, RESULTS)
-        relevant = [m for m in ranked if m.id != message.id and _is_relevant(m, evidence)]
+        outdated = any(m.replaced_by and _is_relevant(m, evidence) for m in ranked)
+        replacements = {m.replaced_by for m in ranked} if outdated else set()
+        relevant = [
+            m for m in ranked if m.id != message.id and (m.id in replacements or _is_relevant(m, evidence))
+        ]
+        if not evidence.question.is_about_the_past:
+            relevant = [
+                memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
+            ]
         found, _ = repeats.set_apart(relevant, text, RESULTS)
         around = await self._surroundings(audience, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
         return found, [turn for turn in around if turn.id not in taken]
 
-    async def profile(self, audience: Audience) -> list[Fact]:
+    async def profile(self, audience: Audience, now: datetime) -> list[Fact]:
         """What every prompt holds, because a question may share no word with the fact that matters."""
-        return await facts.most_important(self._database, audience, PROFILE_FACTS)
+        found = await facts.most_important(self._database, audience, 3 * PROFILE_FACTS)
+        return sorted(found, key=lambda fact: -fact.importance - PROFILE_NUDGE * priority(fact, now))[
+            :PROFILE_FACTS
+        ]
 
     async def _evidence(self, audience: Audience, text: str, at: datetime, ignoring: int = 0) -> Evidence:
         question, keys = (
@@ -102,7 +115,13 @@ class Recall:
         # The rows are judged again, so that a stale index cannot leak.
         heard = {memory.id: memory for memory in rows if audience.may_hear(memory)}
         scores |= ranking.scores({m.id: Traits.of(m) for m in rows if m.id not in scores}, evidence)
-        return [heard[one] for one in ranking.best_first({one: scores[one] for one in heard})]
+        now = evidence.question.at
+        order = ranking.best_first(
+            {one: scores[one] + ranking.PRIORITY_WEIGHT * priority(m, now) for one, m in heard.items()}
+        )
+        return await history.current_first(
+            self._database, [heard[one] for one in order], audience, evidence.question
+        )
 
     async def _surroundings(self, audience: Audience, found: Sequence[Memory]) -> list[Memory]:
         """What a short turn was a reaction to, and how a question was answered."""

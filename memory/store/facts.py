@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 
 from memory.audience import Audience
-from memory.records import Access, Fact, FactKind, Reach
+from memory.records import Access, Fact, Reach
 from memory.store import jobs, memories, people
 from memory.store.database import Reader, Transaction, hot
 from memory.store.memories import columns, read
@@ -14,16 +14,13 @@ from memory.store.schema import memories as table
 
 MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
+COMPARED = 20
 
 _OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
 _FOR_PROFILE = hot(
     select(table)
     .where(*_OWNED)
-    .order_by(
-        columns.category.in_([FactKind.IDENTITY, FactKind.INSTRUCTION]).desc(),
-        columns.importance.desc(),
-        columns.id.desc(),
-    )
+    .order_by(columns.importance.desc(), columns.id.desc())
     .limit(bindparam("limit"))
 )
 # Only spares the profile's few places from facts that the audience rule is sure to drop.
@@ -72,8 +69,36 @@ async def count(sql: Reader, owner: str) -> int:
     return await memories.count(sql, _current(owner))
 
 
-async def with_text(sql: Reader, owner: str, text: str) -> list[Fact]:
-    return await read(sql, Fact, select(table).where(_current(owner), columns.text == text))
+async def replaced(sql: Reader, owner: str) -> list[Fact]:
+    where = (columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_not(None))
+    return await read(sql, Fact, select(table).where(*where).order_by(columns.replaced_at.desc()))
+
+
+async def about(sql: Reader, owner: str, subject: str, *, or_id: int | None) -> list[Fact]:
+    """The newest current facts on a subject, and one more by its id."""
+    where = (columns.subject == subject, columns.owner == owner, columns.replaced_at.is_(None))
+    found = await read(sql, Fact, select(table).where(*where).order_by(columns.id.desc()).limit(COMPARED))
+    if or_id and all(fact.id != or_id for fact in found):
+        found += await read(sql, Fact, select(table).where(_current(owner), columns.id == or_id))
+    return found
+
+
+async def strengthen(transaction: Transaction, fact: Fact, *, saved_with: float | None) -> None:
+    """`saved_with` is its importance if its owner has now saved it themself."""
+    changes: dict[str, object] = {"uses": fact.uses + 1, "confidence": (fact.confidence + 1) / 2}
+    if saved_with is not None:
+        changes.update(importance=max(fact.importance, saved_with), confidence=1)
+    await memories.mark(transaction, [fact.id], **changes)
+
+
+async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
+    # A message that has told several things is not outdated by the change of one.
+    alone = (
+        fact.turn_id not in (None, by.turn_id)
+        and len(await learned_from(transaction, fact.turn_id or 0)) == 1
+    )
+    ids = [fact.id, fact.turn_id or 0] if alone else [fact.id]
+    await memories.mark(transaction, ids, replaced_at=by.at.timestamp(), replaced_by=by.id)
 
 
 async def by_number(sql: Reader, owner: str, number: int) -> Fact | None:

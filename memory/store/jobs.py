@@ -12,6 +12,8 @@ from memory.store.schema import jobs
 INDEX = "index"
 TRIM = "trim"
 TIDY = "tidy"
+LEARN = "learn"
+SUMMARISE = "summarise"
 SCRUB = "scrub"
 COMPACT = "compact"
 
@@ -23,6 +25,13 @@ _ENQUEUE = hot(
         "INSERT INTO jobs (kind, key, due_at) VALUES (:kind, :key, :due_at)"
         " ON CONFLICT (kind, key) DO UPDATE SET requests = jobs.requests + 1, attempts = 0,"
         " due_at = CASE WHEN jobs.due_at < excluded.due_at THEN jobs.due_at ELSE excluded.due_at END"
+    )
+)
+_GATHER = hot(
+    text(
+        "INSERT INTO jobs (kind, key, due_at) VALUES (:kind, :key, :due_at)"
+        " ON CONFLICT (kind, key) DO UPDATE SET requests = jobs.requests + 1, attempts = 0,"
+        " due_at = CASE WHEN (jobs.requests + 1) % :enough = 0 OR jobs.due_at < :now THEN :now ELSE excluded.due_at END"
     )
 )
 _THIS_JOB = (jobs.c.kind == bindparam("of_kind"), jobs.c.key == bindparam("of_key"))
@@ -55,6 +64,14 @@ async def enqueue(
         transaction.queued_jobs |= delay == 0
 
 
+async def gather(transaction: Transaction, kind: str, key: str, *, quiet: float, enough: int) -> None:
+    """Ask for a job that runs once it has been asked for `enough` times, or not for `quiet` seconds."""
+    now = time.time()
+    await transaction.fetch(
+        _GATHER, {"kind": kind, "key": key, "due_at": now + quiet, "now": now, "enough": enough}
+    )
+
+
 async def lease(
     transaction: Transaction, kind: str, limit: int, keys: Collection[str] | None = None
 ) -> list[Job]:
@@ -84,12 +101,16 @@ async def hold(transaction: Transaction, held: Sequence[Job], seconds: float) ->
     )
 
 
-async def finish(transaction: Transaction, done: Sequence[Job]) -> None:
+async def finish(transaction: Transaction, done: Sequence[Job], again_after: float = 0) -> None:
     """Remove jobs, but for those that were asked for again while they ran."""
     await transaction.execute(
         _FINISH, [{"of_kind": j.kind, "of_key": j.key, "seen": j.requests} for j in done]
     )
-    await hold(transaction, done, 0)
+    asked_again = (jobs.c.kind == done[0].kind, jobs.c.key.in_([job.key for job in done]))
+    due_at = time.time() + again_after
+    await transaction.execute(
+        update(jobs).where(*asked_again).values(leased_until=0, requests=1, due_at=due_at)
+    )
 
 
 async def fail(transaction: Transaction, failed: Sequence[Job], cause: str) -> None:

@@ -53,9 +53,9 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
     if kind is Turn:
         values.update(role=Role(row.role), edited_at=row.edited_at and moment(row.edited_at))
     elif kind is Fact:
-        values.update(
-            category=FactKind(row.category), replaced_at=row.replaced_at and moment(row.replaced_at)
-        )
+        values["category"] = FactKind(row.category)
+    if row.replaced_at:
+        values["replaced_at"] = moment(row.replaced_at)
     return record
 
 
@@ -100,6 +100,11 @@ async def change(transaction: Transaction, where: ColumnElement[bool], **values:
     """Change anything but the text, and have the index follow."""
     changed = await transaction.fetch(update(memories).where(where).values(**values).returning(columns.id))
     await jobs.enqueue(transaction, jobs.INDEX, [row.id for row in changed])
+
+
+async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> None:
+    """Change what the index does not hold."""
+    await transaction.execute(update(memories).where(columns.id.in_(ids)).values(**values))
 
 
 async def ids_where(sql: Reader, *conditions: ColumnElement[bool]) -> list[int]:

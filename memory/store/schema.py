@@ -44,7 +44,13 @@ memories = Table(
     _required("reach", Text),
     Column("source", Text),
     Column("link", Text),
+    _required("uses", Integer, "0"),
+    Column("replaced_at", Double),
+    Column("replaced_by", BigInteger),
     # Turns.
+    Column("to_learn", Boolean),  # These two are true or null.
+    Column("to_summarise", Boolean),
+    Column("summarised", Boolean),
     Column("role", Text),
     Column("parent_id", BigInteger),
     Column("answers", Text),
@@ -60,8 +66,7 @@ memories = Table(
     Column("learned", Boolean),
     Column("turn_id", BigInteger),
     Column("quote", Text),
-    Column("replaced_at", Double),
-    Column("replaced_by", BigInteger),
+    Column("subject", Text),
     # An erased id must never name a new memory: vectors, buttons and jobs may still hold it.
     sqlite_autoincrement=True,
 )
@@ -75,6 +80,9 @@ def _index_where_set(name: str, first: Column[Any], *rest: Column[Any]) -> None:
 Index("memories_by_conversation", _m.conversation, _m.id)
 Index("memories_by_channel", _m.channel, _m.role, _m.at)
 _index_where_set("memories_by_owner", _m.owner, _m.kind, _m.number)
+_index_where_set("memories_to_learn", _m.to_learn, _m.owner, _m.channel)
+_index_where_set("memories_to_summarise", _m.to_summarise, _m.conversation)
+_index_where_set("memories_by_subject", _m.subject, _m.owner)
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)
 _index_where_set("memories_by_replacement", _m.replaced_by)

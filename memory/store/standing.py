@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import bindparam, exists, literal_column, select
+from sqlalchemy import bindparam, exists, func, literal_column, select
 
 from memory.records import Access, Mode, Person, Place
 from memory.store import places
-from memory.store.database import Database, Reader, hot
+from memory.store.database import Database, Reader, Transaction, hot
+from memory.store.marks import put as put_mark
 from memory.store.memories import moment
-from memory.store.schema import channels, claims, people
+from memory.store.schema import channels, claims, marks, memories, people
 
 _parents = channels.alias("parents")
 _STANDING = hot(
@@ -22,6 +23,10 @@ _STANDING = hot(
         _parents.c.mode.label("parent_mode"),
         people.c.remembering,
         people.c.told_at,
+        select(marks.c.value)
+        .where(marks.c.name == bindparam("fresh"))
+        .scalar_subquery()
+        .label("fresh_since"),
         exists()
         .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
         .label("repeat"),
@@ -44,6 +49,7 @@ class Standing:
     mode: Mode
     remembering: bool | None  # None until the person has chosen.
     told: bool  # Whether they have had the first-contact notice.
+    fresh_since: int  # The last memory before this person's /memory new here.
     repeat: bool
 
 
@@ -60,7 +66,13 @@ async def observe(database: Database, person: Person, place: Place, event_id: st
 
 async def read(sql: Reader, person: Person, place: Place, event_id: str | None = None) -> Standing:
     (row,) = await sql.fetch(
-        _STANDING, {"channel": place.channel_key, "person": person.key, "event": event_id}
+        _STANDING,
+        {
+            "channel": place.channel_key,
+            "person": person.key,
+            "event": event_id,
+            "fresh": _fresh(person, place),
+        },
     )
     # A private thread has its own audience, so it must not start listening because its parent did.
     inherited = Mode.OFF if row.parent_mode == Mode.OFF else Mode.CONTEXT
@@ -72,5 +84,15 @@ async def read(sql: Reader, person: Person, place: Place, event_id: str | None =
         mode=Mode(row.mode or inherited),
         remembering=None if row.remembering is None else bool(row.remembering),
         told=row.told_at is not None,
+        fresh_since=int(row.fresh_since or 0),
         repeat=bool(row.repeat),
     )
+
+
+async def start_afresh(transaction: Transaction, person: Person, place: Place) -> None:
+    last = (await transaction.fetch(select(func.max(memories.c.id))))[0][0]
+    await put_mark(transaction, _fresh(person, place), str(last or 0))
+
+
+def _fresh(person: Person, place: Place) -> str:
+    return f"fresh {person.key} {place.conversation_key}"

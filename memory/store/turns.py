@@ -4,14 +4,18 @@ import secrets
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import and_, bindparam, case, func, insert, or_, select
+from sqlalchemy import and_, bindparam, case, func, insert, or_, select, true
 
+from memory.audience import Audience
 from memory.records import SLOT_BITS, Place, Role, Turn
 from memory.store import jobs
 from memory.store.database import Reader, Transaction, hot
 from memory.store.memories import columns, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
+LEARN_AFTER_QUIET = 600
+LEARN_AFTER_MESSAGES = 10
+SUMMARISE_AFTER_TURNS = 50
 CONTEXT_MESSAGES = 50
 CONTEXT_AGE = timedelta(days=1)
 SITTING_GAP = timedelta(minutes=30)
@@ -50,6 +54,15 @@ _BY_MESSAGE_ID = hot(
     .join(claims, claims.c.memory_id == columns.id)
     .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("message_id"))
 )
+_OWN_LATEST = hot(
+    select(memories)
+    # With all three columns of the owners' index fixed, that index is in the order of the ids.
+    .where(columns.owner == bindparam("owner"), columns.kind == Turn.kind, columns.number.is_(None))
+    .where(columns.id < bindparam("before"))
+    .order_by(columns.id.desc())
+    .limit(bindparam("limit"))
+)
+_OWN_LATEST_THERE = _OWN_LATEST.where(columns.channel.in_(bindparam("channels", expanding=True)))
 LAST_ID = 2**63 - 1
 
 
@@ -65,6 +78,19 @@ async def add(transaction: Transaction, turn: Turn) -> Turn:
     (row,) = await transaction.fetch(_INSERT_WITH_SLOT if needs_slot else _INSERT, values)
     if turn.searchable:
         await jobs.enqueue(transaction, jobs.INDEX, [row.id])
+    if turn.to_learn:
+        key = f"{turn.owner} {turn.channel}"
+        if turn.to_summarise:  # There is a model to pay for, so its calls are few.
+            await jobs.gather(
+                transaction, jobs.LEARN, key, quiet=LEARN_AFTER_QUIET, enough=LEARN_AFTER_MESSAGES
+            )
+        else:
+            await jobs.enqueue(transaction, jobs.LEARN, [key])
+    if turn.to_summarise:
+        quiet = SITTING_GAP.total_seconds()
+        await jobs.gather(
+            transaction, jobs.SUMMARISE, turn.conversation, quiet=quiet, enough=SUMMARISE_AFTER_TURNS
+        )
     return replace(turn, id=row.id, slot=row.slot)
 
 
@@ -98,6 +124,27 @@ async def latest_reply(sql: Reader, owner: str, place: Place) -> Turn | None:
     )
     latest = select(memories).where(columns.answers == owner, here).order_by(columns.id.desc()).limit(1)
     return next(iter(await read(sql, Turn, latest)), None)
+
+
+async def to_learn_from(sql: Reader, owner: str, channel: str) -> list[Turn]:
+    where = (columns.to_learn == true(), columns.owner == owner, columns.channel == channel)
+    return await read(sql, Turn, select(memories).where(*where).order_by(columns.id))
+
+
+async def to_summarise(sql: Reader, conversation: str) -> list[Turn]:
+    where = (columns.to_summarise == true(), columns.conversation == conversation)
+    return await read(
+        sql, Turn, select(memories).where(*where).order_by(func.coalesce(columns.first_id, columns.id))
+    )
+
+
+async def own_latest(sql: Reader, audience: Audience, before: int, limit: int) -> list[Turn]:
+    """The person's last messages that may be used there, newest first."""
+    values = {"owner": audience.person.key, "before": before or LAST_ID, "limit": limit}
+    if not audience.alone:
+        values["channels"] = [audience.place.channel_key, *audience.still_open]
+    found = await read(sql, Turn, _OWN_LATEST if audience.alone else _OWN_LATEST_THERE, values)
+    return [turn for turn in found if audience.may_hear(turn)]
 
 
 async def has_addressed(sql: Reader, owner: str, place: Place) -> bool:

@@ -35,6 +35,9 @@ class Model:
         self.requests = []
         self.script = deque()
         self.default = lambda request: "Noted."
+        self.learning_requests = []
+        self.learning_script = deque()  # Texts, JSON values, responses, or a (Gate, answer) pair.
+        self.learning_default = lambda request: None
         self.embeddings_left = 10_000
 
     async def start(self):
@@ -77,11 +80,29 @@ class Model:
 
     async def _complete(self, request):
         body = await request.json()
+        if not body.get("stream"):
+            return await self._learn(body)
         self.requests.append(body)
         answer = self.script.popleft() if self.script else self.default(body)
         if isinstance(answer, web.Response):
             return answer
         return await self._stream(request, [answer] if isinstance(answer, str) else answer)
+
+    async def _learn(self, body):
+        """Calls in the background are not streamed, and have a script of their own."""
+        self.learning_requests.append(body)
+        nothing = '{"facts": []}' if '"facts"' in body["messages"][0]["content"] else "They talked."
+        answer = (
+            self.learning_script.popleft() if self.learning_script else self.learning_default(body) or nothing
+        )
+        if isinstance(answer, tuple):
+            gate, answer = answer
+            gate.reached.set()
+            await gate.opened.wait()
+        if isinstance(answer, web.Response):
+            return answer
+        message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
+        return web.json_response({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
 
     async def _stream(self, request, steps):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})

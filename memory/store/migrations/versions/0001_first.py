@@ -56,6 +56,12 @@ def upgrade() -> None:
         sa.Column("reach", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=True),
         sa.Column("link", sa.Text(), nullable=True),
+        sa.Column("uses", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("replaced_at", sa.Double(), nullable=True),
+        sa.Column("replaced_by", sa.BigInteger(), nullable=True),
+        sa.Column("to_learn", sa.Boolean(), nullable=True),
+        sa.Column("to_summarise", sa.Boolean(), nullable=True),
+        sa.Column("summarised", sa.Boolean(), nullable=True),
         sa.Column("role", sa.Text(), nullable=True),
         sa.Column("parent_id", sa.BigInteger(), nullable=True),
         sa.Column("answers", sa.Text(), nullable=True),
@@ -70,8 +76,7 @@ def upgrade() -> None:
         sa.Column("learned", sa.Boolean(), nullable=True),
         sa.Column("turn_id", sa.BigInteger(), nullable=True),
         sa.Column("quote", sa.Text(), nullable=True),
-        sa.Column("replaced_at", sa.Double(), nullable=True),
-        sa.Column("replaced_by", sa.BigInteger(), nullable=True),
+        sa.Column("subject", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -110,12 +115,36 @@ def upgrade() -> None:
         postgresql_where=sa.text("slot IS NOT NULL"),
     )
     op.create_index(
+        "memories_by_subject",
+        "memories",
+        ["subject", "owner"],
+        unique=False,
+        sqlite_where=sa.text("subject IS NOT NULL"),
+        postgresql_where=sa.text("subject IS NOT NULL"),
+    )
+    op.create_index(
         "memories_by_turn",
         "memories",
         ["turn_id"],
         unique=False,
         sqlite_where=sa.text("turn_id IS NOT NULL"),
         postgresql_where=sa.text("turn_id IS NOT NULL"),
+    )
+    op.create_index(
+        "memories_to_learn",
+        "memories",
+        ["to_learn", "owner", "channel"],
+        unique=False,
+        sqlite_where=sa.text("to_learn IS NOT NULL"),
+        postgresql_where=sa.text("to_learn IS NOT NULL"),
+    )
+    op.create_index(
+        "memories_to_summarise",
+        "memories",
+        ["to_summarise", "conversation"],
+        unique=False,
+        sqlite_where=sa.text("to_summarise IS NOT NULL"),
+        postgresql_where=sa.text("to_summarise IS NOT NULL"),
     )
     op.create_table(
         "offers",

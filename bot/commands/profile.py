@@ -1,0 +1,61 @@
+"""What the bot works from, and what it used to."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot import buttons
+from bot.buttons import Choice
+from bot.commands import views
+from bot.commands.forget import one_button_each
+from bot.commands.spec import Action, CommandSpec
+from bot.events import Item, Reply
+from bot.learning.claims import claim_of
+from bot.request import Request
+from bot.wording import one_line
+from memory.records import Fact, FactKind
+from memory.store import facts
+
+TOPICS = 3
+_LABELS = {FactKind.INSTRUCTION: "Instruction:", FactKind.PREFERENCE: "Preference:"}
+
+
+def heading(request: Request, known: Sequence[Fact]) -> str:
+    named = [claim_of(fact.text).value[0] for fact in known if fact.subject == "name"]
+    topics = [topic for topic, _ in Counter(fact.topic for fact in known if fact.topic).most_common(TOPICS)]
+    name = named[-1].title() if named else request.speaker
+    return f"Name: {one_line(name, 80)}\nTop topics: {', '.join(topics) or 'none yet'}"
+
+
+async def profile(request: Request, _: str) -> Reply:
+    known = await facts.current(request.database, request.person.key)
+    main = await request.services.recall.profile(request.private_audience, request.event.at)
+    items = [
+        Item(_LABELS.get(fact.category, "About you:"), one_line(fact.text, views.ITEM_CHARACTERS))
+        for fact in main
+    ]
+    return Reply(heading(request, known), items=sorted(items, key=lambda item: item.label), memories=main)
+
+
+async def history(request: Request, page: object) -> Reply:
+    replaced = await facts.replaced(request.database, request.person.key)
+    if not replaced:
+        return Reply("None of your facts has been replaced.")
+    shown, page, beside = views.paged(replaced, page if isinstance(page, int) else 1)
+    first = (page - 1) * views.PAGE + 1
+    choices = [
+        *one_button_each(request, shown, first),
+        *(Choice(label, "history", to) for label, to in beside),
+    ]
+    return Reply(
+        "These were once true:",
+        items=views.as_items(request, shown, first),
+        buttons=await buttons.offer(request, choices),
+        memories=replaced,
+    )
+
+
+COMMANDS = (
+    CommandSpec("memory profile", "Show your name, instructions, main preferences and topics.", profile),
+    CommandSpec("memory history", "Show the facts that newer ones replaced.", history),
+)
+ACTIONS: dict[str, Action] = {"history": history}
