@@ -33,7 +33,22 @@ THINGS = (  # noqa: SIM905
     "bicycle guitar camera telescope kayak sofa laptop piano tent oven lamp printer drone scooter aquarium "
     "violin bookshelf jacket kettle mattress projector saddle skateboard teapot wardrobe watch easel drum"
 ).split()
-CITIES = "Lisbon Oslo Kyoto Nairobi Lima Quebec Hanoi Tallinn Porto Denver Cairo Perth Zagreb Seville".split()  # noqa: SIM905
+CITIES = [
+    "Lisbon",
+    "Oslo",
+    "Kyoto",
+    "Nairobi",
+    "Lima",
+    "Quebec",
+    "Hanoi",
+    "Tallinn",
+    "Porto",
+    "Denver",
+    "Cairo",
+    "Perth",
+    "Zagreb",
+    "Seville",
+]
 RELATIONS = "sister uncle neighbour manager cousin dentist landlord coach flatmate grandmother".split()  # noqa: SIM905
 DEEDS = {"bought": "buy", "sold": "sell", "repaired": "repair", "borrowed": "borrow", "lost": "lose"}
 ASIDES = (

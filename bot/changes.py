@@ -25,7 +25,12 @@ class Changes:
             request = await Request.open(self._services, edit)
             keep = request.remembering and request.standing.mode is not Mode.OFF
             await self._services.erasure.reword_message(
-                edit.place, edit.id, edit.person, clean(edit.text), edit.at, to_do=request.to_do if keep else None
+                edit.place,
+                edit.id,
+                edit.person,
+                clean(edit.text),
+                edit.at,
+                to_do=request.to_do if keep else None,
             )
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from typing import Any
 
 import discord
 from cachetools import TTLCache
@@ -11,7 +12,7 @@ from adapters.discord.places import LOOKUP_SECONDS, Places
 from adapters.discord.reading import parent_of, quoted_from
 from adapters.discord.rendering import escape
 from bot.events import Quoted
-from memory.records import Access, Place
+from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,14 @@ class DiscordPlatform:
             log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
             return False
         return True
+
+    async def react(self, person: Person, place: Place, message_id: str) -> None:
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                channel: Any = await self._channel(place)
+                await channel.get_partial_message(int(message_id)).add_reaction("\N{BRAIN}")
+        except (*LOOKUP_FAILURES, ValueError) as error:  # An /ask has no message, and may have no numeric id.
+            log.warning("Could not react to Discord message %s (%s).", message_id, type(error).__name__)
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:
         if place.is_direct:

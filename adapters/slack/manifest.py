@@ -13,6 +13,7 @@ SCOPES = (
     "files:read",
     "files:write",
     "im:write",
+    "reactions:write",
     "users:read",
     *(f"{kind}:{right}" for kind in ("channels", "groups", "im", "mpim") for right in ("history", "read")),
 )

@@ -13,7 +13,7 @@ from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.workspace import Workspace
 from bot.events import Edit, Message, Quoted, Reply
-from memory.records import Access, Place
+from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +112,14 @@ class Reader:
 
     async def announce(self, place: Place, text: str) -> bool:
         return bool(await post_openly(self._client, place.channel, None, Reply(text, private=False)))
+
+    async def react(self, person: Person, place: Place, message_id: str) -> None:
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                if channel := self._places.channel_id(place):
+                    await self._client.reactions_add(channel=channel, timestamp=message_id, name="brain")
+        except FAILURES as error:
+            log.warning("Slack took no reaction to message %s (%s).", message_id, describe(error))
 
     async def _author(self, event: Payload) -> Actor:
         names = event.get("user_profile") or {}

@@ -13,7 +13,7 @@ MOST_PER_MESSAGE = 5
 _SOFTENERS = (
     r"(?:(?:really|actually|just|also|absolutely|totally|truly|genuinely|honestly|definitely|much|still|now|quite"
     r"|so|very|pretty|kind of|tend to|do|generally|mostly|personally|particularly|especially|always|been|currently"
-    r"|recently|finally|super|strongly|already|sometimes|completely|simply) ){0,4}"
+    r"|recently|finally|super|strongly|already|sometimes|completely|simply|grown to|come to|started to|ended up) ){0,4}"
 )
 _I = rf"\b(?:i|we)(?:'ve| have)? {_SOFTENERS}"
 _I_AM = rf"\b(?:i'?m|i am|i'?ve|i have|we're) {_SOFTENERS}"
@@ -22,7 +22,7 @@ _NOT = rf"(?:(?:don'?t|do not|didn'?t|never|no longer|not) {_SOFTENERS})?"
 _SOMETHING = (
     r"(?!(?:(?:the )?way |how |what )?(?:that|this|these|those|you|your|our|it(?! when)|to (?:know|hear|ask|think))\b"
     r"|(?:the |a |an )?(?:\w+ )?(?:chat|conversation|discussion|explanation|analogy|talking|chatting"
-    r"|learning (?:new|about th))"
+    r"|learning (?:new|th|about th))"
     r")\S"
 )
 _FEELINGS = r"(?:like|love|enjoy|adore|prefer|hate|dislike|detest|despise|loathe|avoid)(?:e?d|red)?"
@@ -47,7 +47,7 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         r"\bfrom now on\b|\bgoing forward, "
         r"|^(?:please )?(?:always|never|don'?t ever) (?:answer|reply|respond|use|call|write"
         r"|give|speak|talk|include|show|keep|address|mention|suggest|recommend|explain)\b"
-        r"|\b(?:prefers?|likes?|wants?|keep) (?:\w+ ){0,3}(?:answers|replies|responses)\b",
+        r"|(?:^|\b(?:i|please) (?:\w+ )?)(?:prefers?|likes?|wants?|keep) (?:\w+ ){0,3}(?:answers|replies|responses)\b",
     ),
     (
         FactKind.IDENTITY,
@@ -70,8 +70,11 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         rf"|{_I}(?:can(?:'?t|not) (?:stand|get (?:into|enough))|gravitate|wanted to (?:visit|go|see"
         rf"|learn))"
         rf"|\bi\b.{{5,120}} and (?:i )?{_SOFTENERS}{_NOT}{_FEELINGS} (?:it|them|every)\b"
+        # "It" or "that" will do where the sentence has named the thing.
+        rf"|(?:\w \W?(?-i:[A-Z][a-z])|\b(?:(?:re)?watched|read|saw|visited|tried)\b).{{1,120}}{_I}{_NOT}{_FEELINGS}"
+        r"(?: (?:it|them|that(?! (?:idea|point|analogy|explanation|example|you)))\b|\W*$)"
         rf"|\ban? \w+ (?:that )?{_I}{_NOT}{_FEELINGS}\W*$|{_I}never (?:been able to get|got|gotten) into\b"
-        rf"|{_I}(?:appreciate|admire) (?!(?:the|all|it|that|this|you|your|learning)\b)\w"
+        rf"|{_I}(?:appreciate|admire) (?!(?:the|all|it|that|this|you|your|our|learning)\b)\w"
         rf"|\bi'd love to (?:visit|go|travel)\b"
         rf"|{_I_AM}{_NOT}(?:(?:an? |much of an? )(?:\w+ )?(?:fan|lover)|into|fond of|keen on"
         rf"|obsessed with|passionate about"
@@ -88,7 +91,7 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         0.6,
         r"\b(?:my|a new) (?:\w+ ){0,2}(?:goal|budget|target|resolution|routine)\b"
         rf"|(?:{_I}(?:want|aim|plan|hope|intend|need|decided)|{_I_AM}(?:trying|aiming|planning|hoping"
-        rf"|going|\w+ed)|\bi'd like)"
+        rf"|going|\w+ed)|\bi'd (?:like|love))"
         r" to\b.{0,80}(?:\b(?:per|a|each|every) (?:day|week|month|year)\b|\b(?:daily|weekly)\b|\bby (?:next|the end)\b)"
         rf"|{_I_AM}(?:training for|saving (?:up )?for|learning (?!(?:a|so|new|about|more|something)\b)"
         rf"|trying to (?:quit|cut|lose|save))"
@@ -143,7 +146,7 @@ class Statement:
 
 def classify(text: str) -> tuple[FactKind, float] | None:
     """The kind and importance of a sentence that tells something lasting."""
-    plain = text.replace("’", "'")
+    plain = text.replace("’", "'").replace("*", "")
     return next(((kind, importance) for kind, importance, pattern in _KINDS if pattern.search(plain)), None)
 
 
