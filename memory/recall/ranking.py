@@ -73,8 +73,12 @@ def answers_a_match(hits: Hits, evidence: Evidence) -> Sequence[float]:
 
 
 def neighbours(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    at, slots = evidence.slots.get, (traits.slot for traits in hits.values())
-    return [at(n - 2, 0) + at(n - 1, 0) + at(n + 1, 0) + at(n + 2, 0) if n else 0 for n in slots]
+    """A short message leans on those around it, and a long one stands by itself."""
+    at, turns = evidence.slots.get, ((traits.slot, traits.length) for traits in hits.values())
+    return [
+        (at(n - 2, 0) + at(n - 1, 0) + at(n + 1, 0) + at(n + 2, 0)) * 120 / max(size, 120) if n else 0
+        for n, size in turns
+    ]
 
 
 def sitting(hits: Hits, evidence: Evidence) -> Sequence[float]:
@@ -122,12 +126,12 @@ WEIGHTS: Mapping[Signal, float] = {
     meaning: 2.2,
     words: 2.0,
     answers_a_match: 2.2,
-    neighbours: 0.5,
-    sitting: 2.8,
+    neighbours: 0.6,
+    sitting: 2.0,
     speaker_named: 2.5,
     in_period: 3.0,
     tells_when: 1.5,
-    length: 0.7,
+    length: 0.5,
     opens_a_sitting: 1.0,
     secondhand: -2.0,
 }
