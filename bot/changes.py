@@ -40,7 +40,8 @@ class Changes:
 
     async def place_deleted(self, place: Place) -> None:
         """A channel or, if the place names one, only that thread. Its access does not matter."""
-        async with _logged("A channel's deletion"):
+        line = self._services.lines.of(place)
+        async with _logged("A channel's deletion"), line.keeping:
             await self._services.erasure.place_deleted(place)
 
     async def space_left(self, platform: str, space: str) -> None:

@@ -1,6 +1,6 @@
 """What adapters hand to the core, and what they get back."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,6 +9,10 @@ from typing import Protocol
 from memory.records import Access, Memory, Person, Place
 
 OPENS_FORM = ":form"
+KEEPS_MESSAGE = ":keep"
+
+# Gives the answer so far as Markdown, or nothing while there is nothing that may be shown.
+Draft = Callable[[], Awaitable[str]]
 
 
 class DownloadError(Exception):
@@ -34,6 +38,7 @@ class Event:
     id: str | None = None  # Unique in its channel. The core acts on each id once.
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     admin: bool = False
+    roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
     attachments: Sequence[Attachment] = ()
 
 
@@ -71,6 +76,23 @@ class Press(Event):
         """Known in advance, because Discord takes a form only as the very first response."""
         return self.button.endswith(OPENS_FORM)
 
+    @property
+    def keeps_message(self) -> bool:
+        """Whether the answer goes beside the message that holds the button, and not in its place."""
+        return self.button.endswith(KEEPS_MESSAGE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shortcut(Event):
+    """A choice from the menu on a message."""
+
+    name: str  # A key of `bot.commands.shortcuts.SHORTCUTS`.
+    message_id: str
+    author: Person | None  # None for any bot.
+    text: str
+    said_at: datetime
+    link: str | None = None
+
 
 @dataclass(frozen=True)
 class Button:
@@ -87,6 +109,7 @@ class Item:
     text: str
     detail: str = ""
     link: str | None = None
+    group: str = ""  # A heading, shown above the first of the consecutive items that share it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +145,9 @@ class Reply:
     @property
     def as_text(self) -> str:
         lines = [self.text]
-        for item in self.items:
+        for number, item in enumerate(self.items):
+            if item.group and (number == 0 or item.group != self.items[number - 1].group):
+                lines.append(f"{item.group}:")
             notes = ", ".join(filter(None, [item.detail, item.link]))
             lines.append(f"{item.label} {item.text}" + (f" ({notes})" if notes else ""))
         return "\n".join(lines)
@@ -147,8 +172,11 @@ class Outlet(Protocol):
     def typing(self) -> AbstractAsyncContextManager[object]:
         """Show that an answer is coming. A failure here must not stop the answer."""
 
+    def draft(self, current: Draft) -> None:
+        """The answer has grown. Returns at once; the outlet shows it at its own pace."""
+
     async def post(self, reply: Reply) -> Sequence[str]:
-        """Post the answer, and return the platform's id of each message that got through."""
+        """Post the answer in place of any draft, and return the platform's id of each message that got through."""
 
 
 class Platform(Protocol):
@@ -165,3 +193,6 @@ class Platform(Protocol):
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         """Mark the person's message, to show that something was learned from it."""
+
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
+        """Whether the person is known to be a member of one of these spaces, or to hold one of these roles."""

@@ -1,10 +1,13 @@
 """Decides what a message is to the bot, and keeps it accordingly."""
 
+from collections.abc import Sequence
+
 from bot.cleaning import clean
 from bot.events import Message
 from bot.request import Request
-from memory.records import Mode, Role, Turn
-from memory.store import claims, jobs, turns
+from bot.services import Services
+from memory.records import Mode, Place, Role, Turn
+from memory.store import claims, jobs, memories, turns
 
 TRIM_DELAY_SECONDS = 10
 
@@ -65,3 +68,14 @@ async def claim_only(request: Request, *, briefly: bool = False) -> None:
     async with request.database.write() as transaction:
         if not await claims.claim(transaction, request.place.channel_key, request.event.id, briefly=briefly):
             raise RepeatError
+
+
+async def claim_posts(
+    services: Services, place: Place, message_ids: Sequence[str], stored: Turn | None = None
+) -> None:
+    """Tie the bot's posts to their stored reply. Without one they are tombstones, never read back."""
+    if message_ids:
+        async with services.database.write() as transaction:
+            kept = stored.id if stored and await memories.by_ids(transaction, [stored.id]) else None
+            for message_id in message_ids:
+                await claims.claim(transaction, place.channel_key, message_id, kept)

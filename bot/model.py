@@ -1,11 +1,11 @@
 """The chat model, behind any OpenAI-compatible endpoint."""
 
 import asyncio
+import json
 import logging
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import openai
@@ -14,11 +14,13 @@ from openai.types.chat import ChatCompletionChunk
 from bot.cleaning import clean
 from bot.settings import Settings
 from bot.thoughts import without_thoughts
+from bot.tokens import estimate_tokens
 
 log = logging.getLogger(__name__)
 
 ChatMessage = dict[str, Any]
 
+IMAGE_TOKENS = 1000
 MAX_CHARACTERS = 200_000  # Of one answer with its thoughts. A model in a loop never stops by itself.
 
 
@@ -40,6 +42,18 @@ class Completion:
     size: int = 0
     finish_reason: str | None = None
     calls: dict[int, ToolCall] = field(default_factory=dict)
+    reported_tokens: int | None = None
+    prompt_estimate: int = 0
+    skipped_images: bool = False
+    thinks_unopened: bool = False  # This model has begun with thoughts before, with no tag to say so.
+
+    @property
+    def tokens(self) -> int:
+        return self.reported_tokens or self.prompt_estimate + estimate_tokens("".join(self.pieces))
+
+    @property
+    def draft(self) -> str:
+        return "" if self.thinks_unopened and "</think" not in "".join(self.pieces) else self.text
 
     @property
     def text(self) -> str:
@@ -50,6 +64,7 @@ class Completion:
         return self.finish_reason in (None, "length", "content_filter")
 
     def add(self, chunk: ChatCompletionChunk) -> None:
+        self.reported_tokens = _reported(chunk.usage) or self.reported_tokens
         for choice in chunk.choices or []:
             self.finish_reason = choice.finish_reason or self.finish_reason
             if not choice.delta:
@@ -75,21 +90,37 @@ class ChatModel:
         self.name = name
         self._deadline = deadline
         # What this server has refused, and then managed without.
-        self._takes_tools = True
+        self._refused: set[str] = set()
         self._formats_refused = 0
+        self._thinks_unopened = False
 
-    async def answer(self, messages: Sequence[ChatMessage], tools: Sequence[object] = ()) -> Completion:
-        """A streamed answer with some text or a tool call in it, though perhaps cut off."""
-        completion = Completion()
+    async def answer(
+        self,
+        messages: Sequence[ChatMessage],
+        tools: Sequence[object] = (),
+        images: Sequence[str] = (),
+        on_growth: Callable[[Completion], None] = lambda _: None,
+    ) -> Completion:
+        """A streamed answer, which may be cut off or empty. Images go with the last message."""
+        completion = Completion(
+            prompt_estimate=_estimate([messages, tools]) + IMAGE_TOKENS * len(images),
+            thinks_unopened=self._thinks_unopened,
+        )
         try:
-            async with self._calling():
-                await self._stream(messages, tools, completion)
+            async with (
+                self._calling(),
+                await self._open_stream(messages, tools, images, completion) as stream,
+            ):
+                async for chunk in stream:
+                    completion.add(chunk)
+                    on_growth(completion)
+                    if completion.size > MAX_CHARACTERS:
+                        break
         except ModelError:
             if not completion.text:
                 raise
-        if not (completion.text or completion.calls):
-            log.warning("The model returned no text.")
-            raise ModelError("the model returned no answer")
+        before, closing, _ = "".join(completion.pieces).partition("</think")
+        self._thinks_unopened = bool(closing) and "<think" not in before
         return completion
 
     async def complete(self, messages: Any, schema: Mapping[str, object] | None = None) -> Completion:
@@ -110,7 +141,10 @@ class ChatModel:
             self._formats_refused = max(self._formats_refused, step)
             choice = answer.choices[0]
             return Completion(
-                [(choice.message.content or "")[:MAX_CHARACTERS]], finish_reason=choice.finish_reason
+                [(choice.message.content or "")[:MAX_CHARACTERS]],
+                finish_reason=choice.finish_reason,
+                reported_tokens=_reported(answer.usage),
+                prompt_estimate=_estimate(messages),
             )
 
     @asynccontextmanager
@@ -124,23 +158,53 @@ class ChatModel:
             log.warning("The model call failed (%s): %s.", type(error).__name__, reason)
             raise ModelError(reason) from None
 
-    async def _stream(self, messages: Any, tools: Any, completion: Completion) -> None:
-        create = partial(
-            self._client.chat.completions.create, model=self.name, messages=messages, stream=True
-        )
-        tools = tools if self._takes_tools else ()
-        try:
-            stream: Any = await create(tools=tools or openai.omit)
-        except openai.APIStatusError as error:
-            if not (tools and _refuses(error, "tool")):
-                raise
-            stream = await create()
-            self._takes_tools = False
-        async with stream:
-            async for chunk in stream:
-                completion.add(chunk)
-                if completion.size > MAX_CHARACTERS:
-                    return
+    async def _open_stream(
+        self, messages: Any, tools: Any, images: Sequence[str], completion: Completion
+    ) -> Any:
+        """Asks for all that is wanted, and drops one thing after another while the server refuses."""
+        wanted = {"image": images, "tool": tools, "stream_options": True}
+        asked = [name for name, value in wanted.items() if value and name not in self._refused]
+        dropped = None
+        while True:
+            try:
+                stream = await self._client.chat.completions.create(
+                    model=self.name,
+                    messages=_with_images(messages, images) if "image" in asked else messages,
+                    stream=True,
+                    tools=tools if "tool" in asked else openai.omit,
+                    stream_options={"include_usage": True} if "stream_options" in asked else openai.omit,
+                )
+            except openai.APIStatusError as error:
+                if not (asked and _refuses(error, *asked)):
+                    raise
+                dropped = next((name for name in asked if name in error.message.lower()), asked[0])
+                asked.remove(dropped)
+                continue
+            # Only the last was surely at fault. An image may be refused for being a bad one.
+            if dropped and dropped != "image":
+                self._refused.add(dropped)
+            completion.skipped_images = bool(images) and "image" not in asked
+            return stream
+
+
+def _with_images(messages: Sequence[ChatMessage], images: Sequence[str]) -> Any:
+    pictures = [{"type": "image_url", "image_url": {"url": image}} for image in images]
+    return [
+        *messages[:-1],
+        {"role": "user", "content": [{"type": "text", "text": messages[-1]["content"]}, *pictures]},
+    ]
+
+
+def _estimate(prompt: object) -> int:
+    return estimate_tokens(json.dumps(prompt, ensure_ascii=False))
+
+
+def _reported(usage: Any) -> int | None:
+    counts = [getattr(usage, name, None) for name in ("total_tokens", "prompt_tokens", "completion_tokens")]
+    total, prompt, completion = (
+        count if isinstance(count, int) and 0 < count < 10**9 else 0 for count in counts
+    )
+    return max(total, prompt + completion) or None
 
 
 def _refuses(error: openai.APIStatusError, *naming: str) -> bool:

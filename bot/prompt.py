@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from bot import prompts
 from bot.model import ChatMessage
+from bot.tokens import clip, estimate_tokens
 from bot.wording import one_line
 from memory.records import Fact, Memory, Summary, Turn
 
 M = TypeVar("M", bound=Memory)
 
-BYTES_PER_TOKEN = 3  # Cautious for English, and about right for Chinese.
 MEMORY_TOKENS = 700  # The most that one earlier message or memory may take: enough for any fact in English.
 LINE_TOKENS = 25  # A line's date, speaker and punctuation.
 
@@ -42,25 +42,28 @@ class Context:
         return list({memory.id: memory for memory in held if memory and memory.id}.values())
 
 
-def estimate_tokens(text: str) -> int:
-    return len(text.encode()) // BYTES_PER_TOKEN + 1
-
-
-def clip(text: str, tokens: int) -> str:
-    """Cuts the middle out, since the point of a long message is at one end or the other."""
-    data, half = text.encode(), max(tokens, 2) * BYTES_PER_TOKEN // 2
-    if len(data) <= 2 * half:
-        return text
-    return f"{data[:half].decode(errors='ignore')} […] {data[-half:].decode(errors='ignore')}"
-
-
 class Prompt:
-    def __init__(self, context: Context, *, persona: str | None, timezone: tzinfo, tokens: int) -> None:
+    def __init__(
+        self,
+        context: Context,
+        *,
+        persona: str,
+        timezone: tzinfo,
+        tokens: int,
+        files: Sequence[tuple[str, str]] = (),
+    ) -> None:
         self._timezone = timezone
-        self._prefix = f"{clip(persona or prompts.PERSONA, tokens // 4)}\n\n{prompts.REPLY}"
+        self._prefix = f"{clip(persona, tokens // 4)}\n\n{prompts.REPLY}"
         self._left = tokens - estimate_tokens(self._prefix) - 8 * LINE_TOKENS
         self._question = clip(context.message.text, self._left // 2)
         self._left -= estimate_tokens(self._question)
+        share = self._left * 2 // 3 // max(len(files), 1)
+        self.clipped_files = any(clip(text, share) != text for _, text in files)
+        self._files = [
+            f"(The next message has the file {_as_json(name)}: {_as_json(clip(text, share))})"
+            for name, text in files
+        ]
+        self._left -= sum(map(estimate_tokens, self._files))
         self._longest = min(MEMORY_TOKENS, self._left // 5)
         self._paid: set[int] = set()
         parent = self._fit([context.parent] if context.parent else [], share=0.5)
@@ -102,6 +105,7 @@ class Prompt:
         ]
         if context.parent:
             lines.append(("user", f"(The next message replies to {self._line(context.parent)})"))
+        lines += [("user", file) for file in self._files]
         lines.append(("user", f"{_name(context.message)}: {self._question}"))
         if lines[0][0] == "assistant":
             lines[0] = ("user", f"{_name(context.recent[0])}: {self._quoted(context.recent[0])}")
@@ -142,8 +146,12 @@ class Prompt:
         return f"{memory.at.astimezone(self._timezone):%Y-%m-%d}, {source}: {self._quoted(memory)}"
 
     def _quoted(self, memory: Memory) -> str:
-        """As a JSON string, so that no text can pass for another line or speaker."""
-        return json.dumps(clip(memory.text, self._longest), ensure_ascii=False)
+        return _as_json(clip(memory.text, self._longest))
+
+
+def _as_json(text: str) -> str:
+    """So that no text can pass for another line or speaker."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _name(memory: Memory) -> str:

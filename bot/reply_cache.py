@@ -14,7 +14,7 @@ from memory.store import memories, receipts, turns
 COPIES = 25  # How many earlier copies of the exchange can be seen past.
 
 
-async def key(request: Request, used: Context, persona: str | None) -> str:
+async def key(request: Request, used: Context) -> str:
     message = used.message
     limit = RECENT_TURNS + 2 * COPIES
     recent = await turns.recent(
@@ -25,7 +25,7 @@ async def key(request: Request, used: Context, persona: str | None) -> str:
     context: Sequence[object] = (
         [message.owner, message.conversation, message.access, message.era, message.text],
         [
-            persona,
+            request.persona,
             request.services.settings.model,
             request.standing.fresh_since,
             used.parent and used.parent.text,

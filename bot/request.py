@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from bot import prompts
+from bot.budget import Payer
 from bot.cleaning import clean
 from bot.events import Event, Press
 from bot.services import Services
@@ -23,6 +25,8 @@ class Request:
     services: Services
     event: Event
     standing: Standing
+    in_panel: bool = False
+    asked_in: str | None = None  # The space that pays for an /ask, which is otherwise a DM.
 
     @classmethod
     async def open(cls, services: Services, event: Event) -> Self:
@@ -41,6 +45,14 @@ class Request:
     @property
     def speaker(self) -> str:
         return clean(self.person.name) or self.person.id
+
+    @property
+    def payer(self) -> Payer:
+        return Payer(self.person.key, self.asked_in or self.place.space_key)
+
+    @property
+    def persona(self) -> str:
+        return self.standing.persona or self.services.settings.persona or prompts.PERSONA
 
     @property
     def typed(self) -> str:

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import limits
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot import rules
 from memory.errors import SetupError
 
 
@@ -33,6 +34,7 @@ def _url(*schemes: str) -> AfterValidator:
 
 
 LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+List = Annotated[rules.Entries, NoDecode, BeforeValidator(rules.parse)]
 HttpUrl = Annotated[str, _url("https", "http")]
 SocketUrl = Annotated[str, _url("wss", "ws")]
 
@@ -54,6 +56,12 @@ class Settings(BaseSettings):
     discord_token: SecretStr | None = setting("DISCORD_TOKEN", None, "The Discord bot's token.")
     slack_bot_token: SecretStr | None = setting("SLACK_BOT_TOKEN", None, "Slack's bot token (xoxb-).")
     slack_app_token: SecretStr | None = setting("SLACK_APP_TOKEN", None, "Slack's app-level token (xapp-).")
+    slack_prefix: Annotated[str, LowerCase] = setting(
+        "CONFIDANT_SLACK_PREFIX",
+        "",
+        "Put before each Slack command whose name is taken: my- gives /my-remember.",
+        pattern=r"^[a-z0-9_-]{0,16}$",
+    )
 
     model: str | None = setting(
         "CONFIDANT_MODEL", None, "The chat model. With none, the bot answers with what it remembers."
@@ -82,6 +90,25 @@ class Settings(BaseSettings):
     rate_limit: Annotated[str, AfterValidator(_rate)] = setting(
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
     )
+
+    person_budget: int | None = setting(
+        "CONFIDANT_PERSON_BUDGET",
+        None,
+        "Tokens a day for each person, learning included. Unset means no limit.",
+        ge=0,
+    )
+    space_budget: int | None = setting(
+        "CONFIDANT_SPACE_BUDGET",
+        None,
+        "Tokens a day for each server or workspace. All Discord DMs count as one.",
+        ge=0,
+    )
+    allow: List = setting(
+        "CONFIDANT_ALLOW",
+        "",
+        "Answer only these, such as space:123, channel:456, role:789, person:U01. Unset means all.",
+    )
+    block: List = setting("CONFIDANT_BLOCK", "", "Never answer these, even if they are allowed.")
 
     learning: Annotated[Literal["both", "background", "moment", "off"], LowerCase] = setting(
         "CONFIDANT_LEARNING",

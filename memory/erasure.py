@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
-from memory.records import Fact, Memory, Person, Place, Reach, Role, Summary
-from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns
+from memory.records import Access, Fact, Memory, Person, Place, Reach, Role, Summary, join_key
+from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns, usage
 from memory.store.database import Database, Reader, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among, ids_where
@@ -37,6 +37,15 @@ async def containing(sql: Reader, person: Person, words: str) -> list[Memory]:
     wanted = fold(words).split()
     texts = ((memory, fold(memory.text)) for memory in await memories.owned_by(sql, person.key))
     return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
+
+
+async def said_in_space(sql: Reader, place: Place, person_id: str) -> list[int]:
+    """In its channels only: on Slack a DM is in the workspace too, and is no admin's business."""
+    theirs = columns.owner.endswith(f"/{join_key(person_id)}", autoescape=True)
+    where = (columns.space == place.space_key, columns.access != Access.DIRECT, theirs)
+    # SQLite's LIKE ignores case, and ids do not.
+    rows = await sql.fetch(select(columns.id, columns.owner).where(*where))
+    return [row.id for row in rows if Person.from_key(row.owner).id == person_id]
 
 
 class Erasure:
@@ -69,6 +78,13 @@ class Erasure:
             await _erase(transaction, [*own, *replies], self._soon)
             await people.update(transaction, person.key, forgot_all_at=time.time())
         return len(own)
+
+    async def erase_from_space(self, place: Place, person_id: str) -> int:
+        said = await said_in_space(self._database, place, person_id)
+        async with self._database.write() as transaction:
+            await _retract(transaction, set(said))
+            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
+        return len(said)
 
     async def reword_fact(self, fact: Fact, text: str, subject: str) -> Fact | None:
         """Its number, audience and history stay. None if it has gone meanwhile."""
@@ -157,6 +173,7 @@ class Erasure:
         async with self._database.write() as transaction:
             await _drop_context(transaction, stale)
             await claims.expire(transaction)
+            await usage.expire(transaction, datetime.now(UTC).date())
             await offers.expire(transaction)
             for space in await spaces.left_before(transaction, now - GRACE_AFTER_REMOVAL):
                 await _retract(transaction, set(await ids_where(transaction, columns.space == space)))

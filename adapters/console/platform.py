@@ -1,5 +1,7 @@
 """What the core may ask of the terminal. It speaks only when spoken to, so news waits for the next line."""
 
+from collections.abc import Collection
+
 from bot.events import Quoted
 from memory.records import Access, Person, Place
 
@@ -21,6 +23,9 @@ class ConsolePlatform:
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         self._learned_from.add(person.key)
+
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
+        return False
 
     def take_announcement(self) -> str | None:
         text, self._announcement = self._announcement, None

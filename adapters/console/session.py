@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from adapters.console.platform import ConsolePlatform
 from bot.core import Core
-from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
+from bot.events import Attachment, Button, Command, DownloadError, Draft, Edit, Message, Press, Reply
 from bot.settings import LowerCase
 from memory.records import Access, Person, Place
 
@@ -34,6 +34,7 @@ class Line(BaseModel):
     user: Name = "user"
     name: Annotated[str, Field(max_length=200)] = ""
     admin: bool = False
+    roles: frozenset[Name] = frozenset()
     space: Name = "default"
     channel: Name | None = None
     thread: Name | None = None
@@ -84,6 +85,9 @@ class Answer:
     def typing(self) -> AbstractAsyncContextManager[object]:
         return nullcontext()
 
+    def draft(self, current: Draft) -> None:
+        """A script gets only the whole answer."""
+
     async def post(self, reply: Reply) -> Sequence[str]:
         self.reply, self.reply_id = reply, f"reply-{secrets.token_hex(8)}"
         return [self.reply_id]
@@ -111,6 +115,7 @@ class Session:
             "place": place,
             "at": line.at,
             "admin": line.admin,
+            "roles": line.roles,
             "id": line.id,
             "attachments": [_attachment(line.file)] if line.file else [],
         }

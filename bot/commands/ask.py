@@ -3,11 +3,11 @@
 import secrets
 from dataclasses import replace
 
-from bot import answering, buttons, forget_that, intake
+from bot import admission, answering, buttons, forget_that, intake
 from bot.buttons import Choice
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Message, Reply
-from bot.request import Request
+from bot.request import RefusalError, Request
 from memory.records import Place
 from memory.store import claims
 
@@ -32,10 +32,17 @@ async def ask(command: Request, question: str) -> Reply:
         turn = await intake.as_turn(request, message)
         if forget_that.is_asked(turn.text):
             return await forget_that.confirmation(request, turn, can_whisper=True)
+        if refusal := await admission.over_budget(command):
+            raise RefusalError(refusal)
+        request = replace(request, asked_in=command.place.space_key)
         turn = await intake.keep(request, turn)
     async with line.answering:
         reply, stored = await answering.answer(request, message, turn)
-    why = [Choice("Why this answer?", "why", (stored.id, 1))] if stored and reply.memories else []
+    why = (
+        [Choice("Why this answer?", "why", (stored.id, 1), keeps_message=True)]
+        if stored and reply.memories
+        else []
+    )
     return replace(reply, buttons=await buttons.offer(request, why))
 
 

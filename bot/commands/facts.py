@@ -7,10 +7,10 @@ from bot import buttons
 from bot.buttons import Choice
 from bot.commands import forget, remember, views
 from bot.commands.spec import Action, Argument, CommandSpec
-from bot.events import Form, Item, Reply
+from bot.events import Form, Reply
 from bot.learning.claims import claim_of
 from bot.request import RefusalError, Request
-from bot.wording import counted, one_line
+from bot.wording import counted
 from memory.records import Access, Fact, Reach
 from memory.store import facts, jobs, memories
 
@@ -35,11 +35,7 @@ async def show_page(request: Request, page: int) -> Reply:
     if not known:
         return Reply("I have no facts about you. Save one with /remember.")
     shown, page, beside = views.paged(known, page)
-    items = [
-        Item(f"{fact.number}.", one_line(fact.text, views.ITEM_CHARACTERS), f"used {where}", fact.link)
-        for fact, where in zip(shown, await views.where_used(request, shown), strict=True)
-    ]
-    choices = [Choice(f"Change {fact.number}", "fact", fact.id) for fact in shown]
+    items, choices = await views.fact_items(request, shown), views.change_buttons(shown)
     choices += [Choice(label, "page", to) for label, to in beside]
     position = f" (page {page} of {math.ceil(len(known) / views.PAGE)})" if beside else ""
     heading = f"I know {counted(len(known), 'fact')} about you{position}:"
@@ -123,7 +119,7 @@ COMMANDS = (
         'Change a fact: give its new text, or "everywhere", "only in DMs", "as said" or "forget".',
         edit,
         (
-            Argument("number", "The fact's number in /memory list."),
+            Argument("number", "The fact's number in /memory list.", suggests=True),
             Argument("change", "The new text or audience.", required=False),
         ),
     ),

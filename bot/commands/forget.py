@@ -102,7 +102,7 @@ COMMANDS = (
         "forget",
         'Erase your facts and messages that have these words, or "all". Asks first.',
         forget,
-        (Argument("words", 'Words to look for, or "all".'),),
+        (Argument("words", 'Words to look for, or "all".', suggests=True),),
     ),
 )
 ACTIONS: dict[str, Action] = {

@@ -26,7 +26,7 @@ def check_length(text: str) -> None:
         )
 
 
-async def remember(request: Request, text: str) -> Reply:
+async def remember(request: Request, text: str, *, link: str | None = None, dms_only: bool = False) -> Reply:
     request.require_remembering()
     check_length(text)
     # People often leave the "I" out of what they save.
@@ -37,6 +37,8 @@ async def remember(request: Request, text: str) -> Reply:
         owner=request.person.key,
         speaker=request.speaker,
         source=request.event.id,
+        link=link,
+        reach=Reach.DIRECT if dms_only else Reach.USUAL,
         category=kind,
         topic=await request.services.topics.of(text),
         importance=max(importance, SAVED_IMPORTANCE),

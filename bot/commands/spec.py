@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from bot.events import Reply
 from bot.request import Request
@@ -17,6 +17,8 @@ class Argument:
     description: str
     required: bool = True
     choices: tuple[str, ...] = ()
+    names: Literal["person", "role"] | None = None  # A platform may offer a picker, and pass on the id.
+    suggests: bool = False  # A platform may offer `Core.suggest` while it is typed.
 
 
 @dataclass(frozen=True)

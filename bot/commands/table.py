@@ -1,7 +1,8 @@
 """The table of commands, from which every adapter registers its own."""
 
 from bot.cleaning import clean
-from bot.commands import ask, channel, facts, forget, pause, profile, remember, search, thread, transfer, why
+from bot.commands import ask, facts, forget, panel, pause, profile, remember, search, thread, transfer, why
+from bot.commands.admin import channel, limits, oversight, persona
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
@@ -18,7 +19,23 @@ async def _help(request: Request, _: str) -> Reply:
     )
 
 
-_FEATURES = (remember, forget, ask, facts, search, profile, why, thread, pause, transfer, channel)
+_FEATURES = (
+    remember,
+    forget,
+    ask,
+    panel,
+    facts,
+    search,
+    profile,
+    why,
+    thread,
+    pause,
+    transfer,
+    channel,
+    persona,
+    limits,
+    oversight,
+)
 COMMANDS: tuple[CommandSpec, ...] = (
     *(spec for feature in _FEATURES for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
@@ -27,6 +44,12 @@ ACTIONS: dict[str, Action] = {
     name: action for feature in _FEATURES for name, action in feature.ACTIONS.items()
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}
+
+
+def is_command(text: str) -> bool:
+    """Whether a message is a command, rather than something else that starts with a slash."""
+    first = text.lower().split(maxsplit=1)[:1]
+    return any(first == [f"/{name.split()[0]}"] for name in _BY_NAME)
 
 
 def find_command(text: str) -> tuple[CommandSpec, str]:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from bot import buttons
+from bot import buttons, consent
 from bot.buttons import Choice
 from bot.commands import views
 from bot.commands.forget import CANCEL
@@ -138,7 +138,8 @@ async def _store(request: Request, offered: list[dict[str, Any]]) -> Reply:
         ]
         ids = await facts.add_many(transaction, request.person.key, new)
     await request.services.worker.run_now(jobs.INDEX, ids[:INDEXED_AT_ONCE])
-    return Reply(f"Imported {counted(len(ids), 'fact')}, for use only in DMs. /memory list can change that.")
+    reply = Reply(f"Imported {counted(len(ids), 'fact')}, for use only in DMs. /memory list can change that.")
+    return await consent.with_notice(request, reply)
 
 
 COMMANDS = (

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TypeVar
 
+from bot.buttons import Choice
 from bot.events import Item
 from bot.request import Request
 from bot.wording import one_line
@@ -57,3 +58,14 @@ def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> li
         Item(f"{number}.", one_line(m.text, ITEM_CHARACTERS), f"{source(m)}, {day(request, m)}", m.link)
         for number, m in enumerate(memories, first)
     ]
+
+
+async def fact_items(request: Request, facts: Sequence[Fact]) -> list[Item]:
+    return [
+        Item(f"{fact.number}.", one_line(fact.text, ITEM_CHARACTERS), f"used {where}", fact.link)
+        for fact, where in zip(facts, await where_used(request, facts), strict=True)
+    ]
+
+
+def change_buttons(facts: Sequence[Fact]) -> list[Choice]:
+    return [Choice(f"Change {fact.number}", "fact", fact.id) for fact in facts]

@@ -4,14 +4,15 @@ import json
 import logging
 from collections.abc import Sequence
 
-from bot import prompts
+from bot import budget, prompts
+from bot.budget import Payer
 from bot.learning import keeping, proposals
 from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
 from bot.learning.statements import Statement, statements_in
 from bot.model import ChatMessage, ChatModel, ModelError
-from bot.prompt import clip
 from bot.services import Services
+from bot.tokens import clip
 from memory.audience import Audience
 from memory.index.documents import stems
 from memory.records import Fact, Person, Place, Turn
@@ -49,7 +50,7 @@ async def learn(services: Services, keys: list[str]) -> None:
 async def _learn_from(services: Services, batch: list[Turn]) -> None:
     found: dict[int, list[Statement]] | None = None
     try:
-        if services.learning_model:
+        if services.learning_model and not await budget.refusal(services, Payer.of(batch[0])):
             found = await _by_model(services, services.learning_model, batch)
     except ModelError:
         # The plain statements are kept now, and the job stays queued for the model.
@@ -79,6 +80,7 @@ async def _by_model(
         if not batch:
             return {}
         answer = await model.complete(_prompt(services, batch, known), proposals.FACTS_SCHEMA)
+        await budget.spend(services, Payer.of(batch[0]), answer.tokens)
         if (proposed := proposals.parse(answer.text)) is not None:
             return await _believed(services, proposed, batch, known)
     log.warning("The learning model gave no usable JSON, so only plain statements are kept.")

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from bot import prompts
+from bot import budget, prompts
+from bot.budget import Payer
 from bot.context import RECENT_TURNS
 from bot.learning import sensitive
 from bot.model import ChatModel
-from bot.prompt import clip
 from bot.services import Services
+from bot.tokens import clip
 from bot.wording import one_line
-from memory.records import Place, Summary, Turn
+from memory.records import Access, Place, Summary, Turn
 from memory.store import jobs, memories, receipts, turns
 from memory.words import sentences
 
@@ -34,7 +35,7 @@ async def summarise(services: Services, conversations: list[str]) -> None:
             elif stretch in finished:  # The last may yet go on.
                 async with services.database.write() as transaction:
                     await memories.mark(transaction, [turn.id for turn in stretch], to_summarise=None)
-        if running:
+        if running and len(await turns.to_summarise(services.database, conversation)) < len(last):
             async with services.database.write() as transaction:
                 await jobs.enqueue(
                     transaction, jobs.SUMMARISE, [conversation], delay=turns.SITTING_GAP.total_seconds()
@@ -62,6 +63,9 @@ async def _summarise(services: Services, model: ChatModel, stretch: Sequence[Tur
     if not (stretch := [turn for turn in stretch if turn.id in still_there]):
         return
     last, settings = stretch[-1], services.settings
+    payer = Payer((last.owner or last.answers) if last.access is Access.DIRECT else None, last.space)
+    if await budget.refusal(services, payer):
+        return  # The conversation's next message asks again.
     lines = [
         (
             f"{one_line(t.speaker, 40)}: "
@@ -73,6 +77,7 @@ async def _summarise(services: Services, model: ChatModel, stretch: Sequence[Tur
     answer = await model.complete(
         [{"role": "system", "content": prompts.SUMMARISE}, {"role": "user", "content": transcript}]
     )
+    await budget.spend(services, payer, answer.tokens)
     allowed = sensitive.allowed(settings, Place.of(last).platform)
     text = " ".join(s for s in sentences(answer.text) if allowed or not sensitive.is_sensitive(s))
     async with services.database.write() as transaction:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot import prompts
+from bot import budget, prompts
 from bot.model import ChatModel
-from bot.prompt import clip
 from bot.request import Request
+from bot.tokens import clip
 from memory.audience import Audience
 from memory.errors import describe
 from memory.recall.question import is_pleasantry, shortened, with_what_it_leans_on
@@ -52,7 +52,7 @@ async def _parent(request: Request, turn: Turn, recent: Sequence[Turn]) -> Turn 
         if (
             model
             and request.services.settings.thread_parent == "model"
-            and (chosen := await _ask(model, turn, candidates))
+            and (chosen := await _ask(request, model, turn, candidates))
         ):
             return chosen
     except Exception as error:
@@ -78,11 +78,12 @@ async def _vector(request: Request, turn: Turn) -> Sequence[float]:
     return vector
 
 
-async def _ask(model: ChatModel, turn: Turn, candidates: Sequence[Turn]) -> Turn | None:
+async def _ask(request: Request, model: ChatModel, turn: Turn, candidates: Sequence[Turn]) -> Turn | None:
     lines = [f"{n}. {json.dumps(clip(t.text, 60), ensure_ascii=False)}" for n, t in enumerate(candidates, 1)]
     question = "\n".join([*lines, f"New: {json.dumps(clip(turn.text, 200), ensure_ascii=False)}"])
     answer = await model.complete(
         [{"role": "system", "content": prompts.THREAD}, {"role": "user", "content": question}]
     )
+    await budget.spend(request.services, request.payer, answer.tokens)
     number = re.search(r"\d{1,3}", answer.text)
     return candidates[int(number[0]) - 1] if number and 0 < int(number[0]) <= len(candidates) else None

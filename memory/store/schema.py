@@ -120,6 +120,7 @@ channels = Table(
     _required("era", Integer, "0"),
     Column("turned_external_at", Double),
     Column("mode", Text),
+    Column("persona", Text),
 )
 
 spaces = Table(
@@ -127,6 +128,33 @@ spaces = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("left_at", Double),  # When the bot was removed.
+    Column("persona", Text),
+    Column("base_role", Text),
+    Column("person_budget", BigInteger),
+    Column("space_budget", BigInteger),
+    Column("allow", Text),
+    Column("block", Text),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("space", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    _required("tokens", BigInteger),
+    Index("usage_by_person", "person", "day"),
+    sqlite_with_rowid=False,
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("space", Text, nullable=False, index=True),
+    _required("at", Double),
+    _required("actor", Text),
+    _required("change", Text),
 )
 
 people = Table(

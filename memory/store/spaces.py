@@ -2,11 +2,22 @@
 
 import time
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
 from memory.records import split_key
-from memory.store.database import Reader, Transaction
-from memory.store.schema import channels, spaces
+from memory.store.database import Reader, Transaction, hot
+from memory.store.schema import audit, channels, spaces, usage
+
+_BASE_ROLE = hot(select(spaces.c.base_role).where(spaces.c.key == bindparam("key")))
+
+
+async def choose(transaction: Transaction, key: str, **choices: object) -> None:
+    new = transaction.upsert(spaces).values(key=key, **choices)
+    await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=choices))
+
+
+async def base_role(sql: Reader, key: str) -> str | None:
+    return next((row.base_role for row in await sql.fetch(_BASE_ROLE, {"key": key})), None)
 
 
 async def note_left(transaction: Transaction, key: str) -> None:
@@ -31,5 +42,6 @@ async def known(sql: Reader, platform: str) -> set[str]:
 
 
 async def remove(transaction: Transaction, key: str) -> None:
-    await transaction.execute(delete(channels).where(channels.c.space == key))
+    for table in (channels, usage, audit):
+        await transaction.execute(delete(table).where(table.c.space == key))
     await transaction.execute(delete(spaces).where(spaces.c.key == key))

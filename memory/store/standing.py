@@ -10,7 +10,7 @@ from memory.store import places
 from memory.store.database import Database, Reader, Transaction, hot
 from memory.store.marks import put as put_mark
 from memory.store.memories import moment
-from memory.store.schema import channels, claims, marks, memories, people
+from memory.store.schema import channels, claims, marks, memories, people, spaces
 
 _parents = channels.alias("parents")
 _STANDING = hot(
@@ -23,6 +23,9 @@ _STANDING = hot(
         _parents.c.mode.label("parent_mode"),
         people.c.remembering,
         people.c.told_at,
+        func.coalesce(channels.c.persona, _parents.c.persona, spaces.c.persona).label("persona"),
+        spaces.c.allow,
+        spaces.c.block,
         select(marks.c.value)
         .where(marks.c.name == bindparam("fresh"))
         .scalar_subquery()
@@ -35,6 +38,7 @@ _STANDING = hot(
         .subquery()
         .outerjoin(channels, channels.c.key == bindparam("channel"))
         .outerjoin(_parents, _parents.c.key == channels.c.parent)
+        .outerjoin(spaces, spaces.c.key == channels.c.space)
         .outerjoin(people, people.c.key == bindparam("person"))
     )
 )
@@ -50,6 +54,9 @@ class Standing:
     remembering: bool | None  # None until the person has chosen.
     told: bool  # Whether they have had the first-contact notice.
     fresh_since: int  # The last memory before this person's /memory new here.
+    persona: str | None  # These three are what admins chose, and hold in no DM.
+    allow: str
+    block: str
     repeat: bool
 
 
@@ -85,6 +92,9 @@ async def read(sql: Reader, person: Person, place: Place, event_id: str | None =
         remembering=None if row.remembering is None else bool(row.remembering),
         told=row.told_at is not None,
         fresh_since=int(row.fresh_since or 0),
+        persona=row.persona,
+        allow=row.allow or "",
+        block=row.block or "",
         repeat=bool(row.repeat),
     )
 

@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_audit_space"), "audit", ["space"], unique=False)
+    op.create_table(
         "channels",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("space", sa.Text(), nullable=False),
@@ -18,6 +28,7 @@ def upgrade() -> None:
         sa.Column("era", sa.Integer(), server_default="0", nullable=False),
         sa.Column("turned_external_at", sa.Double(), nullable=True),
         sa.Column("mode", sa.Text(), nullable=True),
+        sa.Column("persona", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index(op.f("ix_channels_space"), "channels", ["space"], unique=False)
@@ -170,8 +181,24 @@ def upgrade() -> None:
         "spaces",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("left_at", sa.Double(), nullable=True),
+        sa.Column("persona", sa.Text(), nullable=True),
+        sa.Column("base_role", sa.Text(), nullable=True),
+        sa.Column("person_budget", sa.BigInteger(), nullable=True),
+        sa.Column("space_budget", sa.BigInteger(), nullable=True),
+        sa.Column("allow", sa.Text(), nullable=True),
+        sa.Column("block", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
     )
+    op.create_table(
+        "usage",
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "space", "person"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("usage_by_person", "usage", ["person", "day"], unique=False)
     op.create_table(
         "claims",
         sa.Column("channel", sa.Text(), nullable=False),

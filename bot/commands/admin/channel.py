@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from bot.commands.admin import choices
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
 from memory.records import Mode
-from memory.store import places, turns
+from memory.store import turns
 
 MEANINGS = {
     Mode.LISTEN: "I keep every message in this channel, and can recall it here.",
@@ -30,8 +31,7 @@ async def set_mode(request: Request, word: str) -> Reply:
                 "I listen only where I can tell the members so, and I could not post here. "
                 "Add me to this channel and let me send messages, then try again."
             )
-    async with request.database.write() as transaction:
-        await places.choose(transaction, request.place, mode=mode)
+    await choices.for_channel(request, f"set the mode to {mode}", mode=mode)
     if mode is Mode.OFF:
         await request.services.erasure.clear_context(request.place)
     return Reply(f"This channel's mode is now {mode}: {MEANINGS[mode]}")

@@ -1,0 +1,89 @@
+"""Shows an answer as it is written, by paced edits that roll over into further messages."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Generic, Protocol, TypeVar
+
+from bot.events import Draft
+from memory.errors import describe
+
+log = logging.getLogger(__name__)
+
+Part = TypeVar("Part")
+
+
+class Surface(Protocol[Part]):
+    """A platform's messages. A call that fails logs why, and does not raise."""
+
+    def parts(self, draft: str) -> list[Part]:
+        """Markdown as messages that fit, with fences balanced and nobody pinged."""
+
+    async def send(self, part: Part, *, first: bool) -> str | None:
+        """The new message's id."""
+
+    async def edit(self, message_id: str, part: Part) -> bool: ...
+
+    async def delete(self, message_id: str) -> None: ...
+
+
+class Stream(Generic[Part]):
+    """One call is in flight at a time, so a rate-limited platform just gets fewer edits."""
+
+    def __init__(self, surface: Surface[Part], interval: float) -> None:
+        self._surface = surface
+        self._interval = interval
+        self._shown: list[tuple[str, Part]] = []
+        self._changed = asyncio.Event()
+        self._finished = asyncio.Event()
+        self._pacing: asyncio.Task[None] | None = None
+
+    def draft(self, current: Draft) -> None:
+        self._current = current
+        self._changed.set()
+        self._pacing = self._pacing or asyncio.create_task(self._pace())
+
+    async def finish(self, parts: list[Part]) -> list[str]:
+        """Replace the draft with the final answer, and give the ids of its messages."""
+        self._finished.set()
+        self._changed.set()
+        if self._pacing:
+            await self._pacing
+        await self._show(parts, final=True)
+        return [message_id for message_id, _ in self._shown]
+
+    def abandon(self) -> None:
+        if self._pacing:
+            self._pacing.cancel()
+
+    async def _pace(self) -> None:
+        try:
+            while await self._changed.wait() and not self._finished.is_set():
+                self._changed.clear()
+                text = await self._current()
+                if text and not self._finished.is_set():
+                    await self._show(self._surface.parts(text), final=False)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._interval if text else 0.01):
+                        await self._finished.wait()
+        except Exception as error:
+            log.warning("An answer will appear only when it is whole: %s", describe(error))
+
+    async def _show(self, parts: list[Part], *, final: bool) -> None:
+        for number, part in enumerate(parts):
+            if number < len(self._shown):
+                message_id, shown = self._shown[number]
+                if shown == part or await self._surface.edit(message_id, part):
+                    self._shown[number] = (message_id, part)
+                    continue
+                if not final:
+                    return
+                await self._cut(number)  # The ending must not be lost with a message that cannot be edited.
+            if not (new_id := await self._surface.send(part, first=number == 0)):
+                return
+            self._shown.append((new_id, part))
+        await self._cut(len(parts))
+
+    async def _cut(self, keep: int) -> None:
+        while len(self._shown) > keep:
+            await self._surface.delete(self._shown.pop()[0])

@@ -1,0 +1,57 @@
+"""Who may use the bot, and how much. Nothing here stands between a person and /forget, pause or export."""
+
+from bot import budget, rules
+from bot.request import Request
+from bot.rules import Entries
+
+NOT_ALLOWED = (
+    "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
+)
+
+
+async def refusal(request: Request) -> str | None:
+    """For a request that would cost something. It is counted against the rate limit."""
+    if not await is_allowed(request):
+        return NOT_ALLOWED
+    return await request.services.rate_limit.refusal(request.person)
+
+
+async def refusal_to_answer(request: Request) -> str | None:
+    return await refusal(request) or await over_budget(request)
+
+
+async def over_budget(request: Request) -> str | None:
+    return await budget.refusal(request.services, request.payer) if request.services.model else None
+
+
+async def is_allowed(request: Request) -> bool:
+    """The host's lists hold everywhere, and a space's admins can narrow them."""
+    settings, chosen = request.services.settings, request.standing
+    for allow, block in (
+        (settings.allow, settings.block),
+        (rules.parse(chosen.allow), rules.parse(chosen.block)),
+    ):
+        if (block and await _matches(request, block, blocking=True)) or (
+            allow and not await _matches(request, allow)
+        ):
+            return False
+    return True
+
+
+async def _matches(request: Request, entries: Entries, *, blocking: bool = False) -> bool:
+    place = request.place
+    names = {
+        f"person:{request.person.id}",
+        f"space:{place.space}",
+        *(f"role:{r}" for r in request.event.roles),
+    }
+    if not place.is_direct:
+        return not entries.isdisjoint(
+            {*names, *(f"channel:{c}" for c in (place.channel, place.thread, place.parent))}
+        )
+    if not entries.isdisjoint(names):
+        return True
+    # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
+    spaces, roles = set() if blocking else rules.ids_of("space", entries), rules.ids_of("role", entries)
+    platform = request.services.platforms.get(place.platform)
+    return bool(platform and (spaces or roles) and await platform.belongs(request.person, spaces, roles))

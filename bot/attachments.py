@@ -1,0 +1,67 @@
+"""Files sent with a message. They inform one reply, and are never stored."""
+
+import asyncio
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.cleaning import clean
+from bot.events import Attachment, DownloadError
+from bot.wording import one_line
+
+MOST = 5
+TEXT_BYTES = 1024 * 1024
+IMAGE_BYTES = 10 * 1024 * 1024
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/yaml", "application/toml")
+# Platforms give source code and logs all manner of types, or none.
+_TEXT_NAME = re.compile(
+    r".*\.(?:txt|md|log|[ct]sv|jsonl?|ya?ml|toml|ini|cfg|xml|sql|sh|py|[jt]sx?|go|rs|java|kt|[ch]|cpp"
+    r"|cs|rb|php|diff|patch)",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Files:
+    texts: list[tuple[str, str]] = field(default_factory=list)  # Each with its name.
+    images: list[str] = field(
+        default_factory=list
+    )  # As data addresses, so that the provider fetches nothing.
+    notes: list[str] = field(default_factory=list)  # Why some were left out. They quote no name.
+
+
+async def read(attachments: Sequence[Attachment]) -> Files:
+    files = Files()
+    if len(attachments) > MOST:
+        files.notes.append(f"I read only the first {MOST} files.")
+    for number, attachment in enumerate(attachments[:MOST], 1):
+        if problem := await _add(files, attachment):
+            files.notes.append(
+                f"I left out {'the file' if len(attachments) == 1 else f'file {number}'}: {problem}."
+            )
+    return files
+
+
+async def _add(files: Files, attachment: Attachment) -> str | None:
+    media_type = attachment.media_type.partition(";")[0].strip().lower()
+    is_image = media_type in IMAGE_TYPES
+    if not (is_image or media_type.startswith(_TEXT_TYPES) or _TEXT_NAME.fullmatch(attachment.name)):
+        return "I can read only text files, and PNG, JPEG, GIF or WebP images"
+    limit = IMAGE_BYTES if is_image else TEXT_BYTES
+    try:
+        data = b"" if attachment.size > limit else await attachment.read(limit + 1)
+    except DownloadError:
+        return "I could not fetch it"
+    if max(attachment.size, len(data)) > limit:
+        return f"{'an image' if is_image else 'a text file'} can have at most {limit >> 20} MB"
+    if is_image:
+        files.images.append(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
+        return None
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return "it is not UTF-8 text"
+    files.texts.append((one_line(clean(attachment.name), 80), await asyncio.to_thread(clean, text)))
+    return None

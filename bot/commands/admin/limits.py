@@ -1,0 +1,137 @@
+"""What a space spends, and the limits that its admins add to the host's."""
+
+import re
+
+from bot import budget, rules
+from bot.commands.admin import choices
+from bot.commands.spec import Action, Argument, CommandSpec
+from bot.events import Item, Reply
+from bot.request import RefusalError, Request
+from bot.wording import counted
+from memory.store import usage
+
+DAYS_SHOWN = 7
+MOST_ENTRIES = 100
+HOW = (
+    "Change a daily budget with /confidant limits person 50000 (or space, or off), and a list with "
+    "/confidant limits allow, block or clear, and then a mention or an entry such as role:123."
+)
+_AMOUNT = re.compile(
+    r"(?P<whole>\d{1,12}|\d{1,3}(?:[,. _']\d{3}){1,3})|(?P<number>\d{1,6}(?:\.\d{1,2})?) ?(?P<unit>[km])"
+)
+_KINDS_BY_MENTION = (
+    ("<@&", "role"),
+    ("<!subteam", "role"),
+    ("<@", "person"),
+    ("@", "person"),
+    ("<#", "channel"),
+    ("#", "channel"),
+)
+
+
+async def show_usage(request: Request, _: str) -> Reply:
+    days = await usage.by_day(request.database, request.place.space_key)
+    today = sum(tokens for day, tokens, _ in days if day == budget.today(request.services).isoformat())
+    total = sum(tokens for _, tokens, _ in days)
+    return Reply(
+        f"Tokens used here, learning included: {today:,} today, and {total:,} in the last {usage.KEPT.days} days.",
+        items=[
+            Item(day, counted(tokens, "token"), counted(people, "person", "people"))
+            for day, tokens, people in days[:DAYS_SHOWN]
+        ],
+    )
+
+
+async def limits(request: Request, line: str) -> Reply:
+    if not line:
+        return await _show(request)
+    what, value = [*line.split(maxsplit=1), ""][:2]
+    if value and what.lower() in ("allow", "block", "clear"):
+        return await _change_list(request, what.lower(), value)
+    if value and (kind := rules.kind_named(what)) in ("person", "space"):
+        tokens = _tokens(value)
+        shown = "none" if tokens is None else counted(tokens, "token")
+        await choices.for_space(request, f"set the {kind} budget to {shown}", **{f"{kind}_budget": tokens})
+        return Reply(f"The daily {kind} budget here is now {shown}. The host's own budgets still apply.")
+    raise RefusalError(HOW)
+
+
+def _tokens(text: str) -> int | None:
+    if text.lower() in ("off", "none", "reset"):
+        return None
+    if not (amount := _AMOUNT.fullmatch(text.lower().removesuffix("tokens").strip())):
+        raise RefusalError("Give a number of tokens, such as 50000 or 50k, or off.")
+    if amount["whole"]:
+        return int(re.sub(r"\D", "", amount["whole"]))
+    return round(float(amount["number"]) * (1000 if amount["unit"] == "k" else 1_000_000))
+
+
+async def _change_list(request: Request, verb: str, value: str) -> Reply:
+    allow, block = rules.parse(request.standing.allow), rules.parse(request.standing.block)
+    named = allow | block if (verb, value.lower()) == ("clear", "all") else _entries(value)
+    allow = allow | named if verb == "allow" else allow - named
+    block = block | named if verb == "block" else block - named
+    if len(allow | block) > MOST_ENTRIES:
+        raise RefusalError(
+            f"The lists can have at most {MOST_ENTRIES} entries. Use a role for a large group."
+        )
+    lists = {"allow": " ".join(sorted(allow)), "block": " ".join(sorted(block))}
+    await choices.for_space(request, f"{verb}ed {' '.join(sorted(named))}", **lists)
+    return Reply(_lists(**lists))
+
+
+def _entries(value: str) -> rules.Entries:
+    words = re.findall(r"<[^>]*>|[^\s,]+", value)
+    if len(words) == 2 and (kind := rules.kind_named(words[0])):
+        return frozenset([f"{kind}:{choices.id_in(words[1])}"])
+    entries: set[str] = set()
+    for word in words:
+        kind = next((kind for start, kind in _KINDS_BY_MENTION if word.startswith(start)), None)
+        try:
+            entries |= {f"{kind}:{choices.id_in(word)}"} if kind else rules.parse(word)
+        except ValueError:
+            raise RefusalError(HOW) from None
+    return frozenset(entries)
+
+
+def _lists(allow: str, block: str) -> str:
+    return f"Allowed: {allow or 'everyone'}\nBlocked: {block or 'nobody'}"
+
+
+async def _show(request: Request) -> Reply:
+    settings = request.services.settings
+    here = await usage.on_day(request.database, budget.today(request.services), request.place.space_key, "")
+
+    def lowest(*budgets: int | None) -> str:
+        return next((counted(b, "token") for b in sorted(b for b in budgets if b is not None)), "none")
+
+    lines = [
+        f"Daily budget for each person: {lowest(settings.person_budget, here.person_budget)}",
+        f"Daily budget for this space: {lowest(settings.space_budget, here.space_budget)}",
+        f"Rate limit: {settings.rate_limit}",
+        _lists(request.standing.allow, request.standing.block),
+    ]
+    return Reply("\n".join([*lines, HOW]))
+
+
+COMMANDS = (
+    CommandSpec("confidant usage", "Admins: show the tokens used here.", show_usage, admin=True),
+    CommandSpec(
+        "confidant limits",
+        "Admins: show or change the daily budgets, and who is allowed or blocked.",
+        limits,
+        (
+            Argument(
+                "what",
+                "What to change.",
+                required=False,
+                choices=("person", "space", "allow", "block", "clear"),
+            ),
+            Argument(
+                "value", 'A number of tokens or "off", or whom to allow, block or clear.', required=False
+            ),
+        ),
+        admin=True,
+    ),
+)
+ACTIONS: dict[str, Action] = {}

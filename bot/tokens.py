@@ -1,0 +1,15 @@
+"""Sizing text for a prompt, without knowing the model's tokenizer."""
+
+BYTES_PER_TOKEN = 3  # Cautious for English, and about right for Chinese.
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN + 1
+
+
+def clip(text: str, tokens: int) -> str:
+    """Cuts the middle out, since the point of a long message is at one end or the other."""
+    data, half = text.encode(), max(tokens, 2) * BYTES_PER_TOKEN // 2
+    if len(data) <= 2 * half:
+        return text
+    return f"{data[:half].decode(errors='ignore')} […] {data[-half:].decode(errors='ignore')}"

@@ -1,0 +1,75 @@
+"""Has the model write one answer, showing it as it grows and running the tool if it is called."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bot import budget, forget_that
+from bot.events import Draft
+from bot.learning import tool
+from bot.model import ChatMessage, ChatModel, Completion, ModelError
+from bot.prompt import Context, Prompt
+from bot.request import Request
+from memory.audience import Audience
+from memory.store import memories
+from memory.store.database import Reader
+
+log = logging.getLogger(__name__)
+
+CUT_OFF = "The answer was cut off."
+NO_IMAGES = "My model would not take the image, so I answered without it."
+
+
+class OutdatedError(Exception):
+    """Something in the prompt has been erased or narrowed."""
+
+
+async def check(sql: Reader, audience: Audience, used: Context) -> None:
+    held = {memory.id for memory in used.stored}
+    now = await memories.by_ids(sql, held)
+    if len(now) < len(held) or not all(m.id == used.message.id or audience.may_hear(m) for m in now):
+        raise OutdatedError
+
+
+@dataclass(frozen=True)
+class Writing:
+    request: Request
+    model: ChatModel
+    prompt: Prompt
+    audience: Audience
+    show: Callable[[Draft], None]
+
+    async def write(self, images: Sequence[str]) -> tuple[str, list[str]]:
+        """The answer, and what the person should be told went wrong with it."""
+        services, used = self.request.services, self.prompt.context
+        tools = [tool.SAVE_FACT] if services.settings.learns_in_the_moment and used.message.id else []
+        completion = await self._call(self.prompt.messages, tools, images)
+        mishaps = [NO_IMAGES] if completion.skipped_images else []
+        if completion.calls and tools:
+            outcome = await tool.run(services, list(completion.calls.values()), used)
+            refused = any(result["content"] == tool.NOT_SAVED for result in outcome)
+            if refused or not completion.text:
+                completion = await self._call([*self.prompt.messages, *outcome], tools, ())
+            if not completion.text:  # It only called the tool again.
+                return "I could not save that. /remember can." if refused else "Noted.", mishaps
+        if not completion.text:
+            log.warning("The model returned no text.")
+            raise ModelError("the model returned no answer")
+        return forget_that.without_false_claims(completion.text), mishaps + [CUT_OFF] * completion.cut_off
+
+    async def _call(
+        self, messages: Sequence[ChatMessage], tools: Sequence[object], images: Sequence[str]
+    ) -> Completion:
+        await check(self.request.database, self.audience, self.prompt.context)
+        completion = await self.model.answer(
+            messages, tools, images, lambda so_far: self.show(lambda: self._draft(so_far))
+        )
+        await budget.spend(self.request.services, self.request.payer, completion.tokens)
+        return completion
+
+    async def _draft(self, so_far: Completion) -> str:
+        try:
+            await check(self.request.database, self.audience, self.prompt.context)
+        except OutdatedError:
+            return ""
+        return so_far.draft

@@ -1,0 +1,63 @@
+"""Tokens spent, by day, space and person."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, bindparam, delete, func, select, text
+
+from memory.store.database import Reader, Rows, Transaction, hot
+from memory.store.schema import spaces, usage
+
+KEPT = timedelta(days=31)
+
+_ADD = hot(
+    text(
+        "INSERT INTO usage (day, space, person, tokens) VALUES (:day, :space, :person, :tokens)"
+        " ON CONFLICT (day, space, person) DO UPDATE SET tokens = usage.tokens + excluded.tokens"
+    )
+)
+_IN_SPACE, _BY_PERSON = usage.c.space == bindparam("space"), usage.c.person == bindparam("person")
+
+
+def _spent(*where: ColumnElement[bool]) -> ColumnElement[Any]:
+    return (
+        select(func.coalesce(func.sum(usage.c.tokens), 0))
+        .where(usage.c.day == bindparam("day"), *where)
+        .scalar_subquery()
+    )
+
+
+def _chosen(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    return select(column).where(spaces.c.key == bindparam("space")).scalar_subquery()
+
+
+_ON_DAY = hot(
+    select(
+        _spent(_IN_SPACE).label("in_space"),
+        _spent(_BY_PERSON).label("by_person"),
+        _spent(_IN_SPACE, _BY_PERSON).label("by_person_there"),
+        _chosen(spaces.c.space_budget).label("space_budget"),
+        _chosen(spaces.c.person_budget).label("person_budget"),
+    )
+)
+
+
+async def add(transaction: Transaction, day: date, space: str, person: str, tokens: int) -> None:
+    await transaction.fetch(
+        _ADD, {"day": day.isoformat(), "space": space, "person": person, "tokens": tokens}
+    )
+
+
+async def on_day(sql: Reader, day: date, space: str, person: str) -> Row[*tuple[Any, ...]]:
+    """What was spent, beside the budgets that the space's admins chose."""
+    return (await sql.fetch(_ON_DAY, {"day": day.isoformat(), "space": space, "person": person}))[0]
+
+
+async def by_day(sql: Reader, space: str) -> Rows:
+    people = func.count().filter(usage.c.person != "")
+    days = select(usage.c.day, func.sum(usage.c.tokens), people).where(usage.c.space == space)
+    return await sql.fetch(days.group_by(usage.c.day).order_by(usage.c.day.desc()))
+
+
+async def expire(transaction: Transaction, today: date) -> None:
+    await transaction.execute(delete(usage).where(usage.c.day < (today - KEPT).isoformat()))
