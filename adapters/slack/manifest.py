@@ -3,6 +3,7 @@
 import json
 
 from adapters.slack.api import Payload
+from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.spec import CommandSpec
 from bot.commands.table import COMMANDS
 
@@ -21,6 +22,7 @@ MESSAGE_EVENTS = ("app_mention", "message.channels", "message.groups", "message.
 ACCESS_EVENTS = ("channel_shared", "channel_unshared", "member_joined_channel", "member_left_channel")
 DELETION_EVENTS = ("channel_deleted", "group_deleted")
 REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
+OTHER_EVENTS = ("app_home_opened", "user_change")
 
 
 def slash_commands() -> dict[str, list[CommandSpec]]:
@@ -31,7 +33,11 @@ def slash_commands() -> dict[str, list[CommandSpec]]:
     return groups
 
 
-def manifest() -> Payload:
+def prefixed(command: str, prefix: str) -> str:
+    return f"/{prefix}{command.removeprefix('/')}"
+
+
+def manifest(prefix: str = "") -> Payload:
     return {
         "display_information": {
             "name": "Confidant",
@@ -39,18 +45,22 @@ def manifest() -> Payload:
         },
         "features": {
             "app_home": {
-                "home_tab_enabled": False,
+                "home_tab_enabled": True,
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,  # Or nobody can send the bot a DM.
             },
             "bot_user": {"display_name": "Confidant", "always_online": True},
-            "slash_commands": [_declared(name, specs) for name, specs in slash_commands().items()],
+            "shortcuts": [
+                {"name": spec.label, "type": "message", "callback_id": name, "description": spec.description}
+                for name, spec in SHORTCUTS.items()
+            ],
+            "slash_commands": [_declared(name, specs, prefix) for name, specs in slash_commands().items()],
         },
         "oauth_config": {"scopes": {"bot": sorted(SCOPES)}},
         "settings": {
             "event_subscriptions": {
                 "bot_events": sorted(
-                    [*MESSAGE_EVENTS, *ACCESS_EVENTS, *DELETION_EVENTS, *REMOVAL_EVENTS, "user_change"]
+                    [*MESSAGE_EVENTS, *ACCESS_EVENTS, *DELETION_EVENTS, *REMOVAL_EVENTS, *OTHER_EVENTS]
                 )
             },
             "interactivity": {"is_enabled": True},
@@ -61,13 +71,13 @@ def manifest() -> Payload:
     }
 
 
-def manifest_json() -> str:
-    return json.dumps(manifest(), indent=2) + "\n"
+def manifest_json(prefix: str = "") -> str:
+    return json.dumps(manifest(prefix), indent=2) + "\n"
 
 
-def _declared(name: str, specs: list[CommandSpec]) -> Payload:
+def _declared(name: str, specs: list[CommandSpec], prefix: str) -> Payload:
     of_group = f"{name[1:].capitalize()} commands, answered only to you"
     description = specs[0].description if len(specs) == 1 else of_group
     hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
-    declared = {"command": name, "description": description, "should_escape": True}
+    declared = {"command": prefixed(name, prefix), "description": description, "should_escape": True}
     return declared | {"usage_hint": hint} if hint else declared
