@@ -1,6 +1,7 @@
 """Who may use the bot, and how much. Nothing here stands between a person and /forget, pause or export."""
 
 from bot import budget, rules
+from bot.lines import BUSY, Line
 from bot.request import Request
 from bot.rules import Entries
 
@@ -13,15 +14,14 @@ async def refusal(request: Request) -> str | None:
     """For a request that would cost something. It is counted against the rate limit."""
     if not await is_allowed(request):
         return NOT_ALLOWED
-    return await request.services.rate_limit.refusal(request.person)
+    return await request.services.shared.rate_refusal(request.person)
 
 
-async def refusal_to_answer(request: Request) -> str | None:
-    return await refusal(request) or await over_budget(request)
-
-
-async def over_budget(request: Request) -> str | None:
-    return await budget.refusal(request.services, request.payer) if request.services.model else None
+async def refusal_to_answer(request: Request, line: Line) -> str | None:
+    services = request.services
+    if services.model and (over_budget := await budget.refusal(services, request.payer)):
+        return over_budget
+    return BUSY if services.lines.is_full(line, services.settings.max_pending) else None
 
 
 async def is_allowed(request: Request) -> bool:

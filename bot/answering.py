@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot import attachments, context, reply_cache
 from bot.attachments import Files
 from bot.events import Draft, Message, Reply
+from bot.metrics import STAGE_SECONDS
 from bot.model import ModelError
 from bot.prompt import Context, Prompt
 from bot.request import Request
@@ -39,8 +40,9 @@ async def _compose(
     request: Request, message: Message, turn: Turn, files: Files, show: Callable[[Draft], None]
 ) -> tuple[Reply, Turn | None]:
     services, settings = request.services, request.services.settings
-    audience = await request.audience()
-    gathered = await context.gather(request, message, turn, audience)
+    with STAGE_SECONDS.labels("recall").time():
+        audience = await request.audience()
+        gathered = await context.gather(request, message, turn, audience)
     if not services.model:
         used = Context(message=turn, profile=gathered.profile, recalled=gathered.recalled[:LISTED_MATCHES])
         text = _listing(used) + ("\nWithout a model I cannot read files." if message.attachments else "")
@@ -62,10 +64,12 @@ async def _compose(
         # Listed in the receipt, so that whatever erases the first reply erases its copy.
         text, used, cache_key = cached.text, replace(used, recent=[*used.recent, cached]), None
     else:
-        text, mishaps = await Writing(request, services.model, prompt, audience, show).write(files.images)
+        with STAGE_SECONDS.labels("model").time():
+            text, mishaps = await Writing(request, services.model, prompt, audience, show).write(files.images)
         notes += mishaps
     text += "".join(f"\n\n*({note})*" for note in notes)
-    stored = await _keep(request, audience, used, text)
+    with STAGE_SECONDS.labels("store").time():
+        stored = await _keep(request, audience, used, text)
     if cache_key and stored and not notes:
         await services.shared.cache_reply(cache_key, stored.id)
     return Reply(text, markdown=True, memories=used.memories), stored
@@ -90,7 +94,7 @@ async def _keep(request: Request, audience: Audience, used: Context, text: str) 
         parent_id=used.message.id,
         answers=request.person.key,
     )
-    async with request.database.write() as transaction:
+    async with request.database.write(concurrent=True) as transaction:
         await check(transaction, audience, used)
         if not used.message.id or await people.has_paused(transaction, request.person.key):
             return None

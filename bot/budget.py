@@ -3,6 +3,7 @@
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from bot import metrics
 from bot.services import Services
 from bot.wording import duration
 from memory.records import Memory
@@ -25,7 +26,8 @@ def today(services: Services) -> date:
 
 
 async def spend(services: Services, payer: Payer, tokens: int) -> None:
-    async with services.database.write() as transaction:
+    metrics.TOKENS.inc(tokens)
+    async with services.database.write(concurrent=True) as transaction:
         await usage.add(transaction, today(services), payer.space, payer.person or "", tokens)
 
 

@@ -16,6 +16,7 @@ from memory.store import claims, people, turns
 log = logging.getLogger(__name__)
 
 RECENT_TURNS = 10
+RECALL_SECONDS = 5
 
 
 async def gather(request: Request, message: Message, turn: Turn, audience: Audience) -> Context:
@@ -42,7 +43,8 @@ async def _recalled(
     request: Request, turn: Turn, audience: Audience, earlier: list[Turn]
 ) -> tuple[list[Memory], list[Memory]]:
     try:
-        return await request.services.recall.for_reply(audience, turn, earlier)
+        async with asyncio.timeout(RECALL_SECONDS):
+            return await request.services.recall.for_reply(audience, turn, earlier)
     except Exception as error:
         log.warning("Answering without recall, because the index failed: %s", describe(error))
         return [], []

@@ -1,7 +1,6 @@
 """The one core that every adapter feeds."""
 
-import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
 
 from bot import admission, buttons, consent, conversation, intake
@@ -9,13 +8,11 @@ from bot.changes import Changes
 from bot.commands import panel, shortcuts
 from bot.commands.table import ACTIONS, find_command, is_command
 from bot.events import Command, Event, Message, Outlet, Press, Reply, Shortcut
+from bot.faults import explanation
 from bot.request import RefusalError, Request
 from bot.services import Services
-from memory.errors import describe
 from memory.records import Access, Person, Place, join_key
 from memory.store import places, spaces
-
-log = logging.getLogger(__name__)
 
 
 class Core:
@@ -23,6 +20,7 @@ class Core:
         self.services = services
         self.platforms = services.platforms
         self.changes = Changes(services)
+        self.connected: dict[str, Callable[[], bool]] = {}  # Each adapter says here whether its socket is up.
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""
@@ -32,7 +30,7 @@ class Core:
             else:
                 await conversation.handle(self.services, message, outlet)
         except Exception as error:
-            text = _explanation(error)
+            text = explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):
                 await outlet.post(Reply(text, private=outlet.can_whisper))
 
@@ -113,14 +111,5 @@ async def _explained(answer: Awaitable[Reply]) -> Reply | None:
     try:
         return await answer
     except Exception as error:
-        text = _explanation(error)
+        text = explanation(error)
         return Reply(text) if text else None
-
-
-def _explanation(error: Exception) -> str | None:
-    if isinstance(error, intake.RepeatError):
-        return None
-    if isinstance(error, RefusalError):
-        return str(error)
-    log.error("A request failed: %s", describe(error))
-    return "Sorry, something went wrong on my side. Please try again; the admin's log has the cause."

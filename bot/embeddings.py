@@ -30,9 +30,9 @@ class RemoteEmbedder:
             embedder = cls(client, str(settings.embedding_model))
             try:
                 embedder.dimensions = len((await embedder.embed_documents(["hello"]))[0])
-            except IndexUnavailableError as error:
+            except (IndexUnavailableError, openai.BadRequestError) as error:
                 raise SetupError(
-                    f"No embedding came from {embedder.name} ({type(error.__cause__).__name__}): "
+                    f"No embedding came from {embedder.name} ({type(error.__cause__ or error).__name__}): "
                     "check CONFIDANT_EMBEDDING_MODEL, CONFIDANT_EMBEDDING_URL and CONFIDANT_EMBEDDING_KEY."
                 ) from None
             yield embedder
@@ -51,6 +51,8 @@ class RemoteEmbedder:
                 )
                 ordered = sorted(answer.data, key=lambda item: item.index or 0)
                 vectors += [item.embedding for _, item in zip(batch, ordered, strict=True)]
+        except openai.BadRequestError:
+            raise  # The text is at fault, so waiting will not help.
         except Exception as error:  # The client does not validate a reply, so junk can raise nearly anything.
             raise IndexUnavailableError from error
         return vectors

@@ -52,7 +52,7 @@ async def keep(request: Request, turn: Turn) -> Turn:
         if turn.role is Role.ADDRESSED:
             await claim_only(request)
         return turn
-    async with request.database.write() as transaction:
+    async with request.database.write(concurrent=True) as transaction:
         turn = await turns.add(transaction, turn)
         if not await claims.claim(transaction, turn.channel, str(turn.source), turn.id):
             raise RepeatError
@@ -65,7 +65,7 @@ async def claim_only(request: Request, *, briefly: bool = False) -> None:
     """Claim the id of an event whose text is not kept, so that it is still acted on only once."""
     if request.event.id is None:
         return
-    async with request.database.write() as transaction:
+    async with request.database.write(concurrent=True) as transaction:
         if not await claims.claim(transaction, request.place.channel_key, request.event.id, briefly=briefly):
             raise RepeatError
 
@@ -75,7 +75,7 @@ async def claim_posts(
 ) -> None:
     """Tie the bot's posts to their stored reply. Without one they are tombstones, never read back."""
     if message_ids:
-        async with services.database.write() as transaction:
+        async with services.database.write(concurrent=True) as transaction:
             kept = stored.id if stored and await memories.by_ids(transaction, [stored.id]) else None
             for message_id in message_ids:
                 await claims.claim(transaction, place.channel_key, message_id, kept)

@@ -15,6 +15,7 @@ from bot.cleaning import clean
 from bot.settings import Settings
 from bot.thoughts import without_thoughts
 from bot.tokens import estimate_tokens
+from memory.errors import OutageError
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,10 @@ MAX_CHARACTERS = 200_000  # Of one answer with its thoughts. A model in a loop n
 
 class ModelError(Exception):
     """The message completes "Sorry, ...", and quotes neither the prompt nor the provider."""
+
+
+class ModelOutageError(ModelError, OutageError):
+    """The request was not at fault."""
 
 
 @dataclass
@@ -156,7 +161,8 @@ class ChatModel:
         except Exception as error:
             reason = _reason(error)
             log.warning("The model call failed (%s): %s.", type(error).__name__, reason)
-            raise ModelError(reason) from None
+            at_fault = isinstance(error, openai.APIStatusError) and error.status_code in (400, 413, 422)
+            raise (ModelError if at_fault else ModelOutageError)(reason) from None
 
     async def _open_stream(
         self, messages: Any, tools: Any, images: Sequence[str], completion: Completion

@@ -9,7 +9,6 @@ from bot.events import Platform
 from bot.learning.topics import Topics
 from bot.lines import Lines
 from bot.model import ChatModel
-from bot.rate_limit import RateLimit
 from bot.settings import Settings
 from bot.shared import Shared
 from memory.erasure import Erasure
@@ -33,7 +32,6 @@ class Services:
     topics: Topics
     uses: Uses
     shared: Shared
-    rate_limit: RateLimit
     platforms: dict[str, Platform] = field(default_factory=dict)
     lines: Lines = field(default_factory=Lines)
     recent_vectors: LRUCache[int, Sequence[float]] = field(default_factory=lambda: LRUCache(2000))

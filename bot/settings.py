@@ -1,5 +1,6 @@
 """Every setting, read from the environment and `.env`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -8,6 +9,8 @@ import limits
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from bot import rules
 from memory.errors import SetupError
@@ -24,13 +27,26 @@ def _rate(value: str) -> str:
     raise ValueError("write a rate such as 20/minute, or off")
 
 
-def _url(*schemes: str) -> AfterValidator:
+def _url(*schemes: str) -> BeforeValidator:
     def check(value: str) -> str:
-        if not value.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        if not value.strip().lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
             raise ValueError(f"write an address that starts with {' or '.join(f'{s}://' for s in schemes)}")
         return value
 
-    return AfterValidator(check)
+    return BeforeValidator(check)
+
+
+def _postgres(value: str) -> str:
+    try:
+        if make_url(value.strip()).drivername.partition("+")[0] in ("postgresql", "postgres"):
+            return value.strip()
+    except (ArgumentError, ValueError):
+        pass
+    raise ValueError("write postgresql://user:password@host/database, or remove it to use SQLite")
+
+
+def _numbers(value: str) -> list[str]:
+    return re.sub(r"[,;\[\]]", " ", value).split()
 
 
 LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -175,8 +191,52 @@ class Settings(BaseSettings):
         "An OpenAI-compatible endpoint to embed with, such as https://api.openai.com/v1.",
     )
     embedding_key: SecretStr | None = setting("CONFIDANT_EMBEDDING_KEY", None, "That endpoint's key.")
+    database_url: Annotated[SecretStr, BeforeValidator(_postgres)] | None = setting(
+        "CONFIDANT_DATABASE_URL",
+        None,
+        "PostgreSQL in place of SQLite: postgresql://user:password@host/database.",
+    )
     qdrant_url: HttpUrl | None = setting(
         "QDRANT_URL", None, "A Qdrant server, in place of the embedded index."
+    )
+    qdrant_api_key: SecretStr | None = setting("QDRANT_API_KEY", None, "That server's key.")
+    qdrant_collection: str = setting(
+        "QDRANT_COLLECTION",
+        "confidant",
+        "The collection, which a rebuild replaces.",
+        pattern=r"^[\w-]{1,100}$",
+    )
+    qdrant_shards: int = setting("QDRANT_SHARDS", 1, "Shards of a new collection.", ge=1)
+    qdrant_replicas: int = setting("QDRANT_REPLICAS", 1, "Copies of each shard of a new collection.", ge=1)
+    qdrant_timeout: int = setting("QDRANT_TIMEOUT", 10, "Seconds that one request to Qdrant may take.", ge=1)
+    redis_url: Annotated[SecretStr, _url("redis", "rediss", "unix")] | None = setting(
+        "REDIS_URL", None, "Redis, so that replicas share rate limits and the reply cache."
+    )
+    discord_shard_count: int | None = setting(
+        "DISCORD_SHARD_COUNT",
+        None,
+        "How many shards all processes run together. Unset means no sharding.",
+        ge=1,
+    )
+    discord_shard_ids: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_numbers)] = setting(
+        "DISCORD_SHARD_IDS", "", "The shards that this process runs, such as 0,1. Unset means all."
+    )
+    max_pending: int = setting(
+        "CONFIDANT_MAX_PENDING",
+        200,
+        "Messages that may await an answer before people are told to try again.",
+        ge=1,
+    )
+    metrics_port: int | None = setting(
+        "CONFIDANT_METRICS_PORT",
+        None,
+        "The port of /healthz, /readyz and /metrics. Unset means none.",
+        ge=1,
+        le=65535,
+    )
+    metrics_host: str = setting("CONFIDANT_METRICS_HOST", "127.0.0.1", "The address that they listen on.")
+    log_format: Annotated[Literal["text", "json"], LowerCase] = setting(
+        "CONFIDANT_LOG_FORMAT", "text", "text or json."
     )
 
     discord_api_url: HttpUrl | None = setting("DISCORD_API_URL", None, "Discord's REST address, for a proxy.")
@@ -200,6 +260,10 @@ class Settings(BaseSettings):
         if (self.model or self.learning_model) and not (self.openai_api_key or self.openai_base_url):
             raise ValueError(
                 "With CONFIDANT_MODEL, set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
+            )
+        if not all(0 <= shard < (self.discord_shard_count or 0) for shard in self.discord_shard_ids):
+            raise ValueError(
+                "With DISCORD_SHARD_IDS, set DISCORD_SHARD_COUNT to more than the highest of them"
             )
         if self.embedding_url and not self.embedding_model:
             raise ValueError("CONFIDANT_EMBEDDING_URL is set, so name its model in CONFIDANT_EMBEDDING_MODEL")

@@ -8,7 +8,11 @@ class SetupError(Exception):
     """Something that only the admin can put right. The message names the cause and the fix."""
 
 
-class IndexUnavailableError(Exception):
+class OutageError(Exception):
+    """A service is away. A job that meets one waits for it, however long that takes."""
+
+
+class IndexUnavailableError(OutageError):
     """The vector index or the embedder did not answer. SQL still holds everything."""
 
 

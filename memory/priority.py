@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, update
 
 from memory.errors import describe
 from memory.records import Memory, Turn
-from memory.store.database import Database
+from memory.store.database import Database, in_batches
 from memory.store.schema import memories
 
 log = logging.getLogger(__name__)
@@ -46,19 +46,19 @@ class Uses:
 
     async def save(self) -> None:
         counted, self._unsaved = self._unsaved, Counter()
-        if counted:
-            add = (
-                update(memories)
-                .where(memories.c.id == bindparam("one"))
-                .values(uses=memories.c.uses + bindparam("more"))
-            )
-            async with self._database.write() as transaction:
-                await transaction.execute(add, [{"one": one, "more": more} for one, more in counted.items()])
+        add = (
+            update(memories)
+            .where(memories.c.id == bindparam("one"))
+            .values(uses=memories.c.uses + bindparam("more"))
+        )
+        try:
+            for batch in in_batches(counted.items(), 500):
+                async with self._database.write() as transaction:
+                    await transaction.execute(add, [{"one": one, "more": more} for one, more in batch])
+        except Exception as error:
+            log.warning("A minute's counts of use are lost: %s", describe(error))
 
     async def keep_saving(self) -> None:
         while True:
             await asyncio.sleep(SAVE_SECONDS)
-            try:
-                await self.save()
-            except Exception as error:
-                log.warning("A minute's counts of use are lost: %s", describe(error))
+            await self.save()

@@ -4,23 +4,25 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
-from memory.errors import describe
+from memory.errors import OutageError, describe
 from memory.store import jobs
 from memory.store.database import Database, in_batches
+from memory.store.faults import storage_fault
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
-GATHER_SECONDS = 0.05  # Lets a burst of messages become one batch.
+GATHER_SECONDS = 0.1  # Lets a burst of messages become one batch.
 
 
 @dataclass(frozen=True)
 class Handler:
     run: Callable[[list[str]], Awaitable[None]]  # Takes the keys of a batch of jobs.
     batch: int = 1
+    lanes: int = 1  # How many batches may run at once. A slow kind holds up no other.
     every: float | None = None  # Seconds after which a standing job comes round again.
     again_after: float = 0  # The wait for a job that was asked for again while it ran.
 
@@ -30,22 +32,21 @@ class Worker:
         self._database = database
         self.handlers: dict[str, Handler] = {}  # In the order in which they are settled.
         self._wake = asyncio.Event()
-        # One lane for each kind, so that a slow kind holds up no other.
-        self._lanes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._lanes: defaultdict[tuple[str, int], asyncio.Lock] = defaultdict(asyncio.Lock)
         database.on_jobs_queued = self._wake.set
 
     async def run(self) -> None:
         """Work until cancelled."""
-        draining: dict[str, asyncio.Task[None]] = {}
+        draining: dict[tuple[str, int], asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as tasks:
             while True:
                 self._wake.clear()
-                idle = [kind for kind in self.handlers if kind not in draining or draining[kind].done()]
-                try:
-                    for kind in await jobs.due_kinds(self._database, idle) if idle else []:
-                        draining[kind] = tasks.create_task(self._drain(kind))
-                except Exception as error:
-                    log.error("The job queue cannot be read: %s", describe(error))
+                for kind in await self._due_kinds():
+                    lanes = ((kind, number) for number in range(self.handlers[kind].lanes))
+                    if idle := next(
+                        (lane for lane in lanes if lane not in draining or draining[lane].done()), None
+                    ):
+                        draining[idle] = tasks.create_task(self._drain(idle))
                 with suppress(TimeoutError):
                     # Not wait_for: on Python 3.11 it swallows a cancellation that comes with a wake-up.
                     async with asyncio.timeout(POLL_SECONDS):
@@ -63,70 +64,80 @@ class Worker:
         if keys:
             await self._run_batch(kind, [str(key) for key in keys])
 
-    async def settle(
-        self,
-        only: str | None = None,
-        advance: Callable[[int], None] = lambda _: None,
-        *,
-        until_failure: bool = False,
-    ) -> None:
+    async def work_off(self, kind: str, advance: Callable[[int], None]) -> bool:
+        """Run all jobs of a kind that no other worker holds. Stops at the first failure, with False."""
+        for batch in in_batches(await jobs.keys_of(self._database, kind), self.handlers[kind].batch):
+            if await self._run_batch(kind, batch) is False:
+                return False
+            advance(len(batch))
+        return True
+
+    async def settle(self) -> None:
         """Try every job once now, whatever its delay, and then the jobs that follow from those."""
         spent: set[tuple[str, str]] = set()
         busy = True
         while busy:
             busy = False
-            for kind in [only] if only else self.handlers:
-                handler = self.handlers[kind]
-                async with self._lanes[kind]:
+            for kind, handler in self.handlers.items():
+                async with AsyncExitStack() as lanes:
+                    for number in range(handler.lanes):
+                        await lanes.enter_async_context(self._lanes[kind, number])
                     keys = [
-                        j.key for j in await jobs.waiting(self._database, kind) if (kind, j.key) not in spent
+                        key for key in await jobs.keys_of(self._database, kind) if (kind, key) not in spent
                     ]
                     for batch in in_batches(keys, handler.batch):
                         busy = True
-                        succeeded = await self._run_batch(kind, batch)
-                        if until_failure and not succeeded:
-                            return
-                        if not succeeded or handler.every:
+                        if not await self._run_batch(kind, batch) or handler.every:
                             spent.update((kind, key) for key in batch)
-                        advance(len(batch))
 
-    async def _drain(self, kind: str) -> None:
+    async def _due_kinds(self) -> list[str]:
+        try:
+            return await jobs.due_kinds(self._database, tuple(self.handlers))
+        except Exception as error:
+            log.error("The job queue cannot be read: %s", storage_fault(error) or describe(error))
+            return []
+
+    async def _drain(self, lane: tuple[str, int]) -> None:
         try:
             while True:
-                async with self._lanes[kind]:
-                    if not await self._run_batch(kind):
+                async with self._lanes[lane]:
+                    if not await self._run_batch(lane[0]):
                         return
         except Exception as error:
-            log.error("The job queue cannot be written: %s", describe(error))
+            log.error("The job queue cannot be written: %s", storage_fault(error) or describe(error))
 
-    async def _run_batch(self, kind: str, keys: list[str] | None = None) -> bool:
-        """Whether there were jobs, and they succeeded."""
-        handler = self.handlers[kind]
-        async with self._database.write() as transaction:
-            held = await jobs.lease(transaction, kind, len(keys) if keys else handler.batch, keys)
-        if not held:
-            return False
+    async def _run_batch(self, kind: str, keys: list[str] | None = None) -> bool | None:
+        """Whether the jobs succeeded, or None if there were none to take."""
+        async with self._database.write(concurrent=True) as transaction:
+            held = await jobs.lease(transaction, kind, len(keys) if keys else self.handlers[kind].batch, keys)
+        return await self._renewing(held, self._attempt(held)) if held else None
+
+    async def _attempt(self, held: list[jobs.Job]) -> bool:
+        kind, handler = held[0].kind, self.handlers[held[0].kind]
         try:
-            await self._renewing(held, handler.run([job.key for job in held]))
+            await handler.run([job.key for job in held])
         except Exception as error:
+            outage = isinstance(error, OutageError) or bool(storage_fault(error))
+            if len(held) > 1 and not outage:  # One bad job must not take its batch down with it.
+                return all([await self._attempt([job]) for job in held])
             log.warning("%d %s job(s) failed: %s", len(held), kind, describe(error))
-            async with self._database.write() as transaction:
-                await jobs.fail(transaction, held, type(error).__name__)
+            async with self._database.write(concurrent=True) as transaction:
+                await jobs.fail(transaction, held, type(error).__name__, outage=outage)
             return False
-        async with self._database.write() as transaction:
+        async with self._database.write(concurrent=True) as transaction:
             await jobs.finish(transaction, held, handler.again_after)
             if handler.every:
                 await jobs.enqueue(transaction, kind, delay=handler.every)
         return True
 
-    async def _renewing(self, held: list[jobs.Job], work: Awaitable[None]) -> None:
+    async def _renewing(self, held: list[jobs.Job], work: Awaitable[bool]) -> bool:
         """Leases are short, so that a dead worker's jobs are soon taken over. A live one renews its own."""
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=jobs.LEASE_SECONDS / 3))[0]:
                 async with self._database.write() as transaction:
-                    await jobs.hold(transaction, held, jobs.LEASE_SECONDS)
-            task.result()
+                    await jobs.renew(transaction, held)
+            return task.result()
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            if task.cancel():
+                await asyncio.wait([task])

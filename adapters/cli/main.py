@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import logs, serving
+from adapters.cli import logs, serving, upkeep
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
@@ -32,8 +32,19 @@ def start(context: typer.Context) -> None:
 @app.command()
 def run() -> None:
     """Run the bot on every platform that has tokens."""
-    logs.configure(logging.INFO)
-    asyncio.run(serving.serve(load_settings()))
+    settings = logs.started(logging.INFO)
+    if not (platforms := serving.configured_platforms(settings)):
+        raise SetupError(
+            "No token is set: run `confidant setup`, put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, "
+            "in .env, or try `confidant chat`."
+        )
+    asyncio.run(serving.serve(settings, platforms))
+
+
+@app.command()
+def worker() -> None:
+    """Run only the background jobs, beside replicas that share PostgreSQL and Qdrant."""
+    asyncio.run(serving.serve(logs.started(logging.INFO), ()))
 
 
 @app.command()
@@ -44,23 +55,14 @@ def chat(
     """Chat with the bot in this terminal."""
 
     async def talk() -> None:
-        async with open_core(load_settings()) as core:
+        async with open_core(logs.started()) as core:
             await (json_lines.serve(core) if json else interactive.serve(core, user))
 
-    logs.configure(logging.WARNING)
     asyncio.run(talk())
 
 
-@app.command()
-def reindex() -> None:
-    """Rebuild the search index from the database. Stop the bot first."""
-
-    async def rebuild() -> None:
-        async with open_core(load_settings(), reindex=True):
-            print("The index is rebuilt.")
-
-    logs.configure(logging.WARNING)
-    asyncio.run(rebuild())
+for command in (upkeep.reindex, upkeep.backup, upkeep.restore, upkeep.jobs):
+    app.command()(command)
 
 
 def main() -> None:

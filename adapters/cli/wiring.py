@@ -1,28 +1,27 @@
 """Builds a running core from the settings."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from pathlib import Path
 
-import filelock
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sqlalchemy.exc import DatabaseError
 
+from adapters.cli import storage
 from bot import model
 from bot.core import Core
 from bot.embeddings import RemoteEmbedder
 from bot.learning import background, summaries
 from bot.learning.topics import Topics
-from bot.rate_limit import RateLimit
 from bot.services import Services
 from bot.settings import Settings
 from bot.shared import Shared
 from bot.wording import counted
 from memory.erasure import Erasure, Retention
-from memory.errors import SetupError
+from memory.errors import IndexUnavailableError, SetupError
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
@@ -31,26 +30,25 @@ from memory.priority import Uses
 from memory.recall.search import Recall
 from memory.store import jobs, turns
 from memory.store.migrations import migrate
-from memory.store.sqlite import SqliteDatabase
 from memory.worker import Handler, Worker
 
-DATABASE_FILE = "confidant.db"
+MODEL_LANES = 8  # Background calls to the model at once.
 
 
 @asynccontextmanager
-async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Core]:
+async def open_core(
+    settings: Settings, *, reindex: bool = False, working: bool = True
+) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
-        stack.enter_context(_sole_use_of(settings.data_dir))
-        database = SqliteDatabase(settings.data_dir / DATABASE_FILE)
-        stack.push_async_callback(database.close)
+        sole = reindex or not (settings.qdrant_url and settings.database_url)
+        database = await stack.enter_async_context(storage.claimed_database(settings, sole=sole))
         try:
             await migrate(database)
-        except DatabaseError as error:
-            raise SetupError(
-                f"The database cannot be opened ({error.orig}): restore it from a backup."
-            ) from None
-        async with database.write() as transaction:
-            await jobs.release_all(transaction)  # Whoever held them is gone, since the folder is ours.
+        except (DatabaseError, sqlite3.Error) as error:
+            raise storage.unreadable(error) from None
+        if sole:
+            async with database.write() as transaction:
+                await jobs.release_all(transaction)  # Whoever held them is gone.
 
         # Before the index is touched, so that a wrong model name leaves it whole.
         embedder = await _embedder(settings, stack)
@@ -58,7 +56,13 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
-        await indexer.open(afresh=reindex)
+        try:
+            await indexer.open(afresh=reindex)
+        except IndexUnavailableError as error:
+            raise SetupError(
+                f"Qdrant did not answer ({type(error.__cause__).__name__}): "
+                "check QDRANT_URL, QDRANT_API_KEY and that the server runs."
+            ) from None
         chat_model, learning_model = await _models(settings, stack)
         services = Services(
             settings=settings,
@@ -71,16 +75,15 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
             embedder=embedder,
             topics=Topics(embedder),
             uses=Uses(database),
-            shared=Shared(settings.reply_cache_seconds),
-            rate_limit=RateLimit(settings.rate_limit),
+            shared=Shared(settings, await _redis(settings, stack)),
         )
         worker = services.worker
         worker.handlers = _handlers(services, indexer, index)
         await _finish_rebuilding(indexer, worker)
         await worker.schedule_standing_jobs()
         stack.push_async_callback(services.uses.save)
-        for work in (worker.run(), services.uses.keep_saving()):
-            task = asyncio.create_task(work)
+        for work in (worker.run, services.uses.keep_saving) if working else ():
+            task = asyncio.create_task(work())
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
         yield Core(services)
@@ -89,15 +92,14 @@ async def open_core(settings: Settings, *, reindex: bool = False) -> AsyncIterat
 def _handlers(services: Services, indexer: Indexer, index: Index) -> dict[str, Handler]:
     """In the order of their causes, which is the order in which they are settled."""
     erasure, paid = services.erasure, bool(services.learning_model)
+    learn, summarise = partial(background.learn, services), partial(summaries.summarise, services)
     return {
         jobs.TRIM: Handler(erasure.trim_context, batch=100),
         jobs.TIDY: Handler(erasure.tidy, every=600),
-        jobs.LEARN: Handler(
-            partial(background.learn, services), again_after=turns.LEARN_AFTER_QUIET if paid else 0
-        ),
-        jobs.SUMMARISE: Handler(
-            partial(summaries.summarise, services), again_after=turns.SITTING_GAP.total_seconds()
-        ),
+        jobs.LEARN: Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
+        if paid
+        else Handler(learn, batch=20),
+        jobs.SUMMARISE: Handler(summarise, lanes=MODEL_LANES, again_after=turns.SITTING_GAP.total_seconds()),
         jobs.INDEX: Handler(indexer.sync, batch=64),
         jobs.SCRUB: Handler(erasure.scrub),
         jobs.COMPACT: Handler(lambda _: index.compact()),
@@ -112,26 +114,17 @@ async def _models(settings: Settings, stack: AsyncExitStack) -> list[model.ChatM
     return [model.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
 
 
-@contextmanager
-def _sole_use_of(folder: Path) -> Iterator[None]:
-    lock = filelock.FileLock(folder / "lock", blocking=False, thread_local=False)
+async def _redis(settings: Settings, stack: AsyncExitStack) -> object:
+    if not settings.redis_url:
+        return None
+    from redis.asyncio import Redis  # Imported only if used.
+
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise SetupError(
-            f"The data folder {folder} is in use by another Confidant: "
-            "stop that one, or set another CONFIDANT_DATA_DIR."
-        ) from None
-    except OSError as error:
-        raise SetupError(
-            f"The data folder {folder} cannot be used ({error.strerror}): "
-            "set CONFIDANT_DATA_DIR to a writable folder."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+        client = Redis.from_url(settings.redis_url.get_secret_value())
+    except ValueError:
+        raise SetupError("REDIS_URL is not valid: write redis://host:6379/0.") from None
+    stack.push_async_callback(client.aclose)
+    return client
 
 
 async def _embedder(settings: Settings, stack: AsyncExitStack) -> Embedder:
@@ -147,8 +140,8 @@ async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
             # The bar itself is drawn only on a terminal.
             progress.print(f"Rebuilding the index: {counted(left, 'memory', 'memories')} to go.")
             task = progress.add_task("Indexing", total=left)
-            await worker.settle(jobs.INDEX, lambda done: progress.advance(task, done), until_failure=True)
-        if await indexer.left_to_rebuild():
+            finished = await worker.work_off(jobs.INDEX, lambda done: progress.advance(task, done))
+        if await indexer.left_to_rebuild() and not finished:
             raise SetupError(
                 "The index could not be rebuilt: check the embedder and the index, "
                 "then start again to resume."
@@ -163,4 +156,10 @@ def _index(settings: Settings) -> Index:
 
     from memory.index.server import ServerIndex
 
-    return ServerIndex(AsyncQdrantClient(settings.qdrant_url, check_compatibility=False))
+    key = settings.qdrant_api_key.get_secret_value() if settings.qdrant_api_key else None
+    client = AsyncQdrantClient(
+        settings.qdrant_url, api_key=key, timeout=settings.qdrant_timeout, check_compatibility=False
+    )
+    return ServerIndex(
+        client, settings.qdrant_collection, shards=settings.qdrant_shards, replicas=settings.qdrant_replicas
+    )

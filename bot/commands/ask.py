@@ -32,12 +32,13 @@ async def ask(command: Request, question: str) -> Reply:
         turn = await intake.as_turn(request, message)
         if forget_that.is_asked(turn.text):
             return await forget_that.confirmation(request, turn, can_whisper=True)
-        if refusal := await admission.over_budget(command):
+        if refusal := await admission.refusal_to_answer(command, line):
             raise RefusalError(refusal)
         request = replace(request, asked_in=command.place.space_key)
         turn = await intake.keep(request, turn)
-    async with line.answering:
-        reply, stored = await answering.answer(request, message, turn)
+    with command.services.lines.waiting_in(line):
+        async with line.answering:
+            reply, stored = await answering.answer(request, message, turn)
     why = (
         [Choice("Why this answer?", "why", (stored.id, 1), keeps_message=True)]
         if stored and reply.memories

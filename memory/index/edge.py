@@ -80,9 +80,12 @@ class EdgeIndex:
             self._traits.pop(one * MAX_PIECES, None)
 
     def _update(self, operation: edge.UpdateOperation) -> None:
-        self._shard.update(operation)
-        if self._copy:
-            self._copy.update(operation)
+        try:
+            self._shard.update(operation)
+            if self._copy:
+                self._copy.update(operation)
+        except Exception as error:  # Such as a full disk. Edge raises a bare Exception for everything.
+            raise IndexUnavailableError from error
 
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False

@@ -6,7 +6,7 @@ from memory.index.protocol import Embedder, Entry, Index
 from memory.index.traits import Traits
 from memory.records import Turn
 from memory.store import jobs, marks, memories
-from memory.store.database import Database
+from memory.store.database import Database, Reader
 
 COMPACT_WITHIN_SECONDS = 20 * 3600
 
@@ -23,23 +23,21 @@ class Indexer:
         stamp = f"{self._embedder.name} {self._embedder.dimensions} recipe {documents.RECIPE} store {store}"
         # An interrupted rebuild is resumed rather than begun again.
         afresh = afresh and not await self.left_to_rebuild()
-        if await self._index.open(stamp, self._embedder.dimensions) and not afresh and await self._is_whole():
-            return
-        # Queued first, so that a crash cannot leave an empty index that looks finished.
+        # In one exclusive transaction, so that processes that start together build one index.
         async with self._database.write() as transaction:
+            opened = await self._index.open(stamp, self._embedder.dimensions)
+            if opened and not afresh and await self._is_whole(transaction):
+                return
             await jobs.enqueue(
                 transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE)
             )
             await marks.put(transaction, marks.REBUILDING, "yes")
-        await self._index.reset(stamp, self._embedder.dimensions)
+            await self._index.reset(stamp, self._embedder.dimensions)
 
-    async def _is_whole(self) -> bool:
-        """An index can open and still have lost points, to a power cut or a partial copy."""
-        async with self._database.write() as transaction:
-            due = await memories.count(transaction, memories.IS_SEARCHABLE) - await jobs.count(
-                transaction, jobs.INDEX
-            )
-            return await self._index.count() >= due
+    async def _is_whole(self, sql: Reader) -> bool:
+        """An index can open and still lack points, after a power cut, a partial copy or a crash in `open`."""
+        due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
+        return await self._index.count() >= due
 
     async def left_to_rebuild(self) -> int:
         """How many memories a rebuild still has to index. At none, the rebuild is over."""

@@ -1,31 +1,61 @@
 """The index on a Qdrant server or cluster."""
 
-from collections.abc import Collection, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from qdrant_client import AsyncQdrantClient, models
-from qdrant_client.http.exceptions import ApiException
+from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
-from memory.errors import SetupError
+from memory.errors import IndexUnavailableError
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
+from memory.store.database import in_batches
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+RETRY_WAITS = (0.1, 0.5)
+
+
+def _retried(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """The client never retries. Every call here is safe to make twice."""
+
+    @wraps(call)
+    async def retrying(*args: P.args, **kwargs: P.kwargs) -> T:
+        waits = iter(RETRY_WAITS)
+        while True:
+            try:
+                return await call(*args, **kwargs)
+            except (ApiException, ResourceExhaustedResponse) as error:
+                if isinstance(error, UnexpectedResponse) and error.status_code in (400, 413, 422):
+                    raise
+                if (wait := next(waits, None)) is None:
+                    raise IndexUnavailableError from error
+            await asyncio.sleep(wait)
+
+    return retrying
 
 
 class ServerIndex:
-    def __init__(self, client: AsyncQdrantClient, collection: str = "confidant") -> None:
+    def __init__(
+        self, client: AsyncQdrantClient, collection: str = "confidant", *, shards: int = 1, replicas: int = 1
+    ) -> None:
         self._client = client
         self._collection = collection
+        self._shards = shards
+        self._replicas = replicas
 
+    @_retried
     async def open(self, stamp: str, dimensions: int) -> bool:
-        try:
-            if not await self._client.collection_exists(self._collection):
-                return False
-        except ApiException as error:
-            raise SetupError(
-                f"Qdrant did not answer ({type(error).__name__}): check QDRANT_URL and that the server runs."
-            ) from None
-        metadata = (await self._client.get_collection(self._collection)).config.metadata or {}
-        return bool(metadata.get("built_with") == stamp)
+        if not await self._client.collection_exists(self._collection):
+            return False
+        collection = await self._client.get_collection(self._collection)
+        return bool((collection.config.metadata or {}).get("built_with") == stamp)
 
+    @_retried
     async def reset(self, stamp: str, dimensions: int) -> None:
         if await self._client.collection_exists(self._collection):
             await self._client.delete_collection(self._collection)
@@ -34,6 +64,8 @@ class ServerIndex:
             vectors_config={"dense": models.VectorParams(size=dimensions, distance=models.Distance.COSINE)},
             sparse_vectors_config={"words": models.SparseVectorParams(modifier=models.Modifier.IDF)},
             hnsw_config=models.HnswConfigDiff(m=0),
+            shard_number=self._shards,
+            replication_factor=self._replicas,
             metadata={"built_with": stamp},
         )
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
@@ -41,6 +73,7 @@ class ServerIndex:
         for field in ("memory", "piece", "secondhand"):
             await self._client.create_payload_index(self._collection, field, models.PayloadSchemaType.INTEGER)
 
+    @_retried
     async def put(self, entries: Sequence[Entry]) -> None:
         points = [
             models.PointStruct(
@@ -49,11 +82,17 @@ class ServerIndex:
             for entry in entries
             for point_id, dense, sparse, payload in entry.points()
         ]
-        await self._client.upsert(self._collection, points)
+        for batch in in_batches(points, 500):  # A request may have 32 MB.
+            await self._client.upsert(self._collection, batch)
 
+    @_retried
     async def remove(self, memory_ids: Collection[int]) -> None:
-        await self._client.delete(self._collection, _where("memory", models.MatchAny(any=list(memory_ids))))
+        if memory_ids:
+            await self._client.delete(
+                self._collection, _where("memory", models.MatchAny(any=list(memory_ids)))
+            )
 
+    @_retried
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
     ) -> list[Hit]:
@@ -77,6 +116,7 @@ class ServerIndex:
             for p in response.points
         ]
 
+    @_retried
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
 

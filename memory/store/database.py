@@ -59,8 +59,15 @@ class Database(ABC):
             return (await connection.execute(statement, values)).all()
 
     @abstractmethod
-    def write(self) -> AbstractAsyncContextManager[Transaction]:
-        """A transaction in which what was read still holds at the commit."""
+    def write(self, *, concurrent: bool = False) -> AbstractAsyncContextManager[Transaction]:
+        """A transaction in which what was read still holds at the commit.
+
+        `concurrent` ones may run beside each other, so they only add rows, or change the job rows they own.
+        """
+
+    @abstractmethod
+    def snapshot(self) -> AbstractAsyncContextManager[AsyncConnection]:
+        """A connection that sees one state of the database, and holds up no writer."""
 
     @abstractmethod
     async def scrub(self) -> None:

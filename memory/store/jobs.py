@@ -3,10 +3,11 @@
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from sqlalchemy import bindparam, delete, func, select, text, update
+from sqlalchemy import Executable, bindparam, delete, func, select, text, update
 
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Reader, Rows, Transaction, hot
 from memory.store.schema import jobs
 
 INDEX = "index"
@@ -19,6 +20,7 @@ COMPACT = "compact"
 
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
+OUTAGE_ATTEMPTS = 3  # Keeps the wait between tries under a minute.
 SCRUB_DAILY = 20 * 3600
 
 _ENQUEUE = hot(
@@ -84,22 +86,22 @@ async def lease(
         .where(jobs.c.kind == kind, wanted, jobs.c.leased_until < now, jobs.c.attempts < MAX_ATTEMPTS)
         .order_by(jobs.c.due_at)
         .limit(limit)
+        .with_for_update(skip_locked=True)
+        .cte("free")
+        .prefix_with("MATERIALIZED", dialect="postgresql")  # Or the limit could be applied more than once.
     )
     taken = (
         update(jobs)
-        .where(jobs.c.kind == kind, jobs.c.key.in_(free))
+        .where(jobs.c.kind == kind, jobs.c.key.in_(select(free.c.key)))
         .values(leased_until=now + LEASE_SECONDS)
         .returning(jobs.c.key, jobs.c.requests, jobs.c.attempts)
     )
     return [Job(kind, *row) for row in await transaction.fetch(taken)]
 
 
-async def hold(transaction: Transaction, held: Sequence[Job], seconds: float) -> None:
-    """Renew a lease, or with 0 seconds give it up."""
-    where = (jobs.c.kind == held[0].kind, jobs.c.key.in_([job.key for job in held]))
-    await transaction.execute(
-        update(jobs).where(*where).values(leased_until=seconds and time.time() + seconds)
-    )
+async def renew(transaction: Transaction, held: Sequence[Job]) -> None:
+    where = (jobs.c.kind == held[0].kind, jobs.c.key.in_([job.key for job in held]), jobs.c.leased_until > 0)
+    await transaction.execute(update(jobs).where(*where).values(leased_until=time.time() + LEASE_SECONDS))
 
 
 async def finish(transaction: Transaction, done: Sequence[Job], again_after: float = 0) -> None:
@@ -114,13 +116,14 @@ async def finish(transaction: Transaction, done: Sequence[Job], again_after: flo
     )
 
 
-async def fail(transaction: Transaction, failed: Sequence[Job], cause: str) -> None:
+async def fail(transaction: Transaction, failed: Sequence[Job], cause: str, *, outage: bool) -> None:
+    """An outage is not the job's fault, so it never gets a job set aside."""
     rows = [
         {
             "of_kind": job.kind,
             "of_key": job.key,
-            "tried": job.attempts + 1,
-            "again": time.time() + 2 * 3**job.attempts,
+            "tried": min(job.attempts + 1, OUTAGE_ATTEMPTS) if outage else job.attempts + 1,
+            "again": time.time() + 2 * 3 ** (min(job.attempts, OUTAGE_ATTEMPTS) if outage else job.attempts),
             "cause": cause,
         }
         for job in failed
@@ -132,16 +135,49 @@ async def release_all(transaction: Transaction) -> None:
     await transaction.execute(update(jobs).where(jobs.c.leased_until > 0).values(leased_until=0))
 
 
-async def due_kinds(sql: Reader, kinds: Iterable[str]) -> list[str]:
-    now, names = time.time(), list(kinds)
+async def due_kinds(sql: Reader, kinds: tuple[str, ...]) -> list[str]:
+    (row,) = await sql.fetch(_which_are_due(kinds), {"now": time.time()})
+    return [kind for kind, due in zip(kinds, row, strict=True) if due]
+
+
+@cache
+def _which_are_due(kinds: tuple[str, ...]) -> Executable:
+    now = bindparam("now", type_=jobs.c.due_at.type)
     ready = (jobs.c.due_at <= now, jobs.c.leased_until < now, jobs.c.attempts < MAX_ATTEMPTS)
-    (row,) = await sql.fetch(select(*(select(jobs).where(jobs.c.kind == k, *ready).exists() for k in names)))
-    return [kind for kind, due in zip(names, row, strict=True) if due]
+    return hot(select(*(select(jobs.c.key).where(jobs.c.kind == k, *ready).exists().label(k) for k in kinds)))
 
 
-async def waiting(sql: Reader, kind: str) -> list[Job]:
-    rows = await sql.fetch(select(jobs).where(jobs.c.kind == kind).order_by(jobs.c.due_at))
-    return [Job(row.kind, row.key, row.requests, row.attempts) for row in rows]
+async def keys_of(sql: Reader, kind: str) -> list[str]:
+    return [
+        row.key
+        for row in await sql.fetch(select(jobs.c.key).where(jobs.c.kind == kind).order_by(jobs.c.due_at))
+    ]
+
+
+async def overview(sql: Reader) -> Rows:
+    alive, is_due = jobs.c.attempts < MAX_ATTEMPTS, jobs.c.due_at <= time.time()
+    counts = select(
+        jobs.c.kind,
+        func.count().filter(alive, is_due).label("due"),
+        func.count().filter(alive, ~is_due).label("later"),
+        func.count().filter(~alive).label("set_aside"),
+        func.min(jobs.c.due_at).filter(alive, is_due).label("due_since"),
+    )
+    return await sql.fetch(counts.group_by(jobs.c.kind).order_by(jobs.c.kind))
+
+
+async def set_aside(sql: Reader, limit: int) -> Rows:
+    return await sql.fetch(select(jobs).where(jobs.c.attempts >= MAX_ATTEMPTS).limit(limit))
+
+
+async def retry_set_aside(transaction: Transaction) -> int:
+    return await transaction.execute(
+        update(jobs).where(jobs.c.attempts >= MAX_ATTEMPTS).values(attempts=0, due_at=time.time())
+    )
+
+
+async def ping(sql: Reader) -> Rows:
+    return await sql.fetch(select(jobs.c.kind).limit(1))
 
 
 async def count(sql: Reader, kind: str) -> int:

@@ -71,7 +71,7 @@ class SqliteDatabase(Database):
         return list(map(row._make, self._reader.execute(sql, given)))
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Transaction]:
+    async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
         async with self._writing:
             held = await self._connected_writer()
             transaction = SqliteTransaction(held)
@@ -86,6 +86,15 @@ class SqliteDatabase(Database):
                 raise
         if transaction.queued_jobs:
             self.on_jobs_queued()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+        async with self.engine.connect() as connection:
+            await connection.exec_driver_sql("BEGIN")
+            try:
+                yield connection
+            finally:
+                await connection.exec_driver_sql("ROLLBACK")
 
     async def scrub(self) -> None:
         """secure_delete misses the copies that a page split leaves behind, so the file is written anew."""

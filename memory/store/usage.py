@@ -16,15 +16,12 @@ _ADD = hot(
         " ON CONFLICT (day, space, person) DO UPDATE SET tokens = usage.tokens + excluded.tokens"
     )
 )
+_TOTAL = func.sum(usage.c.tokens).cast(usage.c.tokens.type)  # PostgreSQL would give a decimal.
 _IN_SPACE, _BY_PERSON = usage.c.space == bindparam("space"), usage.c.person == bindparam("person")
 
 
 def _spent(*where: ColumnElement[bool]) -> ColumnElement[Any]:
-    return (
-        select(func.coalesce(func.sum(usage.c.tokens), 0))
-        .where(usage.c.day == bindparam("day"), *where)
-        .scalar_subquery()
-    )
+    return select(func.coalesce(_TOTAL, 0)).where(usage.c.day == bindparam("day"), *where).scalar_subquery()
 
 
 def _chosen(column: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -55,7 +52,7 @@ async def on_day(sql: Reader, day: date, space: str, person: str) -> Row[*tuple[
 
 async def by_day(sql: Reader, space: str) -> Rows:
     people = func.count().filter(usage.c.person != "")
-    days = select(usage.c.day, func.sum(usage.c.tokens), people).where(usage.c.space == space)
+    days = select(usage.c.day, _TOTAL, people).where(usage.c.space == space)
     return await sql.fetch(days.group_by(usage.c.day).order_by(usage.c.day.desc()))
 
 

@@ -6,21 +6,49 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from memory.errors import SetupError
 from memory.store.database import Database
+from memory.store.schema import metadata
+
+TABLE_NAMES = frozenset(
+    metadata.tables
+)  # A migration that drops a table must keep its name here, for backups.
 
 
 async def migrate(database: Database) -> None:
+    """The transaction is exclusive, so processes that start together migrate once."""
     async with database.write() as transaction:
-        await transaction.connection.run_sync(_upgrade)
+        await transaction.connection.run_sync(upgrade)
 
 
-def _upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, to: str = "head") -> None:
+    revision_of(connection)
+    command.upgrade(_config(connection), to)
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None for an empty database. Raises SetupError for one from a newer version."""
+    revision = MigrationContext.configure(connection).get_current_revision()
+    if revision and not is_known(revision):
+        raise SetupError("This data was written by a newer Confidant: upgrade Confidant to open it.")
+    return revision
+
+
+def is_known(revision: object) -> bool:
+    return any(
+        script.revision == revision for script in ScriptDirectory.from_config(_config()).walk_revisions()
+    )
+
+
+def drop_everything(connection: Connection) -> None:
+    revision_of(connection)
+    metadata.drop_all(connection)
+    connection.execute(text("DROP TABLE IF EXISTS alembic_version"))
+
+
+def _config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if MigrationContext.configure(connection).get_current_revision() not in {None, *known}:
-        raise SetupError("This data was written by a newer Confidant: upgrade Confidant to open it.")
-    command.upgrade(config, "head")
+    return config

@@ -221,3 +221,8 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_receipts_memory_id"), "receipts", ["memory_id"], unique=False)
+
+    if op.get_bind().dialect.name == "postgresql":
+        # The planner's statistics would keep samples of text where no erasure reaches them.
+        for column in ("text", "quote", "speaker", "topic", "subject"):
+            op.execute(f"ALTER TABLE memories ALTER COLUMN {column} SET STATISTICS 0")

@@ -1,0 +1,81 @@
+"""The health, readiness and Prometheus endpoints."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import prometheus_client
+from aiohttp import web
+
+from bot import metrics
+from bot.settings import Settings
+from memory.errors import SetupError, describe
+from memory.store import jobs
+from memory.store.database import Database, Rows
+
+log = logging.getLogger(__name__)
+
+DATABASE_SECONDS = 2
+
+
+class Monitor:
+    """It answers from the very start, since rebuilding an index can take many minutes."""
+
+    def __init__(self) -> None:
+        self.database: Database | None = None
+        self.checks: dict[str, Callable[[], bool]] = {}
+
+    @asynccontextmanager
+    async def serving(self, settings: Settings) -> AsyncIterator[None]:
+        app = web.Application()
+        app.add_routes(
+            [
+                web.get("/healthz", self._health),
+                web.get("/readyz", self._ready),
+                web.get("/metrics", self._metrics),
+            ]
+        )
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            if settings.metrics_port:
+                try:
+                    await web.TCPSite(runner, settings.metrics_host, settings.metrics_port).start()
+                except OSError as error:
+                    raise SetupError(
+                        f"Port {settings.metrics_port} cannot be opened ({error.strerror}): "
+                        "change CONFIDANT_METRICS_PORT or CONFIDANT_METRICS_HOST."
+                    ) from None
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def _ready(self, _: web.Request) -> web.Response:
+        states = {
+            "database": await self._query(jobs.ping) is not None,
+            **{name: ok() for name, ok in self.checks.items()},
+        }
+        return web.json_response(states, status=200 if all(states.values()) else 503)
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        metrics.JOBS.clear()
+        metrics.JOB_AGE.clear()
+        for row in await self._query(jobs.overview) or ():
+            for state in ("due", "later", "set_aside"):
+                metrics.JOBS.labels(row.kind, state).set(getattr(row, state))
+            metrics.JOB_AGE.labels(row.kind).set(time.time() - row.due_since if row.due_since else 0)
+        headers = {"Content-Type": prometheus_client.CONTENT_TYPE_LATEST}
+        return web.Response(body=prometheus_client.generate_latest(), headers=headers)
+
+    async def _query(self, query: Callable[[Database], Awaitable[Rows]]) -> Rows | None:
+        try:
+            async with asyncio.timeout(DATABASE_SECONDS):
+                return await query(self.database) if self.database else None
+        except Exception as error:
+            log.warning("The database did not answer the monitor: %s", describe(error))
+            return None

@@ -1,0 +1,91 @@
+"""Opens the database, for this process alone where that is needed."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import filelock
+from sqlalchemy import literal, select
+
+from bot.settings import Settings
+from memory.errors import SetupError
+from memory.store.database import Database
+from memory.store.faults import storage_fault
+from memory.store.postgres import PostgresDatabase
+from memory.store.sqlite import SqliteDatabase
+
+DATABASE_FILE = "confidant.db"
+WHY_ALONE = "The embedded index serves one process; several need QDRANT_URL."
+
+
+@asynccontextmanager
+async def database_of(settings: Settings) -> AsyncIterator[Database]:
+    """As it is: neither locked nor migrated, so that this works beside a running bot."""
+    url = settings.database_url
+    database = (
+        PostgresDatabase(url.get_secret_value()) if url else SqliteDatabase(settings.data_dir / DATABASE_FILE)
+    )
+    try:
+        try:
+            await database.fetch(select(literal(1)))
+        except Exception as error:
+            if url:
+                cause = type(getattr(error, "orig", None) or error).__name__
+                raise SetupError(
+                    f"PostgreSQL cannot be opened ({cause}): check CONFIDANT_DATABASE_URL and that the server runs."
+                ) from None
+            raise unreadable(error) from None
+        yield database
+    finally:
+        await database.close()
+
+
+def unreadable(error: Exception) -> SetupError:
+    if fault := storage_fault(error):
+        return SetupError(
+            f"The database cannot be opened, because {fault}: check its disk and its permissions."
+        )
+    return SetupError(
+        f"The database cannot be opened ({getattr(error, 'orig', error)}): restore it from a backup."
+    )
+
+
+def require_data(settings: Settings) -> None:
+    if not (settings.database_url or (settings.data_dir / DATABASE_FILE).exists()):
+        raise SetupError(f"There is no database in {settings.data_dir}: check CONFIDANT_DATA_DIR.")
+
+
+@asynccontextmanager
+async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[Database]:
+    async with AsyncExitStack() as stack:
+        # SQLite is for one process too, and its folder is where the embedded index lives.
+        if not (settings.database_url and settings.qdrant_url):
+            stack.enter_context(sole_use_of(settings.data_dir))
+        database = await stack.enter_async_context(database_of(settings))
+        if isinstance(database, PostgresDatabase) and not await stack.enter_async_context(
+            database.presence(sole=sole)
+        ):
+            reason = "This needs it alone." if settings.qdrant_url and sole else WHY_ALONE
+            raise SetupError(f"The database is in use by another Confidant: stop that one first. {reason}")
+        yield database
+
+
+@contextmanager
+def sole_use_of(folder: Path) -> Iterator[None]:
+    lock = filelock.FileLock(folder / "lock", blocking=False, thread_local=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise SetupError(
+            f"The data folder {folder} is in use by another Confidant, and the embedded index and SQLite serve only "
+            "one: stop that one, set another CONFIDANT_DATA_DIR, or set QDRANT_URL and CONFIDANT_DATABASE_URL."
+        ) from None
+    except OSError as error:
+        raise SetupError(
+            f"The data folder {folder} cannot be used ({error.strerror}): set CONFIDANT_DATA_DIR to a writable folder."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

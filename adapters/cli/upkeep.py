@@ -1,0 +1,141 @@
+"""The commands that look after stored data."""
+
+import asyncio
+import os
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from sqlalchemy import Connection, func, inspect, select
+
+from adapters.cli import logs, storage
+from adapters.cli.wiring import open_core
+from bot.settings import Settings
+from bot.wording import counted
+from memory import backup as backups
+from memory.errors import SetupError
+from memory.store import jobs as queue
+from memory.store import migrations, schema
+from memory.store.database import Database
+from memory.store.sqlite import SqliteDatabase
+
+SHOWN_JOBS = 50
+
+
+def reindex() -> None:
+    """Rebuild the search index from the database. Stop the bot first."""
+    asyncio.run(_open_and_close(logs.started(), reindex=True))
+    print("The index is rebuilt.")
+
+
+def backup(
+    file: Annotated[Path | None, typer.Argument(help="Where to write it, or a folder.")] = None,
+) -> None:
+    """Write a backup. This works while the bot runs."""
+    settings = logs.started()
+    storage.require_data(settings)
+    if file is None or file.is_dir():
+        file = (file or Path()) / f"confidant-{datetime.now(UTC):%Y%m%d-%H%M%S}.jsonl.gz"
+    if file.exists():
+        raise SetupError(f"{file} is already there: give another name, or a folder.")
+
+    async def write(path: Path) -> int:
+        async with storage.database_of(settings) as database:
+            # Readable by its owner alone, and under its own name only once it is whole.
+            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".confidant-") as folder:
+                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+                    count = await backups.write(database, draft)
+                    draft.flush()
+                    os.fsync(draft.fileno())
+                Path(draft.name).replace(path)
+        return count
+
+    try:
+        print(f"Backed up {counted(asyncio.run(write(file)), 'memory', 'memories')} to {file}.")
+    except OSError as error:
+        raise SetupError(f"{file} cannot be written ({error.strerror}): choose another place.") from None
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file that `confidant backup` wrote.")],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False,
+) -> None:
+    """Restore a backup into the configured database, and rebuild the index. Stop the bot first."""
+    settings = logs.started()
+    backups.check(file)
+    count = asyncio.run(
+        (_restore_postgres if settings.database_url else _restore_sqlite)(settings, file, overwrite)
+    )
+    asyncio.run(_open_and_close(settings))
+    print(f"Restored {counted(count, 'memory', 'memories')}, and rebuilt the index.")
+
+
+async def _restore_postgres(settings: Settings, file: Path, overwrite: bool) -> int:
+    async with storage.claimed_database(settings, sole=True) as database:
+        await _refuse_to_overwrite(database, overwrite)
+        return await backups.restore(database, file)
+
+
+async def _restore_sqlite(settings: Settings, file: Path, overwrite: bool) -> int:
+    """Into a new file, so that a damaged database can be replaced and a failure leaves the old one whole."""
+    target = settings.data_dir / storage.DATABASE_FILE
+    with storage.sole_use_of(settings.data_dir), tempfile.TemporaryDirectory(dir=settings.data_dir) as folder:
+        if target.exists() and not overwrite:
+            async with storage.database_of(settings) as database:
+                await _refuse_to_overwrite(database, overwrite)
+        restored = SqliteDatabase(Path(folder) / target.name)
+        try:
+            count = await backups.restore(restored, file)
+        finally:
+            await restored.close()
+        for ending in ("-wal", "-shm"):
+            target.with_name(target.name + ending).unlink(missing_ok=True)
+        (Path(folder) / target.name).replace(target)
+    return count
+
+
+async def _refuse_to_overwrite(database: Database, overwrite: bool) -> None:
+    def holds_data(connection: Connection) -> bool:
+        migrations.revision_of(connection)
+        tables = (
+            t
+            for t in (schema.memories, schema.people, schema.channels)
+            if inspect(connection).has_table(t.name)
+        )
+        return any(connection.execute(select(func.count()).select_from(table)).scalar() for table in tables)
+
+    async with database.snapshot() as connection:
+        if await connection.run_sync(holds_data) and not overwrite:
+            raise SetupError(
+                "The database already holds data, so nothing was changed: add --overwrite to replace it."
+            )
+
+
+def jobs(
+    retry: Annotated[bool, typer.Option("--retry", help="Queue the set-aside jobs again.")] = False,
+) -> None:
+    """List the background jobs, and those that were set aside. This works while the bot runs."""
+    settings = logs.started()
+    storage.require_data(settings)
+
+    async def report() -> None:
+        async with storage.database_of(settings) as database:
+            async with database.snapshot() as connection:
+                if not await connection.run_sync(migrations.revision_of):
+                    raise SetupError("The database is empty: start the bot once first.")
+            if retry:
+                async with database.write() as transaction:
+                    print(f"Queued {counted(await queue.retry_set_aside(transaction), 'job')} again.")
+            for row in await queue.overview(database):
+                print(f"{row.kind}: {row.due} due, {row.later} later, {row.set_aside} set aside")
+            for row in await queue.set_aside(database, SHOWN_JOBS):
+                print(f"Set aside after {row.error}: {row.kind} {row.key}")
+
+    asyncio.run(report())
+
+
+async def _open_and_close(settings: Settings, *, reindex: bool = False) -> None:
+    async with open_core(settings, reindex=reindex, working=False):
+        pass

@@ -1,0 +1,28 @@
+"""What a person is told when a request fails."""
+
+import logging
+
+from bot.intake import RepeatError
+from bot.request import RefusalError
+from memory.errors import IndexUnavailableError, describe
+from memory.store.faults import storage_fault
+
+log = logging.getLogger(__name__)
+
+
+def explanation(error: Exception) -> str | None:
+    """None for a repeated delivery, which gets no answer."""
+    if isinstance(error, RepeatError):
+        return None
+    if isinstance(error, RefusalError):
+        return str(error)
+    if isinstance(error, IndexUnavailableError):
+        log.error("A request failed, because the index is not answering: %s", describe(error))
+        return "Sorry, I cannot search right now, because my index is not answering. Nothing is lost. Try again soon."
+    if fault := storage_fault(error):
+        log.error("A request failed, because %s: %s", fault, describe(error))
+        return (
+            f"Sorry, I could not finish that, because {fault}. Try again soon, and tell an admin if it lasts."
+        )
+    log.error("A request failed: %s", describe(error))
+    return "Sorry, something went wrong on my side. Please try again; the admin's log has the cause."

@@ -1,0 +1,148 @@
+"""Backups: the database's rows as gzipped JSON lines, the same from SQLite and from PostgreSQL.
+
+The first line is a header. Each table is a line with its name and columns, and then a list for each row.
+The index is left out, because it is rebuilt.
+"""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any
+
+from sqlalchemy import Connection, MetaData, Table, delete, func, insert, select, text, update
+from sqlalchemy.exc import ArgumentError, DataError, IntegrityError
+
+from memory.errors import SetupError
+from memory.store import migrations
+from memory.store.database import Database, in_batches
+
+FORMAT = "confidant-backup"
+VERSION = 1
+LONGEST_LINE = 16 * 1024 * 1024
+_LEFT_OUT = ("alembic_version", "offers")  # Buttons last only a day.
+
+
+async def write(database: Database, file: IO[bytes]) -> int:
+    """Write one consistent state, while others go on working. Counts the memories."""
+    async with database.snapshot() as connection:
+        with gzip.open(file, "wt", encoding="utf-8", compresslevel=6) as lines:
+            return await connection.run_sync(_dump, lines)
+
+
+def _dump(connection: Connection, lines: IO[str]) -> int:
+    if not (revision := migrations.revision_of(connection)):
+        raise SetupError(
+            "The database is empty, so there is nothing to back up: check the settings that name it."
+        )
+    tables = _tables(connection)
+    header = {"format": FORMAT, "version": VERSION, "revision": revision, "last_id": _last_id(connection)}
+    print(json.dumps(header), file=lines)
+    for table in tables.sorted_tables:
+        if table.name not in _LEFT_OUT:
+            print(json.dumps({"table": table.name, "columns": table.columns.keys()}), file=lines)
+            for row in connection.execute(select(table), execution_options={"yield_per": 1000}):
+                print(json.dumps(list(row), ensure_ascii=False), file=lines)
+    print(json.dumps({"end": True}), file=lines)
+    return connection.execute(select(func.count()).select_from(tables.tables["memories"])).scalar_one()
+
+
+def check(path: Path) -> None:
+    """Read it through, so that nothing is touched for a backup that cannot be restored."""
+    for _ in _entries(path):
+        pass
+
+
+async def restore(database: Database, path: Path) -> int:
+    """Replace all that the database holds, in one transaction. Counts the memories."""
+    async with database.write() as transaction:
+        return await transaction.connection.run_sync(_load, path)
+
+
+def _load(connection: Connection, path: Path) -> int:
+    entries = _entries(path)
+    header = next(entries)
+    migrations.drop_everything(connection)
+    # Rows go into the tables as they were then, and the usual migrations bring them up to date.
+    migrations.upgrade(connection, header["revision"])
+    tables = _tables(connection).tables
+    table: Table | None = None
+    columns: list[str] = []
+    for is_heading, group in groupby(entries, key=lambda entry: isinstance(entry, dict)):
+        try:
+            if is_heading:
+                *_, heading = group
+                table, columns = tables.get(heading.get("table")), heading.get("columns", [])
+                continue
+            for rows in in_batches(group, 1000):
+                connection.execute(insert(table), [dict(zip(columns, row, strict=True)) for row in rows])  # type: ignore[arg-type]
+        except (ValueError, ArgumentError, DataError, IntegrityError):
+            raise _damaged(path) from None
+    _set_last_id(connection, header["last_id"])
+    connection.execute(update(tables["jobs"]).values(leased_until=0))
+    # Under a new name, it trusts no index that is already there.
+    connection.execute(delete(tables["marks"]).where(tables["marks"].c.name == "store"))
+    migrations.upgrade(connection)
+    return connection.execute(text("SELECT count(*) FROM memories")).scalar_one()  # type: ignore[no-any-return]
+
+
+def _entries(path: Path) -> Iterator[Any]:
+    entry = None
+    try:
+        with gzip.open(path, "rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b"")):
+                entry = json.loads(line)
+                if number == 0:
+                    _check_header(path, entry)
+                yield entry
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError):
+        raise _damaged(path) from None
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read ({error.strerror}): check the name.") from None
+    if entry != {"end": True}:
+        raise _damaged(path)
+
+
+def _check_header(path: Path, header: Any) -> None:
+    if (
+        not isinstance(header, dict)
+        or header.get("format") != FORMAT
+        or not isinstance(header.get("last_id"), int)
+    ):
+        raise _damaged(path)
+    if header.get("version") != VERSION or not migrations.is_known(header.get("revision")):
+        raise SetupError(
+            f"{path} is from a newer Confidant, so nothing was changed: upgrade Confidant first."
+        )
+
+
+def _damaged(path: Path) -> SetupError:
+    return SetupError(
+        f"{path} is damaged or is no Confidant backup, so nothing was changed: use another copy."
+    )
+
+
+def _tables(connection: Connection) -> MetaData:
+    tables = MetaData()
+    tables.reflect(connection, only=lambda name, _: name in migrations.TABLE_NAMES)
+    return tables
+
+
+def _last_id(connection: Connection) -> int:
+    """It can be above every row's, and an erased memory's id must never be used again."""
+    if connection.dialect.name == "sqlite":
+        return (
+            connection.execute(text("SELECT seq FROM sqlite_sequence WHERE name = 'memories'")).scalar() or 0
+        )
+    return connection.execute(text("SELECT last_value FROM memories_id_seq")).scalar() or 0
+
+
+def _set_last_id(connection: Connection, last_id: int) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = 'memories'"))
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES ('memories', :last)"), {"last": last_id})
+    else:
+        connection.execute(text("SELECT setval('memories_id_seq', :last)"), {"last": max(last_id, 1)})
+        connection.execute(text("SELECT setval('audit_id_seq', (SELECT coalesce(max(id), 1) FROM audit))"))

@@ -1,0 +1,102 @@
+"""PostgreSQL, which several processes can share.
+
+Every transaction takes one advisory lock. Those on a message's path share it. All others hold it alone,
+as on SQLite, so an erasure sees every reply that was stored before it and none can slip in behind.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from sqlalchemy import Table, make_url
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from memory.store.database import Database, Transaction
+
+WRITING, PRESENT = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
+REWRITTEN_UP_TO = 500 * 1024 * 1024  # A larger table would be locked for too long.
+
+
+class PostgresTransaction(Transaction):
+    def upsert(self, table: Table) -> Any:
+        return postgresql.insert(table)
+
+
+class PostgresDatabase(Database):
+    def __init__(self, url: str) -> None:
+        address = make_url(url).set(drivername="postgresql+asyncpg")
+        if ssl := address.query.get("sslmode"):  # Providers hand out libpq's name for it.
+            address = address.difference_update_query(["sslmode"]).update_query_dict({"ssl": str(ssl)})
+        super().__init__(
+            create_async_engine(
+                address,
+                isolation_level="AUTOCOMMIT",
+                hide_parameters=True,
+                pool_size=12,
+                max_overflow=0,
+                pool_pre_ping=True,
+                # A process that freezes must not keep the others waiting for ever.
+                connect_args={
+                    "timeout": 5,
+                    "server_settings": {"idle_in_transaction_session_timeout": "120s"},
+                },
+            )
+        )
+
+    @asynccontextmanager
+    async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
+        async with self.engine.connect() as connection:
+            driver: Any = (await connection.get_raw_connection()).driver_connection
+            transaction = PostgresTransaction(connection)
+            try:
+                await driver.execute(
+                    f"BEGIN; SELECT pg_advisory_xact_lock{'_shared' * concurrent}({WRITING})"
+                )
+                yield transaction
+                await driver.execute("COMMIT")
+            except BaseException:
+                if not connection.invalidated:
+                    await _roll_back(connection, driver)
+                raise
+        if transaction.queued_jobs:
+            self.on_jobs_queued()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+        async with self.engine.connect() as connection:
+            yield await connection.execution_options(isolation_level="REPEATABLE READ")
+
+    @asynccontextmanager
+    async def presence(self, *, sole: bool) -> AsyncIterator[bool]:
+        """Gives False if this process needs the database to itself and cannot have it, or another has it."""
+        async with self.engine.connect() as connection:
+            try:
+                result = await connection.exec_driver_sql(
+                    f"SELECT pg_try_advisory_lock{'_shared' * (not sole)}({PRESENT})"
+                )
+                yield bool(result.scalar())
+            finally:
+                await connection.invalidate()  # The lock ends with the connection.
+
+    async def scrub(self) -> None:
+        """A plain VACUUM only frees the space, so the tables that hold text are written anew."""
+        async with self.engine.connect() as connection:
+            try:
+                # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
+                await connection.exec_driver_sql("SET lock_timeout = '2s'")
+                for table in ("offers", "memories"):
+                    size = (
+                        await connection.exec_driver_sql(f"SELECT pg_total_relation_size('{table}')")
+                    ).scalar_one()
+                    await connection.exec_driver_sql(f"VACUUM {'FULL' * (size <= REWRITTEN_UP_TO)} {table}")
+            finally:
+                await connection.invalidate()  # So that the timeout goes back into no pool.
+
+
+async def _roll_back(connection: AsyncConnection, driver: Any) -> None:
+    try:
+        await driver.execute("ROLLBACK")
+    except BaseException:
+        await connection.invalidate()  # Or it would go back into the pool in mid-transaction.
+        raise
