@@ -49,7 +49,7 @@ def backup(
                     count = await backups.write(database, draft)
                     draft.flush()
                     os.fsync(draft.fileno())
-                Path(draft.name).replace(path)
+                os.replace(draft.name, path)  # noqa: PTH105
         return count
 
     try:
