@@ -82,7 +82,8 @@ async def _ask_model(request: Request, model: ChatModel, prompt: Prompt, audienc
 def _listing(used: Context) -> str:
     if not used.memories:
         return "No model is set, so I can only show what I remember, and nothing matches yet."
-    lines = [f"• {one_line(memory.text, 300)}" for memory in used.memories]
+    # A fact learned with no model has the same words as its message.
+    lines = dict.fromkeys(f"• {one_line(memory.text, 300)}" for memory in used.memories)
     return "\n".join(["No model is set, so here is what I remember:", *lines])
 
 

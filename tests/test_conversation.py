@@ -151,7 +151,7 @@ async def test_with_no_model_the_answer_lists_matches_and_is_not_itself_searchab
     assert "Miso" in (await chat.direct("ana", "What is my cat called?")).reply
     await chat.settle()
     found = (await chat.direct("ana", "/memory search cat called Miso")).texts
-    assert [text for text in found if "Miso" in text] == ["My cat is called Miso"]
+    assert {text for text in found if "Miso" in text} == {"My cat is called Miso"}
 
 
 @pytest.mark.parametrize("text", ["", " \n"])

@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 from zlib import crc32
 
+from bot.learning.statements import classify
 from memory.index.documents import stems
 from memory.words import WORD, fold, words_of
 
@@ -51,6 +52,7 @@ _FILLERS = re.compile(
 _CHANGE = re.compile(
     r"\b(?:now|any ?more|no longer|instead|these days|switched|changed|moved|new|quit|stopped|actually)\b"
 )
+_JOINT = re.compile(r"[,.;!]|\b(?:and|but)\b")
 _ADDITION = re.compile(r"\b(?:also|too|as well|second|another|used to|part[- ]time)\b")
 
 
@@ -68,6 +70,7 @@ class Claim:
     denied: bool
     single: bool
     text: str
+    tells_more: bool = False  # Something else besides, which must not be retired with it.
 
 
 def claim_of(text: str, speaker: str = "") -> Claim:
@@ -75,9 +78,10 @@ def claim_of(text: str, speaker: str = "") -> Claim:
     plain = re.sub(r"\b(?:can't|cannot) stand\b", "hate", plain).replace("favourite", "favorite")
     for name, pattern in _SINGLE:
         if found := pattern.search(plain):
-            return Claim(
-                name or found["what"], (found["value"].strip(),), bool(_DENIAL.search(found[0])), True, plain
-            )
+            rest = _JOINT.split(f"{plain[: found.start()]},{plain[found.end() :]}")
+            more = any(classify(part) or classify(f"i {part}") for part in map(str.strip, rest))
+            value: tuple[str, ...] = (found["value"].strip(),)
+            return Claim(name or found["what"], value, bool(_DENIAL.search(found[0])), True, plain, more)
     words = _FILLERS.sub(" ", plain).replace("不", "").split()
     words = [word.strip(".,;:!?。！") for word in words]
     disliking = any(map(_DISLIKING.fullmatch, words))
@@ -89,6 +93,11 @@ def claim_of(text: str, speaker: str = "") -> Claim:
 
 
 def relation(new: Claim, old: Claim) -> Relation:
+    verdict = _compare(new, old)
+    return Relation.UNSURE if verdict is Relation.CONTRADICTS and old.tells_more else verdict
+
+
+def _compare(new: Claim, old: Claim) -> Relation:
     if new.subject != old.subject:
         both_likes = "like" in new.value and "like" in old.value and not (new.denied or old.denied)
         return Relation.COMPATIBLE if both_likes and not _CHANGE.search(new.text) else Relation.UNSURE
@@ -96,7 +105,7 @@ def relation(new: Claim, old: Claim) -> Relation:
         if new.denied != old.denied:
             return Relation.CONTRADICTS
         # "I live in Oslo with my two cats" says more than "I live in Oslo".
-        adds = new.single and len(stems(new.text) - stems(old.text)) > 1
+        adds = new.single and len(stems(new.text) - stems(old.text)) > (0 if new.tells_more else 1)
         return Relation.UNSURE if adds else Relation.REPEATS
     if _ADDITION.search(new.text) or new.denied or old.denied:
         return Relation.COMPATIBLE

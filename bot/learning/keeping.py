@@ -8,6 +8,7 @@ from bot.learning import sensitive
 from bot.learning.claims import Relation, claim_of, relation
 from bot.learning.statements import Statement
 from bot.services import Services
+from memory.index.documents import stems
 from memory.records import Fact, Memory, Person, Place, Reach, Turn
 from memory.store import facts, jobs, memories, people
 from memory.store.database import Transaction
@@ -64,17 +65,24 @@ async def learn(services: Services, turn: Turn, statements: Sequence[Statement])
         now = await memories.by_ids(transaction, [turn.id])
         if not now or await people.has_paused(transaction, person.key):
             return False
-        quoted = [fold(fact.quote or fact.text) for fact in await facts.learned_from(transaction, turn.id)]
+        earlier = await facts.learned_from(transaction, turn.id)
         for statement, topic in zip(statements, topics, strict=True):
-            # The tool, the model and the fallback can each come to the same words.
-            if not any(fold(statement.quote) in quote or quote in fold(statement.quote) for quote in quoted):
+            if not any(_same_words(statement, fact) for fact in earlier):
                 fact = _as_fact(now[0], statement, topic)
                 kept.append(await keep(transaction, fact, replaces=statement.replaces))
     new = [one.fact.id for one in kept if one and one.is_new]
     await services.worker.run_now(jobs.INDEX, new)
     if new and turn.source and (platform := services.platforms.get(person.platform)):
         await platform.react(person, Place.of(turn), turn.source)
-    return any(kept) or bool(quoted)
+    return any(kept) or bool(earlier)
+
+
+def _same_words(statement: Statement, fact: Fact) -> bool:
+    """The tool, the model and the fallback can each come to the same words, yet one quote can hold two facts."""
+    new, old = fold(statement.quote), fold(fact.quote or fact.text)
+    shared = stems(new) & stems(old)
+    one, other = stems(statement.text) & shared, stems(fact.text) & shared
+    return (new in old or old in new) and (one <= other or other <= one)
 
 
 def _as_fact(turn: Memory, statement: Statement, topic: str) -> Fact:

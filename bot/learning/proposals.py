@@ -97,6 +97,7 @@ async def believed(
         return None
     if proposal.sensitive and not sensitive.allowed(services.settings, split_key(turn.space)[0]):
         return None
+    text = evidence.dated(text, quote, turn, services.settings.timezone)
     if not await evidence.supports(turn, quote, text, services.embedder):
         return None
     # A model may not think much of an allergy or a name, but the profile must.
@@ -105,7 +106,7 @@ async def believed(
         fact.id for fact in shown if proposal.replaces and words_of(fact.text) == words_of(proposal.replaces)
     )
     return turn, Statement(
-        text=evidence.dated(text, turn, services.settings.timezone),
+        text=text,
         quote=quote,
         kind=proposal.kind,
         topic=one_line(clean(proposal.topic), 40),

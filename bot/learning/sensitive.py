@@ -32,10 +32,14 @@ _SENSITIVE = re.compile(
     ) | \[(?:secret|card\ number)\] | 糖尿病 | 癌 | 抑郁 | 诊断 | 工资 | 收入 | 欠债 | 年収 | 借金""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ORDINARY = re.compile(
+    r"\b(?:allerg(?:ic|y) to|name is|name's|call me|named) \w+|cillin allergy", re.IGNORECASE
+)
 
 
 def is_sensitive(text: str) -> bool:
-    return bool(_SENSITIVE.search(text))
+    """An allergy to a drug is still an allergy, and Christian is also a name."""
+    return bool(_SENSITIVE.search(_ORDINARY.sub(" ", text)))
 
 
 def allowed(settings: Settings, platform: str) -> bool:

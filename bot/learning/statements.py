@@ -20,7 +20,8 @@ _I_AM = rf"\b(?:i'?m|i am|i'?ve|i have|we're) {_SOFTENERS}"
 _NOT = rf"(?:(?:don'?t|do not|didn'?t|never|no longer|not) {_SOFTENERS})?"
 # Praise for the answer just given says nothing lasting.
 _SOMETHING = (
-    r"(?!(?:(?:the )?way |how |what )?(?:that|this|these|those|you|your|our|it(?! when)|to (?:know|hear|ask|think))\b"
+    r"(?!(?:(?:the )?way |how |what )?(?:that|this|these|those|you|your|our|it(?! when)"
+    r"|to (?:know|hear|ask|think|say|bother|admit|interrupt|break))\b"
     r"|(?:the |a |an )?(?:\w+ )?(?:chat|conversation|discussion|explanation|analogy|talking|chatting"
     r"|learning (?:new|th|about th))"
     r")\S"
@@ -37,8 +38,11 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         FactKind.IDENTITY,
         0.95,
         r"\bmy (?:first |full |nick)?name(?: is|'s)\b"
-        r"|\bcall me (?!(?:when|if|back|later|at|on|a|an|crazy)\b)\w|\bi go by\b"
-        r"|\bmy pronouns\b|^(?:(?:hi|hey|hello)\W+)?i(?:'m| am) (?-i:[A-Z][a-z]+)(?:[,.!]|$| and\b)"
+        r"|\bcall me (?!(?:when|if|back|later|at|on|a|an|crazy|old|silly|naive|lazy)\b)\w"
+        r"|\bi go by\b"
+        r"|\bmy pronouns\b|^(?:(?:hi|hey|hello)\W+)?i(?:'m| am) "
+        r"(?!(?:sorry|fine|good|ok|okay|back|done|here|tired|bored|confused|ready|lost|sure)\b)"
+        r"(?-i:[A-Z][a-z]+)(?:[,.!]|$| and\b)"
         r"|我叫|我的名字|私の名前|と申します|\bich hei(?:ß|ss)e\b|\bme llamo\b|\bje m'appelle\b|\bменя зовут\b",
     ),
     (
@@ -57,7 +61,8 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         rf"|{_I_AM}(?:not |no longer )?(?:an? (?!(?:bit|little|lot|few|question|quick|good|great|couple"
         rf"|feeling|hard|problem"
         rf"|better|clearer|nice|look|thought"
-        rf"|follow)\b)|vegan|vegetarian|pescatarian|married|single|engaged|retired|from "
+        rf"|follow|idea|meeting|doubt|request|headache|mess|idiot|error|issue|bug)\b)"
+        rf"|vegan|vegetarian|pescatarian|married|single|engaged|retired|from "
         rf"|based in|living in|working (?:at|for|as)|studying|\d\d?(?: years? old|\W*$)|left-handed"
         rf"|(?:two|three|four|\d) (?:kids|children|sons|daughters|cats|dogs|brothers|sisters))"
         r"|\bmy (?:wife|husband|partner|son|daughter|dog|cat|birthday|job|time ?zone|brother|sister)(?:'s name)? is\b"
@@ -96,7 +101,8 @@ _PATTERNS: list[tuple[FactKind, float, str]] = [
         rf"|{_I_AM}(?:training for|saving (?:up )?for|learning (?!(?:a|so|new|about|more|something)\b)"
         rf"|trying to (?:quit|cut|lose|save))"
         rf"|{_I}(?:usually|always|never|often|normally) (?!(?:thought|knew|wonder|reali|consider|heard"
-        rf"|enjoy|appreciate|f[io]u?nd|really|forget)\w*)\w"
+        rf"|enjoy|appreciate|f[io]u?nd|really|forget|said|asked|meant|told)\w*"
+        rf"|\w+ (?:this|that|it|you)\b)\w"
         rf"|{_I}\w+ [^,;]{{0,50}}\b(?:every|each) (?:day|morning|evening|night|week|weekend|\w+day)\b"
         rf"|{_I}(?:play|practi[sc]e|collect|quit|stopped|gave up) \w"
         rf"|{_I}(?:don'?t|do not|no longer) (?:eat|drink|smoke|drive)\b",
@@ -123,7 +129,8 @@ _NOT_ASSERTED = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_ONESELF = re.compile(
-    r"\b(?:i|my|me)\b(?! (?:\w+ )?(?:friend|sister|brother|son|daughter|wife|husband|mum|mom|dad))|[我私]",
+    r"\b(?:i|my|me)\b(?! (?:think|guess|heard|believe|know)\b"
+    r"| (?:\w+ )?(?:friend|sister|brother|son|daughter|wife|husband|mum|mom|dad))|[我私]",
     re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(

@@ -14,7 +14,7 @@ LEAST_COSINE = 0.18
 _TOPICS = {
     "about you": "my name, age, birthday and pronouns",
     "answers": "how you should answer me: short, concise or detailed replies, tone and language",
-    "food": "food, drink, cooking, diet, allergies, coffee and restaurants",
+    "food": "food, drink, cooking, diet, allergies, coffee, restaurants, pizza, sushi, noodles, cheese and fruit",
     "work": "my job, company, office, colleagues and career",
     "technology": "programming languages, Python, Java, software and computers",
     "home": "the city where I live, my house and moving",

@@ -1,0 +1,173 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memory.priority import Priority, priority
+from memory.records import Person
+from memory.store import facts
+from tests.test_erasure import days_ago
+from tests.test_learning import fact, tell
+
+CONTRADICTIONS = [
+    ("I work at Acme", "I work at Globex now"),
+    ("I love sushi", "I hate sushi"),
+    ("I live in Oslo", "I moved to Bergen"),
+    ("I'm vegan", "I'm not vegan anymore"),
+    ("My favourite colour is red", "My favorite colour is green"),
+    ("I prefer tea over coffee", "I prefer coffee over tea"),
+    ("My goal is 8000 steps a day", "My goal is 10000 steps a day"),
+]
+COMPATIBLE = [
+    ("I love sushi", "I love ramen"),
+    ("I'm allergic to nuts", "I'm allergic to shellfish"),
+    ("I live in Berlin", "I live in Germany"),
+    ("I work at Acme", "I also work at Globex"),
+    ("I have a cat", "I have a dog"),
+    ("I live in Oslo and I'm allergic to nuts", "I live in Bergen now"),
+    ("I live in Oslo", "I live in Oslo and I'm vegan"),
+]
+REPEATS = [("I love sushi", "I really love sushi!"), ("I work at Acme", "I still work at Acme")]
+
+
+@pytest.fixture
+async def plain(start_chat):
+    """With no model."""
+    return await start_chat(CONFIDANT_MODEL=None)
+
+
+async def history(chat, user="ana"):
+    return (await chat.direct(user, "/memory history")).texts
+
+
+@pytest.mark.parametrize("command", ["", "/remember "])
+async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(plain, command):
+    expected = {
+        **{(old, new): ({new}, [old]) for old, new in CONTRADICTIONS},
+        **{(old, new): ({old, new}, []) for old, new in COMPATIBLE},
+        **{(old, new): ({old}, []) for old, new in REPEATS},
+    }
+    for step in range(2):
+        for n, pair in enumerate(expected):
+            await plain.direct(f"u{n}", command + pair[step])
+        await plain.settle()
+    assert {
+        pair: (set(await plain.facts(f"u{n}")), await history(plain, f"u{n}"))
+        for n, pair in enumerate(expected)
+    } == expected
+
+
+async def test_what_a_model_learns_is_replaced_too_and_the_past_can_be_asked_about(chat, model):
+    for said, text in [
+        ("I work at Acme", "Works at Acme"),
+        ("I love sushi", "Loves sushi"),
+        ("I work at Globex now", "Works at Globex"),
+        ("I hate sushi", "Hates sushi"),
+    ]:
+        known = await tell(chat, model, said, fact(text, said))
+    assert set(known) == {"Works at Globex", "Hates sushi"}
+    assert set(await history(chat)) == {"Works at Acme", "Loves sushi"}
+    assert "Globex" in (await chat.direct("ana", "/memory search Where do I work?")).texts[0]
+    assert "Works at Acme" not in (await chat.direct("ana", "Where do I work?")).texts
+    assert "Works at Acme" in (await chat.direct("ana", "Where did I work before?")).texts
+    assert "no longer true since" in model.last_prompt
+
+
+@pytest.mark.parametrize(
+    ("old", "said", "new", "stays"),
+    [
+        ("Drives a Fiat", "I drive a Volvo now", "Drives a Volvo", False),
+        ("Loves tea", "I love jazz", "Loves jazz", True),
+    ],
+)
+async def test_a_model_can_name_an_outdated_fact_but_not_a_compatible_one(chat, model, old, said, new, stays):
+    await chat.direct("ana", f"/remember {old}")
+    assert set(await tell(chat, model, said, fact(new, said, replaces=old))) == (
+        {old, new} if stays else {new}
+    )
+
+
+async def test_when_unsure_both_stay_and_the_newer_ranks_first(plain):
+    await plain.direct("ana", "/remember I drive a Fiat", at=days_ago(3))
+    await plain.direct("ana", "/remember I drive a green Volvo estate")
+    found = await plain.direct("ana", "/memory search What do I drive?")
+    assert found.texts == ["I drive a green Volvo estate", "I drive a Fiat"]
+
+
+async def test_a_replacement_told_in_private_stays_private_and_so_does_the_change(chat, model):
+    await chat.mention("ana", "general", "/remember Works at Acme")
+    await tell(chat, model, "I work at Globex now", fact("Works at Globex", "I work at Globex now"))
+    for question in ("Where do I work?", "Where did I work before?"):
+        await chat.mention("ana", "general", question)
+        assert not any(word in model.last_prompt for word in ("Globex", "Acme", "no longer true"))
+
+
+async def test_a_learned_repeat_strengthens_a_fact_and_never_widens_it(plain):
+    await plain.direct("ana", "I love sushi")
+    await plain.settle()
+    (before,) = await stored(plain)
+    await plain.mention("ana", "general", "I really love sushi")
+    await plain.settle()
+    (after,) = await stored(plain)
+    assert after.confidence > before.confidence
+    assert "I love sushi" not in (await plain.mention("ana", "general", "Do I like sushi?")).texts
+
+
+async def test_deleting_the_replacing_message_brings_the_old_fact_back(plain):
+    for n, text in enumerate(CONTRADICTIONS[0]):
+        await plain.direct("ana", text, id=str(n))
+        await plain.settle()
+    await plain.send(user="ana", delete="1")
+    assert (await plain.facts("ana"), await history(plain)) == (["I work at Acme"], [])
+
+
+async def test_forgetting_a_fact_takes_its_history(plain):
+    for text in CONTRADICTIONS[0]:
+        await plain.direct("ana", text)
+        await plain.settle()
+    await plain.forget("ana", "Globex")
+    assert (await plain.kept("ana"), await history(plain)) == ([], [])
+
+
+async def test_the_profile_is_shown_and_shapes_a_reply_days_later(start_chat, model):
+    chat = await start_chat(CONFIDANT_MODEL=None)
+    said = [
+        "My name is Noor",
+        "I prefer concise answers and I'm into Python",
+        "I love ramen",
+        "I hate olives",
+    ]
+    for text in said:
+        await chat.direct("ana", text, at=days_ago(5))
+    await chat.settle()
+    profile = await chat.direct("ana", "/memory profile")
+    assert "Name: Noor\nTop topics: food" in profile.reply
+    assert set(profile.texts) == set(said)
+    assert (await chat.direct("ana", "Do I love ramen?")).reply.count("I love ramen") == 1
+    chat = await start_chat()
+    await chat.direct("ana", "/memory new")
+    await chat.direct("ana", "Explain tides")
+    assert said[1] in model.requests[-1]["messages"][0]["content"]
+
+
+async def stored(chat):
+    return await facts.current(chat.core.services.database, Person("console", "ana").key)
+
+
+async def test_priority_follows_use_which_is_saved_off_the_replys_path(chat):
+    await chat.direct("ana", "/remember Keeps bees")
+    for _ in range(11):
+        await chat.direct("ana", "Do I keep bees?")
+    (unsaved,) = await stored(chat)
+    await chat.settle()
+    (used,) = await stored(chat)
+    assert (unsaved.uses, used.uses) == (0, 11)
+    later = [datetime.now(UTC) + timedelta(days=days) for days in (0, 8, 31)]
+    assert [priority(used, then) for then in later] == [Priority.HIGH, Priority.MEDIUM, Priority.MEDIUM]
+    assert [priority(unsaved, then) for then in later] == [Priority.MEDIUM, Priority.MEDIUM, Priority.LOW]
+
+
+async def test_an_old_allergy_never_fades_from_the_profile(plain):
+    await plain.direct("ana", "/remember Allergic to sesame", at=days_ago(900))
+    for n in range(30):
+        await plain.direct("ana", f"/remember Owns stamp {n}")
+    assert "Allergic to sesame" in (await plain.direct("ana", "/memory profile")).texts
