@@ -23,7 +23,10 @@ WORKDIR /home/confidant
 RUN CONFIDANT_DATA_DIR=/tmp/first-start confidant chat </dev/null \
     && rm -r /tmp/first-start \
     && chmod -R a+rX /var/cache/confidant /home/confidant
-ENV HF_HUB_OFFLINE=1
+ENV HF_HUB_OFFLINE=1 \
+    CONFIDANT_METRICS_PORT=8080
+HEALTHCHECK --start-period=60s --timeout=10s CMD ["python", "-c", \
+    "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['CONFIDANT_METRICS_PORT'])); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
 
 VOLUME /data
 ENTRYPOINT ["confidant"]

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from adapters.console.json_lines import answer_line
 from adapters.console.session import Session
+from tests import services
 
 
 class Answer(SimpleNamespace):
@@ -52,7 +53,9 @@ class Chat:
 
 
 def files_holding(folder, text):
-    return [path.name for path in folder.rglob("*") if path.is_file() and _holds(path, text.encode())]
+    url = services.DATABASE_OF_FOLDER.get(folder)
+    found = [path.name for path in folder.rglob("*") if path.is_file() and _holds(path, text.encode())]
+    return found + (services.postgres_files_holding(url, text) if url else [])
 
 
 def _holds(path, wanted):

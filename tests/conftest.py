@@ -1,14 +1,20 @@
+import asyncio
 import functools
 import os
+import secrets
 from contextlib import AsyncExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from redis.asyncio import Redis
 
 from adapters.cli import wiring
+from adapters.cli.main import app
 from bot.settings import Settings
+from tests import services
 from tests.chat import Chat
 from tests.standins.model import Model
 
@@ -46,9 +52,54 @@ def data_dir(tmp_path):
     return tmp_path / "data"
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def variables(data_dir, model):
+async def postgres():
+    async with services.new_database() as url:
+        yield url
+
+
+@pytest.fixture
+async def database(request, data_dir):
+    """The settings that choose it."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield {}
+        return
+    async with services.new_database() as url:
+        services.DATABASE_OF_FOLDER[data_dir] = url
+        yield {"CONFIDANT_DATABASE_URL": url}
+
+
+@pytest.fixture
+async def redis():
+    """With a user of its own, since tests share the server."""
+    url = str(services.address("TEST_REDIS_URL"))
+    async with Redis.from_url(url) as client:
+        yield SimpleNamespace(url=url, client=client, user=secrets.token_hex(6))
+
+
+@pytest.fixture
+def command(variables, monkeypatch, capsys):
+    """Runs `confidant` with these arguments, and gives what it printed."""
+
+    async def run(*arguments, **overrides):
+        with monkeypatch.context() as patch:
+            for name, value in {**variables, **overrides}.items():
+                patch.setenv(name, value)
+            await asyncio.to_thread(app, list(arguments), standalone_mode=False)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def variables(data_dir, model, database):
     return {
+        **database,
         "CONFIDANT_DATA_DIR": str(data_dir),
         "CONFIDANT_RATE_LIMIT": "off",
         "CONFIDANT_MODEL": "reply",

@@ -15,6 +15,8 @@ from memory.index.edge import EdgeIndex
 from memory.records import Access, Fact, Person, Place, Reach, Role, Summary, Turn
 from tests.standins.model import Gate
 
+pytestmark = pytest.mark.both_databases
+
 # Namesakes with the same id in another workspace, and on another platform.
 PEOPLE = [
     Person("slack", "ana", "Ana", "acme"),

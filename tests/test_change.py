@@ -8,6 +8,8 @@ from memory.store import facts
 from tests.test_erasure import days_ago
 from tests.test_learning import fact, tell
 
+pytestmark = pytest.mark.both_databases
+
 CONTRADICTIONS = [
     ("I work at Acme", "I work at Globex now"),
     ("I love sushi", "I hate sushi"),

@@ -3,6 +3,8 @@ import pytest
 from bot.commands.table import COMMANDS
 from memory.store import facts
 
+pytestmark = pytest.mark.both_databases
+
 
 async def test_remember_saves_one_fact_privately_and_says_where_it_will_be_used(chat, model):
     answer = await chat.mention("ana", "leads", "/remember Prefers green tea", "restricted")

@@ -10,6 +10,8 @@ from bot.events import Command, Press, Quoted
 from memory.records import Person, Place
 from tests.chat import files_holding
 
+pytestmark = pytest.mark.both_databases
+
 ANA, BEN = Person("console", "ana"), Person("console", "ben")
 
 

@@ -6,6 +6,8 @@ import pytest
 from bot.prompt import estimate_tokens
 from tests.standins.model import Gate
 
+pytestmark = pytest.mark.both_databases
+
 
 async def test_the_prompt_holds_persona_date_profile_memories_and_recent_turns(start_chat, model):
     chat = await start_chat(CONFIDANT_PERSONA="You are a laconic butler.", CONFIDANT_TIMEZONE="Asia/Tokyo")

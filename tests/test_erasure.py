@@ -10,6 +10,8 @@ from tests.chat import files_holding
 from tests.standins.model import Gate
 from tests.test_index import EAST, TEA, entry
 
+pytestmark = pytest.mark.both_databases
+
 
 def days_ago(days):
     return (datetime.now(UTC) - timedelta(days=days)).isoformat()

@@ -6,6 +6,8 @@ from bot import prompts
 from tests.chat import files_holding
 from tests.standins.model import Gate
 
+pytestmark = pytest.mark.both_databases
+
 TRIP = [
     "Planning the Lisbon trip",
     "Flights on Friday",

@@ -2,6 +2,8 @@ import pytest
 
 from tests.chat import files_holding
 
+pytestmark = pytest.mark.both_databases
+
 TOPICS = ["My sourdough bread is too dense", "Which laptop is best for programming?"]
 
 

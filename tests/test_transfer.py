@@ -5,6 +5,8 @@ import pytest
 from bot.transfer import importing
 from tests.chat import files_holding
 
+pytestmark = pytest.mark.both_databases
+
 FACTS = ["Lives in Zürich", "Runs 1.5 km a day"]
 
 
