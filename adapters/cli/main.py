@@ -1,13 +1,15 @@
 """The command line."""
 
 import asyncio
+import io
 import logging
 import sys
 from typing import Annotated
 
 import typer
 
-from adapters.cli import logs, serving
+from adapters.cli import doctor, logs, serving, setup, setup_values
+from adapters.cli.setup_file import EnvFile
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
@@ -61,6 +63,48 @@ def reindex() -> None:
 
     logs.configure(logging.WARNING)
     asyncio.run(rebuild())
+
+
+@app.command("setup")
+def set_up() -> None:
+    """Ask for the tokens, the model and the limits, check them, and write .env."""
+    _prepare_to_report()
+    setup.run()
+
+
+@app.command("doctor")
+def diagnose() -> None:
+    """Check the settings, the platforms, the models and the data, and say how to fix what fails."""
+    _prepare_to_report()
+    if not doctor.run():
+        raise typer.Exit(1)
+
+
+@app.command()
+def manifest(
+    prefix: Annotated[
+        str | None,
+        typer.Option(help="Put before each command's name. The default is CONFIDANT_SLACK_PREFIX."),
+    ] = None,
+) -> None:
+    """Print the Slack app's manifest."""
+    from adapters.slack.manifest import manifest_json  # A platform's library is loaded only if it is used.
+
+    name = "CONFIDANT_SLACK_PREFIX"
+    configured = setup_values.in_effect(EnvFile.read()).get(name, "")
+    settings, problems = setup_values.sift({name: configured if prefix is None else prefix})
+    if problems:
+        source = name if prefix is None else "--prefix"
+        raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
+    print(manifest_json(settings.slack_prefix), end="")
+    if settings.slack_prefix != configured.strip().lower():
+        print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)
+
+
+def _prepare_to_report() -> None:
+    logging.disable()  # Each failure is reported once, with its fix.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A workspace's name may not fit the locale.
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import re
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -13,6 +13,8 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from adapters.console import stdin
+from adapters.console.escapes import harmless
+from adapters.console.live import LiveAnswer
 from adapters.console.session import Line, Session
 from bot.core import Core
 from bot.events import File, Reply
@@ -20,7 +22,6 @@ from bot.events import File, Reply
 with suppress(ImportError):  # Windows has none.
     import readline  # noqa: F401  Importing it gives input() line editing and history.
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _IMPORT = re.compile(r"/memory\s+import\s+['\"]?(.+?)['\"]?", re.IGNORECASE)
 _GOODBYES = ("/quit", "/exit")
 
@@ -29,6 +30,9 @@ async def serve(core: Core, user: str) -> None:
     console, session = Console(highlight=False), Session(core)
     if sys.stdin.isatty():
         console.print("Confidant. /memory help lists the commands, and Ctrl+D leaves.", style="dim")
+    live = (
+        sys.stdout.isatty() and console.is_interactive
+    )  # FORCE_COLOR makes rich take a pipe for a terminal.
     buttons_showing = False
     async for text in stdin.each(_typed) if sys.stdin.isatty() else _piped():
         if text.lower() in _GOODBYES:
@@ -37,7 +41,8 @@ async def serve(core: Core, user: str) -> None:
             continue
         pressed = buttons_showing and session.button(user, text.strip("[]"))
         line = Line(user=user, press=pressed.label) if pressed else _line(user, text)
-        reply = (await session.send(line)).reply
+        with LiveAnswer(console) if live else nullcontext() as answer:
+            reply = (await session.send(line, answer)).reply
         if reply:
             _show(console, reply)
         buttons_showing = bool(reply and reply.buttons)
@@ -79,16 +84,17 @@ async def _piped() -> AsyncIterator[str]:
 
 
 def _show(console: Console, reply: Reply) -> None:
-    text = _CONTROLS.sub("", reply.as_text)  # Nobody's words may steer the terminal.
+    text = harmless(reply.as_text)
     if reply.markdown and console.is_terminal:
         console.print(Markdown(text, hyperlinks=False))
     else:
         console.print(Text(text), soft_wrap=True)
     for aside in (*map(_save, reply.files), *reply.notices):
-        console.print(Text(_CONTROLS.sub("", aside), "dim"), soft_wrap=True)
+        console.print(Text(harmless(aside), "dim"), soft_wrap=True)
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         console.print(
-            Text.assemble((labels, "bold cyan"), (" (type one to choose it)", "dim")), soft_wrap=True
+            Text.assemble((harmless(labels), "bold cyan"), (" (type one to choose it)", "dim")),
+            soft_wrap=True,
         )
     console.print()

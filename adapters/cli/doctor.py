@@ -1,0 +1,85 @@
+"""`confidant doctor`: one line for each check, with the fix for each failure."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+
+from adapters.cli import doctor_services as services
+from adapters.cli import doctor_storage as storage
+from adapters.cli.doctor_check import Check, Outcome
+from adapters.cli.setup_file import EnvFile
+from adapters.cli.setup_values import NAMES, SECRETS, in_effect, sift
+from adapters.console.escapes import harmless
+from bot.wording import counted
+from memory.errors import SetupError
+
+CHECKS = [
+    Check("Discord token", services.discord_token, ("DISCORD_",)),
+    Check("Discord intent", services.discord_intent, after="Discord token"),
+    Check("Slack bot token", services.slack_bot_token, ("SLACK_",)),
+    Check("Slack scopes", services.slack_scopes, after="Slack bot token"),
+    Check("Slack app token", services.slack_app_token, ("SLACK_",)),
+    Check("Model", services.reply_model, ("OPENAI_", "CONFIDANT_MODEL"), seconds=70),
+    Check("Learning model", services.learning_model, ("OPENAI_", "CONFIDANT_LEARNING_MODEL"), seconds=70),
+    Check("Embedder", services.embedder, ("CONFIDANT_EMBEDDING_", "CONFIDANT_CACHE_DIR"), seconds=120),
+    Check("Database", storage.database, ("CONFIDANT_DATA_DIR",), seconds=120),
+    Check("Index", storage.index, ("CONFIDANT_DATA_DIR", "QDRANT_"), seconds=120),
+]
+SHORTEST_SECRET = 8  # Placeholders such as "none" are ordinary words.
+
+Finding = tuple[str, Outcome, str]
+
+
+def run() -> bool:
+    """Whether nothing failed."""
+    try:
+        file = EnvFile.read()
+    except SetupError as error:  # With no settings, every other check would look in the wrong place.
+        _print(("Settings", Outcome.FAILED, str(error)), {})
+        return False
+    values, failures = in_effect(file), 0
+    for finding in _findings(file, values):
+        _print(finding, values)
+        failures += finding[1] is Outcome.FAILED
+    print(f"\n{counted(failures, 'problem', 'problems')} to fix." if failures else "\nNo problems found.")
+    return not failures
+
+
+def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
+    settings, invalid = sift(values)
+    problems = [
+        *(f"{problem}: correct it in the environment or .env." for problem in invalid.values()),
+        *(f"Line {number} of .env is ignored: write it as NAME=value." for number in file.unreadable_lines),
+        *_misspelt(values),
+    ]
+    yield from (("Settings", Outcome.FAILED, problem) for problem in problems)
+    if not problems:
+        yield "Settings", Outcome.OK, "All are valid."
+    outcomes: dict[str, Outcome] = {}
+    for check in CHECKS:
+        if bad := [name for name in invalid if name.startswith(check.reads)]:
+            outcome, text = Outcome.SKIPPED, f"Not checked until {bad[0]} is corrected."
+        elif check.after and outcomes[check.after] is not Outcome.OK:
+            outcome, text = Outcome.SKIPPED, f"Needs a working {check.after}."
+        else:
+            outcome, text = check.run(settings)
+        outcomes[check.name] = outcome
+        yield check.name, outcome, text
+
+
+def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
+    """Only near misses count: Kubernetes, for one, adds variables such as CONFIDANT_SERVICE_HOST."""
+    # The shared prefix would make any two names look alike.
+    known = {name.removeprefix("CONFIDANT_"): name for name in NAMES}
+    for name in sorted(values.keys() - set(NAMES)):
+        start, _, rest = name.partition("_")
+        ours = get_close_matches(start, ["CONFIDANT"], cutoff=0.8)
+        if values[name] and ours and (close := get_close_matches(rest, known, n=1, cutoff=0.75)):
+            yield f"{name} is not a setting, so it is ignored: rename it to {known[close[0]]}, or remove it."
+
+
+def _print(finding: Finding, values: Mapping[str, str]) -> None:
+    name, outcome, text = finding
+    for secret in SECRETS:
+        if len(value := values.get(secret, "").strip()) >= SHORTEST_SECRET:
+            text = text.replace(value, f"<{secret}>")
+    print(f"{outcome:<5} {name:<16} {' '.join(harmless(text).split())}", flush=True)

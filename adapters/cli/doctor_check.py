@@ -1,0 +1,52 @@
+"""One of the doctor's checks, and how it is run."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from bot.settings import Settings
+from memory.errors import SetupError, describe
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    SKIPPED = "skip"
+    FAILED = "FAIL"
+
+
+class NotCheckedError(Exception):
+    """There is nothing to check, or no safe way to. That is no failure."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    # Says what it found, or raises SetupError or ConnectionError with the fix.
+    examine: Callable[[Settings], Coroutine[Any, Any, str]]
+    # How the names of its settings begin. A default in place of a bad one could send a key to the wrong host.
+    reads: tuple[str, ...] = ()
+    after: str | None = None  # A check that must have passed.
+    seconds: float = 30
+
+    def run(self, settings: Settings) -> tuple[Outcome, str]:
+        """In a thread that can be left behind, since a blocking call cannot be cancelled."""
+        result: Future[tuple[Outcome, str]] = Future()
+        threading.Thread(target=lambda: result.set_result(self._outcome(settings)), daemon=True).start()
+        try:
+            return result.result(self.seconds)
+        except TimeoutError:
+            return Outcome.FAILED, f"No result in {self.seconds:g} s: check the network and the disk."
+
+    def _outcome(self, settings: Settings) -> tuple[Outcome, str]:
+        try:
+            return Outcome.OK, asyncio.run(self.examine(settings))
+        except NotCheckedError as reason:
+            return Outcome.SKIPPED, str(reason)
+        except (SetupError, ConnectionError) as error:
+            return Outcome.FAILED, str(error)
+        except Exception as error:
+            return Outcome.FAILED, f"The check broke ({describe(error)}): check its settings, or report this."

@@ -1,0 +1,109 @@
+"""Checks of the platforms and the models. A platform's library is loaded only if that platform is used."""
+
+from collections.abc import Awaitable, Callable
+
+from pydantic import SecretStr
+
+from adapters.cli.doctor_check import NotCheckedError
+from bot import model
+from bot.embeddings import RemoteEmbedder
+from bot.settings import Settings
+from memory.errors import SetupError
+from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
+
+NOT_SET_UP = "Not set up."
+MODEL_SECONDS = 60
+GREETING = [{"role": "user", "content": "Reply with the one word: ready"}]
+
+
+async def discord_token(settings: Settings) -> str:
+    token = _required(settings.discord_token)
+    from adapters.discord import diagnosis
+
+    return f"Accepted, for {(await diagnosis.application(token, settings.discord_api_url)).name}."
+
+
+async def discord_intent(settings: Settings) -> str:
+    from adapters.discord import diagnosis
+
+    application = await diagnosis.application(_required(settings.discord_token), settings.discord_api_url)
+    if not application.reads_messages:
+        raise SetupError(diagnosis.INTENT_IS_OFF)
+    return "Message Content is on."
+
+
+async def slack_bot_token(settings: Settings) -> str:
+    token = _one_of_two("SLACK_BOT_TOKEN", settings.slack_bot_token, settings.slack_app_token)
+    from adapters.slack import diagnosis
+
+    return f"Accepted, for {(await diagnosis.installation(token, settings.slack_api_url)).workspace}."
+
+
+async def slack_scopes(settings: Settings) -> str:
+    from adapters.slack import diagnosis
+
+    installation = await diagnosis.installation(_required(settings.slack_bot_token), settings.slack_api_url)
+    if installation.scopes is None:
+        raise NotCheckedError("Slack's answer did not list them.")
+    if installation.scope_problem:
+        raise SetupError(installation.scope_problem)
+    return "All are granted."
+
+
+async def slack_app_token(settings: Settings) -> str:
+    token = _one_of_two("SLACK_APP_TOKEN", settings.slack_app_token, settings.slack_bot_token)
+    from adapters.slack import diagnosis
+
+    await diagnosis.check_app_token(token, settings.slack_api_url)
+    return "Accepted for Socket Mode."
+
+
+async def reply_model(settings: Settings) -> str:
+    if not settings.model:
+        raise NotCheckedError("Not set up, so the bot answers with what it remembers.")
+    return await _greet(settings, "CONFIDANT_MODEL", settings.model, lambda chat: chat.answer(GREETING))
+
+
+async def learning_model(settings: Settings) -> str:
+    if not (name := settings.learning_model):
+        raise NotCheckedError("The same as the model." if settings.model else NOT_SET_UP)
+    return await _greet(settings, "CONFIDANT_LEARNING_MODEL", name, lambda chat: chat.complete(GREETING))
+
+
+async def embedder(settings: Settings) -> str:
+    if settings.embedding_url:
+        async with RemoteEmbedder.connect(settings) as remote:
+            return f"{remote.name} gives {remote.dimensions} dimensions."
+    local = LocalEmbedder(settings.embedding_model or DEFAULT_MODEL, settings.cache_dir)
+    return f"{local.name} gives {len(await local.embed_query('hello'))} dimensions."
+
+
+async def _greet(
+    settings: Settings,
+    setting: str,
+    name: str,
+    call: Callable[[model.ChatModel], Awaitable[model.Completion]],
+) -> str:
+    fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
+    async with model.connect(settings) as client:
+        try:
+            completion = await call(model.ChatModel(client, name, min(settings.model_timeout, MODEL_SECONDS)))
+        except model.ModelError as error:
+            raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
+    if not completion.text:
+        raise SetupError(f"The answer from {name} was empty: {fix}.")
+    return f"{name} answers."
+
+
+def _required(token: SecretStr | None) -> str:
+    if not token:
+        raise NotCheckedError(NOT_SET_UP)
+    return token.get_secret_value().strip()
+
+
+def _one_of_two(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
+    if other and not token:
+        from adapters.slack.connection import FIXES
+
+        raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
+    return _required(token)

@@ -1,0 +1,121 @@
+"""`confidant setup`: asks for what a new bot needs, checks it, and writes `.env`."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from adapters.cli import doctor_services, setup_values
+from adapters.cli.setup_file import EnvFile
+from adapters.cli.setup_questions import UNSET, Questions, say
+from adapters.cli.setup_values import in_effect
+from memory.errors import SetupError
+
+T = TypeVar("T")
+
+
+def run() -> None:
+    questions = Questions(in_effect(EnvFile.read()))
+    say(
+        f"Enter skips a question, or keeps what is [set]. {UNSET} removes it. Tokens do not show as you type."
+    )
+    try:
+        for section in (_discord, _slack, _model, _limits):
+            say()
+            section(questions)
+    except (EOFError, KeyboardInterrupt):
+        raise SetupError("\nSetup stopped before its last question, so .env is as it was.") from None
+    file = EnvFile.read().changed(questions.answers)
+    file.write()
+    say("\nWrote .env, which only you can read.")
+    _warn(file, questions.answers)
+    say("Next, `confidant doctor` checks everything, and `confidant` starts the bot.")
+
+
+def _discord(questions: Questions) -> None:
+    def check(token: str) -> None:
+        from adapters.discord import diagnosis  # A platform's library is loaded only if it is used.
+
+        call = diagnosis.application(token, questions.settings.discord_api_url)
+        if application := _verdict(call, questions.problems.get("DISCORD_API_URL")):
+            say(f"  Discord accepts it, for {application.name}. Invite the bot to your server:")
+            say(f"  {application.invite_link}")
+            if not application.reads_messages:
+                say(f"  {diagnosis.INTENT_IS_OFF}")
+
+    say("Discord: create an application at https://discord.com/developers/applications")
+    say("Under Bot, turn on Message Content Intent, then press Reset Token.")
+    questions.ask("DISCORD_TOKEN", "Discord bot token", check)
+
+
+def _slack(questions: Questions) -> None:
+    from adapters.slack import diagnosis
+
+    settings, bad_address = questions.settings, questions.problems.get("SLACK_API_URL")
+
+    def check_bot_token(token: str) -> None:
+        if installation := _verdict(diagnosis.installation(token, settings.slack_api_url), bad_address):
+            say(f"  Slack accepts it, for {installation.workspace}.")
+            if installation.scope_problem:
+                say(f"  {installation.scope_problem}")
+
+    def check_app_token(token: str) -> None:
+        _verdict(diagnosis.check_app_token(token, settings.slack_api_url), bad_address)
+
+    say("Slack: this link creates the app. Install it, then copy the token from OAuth & Permissions.")
+    say(diagnosis.creation_link(settings.slack_prefix))
+    questions.ask("SLACK_BOT_TOKEN", "Slack bot token (xoxb-)", check_bot_token)
+    say("Under Basic Information, generate an app-level token with the connections:write scope.")
+    questions.ask("SLACK_APP_TOKEN", "Slack app-level token (xapp-)", check_app_token)
+
+
+def _verdict(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | None:
+    """A token that cannot be checked is taken on trust, so that setup works offline."""
+    if bad_address:
+        call.close()
+        say(f"  Kept without a check. {bad_address}.")
+        return None
+    try:
+        return asyncio.run(call)
+    except ConnectionError as error:
+        say(f"  Kept without a check. {error}")
+        return None
+
+
+def _model(questions: Questions) -> None:
+    say("Model: any OpenAI-compatible one. With none, the bot answers with what it remembers.")
+    while True:
+        before = questions.values
+        questions.ask("OPENAI_BASE_URL", "Provider's address (none for OpenAI)")
+        questions.ask("OPENAI_API_KEY", "Provider's key")
+        questions.ask("CONFIDANT_MODEL", "Model name")
+        settings = questions.settings
+        if questions.values == before or not settings.model or "OPENAI_BASE_URL" in questions.problems:
+            return
+        try:
+            say(f"  {asyncio.run(doctor_services.reply_model(settings))}")
+        except SetupError as error:
+            say(f"  {error}\n  Correct it, or press Enter three times to keep it as it is.")
+        else:
+            return
+
+
+def _limits(questions: Questions) -> None:
+    say("Budgets cap what the model may cost, in tokens a day. With none, there is no limit.")
+    questions.ask("CONFIDANT_PERSON_BUDGET", "Budget for each person, such as 100000")
+    questions.ask("CONFIDANT_SPACE_BUDGET", "Budget for each server or workspace, such as 2000000")
+    say("An allow list keeps strangers from spending it. With none, anyone who finds the bot is answered.")
+    questions.ask("CONFIDANT_ALLOW", "Allow list, such as space:123, role:456, person:U01")
+
+
+def _warn(file: EnvFile, answers: dict[str, str]) -> None:
+    values, environment = in_effect(file), setup_values.from_environment()
+    for problem in setup_values.sift(values)[1].values():
+        say(f"{problem}: correct it in the environment or .env.")
+    for name, answer in answers.items():
+        if environment.get(name, answer) != answer:
+            say(f"{name} is also set in the environment, which wins over .env: unset it there.")
+    if bool(values.get("SLACK_BOT_TOKEN")) != bool(values.get("SLACK_APP_TOKEN")):
+        say("Slack needs both of its tokens: run setup again to add the other, or to remove this one.")
+    if lines := file.lines_docker_misreads:
+        numbers = ", ".join(map(str, lines))
+        say(f"For `docker run --env-file`, rewrite as plain NAME=value these lines of .env: {numbers}.")

@@ -1,0 +1,105 @@
+"""Reads `.env`, and changes it without disturbing the rest."""
+
+import io
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv import dotenv_values
+from dotenv.parser import Binding, parse_stream
+
+from memory.errors import SetupError
+
+# Docker takes all after the = literally, while python-dotenv reads quotes, comments and variables.
+_READ_DIFFERENTLY = re.compile(r"""^['"]|(^|\s)#|\$\{""")
+
+
+def can_hold(value: str) -> bool:
+    """Whether both Confidant and `docker run --env-file` read this back as it was written."""
+    return value.isprintable() and not _READ_DIFFERENTLY.search(value)
+
+
+class EnvFile:
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        self._bindings = list(parse_stream(io.StringIO(text)))
+
+    @classmethod
+    def read(cls) -> "EnvFile":
+        try:
+            return cls(Path(".env").read_bytes().decode("utf-8-sig"))
+        except FileNotFoundError:
+            return cls()
+        except UnicodeDecodeError:
+            raise SetupError(".env is not UTF-8 text: save it again as UTF-8.") from None
+        except OSError as error:
+            raise SetupError(f".env cannot be read ({error.strerror}): check its permissions.") from None
+
+    @property
+    def values(self) -> dict[str, str]:
+        found = dotenv_values(stream=io.StringIO(self.text, newline=None))
+        return {name.upper(): value or "" for name, value in found.items()}
+
+    @property
+    def unreadable_lines(self) -> list[int]:
+        return [_line_of(b) for b in self._bindings if b.error or (b.key and b.value is None)]
+
+    @property
+    def lines_docker_misreads(self) -> list[int]:
+        return [
+            _line_of(b)
+            for b in self._bindings
+            if b.key and b.original.string.strip() != f"{b.key.upper()}={b.value}"
+        ]
+
+    def changed(self, changes: Mapping[str, str]) -> "EnvFile":
+        """Each setting stays on its line, and new ones go at the end. An empty value unsets one."""
+        newline = "\r\n" if "\r\n" in self.text else "\n"
+        text, new = "", {name: value for name, value in changes.items() if value}
+        for binding in self._bindings:
+            name = (binding.key or "").upper()
+            if name in changes:
+                text += _blank_before(binding) + _comment_of(binding, newline)
+                text += f"{name}={changes[name]}{newline}"
+                new.pop(name, None)
+            else:
+                text += binding.original.string
+        if new and text and not text.endswith("\n"):
+            text += newline
+        return EnvFile(text + "".join(f"{name}={value}{newline}" for name, value in new.items()))
+
+    def write(self) -> None:
+        """All at once, and never readable by anyone else on the way."""
+        target = Path(".env").resolve()
+        try:
+            with tempfile.TemporaryDirectory(prefix=".env-", dir=target.parent) as folder:
+                draft = Path(folder, ".env")
+                draft.touch(0o600)
+                with draft.open("wb") as file:
+                    file.write(self.text.encode())
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(target)
+        except OSError as error:
+            raise SetupError(
+                f".env cannot be written ({error.strerror}): run this in a folder that you can write to."
+            ) from None
+
+
+def _blank_before(binding: Binding) -> str:
+    return binding.original.string.removesuffix(binding.original.string.lstrip())
+
+
+def _line_of(binding: Binding) -> int:
+    return binding.original.line + _blank_before(binding).count("\n")
+
+
+def _comment_of(binding: Binding, newline: str) -> str:
+    """A comment after the value gets a line of its own, since Docker would take it for part of the value."""
+    line = binding.original.string.strip()
+    for mark in re.finditer(r"(?<=[\s'\"])#", line):
+        if next(parse_stream(io.StringIO(line[: mark.start()])))[:2] == (binding.key, binding.value):
+            return line[mark.start() :] + newline
+    return ""

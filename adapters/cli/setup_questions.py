@@ -1,0 +1,87 @@
+"""Asks for settings, on a terminal or through a pipe, and holds the answers until they are written."""
+
+import getpass
+import sys
+from collections.abc import Callable
+
+from adapters.cli import setup_file, setup_values
+from adapters.console import stdin
+from adapters.console.escapes import harmless
+from bot.settings import Settings
+from memory.errors import SetupError
+
+UNSET = "-"
+
+
+def say(text: str = "") -> None:
+    print(harmless(text), flush=True)
+
+
+class Questions:
+    def __init__(self, values: dict[str, str]) -> None:
+        self._before = values
+        self.answers: dict[str, str] = {}
+
+    @property
+    def values(self) -> dict[str, str]:
+        return self._before | self.answers
+
+    @property
+    def settings(self) -> Settings:
+        return setup_values.sift(self.values)[0]
+
+    @property
+    def problems(self) -> dict[str, str]:
+        return setup_values.sift(self.values)[1]
+
+    def ask(self, name: str, label: str, check: Callable[[str], None] = lambda _: None) -> None:
+        """Asks until the answer is good or empty. `check` raises SetupError to turn one down."""
+        if problem := self.problems.get(name):
+            say(f"  {problem}.")
+        while answer := self._answer(name, label):
+            if answer == UNSET:
+                self.answers[name] = ""
+                return
+            try:
+                self._validate(name, answer)
+                check(answer)
+            except SetupError as error:
+                say(f"  {error}")
+            else:
+                self.answers[name] = answer
+                return
+        if kept := self.values.get(name):
+            try:
+                check(kept)
+            except SetupError as error:
+                say(f"  Kept, but it does not work. {error}")
+
+    def _validate(self, name: str, answer: str) -> None:
+        if not setup_file.can_hold(answer):
+            raise SetupError("Type the value alone, with no quotes, comment, ${variable} or control keys.")
+        if problem := setup_values.sift(self.values | {name: answer})[1].get(name):
+            raise SetupError(f"{problem}.")
+
+    def _answer(self, name: str, label: str) -> str:
+        secret, current = name in setup_values.SECRETS, self.values.get(name)
+        shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
+        prompt = harmless(f"{label} [{shown}]: " if current else f"{label}: ")
+        while True:
+            try:
+                return _without_quotes(_read(prompt, secret=secret))
+            except ValueError as error:
+                say(f"  {error}")
+
+
+def _read(prompt: str, *, secret: bool) -> str:
+    if sys.stdin.isatty():
+        return (getpass.getpass(prompt) if secret else input(prompt)).strip()
+    say(prompt)
+    if not (line := sys.stdin.buffer.readline()):
+        raise EOFError
+    return stdin.as_text(line)
+
+
+def _without_quotes(answer: str) -> str:
+    quoted = len(answer) > 2 and answer[0] == answer[-1] and answer[0] in "'\""
+    return answer[1:-1].strip() if quoted else answer

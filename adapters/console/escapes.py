@@ -1,0 +1,10 @@
+"""Nobody's words may steer the terminal."""
+
+import re
+
+# Control characters but tab and newline, and the overrides that make text read backwards.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub("", text)

@@ -1,0 +1,76 @@
+"""Shows an answer in the terminal while it is written, and clears it to make way for the whole one."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Self
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.segment import SegmentLines
+from rich.text import Text
+
+from adapters.console.escapes import harmless
+from adapters.console.session import Answer
+from adapters.streaming import Stream
+from bot.events import Draft
+
+INTERVAL = 0.08
+
+
+class LiveAnswer(Answer):
+    """Use it with `with`, which gives the screen back however the answer ends."""
+
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._live = Live(console=console, auto_refresh=False, transient=True)
+        self._stream = Stream(_Screen(self._live), INTERVAL)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stream.abandon()
+        self._live.stop()
+
+    @asynccontextmanager
+    async def typing(self) -> AsyncIterator[None]:
+        self._live.update(Text("…", "dim"))
+        self._live.start(refresh=True)
+        yield
+
+    def draft(self, current: Draft) -> None:
+        self._stream.draft(current)
+
+
+class _Screen:
+    """A surface with room for one message."""
+
+    def __init__(self, live: Live) -> None:
+        self._live = live
+
+    def parts(self, draft: str) -> list[str]:
+        return [harmless(draft)]
+
+    async def send(self, part: str, *, first: bool) -> str:
+        self._live.start()
+        await self.edit("draft", part)
+        return "draft"
+
+    async def edit(self, message_id: str, part: str) -> bool:
+        self._live.update(_Tail(Markdown(part, hyperlinks=False)), refresh=True)
+        return True
+
+    async def delete(self, message_id: str) -> None:
+        self._live.update("", refresh=True)
+
+
+class _Tail:
+    """The last lines that fit, since what has scrolled off the screen can never be redrawn."""
+
+    def __init__(self, whole: Markdown) -> None:
+        self._whole = whole
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        lines = console.render_lines(self._whole, options, pad=False)
+        yield SegmentLines(lines[-max(1, console.height - 2) :], new_lines=True)

@@ -1,0 +1,57 @@
+"""What Discord says of a token, asked without opening a gateway session."""
+
+import asyncio
+from dataclasses import dataclass
+
+import discord
+from discord.http import Route
+
+from adapters.discord.connection import REJECTED
+from adapters.discord.failures import BAD_ANSWERS, CALL_FAILURES, describe
+from memory.errors import SetupError
+
+SECONDS = 15
+PERMISSIONS = discord.Permissions(
+    view_channel=True,
+    send_messages=True,
+    send_messages_in_threads=True,
+    read_message_history=True,
+    add_reactions=True,
+)
+INTENT_IS_OFF = (
+    "The Message Content intent is off, so the bot reads only DMs and mentions: "
+    "turn it on under Bot in the Developer Portal."
+)
+
+
+@dataclass(frozen=True)
+class Application:
+    id: int
+    name: str
+    reads_messages: bool
+
+    @property
+    def invite_link(self) -> str:
+        return discord.utils.oauth_url(self.id, permissions=PERMISSIONS)
+
+
+async def application(token: str, api_url: str | None) -> Application:
+    """Raises SetupError for a bad token, and ConnectionError if Discord gave no verdict."""
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
+    if api_url:
+        Route.BASE = api_url.rstrip("/")
+    try:
+        async with discord.Client(intents=discord.Intents.none()) as client, asyncio.timeout(SECONDS):
+            await client.login(token)
+            found = client.application or await client.application_info()
+    except discord.LoginFailure:
+        raise SetupError(REJECTED) from None
+    except (*CALL_FAILURES, *BAD_ANSWERS) as error:
+        raise ConnectionError(
+            f"Discord's API cannot be reached ({describe(error)}): "
+            "check the network, and DISCORD_API_URL if it is set."
+        ) from None
+    # The switch in the portal sets the limited flag. The other is for apps that Discord has reviewed.
+    reads = found.flags.gateway_message_content_limited or found.flags.gateway_message_content
+    return Application(found.id, found.name, reads)

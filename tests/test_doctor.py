@@ -1,0 +1,166 @@
+"""`confidant doctor`, as a real process against the stand-ins and real data."""
+
+import json
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from adapters.cli import doctor_storage
+from adapters.cli.doctor_check import Check, Outcome
+from adapters.console.session import Line, Session
+from adapters.slack.manifest import SCOPES
+from bot.settings import Settings
+from memory.errors import SetupError
+from tests.standins.discord import TOKEN, DiscordStandIn, respond
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
+from tests.test_terminal import confidant
+
+
+class Discord(DiscordStandIn):
+    application_flags = 1 << 19
+
+    async def _application(self, request):
+        body = json.loads((await super()._application(request)).body)
+        return respond(body | {"flags": self.application_flags})
+
+
+class Slack(SlackStandIn):
+    granted = SCOPES
+
+    async def _api(self, request):
+        response = await super()._api(request)
+        response.headers["X-OAuth-Scopes"] = ",".join(self.granted)
+        return response
+
+
+@pytest.fixture
+async def discord():
+    async with Discord() as server:
+        yield server
+
+
+@pytest.fixture
+async def slack():
+    async with Slack() as server:
+        yield server
+
+
+@pytest.fixture
+async def remembered(start_core):
+    session = Session(await start_core())
+    await session.send(Line(text="/remember Prefers Scala"))
+    await session.send(Line(settle=True))
+
+
+async def doctor(environment):
+    """The exit code, and for each check its outcomes and what it said."""
+    async with confidant(environment, "doctor") as process:
+        out, errors = await process.communicate()
+    assert errors == b""
+    assert not any(secret in out.decode() for secret in (TOKEN, BOT_TOKEN, APP_TOKEN, "wrong-secret"))
+    report = {}
+    for line in out.decode().splitlines()[:-2]:
+        name = line[6:22].strip()
+        report[name] = report.get(name, "") + f"{line[:5].strip()}: {line[23:]}"
+    return process.returncode, report
+
+
+def failed(report):
+    return {name for name, said in report.items() if said.startswith("FAIL")}
+
+
+async def test_nothing_set_up_is_no_failure_and_creates_nothing(environment, data_dir):
+    code, report = await doctor(environment | {"CONFIDANT_MODEL": "", "CONFIDANT_SERVICE_HOST": "x"})
+    assert (code, failed(report)) == (0, set())
+    assert report["Discord token"] == report["Slack app token"] == "skip: Not set up."
+    assert not data_dir.exists()
+
+
+async def test_all_is_well_beside_a_running_bot(environment, discord, slack, remembered):
+    learning = {"CONFIDANT_LEARNING_MODEL": "small"}
+    code, report = await doctor(environment | discord.environment | slack.environment | learning)
+    assert code == 0
+    assert "in use" in report.pop("Index")
+    assert all(said.startswith("ok") for said in report.values())
+    assert discord.sessions == slack.connections == 0
+
+
+async def test_every_failure_is_reported_with_its_fix(environment, discord, slack, model, data_dir):
+    discord.application_flags, slack.granted = 0, set(SCOPES) - {"files:read"}
+    model.say(web.json_response({"error": {"message": "Bad key wrong-secret"}}, status=401))
+    data_dir.mkdir()
+    (data_dir / "confidant.db").write_bytes(b"junk" * 1000)
+    Path(".env").write_text("CONFIDANT_MODLE=x\nCONFIDANT_PERSON_BUDGET=lots\n\nwrong-secret\n")
+    broken = {"SLACK_APP_TOKEN": "xapp-wrong-secret", "CONFIDANT_EMBEDDING_MODEL": "none-such"}
+    code, report = await doctor(environment | discord.environment | slack.environment | broken)
+
+    fixes = {
+        "Settings": "rename it to CONFIDANT_MODEL",
+        "Discord intent": "Developer Portal",
+        "Slack scopes": "lacks files:read:",
+        "Slack app token": "connections:write",
+        "Model": "rejected OPENAI_API_KEY",
+        "Embedder": "CONFIDANT_EMBEDDING_MODEL",
+        "Database": "backup",
+    }
+    assert (code, failed(report)) == (1, set(fixes))
+    assert all(fix in report[name] for name, fix in fixes.items())
+    assert "CONFIDANT_PERSON_BUDGET is not valid" in report["Settings"]
+    assert "Line 4 of .env" in report["Settings"]
+    assert (data_dir / "confidant.db").read_bytes() == b"junk" * 1000
+
+
+async def test_a_check_waits_for_what_it_rests_on(environment, discord, slack, model):
+    broken = {"DISCORD_TOKEN": "wrong-secret", "SLACK_APP_TOKEN": "", "CONFIDANT_MODEL_TIMEOUT": "soon"}
+    _, report = await doctor(environment | discord.environment | slack.environment | broken)
+    assert failed(report) == {"Settings", "Discord token", "Slack app token"}
+    assert report["Discord intent"].startswith("skip")
+    assert "CONFIDANT_MODEL_TIMEOUT" in report["Model"]
+    assert not model.requests
+
+
+async def test_a_stopped_bots_data_is_read_and_never_repaired(variables, data_dir, start_core, remembered):
+    await start_core.stop()
+    settings, path = Settings(**variables), data_dir / "confidant.db"
+    before = path.read_bytes()
+    assert (await doctor_storage.database(settings)).endswith("is sound.")
+    assert await doctor_storage.index(settings) == "It holds 1 memory."
+    other = Settings(**variables, CONFIDANT_EMBEDDING_MODEL="other")
+    assert "next start rebuilds" in await doctor_storage.index(other)
+    assert await doctor_storage.index(settings) == "It holds 1 memory."
+
+    for file in (data_dir / "index").rglob("*.json"):
+        file.write_text("junk")
+    with pytest.raises(SetupError, match=r"damaged.*confidant reindex"):
+        await doctor_storage.index(settings)
+    shutil.rmtree(data_dir / "index")
+    with pytest.raises(SetupError, match=r"missing.*confidant reindex"):
+        await doctor_storage.index(settings)
+    assert path.read_bytes() == before
+
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = 'future'")
+    with pytest.raises(SetupError, match="newer Confidant"):
+        await doctor_storage.database(settings)
+
+
+def test_a_check_that_blocks_or_breaks_is_one_failure():
+    release = threading.Event()
+
+    async def blocks(_):
+        release.wait()
+
+    async def breaks(_):
+        raise ValueError("a secret")
+
+    outcome, text = Check("Slow", blocks, seconds=0.05).run(Settings())
+    release.set()
+    assert (outcome, text[:19]) == (Outcome.FAILED, "No result in 0.05 s")
+    outcome, text = Check("Broken", breaks).run(Settings())
+    assert outcome is Outcome.FAILED
+    assert "secret" not in text

@@ -1,0 +1,85 @@
+"""The terminal chat's live answers, on a pseudo-terminal and through a pipe."""
+
+import asyncio
+import os
+import sys
+from contextlib import asynccontextmanager, suppress
+
+import pytest
+
+from tests.standins.model import Gate
+from tests.test_terminal import PATIENCE, confidant
+
+RETITLE, CLEAR = "\x1b]0;title\x07", "\x1b[2J"
+
+
+class Screen:
+    def __init__(self, process, descriptor):
+        self.process, self._descriptor, self._written = process, descriptor, b""
+
+    @property
+    def text(self):
+        return self._written.decode(errors="replace")
+
+    def type(self, line):
+        os.write(self._descriptor, f"{line}\n".encode())
+
+    async def shows(self, text):
+        while text not in self.text:
+            await asyncio.sleep(0.01)
+            with suppress(BlockingIOError):
+                self._written += os.read(self._descriptor, 65536)
+
+
+@asynccontextmanager
+async def terminal(environment, *arguments):
+    ours, theirs = os.openpty()
+    os.set_blocking(ours, False)
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "adapters.cli", *arguments),
+        env={**environment, "TERM": "xterm", "COLUMNS": "80", "LINES": "12"},
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        start_new_session=True,
+    )
+    try:
+        async with asyncio.timeout(PATIENCE):
+            yield Screen(process, ours)
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+async def test_an_answer_appears_as_it_is_written_and_cannot_steer_the_terminal(environment, model):
+    first, second = Gate(), Gate()
+    longer_than_the_screen = "".join(f"\n- step {number}" for number in range(40))
+    model.say(
+        [f"Opening {RETITLE}{CLEAR} &#27;[2J words.\n", first, longer_than_the_screen, second, "\n\nEnd."]
+    )
+    async with terminal(environment, "chat") as screen:
+        await screen.shows("> ")
+        screen.type("Hello")
+        await screen.shows("words.")
+        first.open()
+        await screen.shows("step 39")
+        second.open()
+        await screen.shows("End.")
+        screen.type("/quit")
+        await screen.shows("step 10")
+        assert await screen.process.wait() == 0
+    assert RETITLE not in screen.text
+    assert CLEAR not in screen.text
+
+
+@pytest.mark.parametrize("colour", [{}, {"FORCE_COLOR": "1"}])
+async def test_a_pipe_gets_each_answer_once_and_facts_without_escapes(environment, model, colour):
+    model.say(["Opening ", "words."])
+    async with confidant(environment | colour, "chat", "--user", f"ana{CLEAR}") as process:
+        out, _ = await process.communicate(f"Hello\n/remember Likes {RETITLE}tea\n/memory\n".encode())
+    assert out.count(b"Opening") == 1
+    assert b"tea" in out
+    assert not any(escape.encode() in out for escape in (RETITLE, CLEAR, "\x1b[?25l"))
