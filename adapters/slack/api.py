@@ -31,6 +31,16 @@ def error_code(error: BaseException) -> str | None:
     return None
 
 
+def retry_after(error: BaseException) -> float | None:
+    """The seconds that Slack asks for, if the error is a rate limit."""
+    if not (isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse)):
+        return None
+    if error.response.status_code != 429:
+        return None
+    seconds = str(error.response.headers.get("Retry-After"))
+    return int(seconds) if seconds.isdecimal() else 1
+
+
 def describe(error: BaseException) -> str:
     """The cause, fit for a log: an error's own message can hold a post or a secret address."""
     if isinstance(error, aiohttp.ClientResponseError):
@@ -57,3 +67,10 @@ def web_client(token: str, url: str | None, session: aiohttp.ClientSession) -> A
     if client.proxy and proxy_bypass(urlsplit(client.base_url).netloc):
         client.proxy = None
     return client
+
+
+async def open_dm(client: AsyncWebClient, user: str) -> str:
+    opened = await client.conversations_open(users=user)
+    if not (channel := (opened.get("channel") or {}).get("id")):
+        raise ValueError("conversations.open gave no channel")
+    return str(channel)

@@ -10,7 +10,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from adapters.slack.api import FAILURES, Payload, describe
+from adapters.slack.api import FAILURES, Payload, describe, open_dm
 from bot.events import Attachment, DownloadError, File, Reply
 
 log = logging.getLogger(__name__)
@@ -96,9 +96,7 @@ async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Re
 
 
 async def _upload(client: AsyncWebClient, user: str, files: Sequence[File]) -> None:
-    opened = await client.conversations_open(users=user)
-    if not (channel := (opened.get("channel") or {}).get("id")):
-        raise ValueError("conversations.open gave no channel")
+    channel = await open_dm(client, user)
     # The shared session's timeout is too short for megabytes.
     patient = copy.copy(client)
     patient.session, patient.timeout = None, UPLOAD_SECONDS

@@ -16,10 +16,12 @@ INPUT_LIMIT = 3000
 
 
 class Origin(NamedTuple):
-    """Where a form was opened. A submission does not say, so the modal carries it."""
+    """Where a person acted. A submission does not say where its form was opened, so the modal carries it."""
 
     channel: str
     response_url: str | None
+    thread: str = ""
+    home: bool = False  # The Home tab, which has neither a channel nor a response URL.
 
 
 class Submission(NamedTuple):

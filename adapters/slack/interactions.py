@@ -1,24 +1,27 @@
-"""Commands, buttons and forms: each is acknowledged at once, and answered to that person alone."""
+"""Commands, shortcuts, buttons and forms: each is acknowledged at once, and answered privately."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import forms
+from adapters.slack import forms, layout
 from adapters.slack.api import Payload
 from adapters.slack.files import Downloads
 from adapters.slack.forms import Origin
-from adapters.slack.manifest import slash_commands
+from adapters.slack.home import Home
 from adapters.slack.outlets import PrivateOutlet
-from adapters.slack.people import People
+from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.reader import Reader
+from adapters.slack.prefix import Prefix
+from adapters.slack.reader import Reader, thread_of
 from adapters.slack.tasks import Tasks
+from bot.commands.shortcuts import SHORTCUTS
 from bot.core import Core
 from bot.events import Command, Press, Reply
+from memory.records import Place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,16 +34,24 @@ class Interactions:
     places: Places
     reader: Reader
     tasks: Tasks
+    home: Home
+    prefix: Prefix
 
     def register(self, app: AsyncApp) -> None:
-        for name in slash_commands():
+        for name in self.prefix.names():
             app.command(name)(self.on_command)
+        for name in SHORTCUTS:
+            app.message_shortcut(name)(self.on_shortcut)
         app.action(re.compile(""))(self.on_button)
         app.view_submission(re.compile(""))(self.on_form)
 
     async def on_command(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
         await ack()
         self.tasks.start(self._command(body, context.get("envelope_id")))
+
+    async def on_shortcut(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
+        await ack()
+        self.tasks.start(self._shortcut(body, context.get("envelope_id")))
 
     async def on_button(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
         await ack()
@@ -51,42 +62,52 @@ class Interactions:
         self.tasks.start(self._submit(body, context.get("envelope_id")))
 
     async def _command(self, body: Payload, envelope: str | None) -> None:
-        user, origin = body["user_id"], Origin(body.get("channel_id") or "", body.get("response_url"))
-        actor = await self.people.actor(user, body.get("team_id"), body.get("user_name"))
-        words = await self.reader.text(body.get("text") or "")
+        origin = Origin(body.get("channel_id") or "", body.get("response_url"))
+        actor = await self.people.actor(body["user_id"], body.get("team_id"), body.get("user_name"))
         command = Command(
             person=actor.person,
-            place=await self.places.of_actor(actor, origin.channel),
+            place=await self._place(actor, origin),
             id=envelope,
             admin=actor.admin,
-            text=f"{body['command']} {words}".strip(),
+            text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
         )
         if reply := await self.core.command(command):
-            await self._answer(reply, user, origin, trigger=body.get("trigger_id"))
+            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"))
+
+    async def _shortcut(self, body: Payload, envelope: str | None) -> None:
+        origin = Origin(body["channel"]["id"], body.get("response_url"), thread_of(body["message"]))
+        actor = await self._actor(body)
+        shortcut = await self.reader.shortcut(body, actor, await self._place(actor, origin), envelope)
+        if reply := await self.core.shortcut(shortcut):
+            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"))
 
     async def _press(self, body: Payload, envelope: str | None) -> None:
-        user, action, container = body["user"], body["actions"][0], body.get("container") or {}
-        channel = (body.get("channel") or {}).get("id") or container.get("channel_id") or ""
-        actor = await self.people.actor(user["id"], user.get("team_id"), user.get("name"))
+        action, container = body["actions"][0], body.get("container") or {}
+        origin = Origin(
+            channel=(body.get("channel") or {}).get("id") or container.get("channel_id") or "",
+            response_url=body.get("response_url"),
+            thread=layout.thread_of(action),
+            home=(body.get("view") or {}).get("type") == "home",
+        )
+        actor = await self._actor(body)
         press = Press(
             person=actor.person,
-            place=await self.places.of_actor(actor, channel),
+            place=await self._place(actor, origin),
             id=envelope,
             admin=actor.admin,
             button=action.get("value") or action["action_id"],
         )
         if reply := await self.core.press(press):
-            origin = Origin(channel, body.get("response_url"))
             # In place of a message that others can see, they would see the answer too.
-            replace = bool(container.get("is_ephemeral")) or press.place.is_direct
-            await self._answer(reply, user["id"], origin, trigger=body.get("trigger_id"), replace=replace)
+            private = bool(container.get("is_ephemeral")) or press.place.is_direct
+            in_place = private and not press.keeps_message
+            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"), in_place=in_place)
 
     async def _submit(self, body: Payload, envelope: str | None) -> None:
-        user, sent = body["user"], forms.submission(body["view"])
-        actor = await self.people.actor(user["id"], user.get("team_id"), user.get("name"))
+        actor, sent = await self._actor(body), forms.submission(body["view"])
         press = Press(
             person=actor.person,
-            place=await self.places.of_actor(actor, sent.origin.channel),
+            place=await self._place(actor, sent.origin),
             id=envelope,
             admin=actor.admin,
             button=sent.form_id,
@@ -95,18 +116,37 @@ class Interactions:
         )
         if reply := await self.core.press(press):
             # No trigger: a form sent empty gets an explanation, not the same form again.
-            await self._answer(reply, user["id"], sent.origin)
+            await self._answer(reply, actor, sent.origin)
+
+    async def _actor(self, body: Payload) -> Actor:
+        user = body["user"]
+        return await self.people.actor(user["id"], user.get("team_id"), user.get("name"))
+
+    async def _place(self, actor: Actor, origin: Origin) -> Place:
+        if origin.home:
+            return Place.direct(actor.person)
+        return replace(await self.places.of_actor(actor, origin.channel), thread=origin.thread)
 
     async def _answer(
-        self, reply: Reply, user: str, origin: Origin, *, trigger: str | None = None, replace: bool = False
+        self,
+        reply: Reply,
+        actor: Actor,
+        origin: Origin,
+        *,
+        trigger: str | None = None,
+        in_place: bool = False,
     ) -> None:
         if reply.form and await forms.open_form(self.client, trigger, reply.form, origin):
-            reply, replace = Reply("", notices=reply.notices), False
-        await PrivateOutlet(
-            client=self.client,
-            session=self.session,
-            response_url=origin.response_url,
-            channel=origin.channel,
-            user=user,
-            replace=replace,
-        ).post(reply)
+            if not reply.notices:
+                return
+            reply, in_place = Reply("", notices=reply.notices), False
+        if origin.home:
+            await self.home.show(actor.person, reply)
+        else:
+            await PrivateOutlet(
+                client=self.client,
+                session=self.session,
+                origin=origin,
+                user=actor.person.id,
+                replace=in_place,
+            ).post(self.prefix.explained(reply))

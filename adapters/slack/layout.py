@@ -1,10 +1,10 @@
-"""A reply as Slack messages, each within Slack's limits."""
+"""A reply as Slack messages or as a Home view, each within Slack's limits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from adapters.slack.api import Payload
-from adapters.slack.markup import escape, escape_markdown, sent_length
+from adapters.slack.markup import escape, escape_markdown, sent_length, unescape
 from adapters.splitting import split
 from bot.events import Button, Item, Reply
 
@@ -12,7 +12,9 @@ from bot.events import Button, Item, Reply
 TEXT_LIMIT = 4000
 SECTION_LIMIT = 3000
 DETAIL_LIMIT = 2000
+HEADER_LIMIT = 150
 BLOCKS_LIMIT = 50
+VIEW_BLOCKS_LIMIT = 100
 BLOCKS_TEXT_LIMIT = 12_000
 LABEL_LIMIT = 75
 BUTTONS_IN_A_ROW = 5
@@ -24,16 +26,30 @@ class _Piece:
     text: str = ""  # What it says, for notifications and screen readers.
 
 
-def messages(reply: Reply) -> list[Payload]:
+def messages(reply: Reply, thread: str = "") -> list[Payload]:
     """The content arguments of each message that `reply` takes."""
     if reply.items or reply.buttons:
-        return [_with_blocks(group) for group in _grouped(_pieces(reply))]
+        return [_with_blocks(group) for group in _grouped(_pieces(reply, thread))]
     parts = split(reply.text, TEXT_LIMIT, sent_length) if reply.markdown else _cut(reply.text, TEXT_LIMIT)
     return [
         {"markdown_text": escape_markdown(part)} if reply.markdown else _literal(part)
         for part in parts
         if part.strip()
     ]
+
+
+def home(reply: Reply) -> Payload:
+    """A view takes no Markdown block, and has no second message for what does not fit."""
+    plain = Reply("\n\n".join([reply.text, *reply.notices]), items=reply.items)
+    rows = [piece.block for piece in _rows(reply.buttons, "")]
+    blocks = [piece.block for piece in _pieces(plain, "")]
+    return {"type": "home", "blocks": blocks[: VIEW_BLOCKS_LIMIT - len(rows)] + rows}
+
+
+def thread_of(action: Payload) -> str:
+    """The thread that a button was shown in. A press on an ephemeral message does not say."""
+    block_id: str = action.get("block_id") or ""
+    return block_id.rpartition(":")[2] if block_id.startswith("thread:") else ""
 
 
 def notices(reply: Reply) -> list[Payload]:
@@ -43,6 +59,14 @@ def notices(reply: Reply) -> list[Payload]:
 def unformatted(message: Payload) -> Payload:
     """A Markdown message as its source text, which is already escaped."""
     return {"text": message["markdown_text"], "mrkdwn": False}
+
+
+def in_blocks(message: Payload) -> Payload:
+    """For edits and ephemeral messages, where only a block keeps text plain: they take no `mrkdwn`."""
+    if "markdown_text" in message:
+        return message
+    blocks = message.get("blocks") or [piece.block for piece in _sections(unescape(message["text"]))]
+    return {"text": message["text"], "blocks": blocks}
 
 
 def _literal(text: str) -> Payload:
@@ -63,18 +87,26 @@ def _cut(text: str, limit: int) -> Iterator[str]:
         text = text[end:]
 
 
-def _pieces(reply: Reply) -> Iterator[_Piece]:
+def _pieces(reply: Reply, thread: str) -> Iterator[_Piece]:
     if reply.markdown:
         for part in split(reply.text, TEXT_LIMIT, sent_length):
             yield _Piece({"type": "markdown", "text": escape_markdown(part)}, part)
     else:
         yield from _sections(reply.text)
+    group = ""
     for item in reply.items:
+        if item.group != group and (heading := next(_cut(item.group, HEADER_LIMIT), None)):
+            yield _Piece({"type": "header", "text": _plain(heading)}, heading)
+        group = item.group
         yield from _sections(f"{item.label} {item.text}" if item.label else item.text)
         yield from _footnote(item)
-    for start in range(0, len(reply.buttons), BUTTONS_IN_A_ROW):
-        row = reply.buttons[start : start + BUTTONS_IN_A_ROW]
-        yield _Piece({"type": "actions", "elements": [_button(button) for button in row]})
+    yield from _rows(reply.buttons, thread)
+
+
+def _rows(buttons: Sequence[Button], thread: str) -> Iterator[_Piece]:
+    for start in range(0, len(buttons), BUTTONS_IN_A_ROW):
+        row = {"type": "actions", "elements": list(map(_button, buttons[start : start + BUTTONS_IN_A_ROW]))}
+        yield _Piece(row | {"block_id": f"thread:{start}:{thread}"} if thread else row)
 
 
 def _plain(text: str) -> Payload:

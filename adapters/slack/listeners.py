@@ -1,21 +1,27 @@
 """What each Slack event sets going. No listener waits for anything."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import Payload
+from adapters.slack.files import Downloads
+from adapters.slack.home import Home
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
 from adapters.slack.outlets import ChannelOutlet
 from adapters.slack.people import People
 from adapters.slack.places import Places
+from adapters.slack.prefix import Prefix
 from adapters.slack.reader import Reader
+from adapters.slack.streaming import Pace
 from adapters.slack.tasks import Tasks
+from adapters.slack.twins import Twins
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
+from bot.events import Message
 from memory.records import Access
 
 log = logging.getLogger(__name__)
@@ -39,10 +45,16 @@ class Listeners:
     places: Places
     reader: Reader
     tasks: Tasks
+    downloads: Downloads
+    home: Home
+    prefix: Prefix
+    pace: Pace = field(default_factory=Pace)
+    twins: Twins = field(default_factory=Twins)
 
     def register(self, app: AsyncApp) -> None:
         app.event("message")(self.on_message)
         app.event("app_mention")(self.on_message)
+        app.event("app_home_opened")(self.on_home_opened)
         app.event("user_change")(self.on_user_change)
         for name in ACCESS_EVENTS:
             app.event(name)(self.on_access_change)
@@ -64,7 +76,13 @@ class Listeners:
         elif subtype == "message_changed" and self.reader.is_edit(event):
             self.tasks.start_in_line(channel, partial(self._edit, event, shared=shared))
         elif self.reader.is_human(event):
+            if event.get("channel_type") != "im":
+                self.twins.arrived(event)
             self.tasks.start_in_line(channel, partial(self._hand_over, event, shared=shared))
+
+    async def on_home_opened(self, event: Payload) -> None:
+        if event.get("tab") == "home":
+            self.tasks.start(self._open_home(event["user"]))
 
     async def on_access_change(self, event: Payload) -> None:
         self._recheck(event["channel"], shared=event["type"] == "channel_shared")
@@ -91,9 +109,20 @@ class Listeners:
 
     async def _hand_over(self, event: Payload, *, shared: bool) -> None:
         message = await self.reader.message(event, shared=shared)
-        outlet = ChannelOutlet(self.client, event["channel"], message)
+        files = await self.twins.files(event)
+        message = replace(message, attachments=[self.downloads.attachment(file) for file in files])
         # Not awaited: the channel's other threads must not wait for this answer.
-        self.tasks.start(self.core.converse(message, outlet))
+        self.tasks.start(self._converse(event["channel"], message))
+
+    async def _converse(self, channel: str, message: Message) -> None:
+        outlet = ChannelOutlet(self.client, channel, message, pace=self.pace, prefix=self.prefix)
+        try:
+            await self.core.converse(message, outlet)
+        finally:
+            outlet.abandon()
+
+    async def _open_home(self, user: str) -> None:
+        await self.home.open((await self.people.actor(user, None)).person)
 
     async def _edit(self, event: Payload, *, shared: bool) -> None:
         edit = await self.reader.edit(event, shared=shared)

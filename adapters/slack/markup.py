@@ -31,12 +31,14 @@ def without_mention(text: str, user: str) -> str:
     return re.sub(rf"<@{re.escape(user)}(?:\|[^<>]*)?>[,:]?[ \t]?", "", text).strip()
 
 
-def readable(text: str, names: Mapping[str, str]) -> str:
-    """`text` as people see it in Slack."""
+def readable(text: str, names: Mapping[str, str], *, keep_ids: bool = False) -> str:
+    """`text` as people see it in Slack. With `keep_ids`, mentions stay as `<@U1>` and `<#C1>`."""
 
     def shown(token: re.Match[str]) -> str:
         target, label = token[1], token[2]
         sigil, name = target[0], target[1:]
+        if keep_ids and sigil in "@#!":
+            return f"<{target}>"
         if sigil == "@":
             return "@" + escape(names.get(name) or label or name)
         if sigil == "#":
@@ -48,7 +50,11 @@ def readable(text: str, names: Mapping[str, str]) -> str:
         # Slack makes a link of a bare domain, address or number, and keeps what was typed as its label.
         return label if label in (target, target.partition(":")[2].lstrip("/")) else f"{label} ({target})"
 
-    return _TOKEN.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return unescape(_TOKEN.sub(shown, text))
+
+
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def escape(text: str) -> str:

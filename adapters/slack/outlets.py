@@ -4,78 +4,62 @@ import logging
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
-from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import layout
-from adapters.slack.api import FAILURES, Payload, describe, error_code
+from adapters.slack.api import FAILURES, Payload, describe
 from adapters.slack.files import with_files_sent
-from bot.events import Message, Reply
+from adapters.slack.forms import Origin
+from adapters.slack.prefix import Prefix
+from adapters.slack.streaming import NO_PREVIEWS, Answer, Pace
+from bot.events import Draft, Message, Reply
 
 log = logging.getLogger(__name__)
 
-# A preview makes Slack fetch the address, and with it whatever the model wrote there.
-NO_PREVIEWS: Payload = {"unfurl_links": False, "unfurl_media": False}
-# Slack turns Markdown into blocks, and refuses it if that makes too many, or two tables.
-UNRENDERABLE = ("invalid_blocks", "msg_blocks_too_long")
 RESPONSE_URL_USES = 5
 
 
-@dataclass(frozen=True)
 class ChannelOutlet:
-    client: AsyncWebClient
-    channel: str
-    asked: Message
     can_whisper = True
+
+    def __init__(
+        self, client: AsyncWebClient, channel: str, asked: Message, *, pace: Pace, prefix: Prefix
+    ) -> None:
+        self._client = client
+        self._channel = channel
+        self._asked = asked
+        self._prefix = prefix
+        self._answer_thread = asked.place.thread or ("" if asked.place.is_direct else asked.id)
+        self._new_answer = partial(Answer, client, pace, channel, self._answer_thread or None)
+        self._answer = self._new_answer()
 
     def typing(self) -> AbstractAsyncContextManager[object]:
         """Slack gives apps no typing indicator."""
         return nullcontext()
 
+    def draft(self, current: Draft) -> None:
+        self._answer.draft(current)
+
+    def abandon(self) -> None:
+        self._answer.abandon()
+
     async def post(self, reply: Reply) -> Sequence[str]:
-        place, user = self.asked.place, self.asked.person.id
-        reply = await with_files_sent(self.client, user, reply)
-        thread, whispers, posted = place.thread or None, layout.notices(reply), []
-        if place.is_direct:
-            posted = await post_openly(self.client, self.channel, thread, reply)
-        elif reply.private:
-            whispers = layout.messages(reply) + whispers
-        elif posted := await post_openly(self.client, self.channel, thread or self.asked.id, reply):
-            # Slack shows an ephemeral message in a thread only once that thread exists.
-            thread = thread or self.asked.id
-        try:
-            for message in whispers:
-                await self.client.chat_postEphemeral(
-                    channel=self.channel, user=user, thread_ts=thread, **message
-                )
-        except FAILURES as error:
-            log.error("Slack did not take a private answer in %s (%s).", self.channel, describe(error))
+        place, user = self._asked.place, self._asked.person.id
+        reply = await with_files_sent(self._client, user, self._prefix.explained(reply))
+        shown, whispers = layout.messages(reply, place.thread), layout.notices(reply)
+        if reply.private and not place.is_direct:
+            shown, whispers = [], shown + whispers
+        posted = await self._answer.finish(shown)
+        self._answer = self._new_answer()  # An apology that follows must not take this answer's place.
+        # Slack shows an ephemeral message in a thread only once that thread exists.
+        thread = self._answer_thread if posted else place.thread
+        for message in whispers:
+            if not await _whisper(self._client, self._channel, thread, user, message):
+                break
         return posted
-
-
-async def post_openly(client: AsyncWebClient, channel: str, thread: str | None, reply: Reply) -> list[str]:
-    """Post for all in the channel to read, and give the id of each message that got through."""
-    posted = []
-    try:
-        for message in layout.messages(reply):
-            if ts := await _post(client, channel, thread, message):
-                posted.append(ts)
-    except FAILURES as error:
-        log.error("Slack did not take a reply in %s (%s).", channel, describe(error))
-    return posted
-
-
-async def _post(client: AsyncWebClient, channel: str, thread: str | None, message: Payload) -> str | None:
-    try:
-        answer = await client.chat_postMessage(channel=channel, thread_ts=thread, **NO_PREVIEWS, **message)
-    except SlackApiError as error:
-        if "markdown_text" not in message or error_code(error) not in UNRENDERABLE:
-            raise
-        log.warning("Slack could not render a reply (%s), so it goes as plain text.", describe(error))
-        return await _post(client, channel, thread, layout.unformatted(message))
-    return answer.get("ts")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,28 +68,51 @@ class PrivateOutlet:
 
     client: AsyncWebClient
     session: aiohttp.ClientSession
-    response_url: str | None
-    channel: str
+    origin: Origin
     user: str
     replace: bool = False  # Whether the answer takes the place of the message that held the button.
 
     async def post(self, reply: Reply) -> None:
         reply = await with_files_sent(self.client, self.user, reply)
-        try:
-            for number, message in enumerate(layout.messages(reply) + layout.notices(reply)):
-                url = self.response_url if number < RESPONSE_URL_USES else None
-                if not (url and await self._respond(url, message, replace=self.replace and number == 0)):
-                    await self.client.chat_postEphemeral(channel=self.channel, user=self.user, **message)
-        except FAILURES as error:
-            log.error("Slack did not take a private answer in %s (%s).", self.channel, describe(error))
+        for number, message in enumerate(layout.messages(reply, self.origin.thread) + layout.notices(reply)):
+            url = self.origin.response_url if number < RESPONSE_URL_USES else None
+            replace = self.replace and number == 0
+            if self.origin.thread and not replace:
+                # Response URLs are not documented to put a new ephemeral message in a thread.
+                sent = await self._whisper(message) or await self._respond(url, message, replace=False)
+            else:
+                sent = await self._respond(url, message, replace=replace) or await self._whisper(message)
+            if not sent:
+                return
 
-    async def _respond(self, url: str, message: Payload, *, replace: bool) -> bool:
+    async def _whisper(self, message: Payload) -> bool:
+        return await _whisper(self.client, self.origin.channel, self.origin.thread, self.user, message)
+
+    async def _respond(self, url: str | None, message: Payload, *, replace: bool) -> bool:
         """Whether Slack took it. A form can stay open for longer than the URL's 30 minutes."""
+        if not url:
+            return False
         body = message | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": replace}
+        if self.origin.thread and not replace:
+            body["thread_ts"] = self.origin.thread
         if markdown := body.pop("markdown_text", None):
             # Response URLs are not documented to take markdown_text.
             body |= layout.unformatted(message) | {"blocks": [{"type": "markdown", "text": markdown}]}
-        async with self.session.post(url, json=body, proxy=self.client.proxy) as response:
-            if not response.ok:
-                log.warning("Slack refused a response URL in %s (HTTP %s).", self.channel, response.status)
-            return response.ok
+        try:
+            async with self.session.post(url, json=body, proxy=self.client.proxy) as response:
+                response.raise_for_status()
+        except FAILURES as error:
+            log.warning("Slack refused a response URL in %s (%s).", self.origin.channel, describe(error))
+            return False
+        return True
+
+
+async def _whisper(client: AsyncWebClient, channel: str, thread: str, user: str, message: Payload) -> bool:
+    try:
+        await client.chat_postEphemeral(
+            channel=channel, user=user, thread_ts=thread or None, **layout.in_blocks(message)
+        )
+    except FAILURES as error:
+        log.error("Slack did not take a private answer in %s (%s).", channel, describe(error))
+        return False
+    return True

@@ -27,6 +27,7 @@ class Profile:
     team: str
     home: str
     admin: bool
+    member: bool  # A full member of this very workspace.
     outsider: bool  # A guest, or a member of another organisation.
 
 
@@ -123,6 +124,7 @@ class People:
         team = user.get("team_id") or ours.team
         org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
         local = team in (ours.team, ours.org)
+        joined = local or ours.team in ((user.get("enterprise_user") or {}).get("teams") or ())
         home = ours.home if local else org or team
         guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
         can_read = not (user.get("deleted") or user.get("is_bot"))
@@ -134,5 +136,6 @@ class People:
             team=team,
             home=home,
             admin=local and bool(user.get("is_admin") or user.get("is_owner")),
+            member=joined and can_read and not guest,
             outsider=can_read and bool(guest or home != ours.home),
         )

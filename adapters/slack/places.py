@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache, TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, open_dm
 from adapters.slack.people import Actor, People
 from adapters.slack.workspace import PLATFORM, Workspace
 from memory.records import Access, Place
@@ -88,6 +88,13 @@ class Places:
     def channel_id(self, place: Place) -> str | None:
         """A direct place is named after its person, but Slack wants the DM's own id."""
         return self._direct.get(place.channel) if place.is_direct else place.channel
+
+    async def opened(self, place: Place) -> str:
+        """Like `channel_id`, but asks Slack for a DM that has not been seen since the start, and can raise."""
+        if channel := self.channel_id(place):
+            return channel
+        self._direct[place.channel] = channel = await open_dm(self._client, place.channel)
+        return channel
 
     def known(self) -> list[str]:
         return [channel for channel, details in self._channels.items() if details.partner is None]

@@ -10,10 +10,12 @@ from pydantic import SecretStr
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
 from adapters.slack.files import Downloads
+from adapters.slack.home import Home
 from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places
+from adapters.slack.prefix import Prefix
 from adapters.slack.reader import Reader
 from adapters.slack.tasks import Tasks
 from adapters.slack.workspace import PLATFORM
@@ -39,7 +41,10 @@ async def serve(core: Core, settings: Settings) -> None:
 
         people = People(client, workspace)
         places = Places(client, workspace, people)
-        reader = Reader(client, workspace, people, places)
+        prefix = Prefix(settings.slack_prefix)
+        downloads = Downloads(client, session, settings.slack_api_url)
+        home = Home(core, client, prefix)
+        reader = Reader(client, workspace, people, places, prefix)
         core.platforms[PLATFORM] = reader
 
         tasks = Tasks()
@@ -53,16 +58,21 @@ async def serve(core: Core, settings: Settings) -> None:
             places=places,
             reader=reader,
             tasks=tasks,
+            downloads=downloads,
+            home=home,
+            prefix=prefix,
         ).register(app)
         Interactions(
             core=core,
             client=client,
             session=session,
-            downloads=Downloads(client, session, settings.slack_api_url),
+            downloads=downloads,
             people=people,
             places=places,
             reader=reader,
             tasks=tasks,
+            home=home,
+            prefix=prefix,
         ).register(app)
 
         socket = Socket(app, app_token)

@@ -14,11 +14,24 @@ class Members(SlackStandIn):
     def __init__(self):
         super().__init__()
         self.notices = []
+        self.conversing = set()  # A token for each message that the core is still working on.
+
+    def watch(self, core):
+        converse = type(core).converse
+
+        async def watched(message, outlet):
+            self.conversing.add(token := object())
+            try:
+                await converse(core, message, outlet)
+            finally:
+                self.conversing.remove(token)
+
+        core.converse = watched
 
     def _accept(self, body, channel, only_for=None):
         """First-contact notices are kept apart, so that none is taken for the next answer."""
         post = super()._accept(body, channel, only_for)
-        if only_for and post.text.endswith("/forget erases."):
+        if only_for and post.text.endswith("forget erases."):
             self.notices.append(self.posts.pop())
         return post
 
@@ -29,10 +42,17 @@ class Members(SlackStandIn):
         return self.views[before]
 
     async def answer_to(self, action):
-        before = len(self.posts)
+        """The first post that follows, once it is no longer a draft."""
+        before, earlier = len(self.posts), set(self.conversing)
         await action
-        await self.until(lambda: len(self.posts) > before)
+        await self.until(lambda: len(self.posts) > before and self.conversing <= earlier)
         return self.posts[before]
+
+    async def home_after(self, action):
+        before = len(self.homes)
+        await action
+        await self.until(lambda: len(self.homes) > before)
+        return self.homes[before]
 
     async def tell(self, user, text, **fields):
         return await self.answer_to(self.say(user, self.dm(user), text, **fields))
@@ -80,6 +100,7 @@ async def connect(workspace, start_core):
 
         async def start(core, **overrides):
             before = workspace.connections
+            workspace.watch(core)
             task = asyncio.create_task(serve(core, Settings(**workspace.environment | overrides)))
             running.push_async_callback(stop, task)
             await workspace.until(lambda: workspace.connections > before or task.done())

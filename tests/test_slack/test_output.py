@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from adapters.slack import layout
 from adapters.slack.markup import escape_markdown
 from bot.events import Button, Item, Reply
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Post, broken_limit
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Post, broken_limit, broken_view
 
 PING = re.compile(r"<[@#]|<!(here|channel|everyone|subteam)")
 
@@ -82,9 +82,11 @@ async def test_markdown_that_slack_cannot_render_arrives_as_plain_text(slack, mo
 
 async def test_a_refused_post_is_logged_but_no_text_or_token_ever_is(slack, model, caplog):
     caplog.set_level(logging.DEBUG, "adapters")
-    slack.fail_next["chat.postMessage"].append("not_in_channel")
+    slack.broken["chat.postMessage"] = "not_in_channel"
     model.say("a secret answer", "Second.")
     await slack.say("UANA", slack.dm("UANA"), "a secret question")
+    await slack.until(lambda: slack.called("chat.postMessage") and not slack.conversing)
+    slack.broken.clear()
     assert (await slack.tell("UANA", "Again")).text == "Second."
     assert "not_in_channel" in caplog.text
     assert not any(secret in caplog.text for secret in ("a secret", BOT_TOKEN, APP_TOKEN))
@@ -119,12 +121,14 @@ def test_any_reply_fits_pings_nobody_and_keeps_its_plain_text(text, markdown, en
     reply = Reply(
         text,
         markdown=markdown,
-        items=[Item("", entry) for entry in entries],
+        items=[Item("", entry, group="" if not markdown else entry) for entry in entries],
         buttons=[Button("Forget", f"id-{number}") for number in range(buttons)],
     )
     messages = layout.messages(reply)
     assert not any(map(broken_limit, messages))
-    assert not PING.search(json.dumps(messages))
+    assert not any(broken_limit(layout.in_blocks(message)) for message in messages)
+    assert not broken_view(layout.home(reply))
+    assert not PING.search(json.dumps([*messages, layout.home(reply)]))
     if not markdown:
         shown = "".join(Post(message, "C", "1").text for message in messages)
         assert "".join(shown.split()) == "".join("".join([text, *entries]).split())

@@ -106,3 +106,12 @@ async def test_the_process_refuses_a_bad_token_in_one_sentence(workspace, enviro
         (sentence,) = (await process.communicate())[1].decode().splitlines()
     assert process.returncode == 1
     assert sentence.startswith("Slack rejected SLACK_APP_TOKEN")
+
+
+def test_the_manifest_has_the_home_tab_the_shortcuts_and_any_prefix():
+    features = manifest("my-")["features"]
+    assert features["app_home"]["home_tab_enabled"]
+    assert [shortcut["callback_id"] for shortcut in features["shortcuts"]] == ["remember", "why"]
+    assert all(
+        each["command"].startswith("/my-") and each["should_escape"] for each in features["slash_commands"]
+    )

@@ -1,0 +1,41 @@
+"""The app's Home tab, which only its owner sees."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack import layout
+from adapters.slack.api import FAILURES, describe
+from adapters.slack.files import with_files_sent
+from adapters.slack.prefix import Prefix
+from bot.core import Core
+from bot.events import Reply
+from memory.records import Person
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Home:
+    core: Core
+    client: AsyncWebClient
+    prefix: Prefix
+
+    async def open(self, person: Person) -> None:
+        if panel := await self.core.home(person):
+            await self._publish(person, panel)
+
+    async def show(self, person: Person, reply: Reply) -> None:
+        """Show the answer to a button or a form of the Home tab."""
+        reply = await with_files_sent(self.client, person.id, reply)
+        # With no button, as after a stale one, the tab would be a dead end.
+        if not reply.buttons and (panel := await self.core.home(person)):
+            reply = replace(panel, text=f"{reply.text}\n\n{panel.text}", notices=reply.notices)
+        await self._publish(person, reply)
+
+    async def _publish(self, person: Person, reply: Reply) -> None:
+        try:
+            await self.client.views_publish(user_id=person.id, view=layout.home(self.prefix.explained(reply)))
+        except FAILURES as error:
+            log.error("Slack did not take the Home tab of %s (%s).", person.id, describe(error))

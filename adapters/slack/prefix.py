@@ -1,0 +1,35 @@
+"""The prefix that a workspace puts before the commands' names, of which the core knows nothing."""
+
+import re
+from dataclasses import dataclass, replace
+
+from adapters.slack.manifest import prefixed, slash_commands
+from bot.commands.table import is_command
+from bot.events import Reply
+
+_COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(slash_commands())})\b")
+
+
+@dataclass(frozen=True)
+class Prefix:
+    text: str
+
+    def names(self) -> set[str]:
+        """The plain names too, which arrive until the admin has pasted the new manifest."""
+        return {name for plain in slash_commands() for name in (plain, prefixed(plain, self.text))}
+
+    def stripped(self, line: str) -> str:
+        """A command as the core knows it. Any other text is left alone."""
+        plain = "/" + line[len(self.text) + 1 :]
+        return plain if line.lower().startswith(f"/{self.text}") and is_command(plain) else line
+
+    def explained(self, reply: Reply) -> Reply:
+        """A reply's text can quote a fact, which must stay as written, so it gets a note instead."""
+        if not self.text:
+            return reply
+        notices = [_COMMAND.sub(lambda name: prefixed(name[0], self.text), each) for each in reply.notices]
+        named = None if reply.markdown else _COMMAND.search(reply.text)
+        note = (
+            f"\nCommands have a prefix here: {named[0]} is {prefixed(named[0], self.text)}." if named else ""
+        )
+        return replace(reply, text=reply.text + note, notices=notices)

@@ -1,0 +1,39 @@
+"""A mention arrives twice, as `message` and as `app_mention`, and perhaps only one twin has its files."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from cachetools import TTLCache
+
+from adapters.slack.api import Payload
+
+# Slack sends the two together, so this passes in full only when one is lost.
+TWIN_SECONDS = 0.3
+
+
+@dataclass
+class _Pair:
+    files: list[Payload] = field(default_factory=list)
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Twins:
+    """The core answers whichever twin comes first, so that one must have the files."""
+
+    def __init__(self) -> None:
+        self._pairs: TTLCache[tuple[str, str], _Pair] = TTLCache(10_000, 60)
+
+    def arrived(self, event: Payload) -> None:
+        pair = self._pairs.setdefault((event["channel"], event["ts"]), _Pair())
+        pair.files = pair.files or event.get("files") or []
+        if pair.files or (event["type"] == "message" and event.get("subtype") != "file_share"):
+            pair.settled.set()
+
+    async def files(self, event: Payload) -> list[Payload]:
+        if not (pair := self._pairs.get((event["channel"], event["ts"]))):
+            return event.get("files") or []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TWIN_SECONDS):
+                await pair.settled.wait()
+        return pair.files

@@ -1,0 +1,119 @@
+"""The Web API's methods."""
+
+import json
+
+from tests.standins.slack.limits import broken_limit, broken_view
+from tests.standins.slack.posts import Post
+from tests.standins.slack.state import BOT, TEAM, RefusalError, State
+
+
+class Methods(State):
+    def _api_auth_test(self, _):
+        identity = {"team_id": TEAM, "user_id": BOT, "bot_id": "B1", "url": "https://acme.slack.example/"}
+        return identity | ({"enterprise_id": self.org} if self.org else {})
+
+    def _api_apps_connections_open(self, _):
+        return {"url": f"ws://{self.host}/socket?ticket=stand-in-ticket"}
+
+    def _api_users_info(self, arguments):
+        return {"user": _find(self.users, arguments["user"], "user_not_found")}
+
+    def _api_users_list(self, arguments):
+        return self._page(list(self.users.values()), arguments)
+
+    def _api_conversations_info(self, arguments):
+        return {"channel": _find(self.channels, arguments["channel"], "channel_not_found")}
+
+    def _api_conversations_members(self, arguments):
+        return self._page(_find(self.members, arguments["channel"], "channel_not_found"), arguments)
+
+    def _api_conversations_replies(self, arguments):
+        return {
+            "messages": [_find(self.history, (arguments["channel"], arguments["ts"]), "thread_not_found")]
+        }
+
+    def _api_chat_postmessage(self, arguments):
+        _find(self.channels, arguments["channel"], "channel_not_found")
+        post = self._accept(arguments, arguments["channel"])
+        return self._record(post)
+
+    def _api_chat_update(self, arguments):
+        post = self._own_post(arguments)
+        self._refuse(broken_limit(arguments))
+        replaced = (
+            ("text", "markdown_text", "blocks") if arguments.keys() & {"markdown_text", "blocks"} else ()
+        )
+        post.body = {key: value for key, value in post.body.items() if key not in replaced} | arguments
+        return self._record(post)
+
+    def _api_chat_delete(self, arguments):
+        self.posts.remove(self._own_post(arguments))
+        del self.history[arguments["channel"], arguments["ts"]]
+        return {}
+
+    def _api_reactions_add(self, arguments):
+        _find(self.history, (arguments["channel"], arguments["timestamp"]), "message_not_found")
+        return {}
+
+    def _api_views_publish(self, arguments):
+        self._refuse(broken_view(arguments["view"]))
+        self.homes.append(Post(arguments["view"], "", self._ts(), arguments["user_id"]))
+        return {}
+
+    def _api_chat_postephemeral(self, arguments):
+        _find(self.channels, arguments["channel"], "channel_not_found")
+        return {"message_ts": self._accept(arguments, arguments["channel"], arguments["user"]).ts}
+
+    def _api_views_open(self, arguments):
+        self._refuse(broken_view(arguments["view"]))
+        self.views.append(arguments["view"])
+        return {}
+
+    def _api_conversations_open(self, arguments):
+        return {"channel": _find(self.channels, self.dm(arguments["users"]), "user_not_found")}
+
+    def _api_files_getuploadurlexternal(self, arguments):
+        file = self.file(b"")
+        self._file_names[file["id"]] = arguments["filename"]
+        return {"file_id": file["id"], "upload_url": file["url_private_download"]}
+
+    def _api_files_completeuploadexternal(self, arguments):
+        files = json.loads(arguments["files"])
+        for file in files:
+            self.uploads.append(
+                (arguments["channel_id"], self._file_names[file["id"]], self.files[file["id"]])
+            )
+        return {"files": files}
+
+    def _accept(self, body, channel, only_for=None):
+        if isinstance(body.get("blocks"), str):
+            body = body | {"blocks": json.loads(body["blocks"])}
+        self._refuse(broken_limit(body))
+        self.posts.append(Post(body, channel, self._ts(), only_for))
+        return self.posts[-1]
+
+    def _page(self, members, arguments):
+        start = int(arguments.get("cursor") or 0)
+        end = start + self.page_size
+        cursor = str(end) if end < len(members) else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
+
+    def _refuse(self, violation):
+        if violation:
+            self.violations.append(violation)
+            raise RefusalError(violation)
+
+    def _own_post(self, arguments):
+        posts = {(post.channel, post.ts): post for post in self.posts if not post.only_for}
+        return _find(posts, (arguments["channel"], arguments["ts"]), "message_not_found")
+
+    def _record(self, post):
+        message = {"ts": post.ts, "user": BOT, "bot_id": "B1", "text": post.text}
+        self.history[post.channel, post.ts] = message | ({"thread_ts": post.thread} if post.thread else {})
+        return {"channel": post.channel, "ts": post.ts}
+
+
+def _find(table, key, error):
+    if key not in table:
+        raise RefusalError(error)
+    return table[key]

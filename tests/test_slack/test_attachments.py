@@ -1,0 +1,34 @@
+import json
+
+import pytest
+
+from adapters.slack import twins
+from tests.standins.slack import BOT
+
+
+async def test_a_message_with_only_a_file_is_answered_from_it(slack, model):
+    files = [slack.file(b"The code is 4711", mimetype="text/plain"), slack.file(b"png", mimetype="image/png")]
+    await slack.tell("UANA", "", subtype="file_share", files=files)
+    assert "4711" in model.last_prompt
+    assert "data:image/png" in json.dumps(model.requests[-1])
+    await slack.tell("UANA", "And now?")
+    assert "4711" not in model.last_prompt
+
+
+@pytest.mark.parametrize("first", ["message", "app_mention"])
+@pytest.mark.parametrize("carrier", ["message", "app_mention"])
+async def test_files_are_read_whichever_twin_has_them(slack, model, connect, monkeypatch, first, carrier):
+    monkeypatch.setattr(twins, "TWIN_SECONDS", 60)
+    message = slack.message("UANA", "CGENERAL", f"<@{BOT}> read this", subtype="file_share")
+    pair = {"message": message, "app_mention": slack.twin(message)}
+    pair[carrier]["files"] = [slack.file(b"The code is 4711")]
+    await slack.event(pair.pop(first))
+    await slack.answer_to(slack.event(*pair.values()))
+    await connect.stop()
+    (prompt,) = model.prompts
+    assert "4711" in prompt
+
+
+async def test_another_kind_of_file_is_explained(slack):
+    file = slack.file(b"%PDF", name="a.pdf", mimetype="application/pdf")
+    assert "only text files" in (await slack.tell("UANA", "Read", subtype="file_share", files=[file])).text
