@@ -50,26 +50,30 @@ class Stream(Generic[Part]):
         if self._pacing:
             await self._pacing
         await self._show(parts, final=True)
-        return [message_id for message_id, _ in self._shown]
+        shown, self._shown = self._shown, []  # A later post must not write over this answer.
+        return [message_id for message_id, _ in shown]
 
     def abandon(self) -> None:
         if self._pacing:
             self._pacing.cancel()
 
     async def _pace(self) -> None:
+        pause = self._interval
         try:
             while await self._changed.wait() and not self._finished.is_set():
                 self._changed.clear()
                 text = await self._current()
                 if text and not self._finished.is_set():
-                    await self._show(self._surface.parts(text), final=False)
+                    worked = await self._show(self._surface.parts(text), final=False)
+                    # Platforms ban a client for too many refused calls.
+                    pause = self._interval if worked else pause * 2
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(self._interval if text else 0.01):
+                    async with asyncio.timeout(pause if text else 0.01):
                         await self._finished.wait()
         except Exception as error:
             log.warning("An answer will appear only when it is whole: %s", describe(error))
 
-    async def _show(self, parts: list[Part], *, final: bool) -> None:
+    async def _show(self, parts: list[Part], *, final: bool) -> bool:
         for number, part in enumerate(parts):
             if number < len(self._shown):
                 message_id, shown = self._shown[number]
@@ -77,12 +81,13 @@ class Stream(Generic[Part]):
                     self._shown[number] = (message_id, part)
                     continue
                 if not final:
-                    return
+                    return False
                 await self._cut(number)  # The ending must not be lost with a message that cannot be edited.
             if not (new_id := await self._surface.send(part, first=number == 0)):
-                return
+                return False
             self._shown.append((new_id, part))
         await self._cut(len(parts))
+        return True
 
     async def _cut(self, keep: int) -> None:
         while len(self._shown) > keep:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import aiohttp
+import discord
 from yarl import URL
 
 from adapters.discord.failures import CALL_FAILURES, describe
@@ -28,6 +29,13 @@ def attachments_of(data: Mapping[str, Any], api_url: str | None) -> list[Attachm
             partial(_download, file["url"], api_url),
         )
         for file in files.values()
+    ]
+
+
+def attached_to(message: discord.Message, api_url: str | None) -> list[Attachment]:
+    return [
+        Attachment(file.filename, file.size, file.content_type or "", partial(_download, file.url, api_url))
+        for file in message.attachments
     ]
 
 

@@ -9,14 +9,15 @@ from weakref import WeakValueDictionary
 import discord
 
 from adapters.discord import interactions
-from adapters.discord.commands import declarations
+from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.failures import CALL_FAILURES, describe
 from adapters.discord.lookups import DiscordPlatform
 from adapters.discord.outlet import ChannelOutlet
 from adapters.discord.parsing import amend_parsers
-from adapters.discord.places import PLATFORM, Places, bare_place, place_of_channel, places_of_thread
+from adapters.discord.places import PLATFORM, Places, bare_place, places_of_thread
 from adapters.discord.reading import edit_from, is_human, is_withheld, message_from, person_of
 from adapters.discord.servers import Servers
+from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
 from memory.records import Place
@@ -45,7 +46,7 @@ class ConfidantClient(discord.Client):
         self._core = core
         self._api_url = api_url
         self._servers = Servers(self, core.changes)
-        self._places = Places(self)
+        self._places = Places(self, core.base_role)
         self._arrivals: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._unfinished: set[asyncio.Task[Any]] = set()
 
@@ -91,7 +92,10 @@ class ConfidantClient(discord.Client):
         if place := await self._place_if_readable(message):
             self._platform.note_parent(message, place)
             outlet = ChannelOutlet(message, can_whisper=place.is_direct)
-            await self._core.converse(message_from(message, place, self._bot_id), outlet)
+            try:
+                await self._core.converse(message_from(message, place, self._bot_id, self._api_url), outlet)
+            finally:
+                outlet.abandon()
 
     async def on_raw_message_edit(self, update: discord.RawMessageUpdateEvent) -> None:
         message = update.message
@@ -120,16 +124,21 @@ class ConfidantClient(discord.Client):
     async def on_guild_channel_update(
         self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel
     ) -> None:
-        place = place_of_channel(after)
-        if place.access is not place_of_channel(before).access:
-            self._finish_before_closing(asyncio.current_task())
-            await self._core.place_changed(place)
+        if before.overwrites != after.overwrites:
+            await self._access_changed([after])
 
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
-        if after.is_default() and before.permissions != after.permissions:
-            self._finish_before_closing(asyncio.current_task())
-            for channel in after.guild.channels:
-                await self._core.place_changed(place_of_channel(channel))
+        if before.permissions == after.permissions:
+            return
+        self._finish_before_closing(asyncio.current_task())
+        if after.is_default() or str(after.id) == await self._core.base_role(PLATFORM, str(after.guild.id)):
+            await self._access_changed(after.guild.channels)
+
+    async def _access_changed(self, channels: Collection[discord.abc.GuildChannel]) -> None:
+        self._finish_before_closing(asyncio.current_task())
+        for channel in channels:
+            async with self._in_order(channel.id):
+                await self._core.place_changed(await self._places.of_channel(channel))
 
     async def _place_if_readable(self, message: discord.Message) -> Place | None:
         """Await nothing between this and the core, whose own queue keeps the order from there on."""
@@ -161,8 +170,9 @@ class ConfidantClient(discord.Client):
         return self._arrivals.setdefault(channel_id, asyncio.Lock())
 
     async def _register_commands(self, application_id: int) -> None:
+        commands = [*declarations(COMMANDS), *menu_entries(SHORTCUTS.values())]
         try:
-            await self.http.bulk_upsert_global_commands(application_id, declarations(COMMANDS))
+            await self.http.bulk_upsert_global_commands(application_id, commands)
         except CALL_FAILURES as error:
             log.warning(
                 "Could not register the slash commands (%s): Discord keeps the old ones until a restart.",

@@ -3,11 +3,12 @@
 They are registered as plain data: discord.py's command tree wants a typed function for each.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from discord import AppCommandOptionType, AppCommandType, Permissions
 
+from bot.commands.shortcuts import ShortcutSpec
 from bot.commands.spec import Argument, CommandSpec
 
 NESTING = (AppCommandOptionType.subcommand.value, AppCommandOptionType.subcommand_group.value)
@@ -18,6 +19,11 @@ TOP_LEVEL = {
     "integration_types": [0],  # Installed in a server, not on a person's account.
 }
 ADMINS_ONLY = {"contexts": [0], "default_member_permissions": str(Permissions(manage_guild=True).value)}
+OPTION_TYPES = {
+    None: AppCommandOptionType.string,
+    "person": AppCommandOptionType.user,
+    "role": AppCommandOptionType.role,
+}
 FILE_OPTION = {
     "type": AppCommandOptionType.attachment.value,
     "name": "file",
@@ -49,11 +55,20 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
     return [entry if name in for_anyone else {**entry, **ADMINS_ONLY} for name, entry in declared.items()]
 
 
+def menu_entries(shortcuts: Iterable[ShortcutSpec]) -> list[dict[str, Any]]:
+    """Discord takes no description for these, and reports a choice by its label."""
+    return [{**TOP_LEVEL, "type": AppCommandType.message.value, "name": entry.label} for entry in shortcuts]
+
+
+def being_typed(invocation: Mapping[str, Any]) -> tuple[str, str]:
+    """The command's name, and what is so far in the option that has the cursor."""
+    name, options = _innermost(invocation)
+    return name, next((str(option["value"]) for option in options if option.get("focused")), "")
+
+
 def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
     """The line that a person would have typed, such as "/memory search tea"."""
-    name, options = invocation["name"], invocation.get("options") or []
-    while options and options[0].get("type") in NESTING:
-        name, options = f"{name} {options[0]['name']}", options[0].get("options") or []
+    name, options = _innermost(invocation)
     given = {
         option["name"]: str(option["value"])
         for option in options
@@ -65,13 +80,22 @@ def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str
     return " ".join([f"/{name}", *values, *given.values()])
 
 
+def _innermost(invocation: Mapping[str, Any]) -> tuple[str, list[dict[str, Any]]]:
+    name, options = invocation["name"], invocation.get("options") or []
+    while options and options[0].get("type") in NESTING:
+        name, options = f"{name} {options[0]['name']}", options[0].get("options") or []
+    return name, options
+
+
 def _option(argument: Argument) -> dict[str, Any]:
     option: dict[str, Any] = {
-        "type": AppCommandOptionType.string.value,
+        "type": OPTION_TYPES[argument.names].value,
         "name": argument.name,
         "description": argument.description,
         "required": argument.required,
     }
     if argument.choices:
         option["choices"] = [{"name": choice, "value": choice} for choice in argument.choices]
+    elif argument.suggests:
+        option["autocomplete"] = True
     return option

@@ -1,4 +1,4 @@
-"""Slash commands, buttons and forms, all answered privately."""
+"""Slash commands, message menus, buttons and forms, all answered privately."""
 
 import logging
 from collections.abc import Mapping
@@ -11,11 +11,13 @@ from adapters.discord.commands import as_typed
 from adapters.discord.failures import CALL_FAILURES, describe
 from adapters.discord.forms import modal_of, typed_into
 from adapters.discord.places import Places
-from adapters.discord.reading import person_of
+from adapters.discord.reading import person_of, quoted_from, roles_of
 from adapters.discord.rendering import Part, escape, render
+from adapters.discord.suggestions import suggest
+from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
-from bot.events import OPENS_FORM, Command, Press, Reply
+from bot.events import KEEPS_MESSAGE, OPENS_FORM, Command, Press, Reply, Shortcut
 
 log = logging.getLogger(__name__)
 
@@ -24,23 +26,28 @@ ANSWERED = (
     discord.InteractionType.component,
     discord.InteractionType.modal_submit,
 )
+SHORTCUT_NAMES = {entry.label: name for name, entry in SHORTCUTS.items()}
 
 
 async def answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
-    if interaction.type not in ANSWERED:
-        return
     try:
-        if not _opens_form(interaction):
-            # Nothing is done unless this succeeds, because the person could not be told of it.
-            await _acknowledge(interaction)
-        event = await _event(interaction, places, api_url)
-        reply = await (core.press(event) if isinstance(event, Press) else core.command(event))
-        if reply and reply.form and not interaction.response.is_done():
-            await interaction.response.send_modal(modal_of(reply.form))
-        elif reply:
-            await _show(interaction, reply)
+        if interaction.type is discord.InteractionType.autocomplete:
+            await suggest(interaction, core)
+        elif interaction.type in ANSWERED:
+            await _answer(interaction, core, places, api_url)
     except CALL_FAILURES as error:
         log.warning("Could not answer Discord interaction %s (%s).", interaction.id, describe(error))
+
+
+async def _answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
+    if not _opens_form(interaction):
+        # Nothing is done unless this succeeds, because the person could not be told of it.
+        await _acknowledge(interaction)
+    reply = await _ask_core(interaction, core, places, api_url)
+    if reply and reply.form and not interaction.response.is_done():
+        await interaction.response.send_modal(modal_of(reply.form))
+    elif reply:
+        await _show(interaction, reply)
 
 
 def _opens_form(interaction: discord.Interaction) -> bool:
@@ -51,13 +58,21 @@ def _opens_form(interaction: discord.Interaction) -> bool:
 
 async def _acknowledge(interaction: discord.Interaction) -> None:
     """Discord allows three seconds for this, and it fixes who sees the answer."""
-    # A button on a private message rewrites that message. On a public one it must open a new one.
+    await interaction.response.defer(ephemeral=True, thinking=_rewritten(interaction) is None)
+
+
+def _rewritten(interaction: discord.Interaction) -> discord.Message | None:
+    """A button on a private message rewrites that message. On a public one it must open a new one."""
+    data: Mapping[str, Any] = interaction.data or {}
     message = interaction.message
-    in_place = message is not None and (message.flags.ephemeral or interaction.context.dm_channel)
-    await interaction.response.defer(ephemeral=True, thinking=not in_place)
+    if message is None or data.get("custom_id", "").endswith(KEEPS_MESSAGE):
+        return None
+    return message if message.flags.ephemeral or interaction.context.dm_channel else None
 
 
-async def _event(interaction: discord.Interaction, places: Places, api_url: str | None) -> Command | Press:
+async def _ask_core(
+    interaction: discord.Interaction, core: Core, places: Places, api_url: str | None
+) -> Reply | None:
     person = person_of(interaction.user)
     data: Mapping[str, Any] = interaction.data or {}
     common: dict[str, Any] = {
@@ -65,20 +80,45 @@ async def _event(interaction: discord.Interaction, places: Places, api_url: str 
         "place": await places.of_interaction(interaction, person),
         "id": str(interaction.id),
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
+        "roles": roles_of(interaction.user),
         "attachments": attachments_of(data, api_url),
     }
-    if interaction.type is discord.InteractionType.application_command:
-        return Command(**common, text=as_typed(data, COMMANDS))
-    return Press(**common, button=data["custom_id"], text=typed_into(data))
+    if interaction.type is not discord.InteractionType.application_command:
+        return await core.press(Press(**common, button=data["custom_id"], text=typed_into(data)))
+    if "target_id" not in data:
+        return await core.command(Command(**common, text=as_typed(data, COMMANDS)))
+    if data["name"] not in SHORTCUT_NAMES:  # Discord keeps old entries if registering failed.
+        return Reply("I no longer have that menu entry. /memory help lists what I can do.")
+    return await core.shortcut(_shortcut(interaction, data, common))
+
+
+def _shortcut(interaction: discord.Interaction, data: Mapping[str, Any], common: dict[str, Any]) -> Shortcut:
+    client = interaction.client
+    channel = client.get_partial_messageable(interaction.channel_id or 0, guild_id=interaction.guild_id)
+    # Only discord.py's command tree would build this message.
+    payload = data["resolved"]["messages"][data["target_id"]]
+    message = discord.Message(state=client._connection, channel=channel, data=payload)
+    quoted = quoted_from(message, client.user.id if client.user else 0)
+    return Shortcut(
+        **common,
+        name=SHORTCUT_NAMES[data["name"]],
+        message_id=str(message.id),
+        author=quoted.person,
+        text=quoted.text,
+        said_at=quoted.at,
+        link=f"{channel.jump_url}/{message.id}",
+    )
 
 
 async def _show(interaction: discord.Interaction, reply: Reply) -> None:
-    for index, part in enumerate(render(reply)):
+    rewritten = _rewritten(interaction)
+    hides_embeds = rewritten is not None and rewritten.flags.suppress_embeds
+    for index, part in enumerate(render(reply, embeds=not hides_embeds)):
         if not interaction.response.is_done():
             await interaction.response.send_message(part.content, ephemeral=True, **part.options())
         # discord.py cannot switch previews off in this edit. Escaped text has none; a model's may.
         elif index == 0 and not reply.markdown and not part.file:
-            await interaction.edit_original_response(content=part.content, view=part.view)
+            await interaction.edit_original_response(content=part.content, embeds=part.embeds, view=part.view)
         else:
             await _follow_up(interaction, part)
 

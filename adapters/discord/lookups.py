@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from typing import Any
 
 import discord
 from cachetools import TTLCache
 
 from adapters.discord.failures import LOOKUP_FAILURES, describe
+from adapters.discord.members import Members
 from adapters.discord.places import LOOKUP_SECONDS, Places
 from adapters.discord.reading import parent_of, quoted_from
 from adapters.discord.rendering import escape
@@ -22,6 +24,7 @@ class DiscordPlatform:
         self._client = client
         self._places = places
         self._bot_id = bot_id
+        self._members = Members(client)
         self._parents: TTLCache[tuple[str, str], Quoted] = TTLCache(maxsize=1000, ttl=60)
 
     def note_parent(self, message: discord.Message, place: Place) -> None:
@@ -30,7 +33,7 @@ class DiscordPlatform:
             self._parents[place.conversation_key, str(parent.id)] = quoted_from(parent, self._bot_id)
 
     async def access_of(self, place: Place) -> Access:
-        return self._places.access_now(place)
+        return await self._places.access_now(place)
 
     async def fetch(self, place: Place, message_id: str) -> Quoted | None:
         if parent := self._parents.pop((place.conversation_key, message_id), None):
@@ -60,6 +63,9 @@ class DiscordPlatform:
                 await channel.get_partial_message(int(message_id)).add_reaction("\N{BRAIN}")
         except (*LOOKUP_FAILURES, ValueError) as error:  # An /ask has no message, and may have no numeric id.
             log.warning("Could not react to Discord message %s (%s).", message_id, type(error).__name__)
+
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
+        return await self._members.belongs(int(person.id), spaces, roles)
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:
         if place.is_direct:

@@ -9,20 +9,23 @@ from typing import Any
 
 import discord
 
-from adapters.discord.failures import CALL_FAILURES, describe
+from adapters.discord.failures import CALL_FAILURES, LOOKUP_FAILURES, describe
 from adapters.discord.rendering import Part, render
-from bot.events import Reply
+from adapters.streaming import Stream
+from bot.events import Draft, Reply
 
 log = logging.getLogger(__name__)
 
 TYPING_SECONDS = 8  # Discord shows the indicator for ten.
+EDIT_SECONDS = 1.5  # Discord allows a channel about five edits in five seconds.
 
 
 class ChannelOutlet:
     def __init__(self, question: discord.Message, *, can_whisper: bool) -> None:
         self.can_whisper = can_whisper  # Only in the DM: an ordinary message cannot be ephemeral.
-        self._question = question
         self._channel = question.channel
+        self._surface = ChannelSurface(question)
+        self._stream = Stream(self._surface, EDIT_SECONDS)
 
     @asynccontextmanager
     async def typing(self) -> AsyncIterator[None]:
@@ -33,30 +36,73 @@ class ChannelOutlet:
         finally:
             indicator.cancel()
 
+    def draft(self, current: Draft) -> None:
+        self._stream.draft(current)
+
+    def abandon(self) -> None:
+        self._stream.abandon()
+
     async def post(self, reply: Reply) -> Sequence[str]:
         if not self.can_whisper:
             reply = replace(reply, notices=(), files=())
-        posted: list[str] = []
+        return await self._stream.finish(render(reply))
+
+    async def _keep_typing(self) -> None:
         try:
-            for part in render(reply):
-                quote = not posted and not isinstance(self._channel, discord.DMChannel)
-                message = await (self._send_as_reply(part) if quote else self._send(part))
-                posted.append(str(message.id))
+            # A new message clears the indicator and an edit does not, so it would outlast the answer.
+            while not self._surface.sent:
+                await self._channel.typing()
+                await asyncio.sleep(TYPING_SECONDS)
         except CALL_FAILURES as error:
+            log.info("Could not show typing in Discord channel %s (%s).", self._channel.id, describe(error))
+
+
+class ChannelSurface:
+    """The messages of one answer. discord.py itself waits out a rate limit and tries again."""
+
+    def __init__(self, question: discord.Message) -> None:
+        self.sent: dict[str, discord.Message] = {}
+        self._question = question
+        self._channel = question.channel
+
+    def parts(self, draft: str) -> list[Part]:
+        return render(Reply(draft, markdown=True))
+
+    async def send(self, part: Part, *, first: bool) -> str | None:
+        quote = first and not isinstance(self._channel, discord.DMChannel)
+        try:
+            message = await (self._send_as_reply(part) if quote else self._send(part))
+        except LOOKUP_FAILURES as error:
             log.warning(
                 "Could not post in Discord channel %s (%s): check that the bot may send messages there.",
                 self._channel.id,
                 describe(error),
             )
-        return posted
+            return None
+        self.sent[str(message.id)] = message
+        return str(message.id)
 
-    async def _keep_typing(self) -> None:
+    async def edit(self, message_id: str, part: Part) -> bool:
+        if part.file:
+            return False
         try:
-            while True:
-                await self._channel.typing()
-                await asyncio.sleep(TYPING_SECONDS)
+            # An edit inherits neither setting from the message.
+            await self.sent[message_id].edit(
+                content=part.content,
+                view=part.view,
+                suppress=True,
+                allowed_mentions=discord.AllowedMentions.none(),
+            )
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not edit Discord message %s (%s).", message_id, describe(error))
+            return False
+        return True
+
+    async def delete(self, message_id: str) -> None:
+        try:
+            await self.sent[message_id].delete()
         except CALL_FAILURES as error:
-            log.info("Could not show typing in Discord channel %s (%s).", self._channel.id, describe(error))
+            log.warning("Could not delete Discord message %s (%s).", message_id, describe(error))
 
     async def _send_as_reply(self, part: Part) -> discord.Message:
         try:
@@ -69,4 +115,5 @@ class ChannelOutlet:
             return await self._send(part)
 
     async def _send(self, part: Part, **options: Any) -> discord.Message:
-        return await self._channel.send(part.content, **part.options(), **options)
+        options |= part.options() | {"suppress_embeds": True}
+        return await self._channel.send(part.content, **options)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 import discord
@@ -18,12 +19,6 @@ NO_SERVER = "@me"  # The space of group DMs, as in Discord's own links.
 LOOKUP_SECONDS = 5
 
 
-def place_of_channel(channel: discord.abc.GuildChannel) -> Place:
-    # During an outage the cached permissions may be out of date.
-    access = Access.UNKNOWN if channel.guild.unavailable else access_from(rules_of(channel))
-    return Place(PLATFORM, str(channel.guild.id), str(channel.id), access, name=channel.name)
-
-
 def bare_place(server_id: int, channel_id: int) -> Place:
     """A channel of which only the id is known. A thread that cannot be looked up is filed so too."""
     return Place(PLATFORM, str(server_id), str(channel_id), Access.UNKNOWN)
@@ -38,12 +33,20 @@ def places_of_thread(server_id: int, parent_id: int, thread_id: int, *, private:
 
 
 class Places:
-    def __init__(self, client: discord.Client) -> None:
+    def __init__(
+        self, client: discord.Client, base_role: Callable[[str, str], Awaitable[str | None]]
+    ) -> None:
         self._client = client
+        self._base_role = base_role
+        self._missing_roles: set[str] = set()
         # Archived threads are not preloaded. A thread's parent and privacy never change.
         self._threads: LRUCache[int, discord.Thread] = LRUCache(maxsize=1000)
         # A deletion names Discord's channel, and a DM's place is named after its person.
         self._dms: LRUCache[int, Place] = LRUCache(maxsize=1000)
+
+    async def of_channel(self, channel: discord.abc.GuildChannel) -> Place:
+        access = await self._access(channel)
+        return Place(PLATFORM, str(channel.guild.id), str(channel.id), access, name=channel.name)
 
     async def of_message(self, message: discord.Message, author: Person) -> Place:
         channel = message.channel
@@ -80,7 +83,7 @@ class Places:
             return [bare_place(channel.guild.id, channel.id)]
         return [self._dms[channel_id]] if channel_id in self._dms else []
 
-    def access_now(self, place: Place) -> Access:
+    async def access_now(self, place: Place) -> Access:
         """Needs no request: the gateway keeps every channel's permissions current."""
         if place.is_direct or place.space == NO_SERVER:
             return place.access
@@ -88,15 +91,33 @@ class Places:
         channel = server.get_channel(int(place.parent or place.channel)) if server else None
         if channel is None:
             return Access.UNKNOWN
-        access = place_of_channel(channel).access
-        # A private thread is restricted whoever may read its parent.
-        return Access.RESTRICTED if place.parent and access is not Access.UNKNOWN else access
+        access = await self._access(channel)
+        # A private thread is never open, and outsiders who can read its parent can be invited to it.
+        return Access.RESTRICTED if place.parent and access is Access.OPEN else access
+
+    async def _access(self, channel: discord.abc.GuildChannel) -> Access:
+        server = channel.guild
+        try:
+            role = await self._base_role(PLATFORM, str(server.id))
+        except Exception as error:
+            log.warning("Could not read the base role of Discord server %s (%s).", server.id, describe(error))
+            return Access.UNKNOWN
+        if server.unavailable:  # During an outage the cached permissions may be out of date.
+            return Access.UNKNOWN
+        if role and server.get_role(int(role)) is None and role not in self._missing_roles:
+            self._missing_roles.add(role)
+            log.warning(
+                "The base role of Discord server %s is gone, so all its channels count as external. "
+                "An admin there can name another with /confidant role.",
+                server.id,
+            )
+        return access_from(rules_of(channel), int(role) if role else None)
 
     async def _in_server(self, server_id: int, channel_id: int) -> Place:
         space = str(server_id)
         channel = await self._find(channel_id)
         if isinstance(channel, discord.abc.GuildChannel):
-            return place_of_channel(channel)
+            return await self.of_channel(channel)
         if not isinstance(channel, discord.Thread):
             return bare_place(server_id, channel_id)
         own, parent = str(channel.id), str(channel.parent_id)
@@ -105,7 +126,7 @@ class Places:
         else:
             name = channel.parent.name if channel.parent else ""
             place = Place(PLATFORM, space, parent, Access.UNKNOWN, thread=own, name=name)
-        return replace(place, access=self.access_now(place))
+        return replace(place, access=await self.access_now(place))
 
     async def _find(self, channel_id: int) -> object:
         if known := self._client.get_channel(channel_id) or self._threads.get(channel_id):

@@ -4,6 +4,7 @@ import re
 
 import discord
 
+from adapters.discord.attachments import attached_to
 from adapters.discord.places import PLATFORM
 from bot.events import Edit, Message, Quoted
 from memory.records import Person, Place
@@ -14,6 +15,14 @@ CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)[0-9]+>")
 
 def person_of(user: discord.User | discord.Member) -> Person:
     return Person(PLATFORM, str(user.id), user.display_name)
+
+
+def roles_of(user: discord.User | discord.Member) -> frozenset[str]:
+    """With @everyone, whose id is the server's."""
+    if not isinstance(user, discord.Member):
+        return frozenset()
+    # `Member.roles` leaves out every role of a server that has not loaded yet.
+    return frozenset(map(str, [user.guild.id, *user._roles]))
 
 
 def is_human(message: discord.Message) -> bool:
@@ -29,13 +38,15 @@ def is_withheld(message: discord.Message, place: Place, bot_id: int) -> bool:
     return not (message.content or place.is_direct or any(user.id == bot_id for user in message.mentions))
 
 
-def message_from(message: discord.Message, place: Place, bot_id: int) -> Message:
+def message_from(message: discord.Message, place: Place, bot_id: int, api_url: str | None) -> Message:
     author = message.author
     return Message(
         person=person_of(author),
         place=place,
         id=str(message.id),
         admin=isinstance(author, discord.Member) and author.guild_permissions.manage_guild,
+        roles=roles_of(author),
+        attachments=attached_to(message, api_url),
         text=_readable(message, bot_id),
         addressed=place.is_direct or _addresses(message, bot_id),
         reply_to=_parent_id(message),
@@ -49,6 +60,7 @@ def edit_from(message: discord.Message, place: Place, bot_id: int) -> Edit:
         place=place,
         id=str(message.id),
         at=message.edited_at or message.created_at,
+        roles=roles_of(message.author),
         text=_readable(message, bot_id),
     )
 

@@ -2,17 +2,22 @@
 
 import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import Any
 
 import discord
 
 from adapters.splitting import split
 from bot.events import Button, File, Item, Reply
+from bot.wording import one_line
 
 MESSAGE_LIMIT = 2000
+EMBED_LIMIT = 4096
+ALL_EMBEDS_LIMIT = 6000
 LABEL_LIMIT = 80
+SHORTER_ITEMS = (160, 120, 80, 40)
 
 # discord.py's own escaping misses numbered lists, and lets links unfurl.
 MARKUP = re.compile(
@@ -34,10 +39,15 @@ class Part:
     content: str
     view: discord.ui.View | None = None
     file: File | None = None
+    embeds: Sequence[discord.Embed] = ()
+    may_unfurl: bool = False  # Escaped text cannot.
 
     def options(self) -> dict[str, Any]:
         """For any of discord.py's ways to send a message. An upload can be sent only once."""
-        options: dict[str, Any] = {"suppress_embeds": True}
+        # The flag also hides the bot's own embeds, which a press may bring to a message with buttons.
+        options: dict[str, Any] = {"suppress_embeds": self.may_unfurl or not self.view}
+        if self.embeds:
+            options["embeds"] = self.embeds
         if self.view:
             options["view"] = self.view
         if self.file:
@@ -45,13 +55,18 @@ class Part:
         return options
 
 
-def render(reply: Reply) -> list[Part]:
-    """The answer with its buttons, then each file and each notice in a message of its own."""
+def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
+    """The answer with its buttons, then each file and each notice in a message of its own.
+
+    A press rewrites only one message, so with `embeds` a long answer with buttons is kept to one.
+    """
     text = reply.text if reply.markdown else escape(reply.text)
-    contents = _split("\n".join([text, *map(_line, reply.items)]))
-    parts = [Part(content) for content in contents]
+    contents = _split("\n".join([text, *_lines(reply.items)]))
+    parts = [Part(content, may_unfurl=reply.markdown) for content in contents]
+    if embeds and len(parts) > 1 and reply.buttons and not reply.markdown:
+        parts = _as_one(text, reply.items) or parts
     if parts and reply.buttons:
-        parts[-1] = Part(contents[-1], _view(reply.buttons))
+        parts[-1] = replace(parts[-1], view=_view(reply.buttons))
     parts += [Part(escape(file.name), file=file) for file in reply.files]
     parts += [Part(content) for notice in reply.notices for content in _split(escape(notice))]
     return parts
@@ -72,6 +87,27 @@ def _escaped(match: re.Match[str]) -> str:
     return f"\\{match[0]}"
 
 
+def _as_one(text: str, items: Sequence[Item]) -> list[Part]:
+    """One message with what overflows in embeds, or none if even short items would not fit."""
+    content, *overflow = _split(text) or [""]
+    if overflow:
+        first, _, rest = text.partition("\n")
+        content, overflow = (first, [rest]) if _length(first) <= MESSAGE_LIMIT else ("", [text])
+    shortened = ([replace(item, text=one_line(item.text, most)) for item in items] for most in SHORTER_ITEMS)
+    for shown in chain([items], shortened):
+        body = "\n".join([*overflow, *_lines(shown)])
+        if _length(body) <= ALL_EMBEDS_LIMIT:
+            return [Part(content, embeds=[discord.Embed(description=d) for d in _split(body, EMBED_LIMIT)])]
+    return []
+
+
+def _lines(items: Sequence[Item]) -> Iterator[str]:
+    for group, members in groupby(items, key=lambda item: " ".join(item.group.split())):
+        if group:
+            yield f"### {escape(group)}"
+        yield from map(_line, members)
+
+
 def _line(item: Item) -> str:
     line = f"**{escape(item.label)}** {escape(item.text)}" if item.label else escape(item.text)
     notes = [escape(item.detail)] if item.detail else []
@@ -85,11 +121,11 @@ def _length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _split(text: str) -> list[str]:
-    if _length(text) <= MESSAGE_LIMIT:
+def _split(text: str, limit: int = MESSAGE_LIMIT) -> list[str]:
+    if _length(text) <= limit:
         return [text] if text.strip() else []
     # One character is kept spare, so that a backslash can follow what it escapes across a cut.
-    pieces = split(text, MESSAGE_LIMIT - 1, _length)
+    pieces = split(text, limit - 1, _length)
     for index in range(len(pieces) - 1):
         piece = pieces[index]
         if (len(piece) - len(piece.rstrip("\\"))) % 2:

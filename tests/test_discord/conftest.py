@@ -6,6 +6,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
 from adapters.discord import serve
+from bot.core import Core
 from bot.settings import Settings
 from tests.standins.discord import DiscordStandIn
 
@@ -26,9 +27,19 @@ def settings(standin):
 
 
 @pytest.fixture
-def running(standin, core, settings):
+def running(standin, core, settings, monkeypatch):
+    done, converse = set(), Core.converse
+
+    async def converse_and_tell(self, message, outlet):
+        await converse(self, message, outlet)
+        done.add(message.id)
+        standin.wake()
+
+    monkeypatch.setattr(Core, "converse", converse_and_tell)
+    standin.is_done_with = lambda message: message["id"] in done
+
     @asynccontextmanager
-    async def running():
+    async def running(core=core):
         connected = asyncio.create_task(standin.connected(standin.sessions + 1))
         bot = asyncio.create_task(serve(core, settings()))
         try:

@@ -49,12 +49,12 @@ async def test_a_replayed_command_acts_once(server):
     assert saved.text.count("Scala") == 1
 
 
-async def test_a_long_list_is_private_to_its_last_message(server):
+async def test_a_long_list_is_one_private_message(server):
     for number in range(10):
         await server.slash("ana", server.general, "remember", f"note{number} " + "*_" * 200)
     listing = await server.slash("ana", server.general, "memory list")
     await server.until(lambda: all(f"note{number}" in listing.text for number in range(10)))
-    assert len(listing.messages) > 1
+    assert len(listing.messages) == 1
     assert listing.private
 
 

@@ -64,3 +64,19 @@ async def test_a_fact_is_saved_listed_and_forgotten_in_private(world):
     preview = await world.ana.slash(world.general, "forget", words="Scala")
     await world.ana.click(preview.response, label="Forget")
     assert "Scala" not in (await world.ana.slash(world.general, "memory list")).response.content
+
+
+async def test_a_message_is_remembered_from_its_menu_and_then_suggested(world):
+    message = await world.ana.send(world.general, "I prefer Scala over Java")
+    assert (await world.ana.context_menu(world.general, "Remember this", message)).ephemeral
+    [choice] = await world.ana.autocomplete(world.general, "forget", "words", "sca")
+    assert choice["value"] == "I prefer Scala over Java"
+    assert await world.ben.autocomplete(world.general, "forget", "words", "sca") == []
+
+
+async def test_the_panel_takes_the_longest_fact(world):
+    await world.ana.slash(world.general, "remember", text="*_" * 1000)
+    panel = await world.ana.slash(world.general, "memory panel")
+    shown = await world.ana.click(panel.response, label="Change 1")
+    assert shown.response.id == panel.response.id
+    assert r"\*\_" * 1000 in shown.response.embeds[0].description

@@ -1,0 +1,51 @@
+"""A loopback Discord: the REST routes and gateway frames that a bot needs, with Discord's limits."""
+
+from tests.standins.discord.interactions import Interaction
+from tests.standins.discord.rest import DiscordStandIn, refuse, respond
+from tests.standins.discord.world import (
+    BOT,
+    BOT_ROLE,
+    DM,
+    EPHEMERAL,
+    FORUM,
+    GROUP_DM,
+    MANAGE_SERVER,
+    MESSAGE_CONTENT,
+    NOTICE,
+    OWNER,
+    PATIENCE,
+    PRIVATE_THREAD,
+    PUBLIC_THREAD,
+    SERVER,
+    SUPPRESS_EMBEDS,
+    TEXT,
+    TOKEN,
+    VIEW,
+    deny,
+)
+
+__all__ = [
+    "BOT",
+    "BOT_ROLE",
+    "DM",
+    "EPHEMERAL",
+    "FORUM",
+    "GROUP_DM",
+    "MANAGE_SERVER",
+    "MESSAGE_CONTENT",
+    "NOTICE",
+    "OWNER",
+    "PATIENCE",
+    "PRIVATE_THREAD",
+    "PUBLIC_THREAD",
+    "SERVER",
+    "SUPPRESS_EMBEDS",
+    "TEXT",
+    "TOKEN",
+    "VIEW",
+    "DiscordStandIn",
+    "Interaction",
+    "deny",
+    "refuse",
+    "respond",
+]

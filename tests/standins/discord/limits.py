@@ -1,0 +1,43 @@
+"""Discord's limits, some of which its specification leaves out."""
+
+
+def breaks_limits(body):
+    content = body.get("content") or ""
+    rows = [row["components"] for row in body.get("components") or []]
+    buttons = [button for row in rows for button in row]
+    embeds = [len(embed["description"].encode("utf-16-le")) // 2 for embed in body.get("embeds") or []]
+    return (
+        not (content.strip() or embeds)
+        or sum(embeds) > 6000
+        or any(size > 4096 for size in embeds)
+        or len(content.encode("utf-16-le")) > 2 * 2000
+        or len(rows) > 5
+        or any(len(row) > 5 for row in rows)
+        or any(len(button["custom_id"]) > 100 or len(button["label"]) > 80 for button in buttons)
+        or len({button["custom_id"] for button in buttons}) < len(buttons)
+    )
+
+
+def breaks_modal_limits(modal):
+    fields = [label["component"] for label in modal["components"]]
+    return (
+        not 1 <= len(fields) <= 5
+        or len(modal["custom_id"]) > 100
+        or any(len(text) > 45 for text in [modal["title"], *(row["label"] for row in modal["components"])])
+        or any(not len(one.get("value", "")) <= one.get("max_length", 4000) <= 4000 for one in fields)
+    )
+
+
+def breaks_command_limits(command):
+    if command.get("type") == 3 and "contexts" in command:  # An entry of the message menu.
+        return "description" in command or not 1 <= len(command["name"]) <= 32
+    options = command.get("options", [])
+    required = [option.get("required", False) for option in options]
+    return (
+        not 1 <= len(command["name"]) <= 32
+        or command["name"] != command["name"].lower()
+        or not 1 <= len(command["description"]) <= 100
+        or len(options) > 25
+        or required != sorted(required, reverse=True)
+        or any(map(breaks_command_limits, options))
+    )
