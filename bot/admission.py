@@ -40,15 +40,10 @@ async def is_allowed(request: Request) -> bool:
 
 async def _matches(request: Request, entries: Entries, *, blocking: bool = False) -> bool:
     place = request.place
-    names = {
-        f"person:{request.person.id}",
-        f"space:{place.space}",
-        *(f"role:{r}" for r in request.event.roles),
-    }
+    names = {f"person:{request.person.id}", *(f"role:{role}" for role in request.event.roles)}
     if not place.is_direct:
-        return not entries.isdisjoint(
-            {*names, *(f"channel:{c}" for c in (place.channel, place.thread, place.parent))}
-        )
+        channels = (f"channel:{channel}" for channel in (place.channel, place.thread, place.parent))
+        return not entries.isdisjoint({*names, f"space:{place.space}", *channels})
     if not entries.isdisjoint(names):
         return True
     # A DM is in no server, so it goes by membership. Blocking a server does not block its members.

@@ -54,7 +54,7 @@ async def test_compaction_keeps_live_points_and_the_writes_made_during_it(tmp_pa
     assert not compacting.done()
     await compacting
     await index.close()
-    assert await index.open("first", 2)
+    assert await index.open(2) == "first"
     for vector in (EAST, TEA):
         found = {hit.memory_id for hit in await index.search(["ana"], vector, 500)}
         assert found == {*range(1, 351), 400} - {3, 4, 300, 301}

@@ -122,9 +122,8 @@ def jobs(
 
     async def report() -> None:
         async with storage.database_of(settings) as database:
-            async with database.snapshot() as connection:
-                if not await connection.run_sync(migrations.revision_of):
-                    raise SetupError("The database is empty: start the bot once first.")
+            if not await migrations.revision(database):
+                raise SetupError("The database is empty: start the bot once first.")
             if retry:
                 async with database.write() as transaction:
                     print(f"Queued {counted(await queue.retry_set_aside(transaction), 'job')} again.")

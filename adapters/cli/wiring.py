@@ -2,9 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
+from typing import Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -52,17 +53,12 @@ async def open_core(
 
         # Before the index is touched, so that a wrong model name leaves it whole.
         embedder = await _embedder(settings, stack)
-        index = _index(settings)
+        index = index_of(settings)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
-        try:
+        with explaining_qdrant():
             await indexer.open(afresh=reindex)
-        except IndexUnavailableError as error:
-            raise SetupError(
-                f"Qdrant did not answer ({type(error.__cause__).__name__}): "
-                "check QDRANT_URL, QDRANT_API_KEY and that the server runs."
-            ) from None
         chat_model, learning_model = await _models(settings, stack)
         services = Services(
             settings=settings,
@@ -75,7 +71,7 @@ async def open_core(
             embedder=embedder,
             topics=Topics(embedder),
             uses=Uses(database),
-            shared=Shared(settings, await _redis(settings, stack)),
+            shared=Shared(settings, await redis_of(settings, stack)),
         )
         worker = services.worker
         worker.handlers = _handlers(services, indexer, index)
@@ -114,7 +110,7 @@ async def _models(settings: Settings, stack: AsyncExitStack) -> list[model.ChatM
     return [model.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
 
 
-async def _redis(settings: Settings, stack: AsyncExitStack) -> object:
+async def redis_of(settings: Settings, stack: AsyncExitStack) -> Any:
     if not settings.redis_url:
         return None
     from redis.asyncio import Redis  # Imported only if used.
@@ -148,7 +144,18 @@ async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
             )
 
 
-def _index(settings: Settings) -> Index:
+@contextmanager
+def explaining_qdrant() -> Iterator[None]:
+    try:
+        yield
+    except IndexUnavailableError as error:
+        raise SetupError(
+            f"Qdrant did not answer ({type(error.__cause__).__name__}): "
+            "check QDRANT_URL, QDRANT_API_KEY and that the server runs."
+        ) from None
+
+
+def index_of(settings: Settings) -> Index:
     if not settings.qdrant_url:
         return EdgeIndex(settings.data_dir / "index")
     # Imported only if used: it takes a second and 40 MB.

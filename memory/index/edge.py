@@ -40,20 +40,20 @@ class EdgeIndex:
             raise IndexUnavailableError
         return self._opened
 
-    async def open(self, stamp: str, dimensions: int) -> bool:
+    async def open(self, dimensions: int) -> str | None:
         self._dimensions = dimensions
         shutil.rmtree(self._copy_folder, ignore_errors=True)  # From a compaction that was cut short.
         stamp_file = self._folder / STAMP_FILE
-        if not stamp_file.exists() or stamp_file.read_bytes() != stamp.encode():
-            return False
+        if not stamp_file.exists():
+            return None
         try:
             self._opened = edge.EdgeShard.load(str(self._folder))
         except BaseException as error:  # A panic in Edge is no Exception.
             if isinstance(error, KeyboardInterrupt):
                 raise
             log.warning("The index is damaged: %s", describe(error))
-            return False
-        return True
+            return None
+        return stamp_file.read_bytes().decode(errors="replace")
 
     async def reset(self, stamp: str, dimensions: int) -> None:
         await self.close()

@@ -25,7 +25,7 @@ class Indexer:
         afresh = afresh and not await self.left_to_rebuild()
         # In one exclusive transaction, so that processes that start together build one index.
         async with self._database.write() as transaction:
-            opened = await self._index.open(stamp, self._embedder.dimensions)
+            opened = await self._index.open(self._embedder.dimensions) == stamp
             if opened and not afresh and await self._is_whole(transaction):
                 return
             await jobs.enqueue(

@@ -46,8 +46,8 @@ class Hit(NamedTuple):
 
 
 class Index(Protocol):
-    async def open(self, stamp: str, dimensions: int) -> bool:
-        """Whether a sound index is there that was built as `stamp` says."""
+    async def open(self, dimensions: int) -> str | None:
+        """The stamp that it was built with, or None if there is no sound index."""
 
     async def reset(self, stamp: str, dimensions: int) -> None:
         """Replace whatever is there with an empty index."""

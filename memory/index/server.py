@@ -49,11 +49,11 @@ class ServerIndex:
         self._replicas = replicas
 
     @_retried
-    async def open(self, stamp: str, dimensions: int) -> bool:
+    async def open(self, dimensions: int) -> str | None:
         if not await self._client.collection_exists(self._collection):
-            return False
+            return None
         collection = await self._client.get_collection(self._collection)
-        return bool((collection.config.metadata or {}).get("built_with") == stamp)
+        return str((collection.config.metadata or {}).get("built_with"))
 
     @_retried
     async def reset(self, stamp: str, dimensions: int) -> None:

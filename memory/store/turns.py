@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import and_, bindparam, case, func, insert, or_, select, true
+from sqlalchemy import ColumnElement, and_, bindparam, case, func, insert, or_, select, true
 
 from memory.audience import Audience
 from memory.records import SLOT_BITS, Place, Role, Turn
@@ -117,11 +117,9 @@ async def answers_to(sql: Reader, turn: Turn) -> list[Turn]:
 
 async def latest_reply(sql: Reader, owner: str, place: Place) -> Turn | None:
     """Anywhere in the channel unless a thread is named, because Slack's commands cannot name one."""
-    here = (
-        columns.conversation == place.conversation_key
-        if place.thread
-        else columns.channel == place.channel_key
-    )
+    here: ColumnElement[bool] = columns.channel == place.channel_key
+    if place.thread:
+        here = or_(columns.conversation == place.conversation_key, columns.parent_id == _root_of(place))
     latest = select(memories).where(columns.answers == owner, here).order_by(columns.id.desc()).limit(1)
     return next(iter(await read(sql, Turn, latest)), None)
 
@@ -149,12 +147,15 @@ async def own_latest(sql: Reader, audience: Audience, before: int, limit: int) -
 
 async def has_addressed(sql: Reader, owner: str, place: Place) -> bool:
     """Whether a person has spoken to the bot in a thread, or in the message that the thread hangs from."""
-    root = select(claims.c.memory_id).where(
-        claims.c.channel == place.channel_key, claims.c.message_id == place.thread
-    )
-    in_thread = or_(columns.conversation == place.conversation_key, columns.id == root.scalar_subquery())
+    in_thread = or_(columns.conversation == place.conversation_key, columns.id == _root_of(place))
     where = (in_thread, columns.owner == owner, columns.role == Role.ADDRESSED)
     return bool(await sql.fetch(select(columns.id).where(*where).limit(1)))
+
+
+def _root_of(thread: Place) -> ColumnElement[int]:
+    """The id of the message that a thread hangs from."""
+    where = (claims.c.channel == thread.channel_key, claims.c.message_id == thread.thread)
+    return select(claims.c.memory_id).where(*where).scalar_subquery()
 
 
 async def surplus_context(sql: Reader, channel: str) -> list[int]:

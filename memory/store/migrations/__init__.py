@@ -23,6 +23,11 @@ async def migrate(database: Database) -> None:
         await transaction.connection.run_sync(upgrade)
 
 
+async def revision(database: Database) -> str | None:
+    async with database.snapshot() as connection:
+        return await connection.run_sync(revision_of)
+
+
 def upgrade(connection: Connection, to: str = "head") -> None:
     revision_of(connection)
     command.upgrade(_config(connection), to)

@@ -1,0 +1,110 @@
+"""Checks of the database and the index. They never migrate or rebuild, and are safe beside a running bot."""
+
+import asyncio
+import os
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from sqlalchemy import text
+from sqlalchemy.exc import DatabaseError
+
+from adapters.cli import storage, wiring
+from adapters.cli.doctor_check import NotCheckedError
+from bot.settings import Settings
+from bot.wording import counted
+from memory.errors import SetupError
+from memory.index import documents
+from memory.index.embedder import DEFAULT_MODEL
+from memory.store import jobs, marks, memories, migrations
+
+REINDEX = "stop the bot and run `confidant reindex`"
+
+
+async def database(settings: Settings) -> str:
+    path = settings.data_dir / storage.DATABASE_FILE
+    if not settings.database_url:
+        _check_writable(path)
+        if not path.exists():
+            return f"None yet. The first start creates it in {settings.data_dir}."
+    async with storage.database_of(settings) as opened:
+        try:
+            sound = settings.database_url or (await opened.fetch(text("PRAGMA quick_check(1)")))[0][0] == "ok"
+            revision = await migrations.revision(opened)
+        except DatabaseError as error:
+            raise storage.unreadable(error) from None
+        if not sound:
+            raise SetupError(f"{path} is damaged: restore it from a backup.")
+        if revision and (stuck := sum(row.set_aside for row in await jobs.overview(opened))):
+            raise SetupError(
+                f"It has {counted(stuck, 'job')} set aside: see `confidant jobs`, and add --retry."
+            )
+    return "PostgreSQL answers." if settings.database_url else f"{path} is sound."
+
+
+async def index(settings: Settings) -> str:
+    store, due = await _expected(settings)
+    stamp, held = await _contents(settings)
+    if stamp is None:
+        if due > 0:
+            raise SetupError(f"It is missing or damaged, though no memory is lost: {REINDEX}.")
+        return "None yet. The next start creates it."
+    name = settings.embedding_model or DEFAULT_MODEL
+    if not (stamp.startswith(f"{name} ") and stamp.endswith(f" recipe {documents.RECIPE} store {store}")):
+        return "It was built for another embedder, version or database. The next start rebuilds it."
+    if held < due:
+        raise SetupError(f"It holds {held:,} of {due:,} memories: {REINDEX}.")
+    return f"It holds {counted(held, 'memory', 'memories')}."
+
+
+async def redis(settings: Settings) -> str:
+    async with AsyncExitStack() as stack:
+        if not (client := await wiring.redis_of(settings, stack)):
+            raise NotCheckedError("Not set up.")
+        try:
+            async with asyncio.timeout(5):
+                await client.ping()
+        except Exception as error:
+            raise SetupError(
+                f"It did not answer ({type(error).__name__}): check REDIS_URL and that it runs."
+            ) from None
+    return "It answers."
+
+
+async def _expected(settings: Settings) -> tuple[str | None, int]:
+    """The database's own name, and how many memories the index should hold by now."""
+    if not (settings.database_url or os.path.isfile(settings.data_dir / storage.DATABASE_FILE)):  # noqa: ASYNC240, PTH113
+        return None, 0
+    try:
+        async with storage.database_of(settings) as sql:
+            if not await migrations.revision(sql):
+                return None, 0
+            due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
+            return await marks.get(sql, "store"), due
+    except (SetupError, DatabaseError):
+        raise NotCheckedError("There is no readable database to compare it with.") from None
+
+
+async def _contents(settings: Settings) -> tuple[str | None, int]:
+    """What it was built with, and how many memories it holds."""
+    async with AsyncExitStack() as stack:
+        if not settings.qdrant_url:
+            if not os.path.isdir(settings.data_dir):  # noqa: ASYNC240, PTH112  Path.is_dir raises without access.
+                return None, 0
+            try:
+                stack.enter_context(storage.sole_use_of(settings.data_dir))
+            except SetupError:
+                raise NotCheckedError("It is in use by a running Confidant, and was not opened.") from None
+        opened = wiring.index_of(settings)
+        stack.push_async_callback(opened.close)
+        with wiring.explaining_qdrant():
+            stamp = await opened.open(0)
+            return stamp, await opened.count() if stamp else 0
+
+
+def _check_writable(path: Path) -> None:
+    # Unlike Path.exists, this does not raise inside a folder that is closed to us.
+    nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise SetupError(f"{nearest} is not a writable folder: set CONFIDANT_DATA_DIR to one that is.")
+    if path.exists() and not os.access(path, os.R_OK | os.W_OK):
+        raise SetupError(f"{path} is not writable: give it to the user that runs the bot.")
