@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from adapters.cli.wiring import DATABASE_FILE
+from adapters.cli.storage import DATABASE_FILE
 from adapters.console.session import PLATFORM
 from bot.settings import Settings
 from memory.index.edge import EdgeIndex

@@ -5,7 +5,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from adapters.cli.wiring import DATABASE_FILE
+from adapters.cli.storage import DATABASE_FILE
 from memory.errors import SetupError
 from memory.store.schema import metadata
 

@@ -128,7 +128,6 @@ def test_a_missing_token_or_a_bad_setting_exits_with_one_sentence(
 ):
     (tmp_path / ".env").write_text(f"CONFIDANT_DATA_DIR=data\n{dotenv}\n")
     monkeypatch.setattr(sys, "argv", ["confidant", command])
-    monkeypatch.setattr("adapters.cli.logs.configure", lambda level: None)
     with pytest.raises(SystemExit) as stopped:
         main()
     # Python prints a text given to exit(), with no traceback, and returns 1.
