@@ -74,6 +74,7 @@ class Stream(Generic[Part]):
             log.warning("An answer will appear only when it is whole: %s", describe(error))
 
     async def _show(self, parts: list[Part], *, final: bool) -> bool:
+        superseded: list[tuple[str, Part]] = []
         for number, part in enumerate(parts):
             if number < len(self._shown):
                 message_id, shown = self._shown[number]
@@ -82,13 +83,13 @@ class Stream(Generic[Part]):
                     continue
                 if not final:
                     return False
-                await self._cut(number)  # The ending must not be lost with a message that cannot be edited.
+                # The ending must not be lost with a message that cannot be edited, so it is posted anew.
+                self._shown, superseded = self._shown[:number], self._shown[number:]
             if not (new_id := await self._surface.send(part, first=number == 0)):
+                self._shown += superseded
                 return False
             self._shown.append((new_id, part))
-        await self._cut(len(parts))
+        self._shown, surplus = self._shown[: len(parts)], self._shown[len(parts) :]
+        for message_id, _ in reversed([*superseded, *surplus]):
+            await self._surface.delete(message_id)
         return True
-
-    async def _cut(self, keep: int) -> None:
-        while len(self._shown) > keep:
-            await self._surface.delete(self._shown.pop()[0])

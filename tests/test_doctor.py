@@ -86,6 +86,7 @@ async def test_all_is_well_beside_a_running_bot(environment, discord, slack, rem
     code, report = await doctor(environment | discord.environment | slack.environment | learning)
     assert code == 0
     assert "in use" in report.pop("Index")
+    assert report.pop("Redis") == "skip: Not set up."
     assert all(said.startswith("ok") for said in report.values())
     assert discord.sessions == slack.connections == 0
 

@@ -74,7 +74,7 @@ def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
     for name in sorted(values.keys() - set(NAMES)):
         start, _, rest = name.partition("_")
         ours = get_close_matches(start, ["CONFIDANT"], cutoff=0.8)
-        if values[name] and ours and (close := get_close_matches(rest, known, n=1, cutoff=0.75)):
+        if values[name] and ours and (close := get_close_matches(rest, known, n=1, cutoff=0.8)):
             yield f"{name} is not a setting, so it is ignored: rename it to {known[close[0]]}, or remove it."
 
 
