@@ -49,4 +49,7 @@ async def _matches(request: Request, entries: Entries, *, blocking: bool = False
     # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
     spaces, roles = set() if blocking else rules.ids_of("space", entries), rules.ids_of("role", entries)
     platform = request.services.platforms.get(place.platform)
-    return bool(platform and (spaces or roles) and await platform.belongs(request.person, spaces, roles))
+    if not (platform and (spaces or roles)):
+        return False
+    belongs = await platform.belongs(request.person, spaces, roles)
+    return blocking if belongs is None else belongs  # Doubt lets nobody in.

@@ -194,5 +194,5 @@ class Platform(Protocol):
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         """Mark the person's message, to show that something was learned from it."""
 
-    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
-        """Whether the person is known to be a member of one of these spaces, or to hold one of these roles."""
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
+        """Whether the person is a member of one of these spaces or holds one of these roles. None if unknown."""

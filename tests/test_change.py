@@ -58,6 +58,21 @@ async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(
     } == expected
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "both_stay"),
+    [
+        ("I love sushi", "I don't like sushi anymore", False),
+        ("I drive a Honda", "I drive a Tesla now", False),
+        ("I drive a Honda", "I drive a Tesla", True),
+        ("My name is Alexander", "Call me Al", True),
+    ],
+)
+async def test_only_a_plain_change_replaces_a_fact(chat, old, new, both_stay):
+    for text in (old, new):
+        await chat.direct("ana", f"/remember {text}")
+    assert await chat.facts("ana") == [old] * both_stay + [new]
+
+
 async def test_what_a_model_learns_is_replaced_too_and_the_past_can_be_asked_about(chat, model):
     for said, text in [
         ("I work at Acme", "Works at Acme"),

@@ -31,6 +31,8 @@ _SINGLE = [
         ),
     ),
     ("home", re.compile(rf"{_SELF}(?:liv(?:e|es|ing) in|moved to|based in) (?!(?:a|an|the|my)\b){_VALUE}")),
+    ("job", re.compile(rf"{_SELF}work(?:s|ing)? as an? {_VALUE}")),
+    ("car", re.compile(rf"{_SELF}drives? an? {_VALUE}")),
     ("age", re.compile(rf"{_SELF}(?:is )?(?P<value>\d+) years old")),
     (
         "",
@@ -44,7 +46,8 @@ _LIKING = re.compile(r"(?:like|love|enjoy|adore|prefer)(?:s|d|ed)?|into|fan")
 _DISLIKING = re.compile(r"(?:hate|dislike|detest|despise|loathe)[sd]?")
 _DENIAL = re.compile(r"n't\b|\b(?:not|no|never|dont|cannot|quit|stopped|gave up)\b|不|ない")
 _FILLERS = re.compile(
-    r"n't\b|'(?:m|ve|s)\b|\b(?:i|my|user|the|a|an|am|is|are|of|do|does|not|no longer|never|dont|quit"
+    r"\b(?:do|does|is|are)n't\b|'(?:m|ve|s)\b"
+    r"|\b(?:i|my|user|the|a|an|am|is|are|of|do|does|not|no longer|never|dont|quit"
     r"|stopped|gave up|now"
     r"|these days|any ?more|really|actually|absolutely|just|still|so|very|much|big|huge"
     r"|(?:please )?remember(?: that)?)\b"
@@ -110,13 +113,11 @@ def _compare(new: Claim, old: Claim) -> Relation:
     if _ADDITION.search(new.text) or new.denied or old.denied:
         return Relation.COMPATIBLE
     if new.single:
-        within = words_of(new.value[0]) & words_of(old.value[0]) and new.subject in (
-            "name",
-            "employer",
-            "home",
+        return (
+            Relation.UNSURE
+            if _can_both_hold(new, old) and not _CHANGE.search(new.text)
+            else Relation.CONTRADICTS
         )
-        mixed = new.subject == "home" and (new.value[0] in _countries()) != (old.value[0] in _countries())
-        return Relation.UNSURE if (within or mixed) and not _CHANGE.search(new.text) else Relation.CONTRADICTS
     if sorted(new.value) == sorted(old.value):  # "Tea over coffee", and then "coffee over tea".
         return (
             Relation.CONTRADICTS
@@ -126,6 +127,17 @@ def _compare(new: Claim, old: Claim) -> Relation:
     only_numbers = [w for w in new.value if not _has_digit(w)] == [w for w in old.value if not _has_digit(w)]
     revised = _CHANGE.search(new.text) or re.search(r"\b(?:goal|budget|target)\b", new.text)
     return Relation.CONTRADICTS if only_numbers and revised else Relation.UNSURE
+
+
+def _can_both_hold(new: Claim, old: Claim) -> bool:
+    """Such as two jobs, a name and its short form, or a city and its country."""
+    one, other = new.value[0], old.value[0]
+    if new.subject == "name":
+        return one.startswith(other) or other.startswith(one) or not words_of(one).isdisjoint(words_of(other))
+    if new.subject == "home" and (one in _countries()) != (other in _countries()):
+        return True
+    overlap = new.subject in ("employer", "home") and not words_of(one).isdisjoint(words_of(other))
+    return overlap or new.subject in ("job", "car")
 
 
 def denies(text: str) -> bool:
@@ -148,10 +160,6 @@ def _has_digit(word: str) -> bool:
 
 @cache
 def _countries() -> frozenset[str]:
-    """Berlin and Germany can both be true."""
     lines = files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text(encoding="utf-8").splitlines()
-    return frozenset(fold(line.split("\t")[1]) for line in lines if "\t" in line) | {
-        "england",
-        "scotland",
-        "wales",
-    }
+    names = [fold(line.split("\t")[1]) for line in lines if "\t" in line]
+    return frozenset([*names, "england", "scotland", "wales"])

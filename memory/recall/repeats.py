@@ -34,6 +34,8 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
 
 def _repeats(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
     """Only if it adds no word at all, since one word can be the whole point."""
+    if isinstance(memory, Fact) and memory.turn_id == kept.id:
+        return words(memory.text) <= words(kept.text)
     if (
         memory.owner != kept.owner
         or bool(memory.replaced_by) != bool(kept.replaced_by)
