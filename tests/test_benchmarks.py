@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import cases, population, recall, scale
+from benchmarks import cases, erasure, learning, population, recall, scale
 from memory.recall import ranking
 
 
@@ -28,6 +28,21 @@ def test_scale_runs_a_real_process_and_ignores_a_real_bots_settings(tmp_path, mo
     assert len(results[size].search_ms) == 2
     assert "| 20 in one channel |" in scale.table(results)
     assert "20 in one channel" in ElementTree.fromstring(scale.as_chart(results)).itertext()
+
+
+def test_erasure_times_others_replies_during_every_step(capsys):
+    erasure.main(["--memories", "200"])
+    printed = capsys.readouterr().out
+    assert all(step in printed for step in ("the erasure", "The scrub", "Compacting"))
+
+
+async def test_learning_stays_within_its_budget_of_calls_and_tokens(data_dir):
+    cost = await learning.measure(data_dir, messages=30, pause=0.1)
+    prompts = cost.fact_prompts + cost.summary_prompts
+    assert cost.facts and cost.summary_prompts
+    assert len(prompts) <= cost.messages / 5
+    assert sum(prompts) <= 850 * cost.messages
+    assert "| Both |" in learning.table(cost)
 
 
 async def test_the_generated_questions_can_be_answered():

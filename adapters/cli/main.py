@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import logs, serving
+from adapters.cli import evaluation, logs, serving
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
@@ -61,6 +61,18 @@ def reindex() -> None:
 
     logs.configure(logging.WARNING)
     asyncio.run(rebuild())
+
+
+@app.command("eval")
+def evaluate(
+    facts: Annotated[bool, typer.Option("--facts", help="List every fact that was stored.")] = False,
+) -> None:
+    """Test your learning model on a small bundled set. Your data is not touched."""
+    logs.configure(logging.ERROR)  # The report counts the failed calls.
+    report = asyncio.run(evaluation.evaluate(load_settings(), evaluation.bundled_cases()))
+    print(*evaluation.lines(report, every_fact=facts), sep="\n")
+    if report.calls and report.failures.total() == report.calls:
+        raise SetupError("Every call failed, so the model was not measured.")
 
 
 def main() -> None:

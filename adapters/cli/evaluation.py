@@ -1,0 +1,173 @@
+"""`confidant eval`: how well the admin's learning model does on a small bundled, model-labelled set."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rich.console import Console
+from rich.progress import track
+
+from adapters.cli.wiring import open_core
+from adapters.console.session import PLATFORM, Line, Session
+from bot.learning import background, proposals
+from bot.model import ChatModel, Completion, ModelError
+from bot.services import Services
+from bot.settings import Settings
+from bot.wording import one_line
+from memory.records import Fact, Person, Place
+from memory.store import facts, jobs, turns
+
+# All else takes its default, so that no setting can lead to the admin's data or index.
+BORROWED = {
+    "openai_api_key",
+    "openai_base_url",
+    "model_timeout",
+    "cache_dir",
+    "embedding_model",
+    "embedding_url",
+    "embedding_key",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    messages: Sequence[str]
+    fact: str | None = None  # None for a trap.
+    outdated: str | None = None
+
+    def verdict(self, fact: Fact) -> str:
+        if self.fact and re.search(self.fact, fact.text, re.IGNORECASE):
+            return "replaced" if fact.replaced_at else "found"
+        if self.outdated and re.search(self.outdated, fact.text, re.IGNORECASE):
+            return "replaced" if fact.replaced_at else "stale"
+        return "invented"
+
+
+@dataclass(frozen=True)
+class Finding:
+    case: int
+    text: str
+    verdict: str
+    by_model: bool
+
+
+@dataclass
+class Report:
+    model: str | None
+    cases: Sequence[Case]
+    findings: list[Finding] = field(default_factory=list)
+    calls: int = 0
+    junk: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+
+    def count(self, verdict: str, by_model: bool) -> int:
+        """Inventions are counted by the fact, and the rest by the case."""
+        cases = [f.case for f in self.findings if (f.verdict, f.by_model) == (verdict, by_model)]
+        return len(cases if verdict == "invented" else set(cases))
+
+
+class Trial:
+    """Puts each case to the core as a new person, and watches what the model answers."""
+
+    def __init__(self, services: Services, session: Session, report: Report) -> None:
+        self._services, self._session, self._report = services, session, report
+        self._owner = self._channel = ""
+        self._believed: set[tuple[str, str | None]] = set()
+        # Learning is run from here, so that no retry of one case can fall into another.
+        del services.worker.handlers[jobs.LEARN]
+        if services.learning_model:
+            self._watch(services.learning_model)
+
+    async def run(self, number: int, case: Case) -> None:
+        person, database = Person(PLATFORM, f"case-{number}", "User"), self._services.database
+        self._owner, self._channel = person.key, Place.direct(person).channel_key
+        self._believed.clear()
+        for text in case.messages:
+            await self._session.send(Line(user=person.id, name=person.name, text=text))
+            with suppress(ModelError):
+                await background.learn(self._services, [f"{self._owner} {self._channel}"])
+        for fact in [*await facts.replaced(database, person.key), *await facts.current(database, person.key)]:
+            by_model = (fact.text, fact.quote) in self._believed
+            self._report.findings.append(Finding(number, fact.text, case.verdict(fact), by_model))
+
+    def _watch(self, model: ChatModel) -> None:
+        complete = model.complete
+
+        async def watched(messages: Any, schema: Mapping[str, object] | None = None) -> Completion:
+            self._report.calls += 1
+            try:
+                answer = await complete(messages, schema)
+            except ModelError as error:
+                self._report.failures[str(error)] += 1
+                raise
+            await self._judge(answer.text)
+            return answer
+
+        model.complete = watched  # type: ignore[method-assign]
+
+    async def _judge(self, answer: str) -> None:
+        proposed = proposals.parse(answer)
+        batch = await turns.to_learn_from(self._services.database, self._owner, self._channel)
+        checked = [await proposals.believed(self._services, one, batch, []) for one in proposed or []]
+        self._believed.update((statement.text, statement.quote) for _, statement in filter(None, checked))
+        self._report.junk += proposed is None or (bool(proposed) and not any(checked))
+
+
+def bundled_cases() -> list[Case]:
+    document = json.loads(files("adapters.cli").joinpath("evaluation.json").read_text(encoding="utf-8"))
+    return [Case(**case) for case in document["cases"]]
+
+
+async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
+    report, console = Report(settings.learning_model or settings.model, cases), Console(stderr=True)
+    with TemporaryDirectory(prefix="confidant-eval-") as folder:
+        async with open_core(_apart(settings, Path(folder))) as core:
+            trial = Trial(core.services, Session(core), report)
+            shown = track(cases, "Learning", console=console, transient=True, disable=not console.is_terminal)
+            for number, case in enumerate(shown):
+                await trial.run(number, case)
+    return report
+
+
+def _apart(settings: Settings, folder: Path) -> Settings:
+    values: dict[str, Any] = {
+        str(about.validation_alias): getattr(settings, name) if name in BORROWED else about.default
+        for name, about in Settings.model_fields.items()
+    }
+    values.update(
+        CONFIDANT_DATA_DIR=folder,
+        CONFIDANT_RATE_LIMIT="off",
+        CONFIDANT_LEARNING_MODEL=settings.learning_model or settings.model,
+    )
+    return Settings(**values)
+
+
+def lines(report: Report, *, every_fact: bool = False) -> Iterator[str]:
+    wanted = sum(bool(case.fact) for case in report.cases)
+    updates = sum(bool(case.outdated) for case in report.cases)
+    yield (
+        f"Model: {report.model}"
+        if report.model
+        else "No model is set, so this measures the built-in learner."
+    )
+    yield f"Model-labelled set: {wanted - updates} disclosures, {updates} updates, {len(report.cases) - wanted} traps."
+    yield ""
+    learners = {True: "The model", False: "Its fallback"} if report.model else {False: "Built-in learner"}
+    for by_model, name in learners.items():
+        found, invented, stale = (report.count(one, by_model) for one in ("found", "invented", "stale"))
+        yield f"{name}: found {found} of {wanted}, invented {invented}, left stale {stale} of {updates}."
+    if report.model:
+        yield f"Calls: {report.calls}, of which {report.failures.total()} failed and {report.junk} gave junk."
+        yield from (f"  {count} failed because {reason}." for reason, count in report.failures.most_common())
+    listed = [f for f in report.findings if every_fact or f.verdict in ("invented", "stale")]
+    if listed:
+        yield ""
+    for finding in listed:
+        yield f"{finding.verdict:8}  {learners[finding.by_model]}: {one_line(finding.text, 200)}"

@@ -1,0 +1,83 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+from aiohttp import web
+
+from adapters.cli.evaluation import Case, bundled_cases, evaluate, lines
+from bot.settings import Settings
+
+BAKERY = Case(["I work at a bakery."], fact="bakery")
+MOVE = Case(["I live in Lisbon.", "I just moved to Oslo."], fact="oslo", outdated="lisbon")
+CAR = Case(["I drive a Corolla.", "I cycle everywhere."], fact="cycle", outdated="corolla")
+TRAP = Case(["Taylor Swift has three cats."])
+
+
+async def report_on(variables, *cases, **overrides):
+    return "\n".join(lines(await evaluate(Settings(**variables | overrides), cases)))
+
+
+def believe_everything(request):
+    said = json.loads(request["messages"][-1]["content"])["messages"]
+    return {"facts": [{"quote": message["text"], "text": message["text"]} for message in said]}
+
+
+async def test_it_counts_what_a_model_found_invented_and_left_stale(variables, model):
+    model.learning_default = believe_everything
+    report = await report_on(variables, BAKERY, MOVE, CAR, TRAP, CONFIDANT_LEARNING_MODEL="learner")
+    assert "The model: found 3 of 3, invented 1, left stale 1 of 2." in report
+    assert "Its fallback: found 0 of 3, invented 0, left stale 0 of 2." in report
+    assert "Calls: 6, of which 0 failed and 0 gave junk." in report
+    assert "stale     The model: I drive a Corolla." in report
+    assert {request["model"] for request in model.learning_requests} == {"learner"}
+    assert not model.requests
+
+
+async def test_the_fallbacks_finds_are_not_credited_to_the_model(variables, model):
+    invention = {"facts": [{"quote": "I work at a bakery.", "text": "Is a pilot for Lufthansa"}]}
+    model.learning_script.extend([web.json_response({}, status=401), invention])
+    model.learning_default = lambda request: "Certainly!"
+    report = await report_on(variables, BAKERY, BAKERY, BAKERY)
+    assert "The model: found 0 of 3, invented 0" in report
+    assert "Its fallback: found 3 of 3, invented 0" in report
+    calls = len(model.learning_requests)
+    assert f"Calls: {calls}, of which 1 failed and {calls - 1} gave junk." in report
+    assert "rejected OPENAI_API_KEY" in report
+
+
+async def test_it_leaves_a_running_bot_alone_and_ignores_its_limits(chat, variables, model):
+    await chat.direct("case-0", "/remember I keep bees")
+    report = await report_on(
+        variables,
+        MOVE,
+        CONFIDANT_MODEL=None,
+        CONFIDANT_RATE_LIMIT="1/hour",
+        CONFIDANT_OPT_IN=True,
+        CONFIDANT_LEARNING="off",
+        QDRANT_URL=model.url,
+    )
+    assert "Built-in learner: found 1 of 1, invented 0, left stale 0 of 1." in report
+    assert await chat.kept("case-0") == ["I keep bees"]
+
+
+async def run_command(environment):
+    command = [sys.executable, "-m", "adapters.cli", "eval"]
+    return await asyncio.to_thread(subprocess.run, command, env=environment, capture_output=True, text=True)
+
+
+async def test_with_no_model_the_command_says_so(environment, data_dir):
+    done = await run_command({**environment, "CONFIDANT_MODEL": ""})
+    assert done.returncode == 0
+    assert "No model is set" in done.stdout
+    assert "15 disclosures, 6 updates, 10 traps" in done.stdout
+    assert not data_dir.exists()
+
+
+async def test_the_command_fails_if_every_call_does(environment, model):
+    model.learning_default = lambda request: web.json_response({}, status=404)
+    done = await run_command(environment)
+    assert done.returncode == 1
+    assert "no such model" in done.stdout
+    assert "not measured" in done.stderr
+    assert len(model.learning_requests) == sum(len(case.messages) for case in bundled_cases())
