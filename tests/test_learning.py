@@ -283,3 +283,10 @@ async def test_with_no_model_disclosures_are_kept_verbatim_and_small_talk_is_not
     await chat.settle()
     known = {text for n in range(len(said)) for text in await chat.facts(f"u{n}")}
     assert known == {*DISCLOSURES, "I'm vegan"}
+
+
+async def test_an_invention_that_calls_itself_sensitive_is_junk_too(chat, model):
+    model.learning_default = lambda _: {"facts": [fact("Is a pilot", "never said", sensitive=True)]}
+    await chat.direct("ana", "I work at a bakery.")
+    await chat.settle()
+    assert await chat.facts("ana") == ["I work at a bakery."]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import doctor, logs, serving, setup, setup_values, upkeep
+from adapters.cli import doctor, evaluation, logs, serving, setup, setup_values, upkeep
 from adapters.cli.setup_file import EnvFile
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
@@ -107,6 +107,18 @@ def _prepare_to_report() -> None:
     logging.disable()  # Each failure is reported once, with its fix.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A workspace's name may not fit the locale.
+
+
+@app.command("eval")
+def evaluate(
+    facts: Annotated[bool, typer.Option("--facts", help="List every fact that was stored.")] = False,
+) -> None:
+    """Test your learning model on a small bundled set. Your data is not touched."""
+    settings = logs.started(logging.ERROR)  # The report counts the failed calls.
+    report = asyncio.run(evaluation.evaluate(settings, evaluation.bundled_cases()))
+    print(*evaluation.lines(report, every_fact=facts), sep="\n")
+    if report.calls and report.failures.total() == report.calls:
+        raise SetupError("Every call failed, so the model was not measured.")
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot import budget, prompts
 from bot.budget import Payer
-from bot.learning import keeping, proposals
+from bot.learning import evidence, keeping, proposals
 from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
 from bot.learning.statements import Statement, statements_in
@@ -95,7 +95,8 @@ async def _believed(
         if believed := await proposals.believed(services, proposal, batch, known):
             found.setdefault(believed[0].id, []).append(believed[1])
     # Nothing but inventions is junk too. A fact that was merely sensitive is no invention.
-    return found if found or all(proposal.sensitive for proposal in proposed) else None
+    withheld = all(proposal.sensitive and evidence.source_of(proposal.quote, batch) for proposal in proposed)
+    return found if found or withheld else None
 
 
 async def _known_facts(services: Services, batch: Sequence[Turn]) -> list[Fact]:
