@@ -6,6 +6,7 @@ Edge holds the GIL, so a thread would hide nothing. Its calls run on the event l
 import asyncio
 import logging
 import shutil
+import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from memory.index.traits import Traits
 log = logging.getLogger(__name__)
 
 STAMP_FILE = "built-with.txt"
-COPY_BATCH = 100
+COPY_BATCH = 50
 CACHED_TRAITS = 30_000
 
 
@@ -120,6 +121,7 @@ class EdgeIndex:
         offset: edge.PointId | None = None
         try:
             while True:
+                started = time.monotonic()
                 request = edge.ScrollRequest(offset, COPY_BATCH, with_payload=True, with_vector=True)
                 records, offset = self._shard.scroll(request)
                 self._copy = self._copy or _create(self._copy_folder, self._dimensions)
@@ -127,7 +129,7 @@ class EdgeIndex:
                 self._copy.update(edge.UpdateOperation.upsert_points(points))
                 if offset is None:
                     break
-                await asyncio.sleep(0.002)
+                await asyncio.sleep(time.monotonic() - started)  # Half of the time is left for replies.
             self._copy.close()
             self._copy = None
             shutil.copy(self._folder / STAMP_FILE, self._copy_folder)
