@@ -151,6 +151,9 @@ class TimedDiscord(DiscordStandIn):
         edit = {"id": request.match_info["message"], "edited_timestamp": self._now()}
         return await self._show(request, "MESSAGE_UPDATE", **edit)
 
+    async def _react(self, request: web.Request) -> web.Response:
+        return web.Response(status=204)
+
     async def _show(self, request: web.Request, event: str, **fields: str) -> web.Response:
         channel, body = request.match_info["channel"], await request.json()
         self._exchanges[channel].show(body["content"])
