@@ -18,6 +18,8 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         message = record.getMessage()
+        if record.name == "asyncio":  # Its later lines show a failed task, with the error's own text.
+            message = message.partition("\n")[0]
         if record.exc_info and record.exc_info[1]:  # A library's traceback may quote someone.
             message += f" ({describe(record.exc_info[1])})"
         if not self._as_json:
@@ -40,6 +42,7 @@ def started(level: int = logging.WARNING) -> Settings:
     writer.setFormatter(_Formatter(as_json=settings.log_format == "json"))
     # Libraries stay at WARNING: below it they log addresses and payloads.
     logging.basicConfig(level=logging.WARNING, handlers=[writer, _Counter(logging.WARNING)])
+    logging.captureWarnings(True)
     for ours in OURS:
         logging.getLogger(ours).setLevel(level)
     return settings

@@ -63,9 +63,10 @@ class Monitor:
         return web.json_response(states, status=200 if all(states.values()) else 503)
 
     async def _metrics(self, _: web.Request) -> web.Response:
+        rows = await self._query(jobs.overview)
         metrics.JOBS.clear()
         metrics.JOB_AGE.clear()
-        for row in await self._query(jobs.overview) or ():
+        for row in rows or ():
             for state in ("due", "later", "set_aside"):
                 metrics.JOBS.labels(row.kind, state).set(getattr(row, state))
             metrics.JOB_AGE.labels(row.kind).set(time.time() - row.due_since if row.due_since else 0)

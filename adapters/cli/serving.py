@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+import typer
+
 from adapters.cli.monitoring import Monitor
 from adapters.cli.wiring import open_core
 from bot.core import Core
@@ -31,49 +33,72 @@ def configured_platforms(settings: Settings) -> list[str]:
 
 async def serve(settings: Settings, platforms: Sequence[str]) -> None:
     """With no platforms, only the jobs run. A second signal gives up on the replies in flight."""
-    monitor, task = Monitor(), asyncio.current_task()
+    running = asyncio.create_task(_run(settings, platforms))
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError):  # Windows, where Ctrl+C cancels this task anyway.
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel if task else print)
-    with suppress(asyncio.CancelledError):
-        async with monitor.serving(settings), open_core(settings) as core:
-            monitor.database = core.services.database
-            monitor.checks = {name: partial(_is_connected, core, name) for name in platforms}
-            failed: dict[str, Exception] = {}
-            running = [
-                asyncio.create_task(_supervise(name, core, failed, len(platforms))) for name in platforms
-            ]
-            running.append(asyncio.create_task(asyncio.Event().wait()))  # type: ignore[arg-type]
-            try:
-                done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-                done.pop().result()
-            finally:
-                monitor.checks["running"] = lambda: False
-                for each in running:
-                    each.cancel()
-                await asyncio.gather(*running, return_exceptions=True)
+            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+    try:
+        with suppress(asyncio.CancelledError):
+            await running
+    except SetupError as error:
+        if settings.log_format != "json":
+            raise
+        for sentence in str(error).splitlines():
+            log.critical("%s", sentence)
+        raise typer.Exit(1) from None
+
+
+async def _run(settings: Settings, platforms: Sequence[str]) -> None:
+    monitor = Monitor()
+    async with monitor.serving(settings), open_core(settings) as core:
+        monitor.database = core.services.database
+        monitor.checks = {name: partial(_is_connected, core, name) for name in platforms}
+        if not platforms:
+            log.info("Running the background jobs.")
+            await asyncio.Event().wait()
+        failed: dict[str, str] = {}
+        running = [asyncio.create_task(_supervise(name, core, failed, platforms)) for name in platforms]
+        try:
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        except asyncio.CancelledError:
+            log.info("Stopping once the replies in flight are posted. A second signal stops at once.")
+            raise
+        finally:
+            monitor.checks["running"] = lambda: False
+            for each in running:
+                each.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
 
 
 def _is_connected(core: Core, name: str) -> bool:
     return name in core.connected and core.connected[name]()
 
 
-async def _supervise(name: str, core: Core, failed: dict[str, Exception], platforms: int) -> None:
-    """Starts a platform again when it fails. Only when none can start does the process give up."""
+async def _supervise(name: str, core: Core, failed: dict[str, str], platforms: Sequence[str]) -> None:
+    """Starts a platform again when it fails. The process gives up only if none has ever connected."""
     # A platform's library is loaded only if that platform is used.
-    adapter, wait = importlib.import_module(f"adapters.{name}"), FIRST_RETRY_SECONDS
+    adapter = importlib.import_module(f"adapters.{name}")
+    wait, has_connected, task = FIRST_RETRY_SECONDS, False, asyncio.current_task()
     while True:
-        started = time.monotonic()
+        started, problem = time.monotonic(), f"{name.title()} closed the connection."
         try:
             await adapter.serve(core, core.services.settings)
         except SetupError as error:
-            failed[name] = error
-            if sum(not _is_connected(core, other) for other in failed) == platforms or platforms == 1:
-                raise SetupError(" ".join(map(str, failed.values()))) from None
-            log.error("%s", error)
+            problem = str(error)
         except Exception as error:
-            log.error("The %s adapter failed: %s", name, describe(error))
-        core.connected.pop(name, None)
+            problem = f"The {name.title()} adapter failed ({describe(error)})."
+        if task and task.cancelling():  # It failed while stopping, which must not start it again.
+            log.error("%s", problem)
+            return
+        has_connected |= core.connected.pop(name, None) is not None
+        if has_connected:
+            failed.pop(name, None)
+        else:
+            failed[name] = problem
+        if len(failed) == len(platforms) and not core.connected:
+            raise SetupError("\n".join(failed[each] for each in platforms))
         wait = FIRST_RETRY_SECONDS if time.monotonic() - started > LAST_RETRY_SECONDS else wait
+        log.error("%s Trying again in %g seconds.", problem, wait)
         await asyncio.sleep(wait)
         wait = min(3 * wait, LAST_RETRY_SECONDS)

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 import discord
 
+from adapters import stopping
 from adapters.discord import interactions
 from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.failures import CALL_FAILURES, describe
@@ -16,7 +17,7 @@ from adapters.discord.outlet import ChannelOutlet
 from adapters.discord.parsing import amend_parsers
 from adapters.discord.places import PLATFORM, Places, bare_place, places_of_thread
 from adapters.discord.reading import edit_from, is_human, is_withheld, message_from, person_of
-from adapters.discord.servers import Servers
+from adapters.discord.servers import Servers, shard_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
@@ -25,7 +26,6 @@ from memory.records import Place
 log = logging.getLogger(__name__)
 
 REGISTRATION_SECONDS = 2
-FAREWELL_SECONDS = 3
 
 
 class GatewayUnreachableError(Exception):
@@ -36,11 +36,14 @@ class ConfidantClient(discord.Client):
     _bot_id: int
     _platform: DiscordPlatform
 
-    def __init__(self, core: Core, *, api_url: str | None = None, message_content: bool = True) -> None:
+    def __init__(
+        self, core: Core, *, api_url: str | None = None, message_content: bool = True, **options: Any
+    ) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, messages=True, message_content=message_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,  # A cache would hold on to text that a person has had forgotten.
+            **options,
         )
         amend_parsers(self)
         self._core = core
@@ -48,42 +51,83 @@ class ConfidantClient(discord.Client):
         self._servers = Servers(self, core.changes)
         self._places = Places(self, core.base_role)
         self._arrivals: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-        self._unfinished: set[asyncio.Task[Any]] = set()
+        self._unfinished = stopping.Unfinished(stopping.grace(core.services.settings))
+        self._registration: asyncio.Task[None] | None = None
+        self._own_shards = frozenset([0])  # An unsharded bot is shard 0 of 1.
+        self._shards_up: dict[int, bool] = {}  # A shard is listed once it has connected.
 
     async def setup_hook(self) -> None:
         if self.user is None or self.application_id is None:
             raise RuntimeError("The client is set up only after it has logged in.")
         self._bot_id = self.user.id
-        self._platform = self._core.platforms[PLATFORM] = DiscordPlatform(self, self._places, self._bot_id)
-        registration = asyncio.create_task(self._register_commands(self.application_id))
-        self._finish_before_closing(registration)
-        # A rate limit can hold this up for hours, and messages do not need it.
-        await asyncio.wait([registration], timeout=REGISTRATION_SECONDS)
+        self._platform = DiscordPlatform(self, self._places, self._bot_id, self._own_shards)
+        self._core.platforms[PLATFORM] = self._platform
+        if 0 in self._own_shards:
+            self._registration = asyncio.create_task(self._register_commands(self.application_id))
+            # A rate limit can hold this up for hours, and messages do not need it.
+            await asyncio.wait([self._registration], timeout=REGISTRATION_SECONDS)
+
+    async def listen(self) -> None:
+        """Once cancelled, it goes on answering until nothing is in flight: Discord sends no event twice."""
+        reading = asyncio.create_task(self.connect())
+        try:
+            await asyncio.wait([reading])
+            reading.result()
+        except asyncio.CancelledError:
+            await self._unfinished.finish()
+            raise
+        finally:
+            reading.cancel()
+            await self.close()  # A shard that is reconnecting swallows the cancellation, but not this.
+            await asyncio.gather(reading, return_exceptions=True)
 
     async def close(self) -> None:
-        if self._unfinished:
-            _, overdue = await asyncio.wait(self._unfinished, timeout=FAREWELL_SECONDS)
-            for task in overdue:
-                task.cancel()
-            if overdue:
-                await asyncio.wait(overdue)
-        await super().close()
+        if self._registration:
+            self._registration.cancel()
+        try:
+            await self._unfinished.finish()
+        finally:
+            self._shards_up.clear()
+            self._core.platforms.pop(PLATFORM, None)
+            await super().close()
+
+    def is_connected(self) -> bool:
+        return all(self._shards_up.get(shard) for shard in self._own_shards)
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        # discord.py's timer for `ready` outlives close(), and would then make a handler that cannot be run.
+        if not self.is_closed():
+            self._note_connection(event, *args)
+            super().dispatch(event, *args, **kwargs)
+
+    def _note_connection(self, event: str, *args: Any) -> None:
         # discord.py would go on to resume a session that never began, and crash on the way.
         if event == "disconnect" and self.ws is None:
             raise GatewayUnreachableError
-        super().dispatch(event, *args, **kwargs)
+        if event in ("connect", "resumed", "disconnect"):
+            self._set_connected(0, up=event != "disconnect")
 
-    async def on_connect(self) -> None:
-        log.info("Connected to Discord as %s.", self.user)
+    def _set_connected(self, shard: int, *, up: bool) -> None:
+        which = f" (shard {shard} of {self.shard_count})" if self.shard_count else ""
+        if up:
+            log.info("Connected to Discord as %s%s.", self.user, which)
+            self._shards_up[shard] = True
+            self._core.connected[PLATFORM] = self.is_connected
+        elif self._shards_up.get(shard):
+            log.warning("The connection to Discord dropped%s. Reconnecting.", which)
+            self._shards_up[shard] = False
 
     async def on_ready(self) -> None:
-        self._finish_before_closing(asyncio.current_task())
-        await self._servers.reconcile()
+        await self._reconcile(0)
+
+    async def _reconcile(self, shard: int) -> None:
+        self._unfinished.add(asyncio.current_task())
+        await self._servers.reconcile(
+            lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
+        )
 
     async def on_guild_join(self, server: discord.Guild) -> None:
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         await self._servers.report(server.id)
 
     on_guild_available = on_guild_remove = on_guild_join
@@ -92,8 +136,13 @@ class ConfidantClient(discord.Client):
         if place := await self._place_if_readable(message):
             self._platform.note_parent(message, place)
             outlet = ChannelOutlet(message, can_whisper=place.is_direct)
+            incoming = message_from(message, place, self._bot_id, self._api_url)
             try:
-                await self._core.converse(message_from(message, place, self._bot_id, self._api_url), outlet)
+                await self._core.converse(incoming, outlet)
+            except asyncio.CancelledError:
+                if incoming.addressed and (apology := self._unfinished.apology(private=place.is_direct)):
+                    await outlet.post(apology)
+                raise
             finally:
                 outlet.abandon()
 
@@ -118,8 +167,13 @@ class ConfidantClient(discord.Client):
         await self._channel_deleted(deletion.thread_id, places)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._finish_before_closing(asyncio.current_task())
-        await interactions.answer(interaction, self._core, self._places, self._api_url)
+        self._unfinished.add(asyncio.current_task())
+        try:
+            await interactions.answer(interaction, self._core, self._places, self._api_url)
+        except asyncio.CancelledError:
+            if apology := self._unfinished.apology():
+                await interactions.interrupt(interaction, apology)
+            raise
 
     async def on_guild_channel_update(
         self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel
@@ -130,12 +184,12 @@ class ConfidantClient(discord.Client):
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
         if before.permissions == after.permissions:
             return
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         if after.is_default() or str(after.id) == await self._core.base_role(PLATFORM, str(after.guild.id)):
             await self._access_changed(after.guild.channels)
 
     async def _access_changed(self, channels: Collection[discord.abc.GuildChannel]) -> None:
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         for channel in channels:
             async with self._in_order(channel.id):
                 await self._core.place_changed(await self._places.of_channel(channel))
@@ -144,7 +198,7 @@ class ConfidantClient(discord.Client):
         """Await nothing between this and the core, whose own queue keeps the order from there on."""
         if not is_human(message):
             return None
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         async with self._in_order(message.channel.id):
             place = await self._places.of_message(message, person_of(message.author))
         if not self.intents.message_content and is_withheld(message, place, self._bot_id):
@@ -152,7 +206,7 @@ class ConfidantClient(discord.Client):
         return place
 
     async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         async with self._in_order(channel_id):
             places = self._places.already_known(channel_id)
         ids = [str(message_id) for message_id in message_ids]
@@ -160,7 +214,7 @@ class ConfidantClient(discord.Client):
             await self._core.changes.messages_deleted(PLATFORM, ids, place)
 
     async def _channel_deleted(self, channel_id: int, places: Collection[Place]) -> None:
-        self._finish_before_closing(asyncio.current_task())
+        self._unfinished.add(asyncio.current_task())
         async with self._in_order(channel_id):
             for place in places:
                 await self._core.changes.place_deleted(place)
@@ -178,8 +232,3 @@ class ConfidantClient(discord.Client):
                 "Could not register the slash commands (%s): Discord keeps the old ones until a restart.",
                 describe(error),
             )
-
-    def _finish_before_closing(self, task: asyncio.Task[Any] | None) -> None:
-        if task is not None:
-            self._unfinished.add(task)
-            task.add_done_callback(self._unfinished.discard)

@@ -10,6 +10,7 @@ from yarl import URL
 
 from adapters.discord.client import ConfidantClient, GatewayUnreachableError
 from adapters.discord.failures import BAD_ANSWERS, CALL_FAILURES, describe
+from adapters.discord.shards import ShardedClient
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 LOGIN_SECONDS = 20
 AUTHENTICATION_FAILED = 4004
+TOO_FEW_SHARDS = (4010, 4011)
 REJECTED = (
     "Discord rejected DISCORD_TOKEN: reset the token under Bot in the Developer Portal and set the new one."
 )
@@ -30,14 +32,24 @@ async def serve(core: Core, settings: Settings) -> None:
     token = settings.discord_token.get_secret_value()
     _configure_library(settings)
     try:
-        await _run(ConfidantClient(core, api_url=settings.discord_api_url), token)
+        await _run(_client(core, settings, message_content=True), token)
     except discord.PrivilegedIntentsRequired:
         log.warning(
             "The Message Content intent is off, so the bot reads only DMs, mentions and replies that ping "
             "it. For thread follow-ups and channel context, turn it on under Bot in the Developer Portal "
             "and restart."
         )
-        await _run(ConfidantClient(core, api_url=settings.discord_api_url, message_content=False), token)
+        await _run(_client(core, settings, message_content=False), token)
+
+
+def _client(core: Core, settings: Settings, *, message_content: bool) -> ConfidantClient:
+    api_url, count = settings.discord_api_url, settings.discord_shard_count
+    if count is None:
+        return ConfidantClient(core, api_url=api_url, message_content=message_content)
+    ids = sorted(set(settings.discord_shard_ids or range(count)))
+    return ShardedClient(
+        core, shard_count=count, shard_ids=ids, api_url=api_url, message_content=message_content
+    )
 
 
 def _configure_library(settings: Settings) -> None:
@@ -55,7 +67,7 @@ async def _run(client: ConfidantClient, token: str) -> None:
     async with client:
         await _log_in(client, token)
         try:
-            await client.connect()
+            await client.listen()
         except GatewayUnreachableError:
             raise SetupError(
                 "Discord's gateway cannot be reached: check the network, and DISCORD_GATEWAY_URL if set."
@@ -63,6 +75,10 @@ async def _run(client: ConfidantClient, token: str) -> None:
         except discord.ConnectionClosed as error:
             if error.code == AUTHENTICATION_FAILED:
                 raise SetupError(REJECTED) from None
+            if error.code in TOO_FEW_SHARDS:
+                raise SetupError(
+                    "Discord refused the shards: set DISCORD_SHARD_COUNT to about one for each 1,000 servers."
+                ) from None
             raise SetupError(
                 f"Discord closed the connection for good with code {error.code}: "
                 "look it up under Gateway Close Event Codes in Discord's documentation."

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import discord
@@ -37,6 +38,13 @@ async def answer(interaction: discord.Interaction, core: Core, places: Places, a
             await _answer(interaction, core, places, api_url)
     except CALL_FAILURES as error:
         log.warning("Could not answer Discord interaction %s (%s).", interaction.id, describe(error))
+
+
+async def interrupt(interaction: discord.Interaction, reply: Reply) -> None:
+    """Show `reply` in place of the answer."""
+    with suppress(*CALL_FAILURES):
+        if interaction.type in ANSWERED:
+            await _show(interaction, reply)
 
 
 async def _answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
@@ -78,7 +86,7 @@ async def _ask_core(
     common: dict[str, Any] = {
         "person": person,
         "place": await places.of_interaction(interaction, person),
-        "id": str(interaction.id),
+        "id": f"interaction-{interaction.id}",  # Told apart from a message's id, which is a number.
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
         "roles": roles_of(interaction.user),
         "attachments": attachments_of(data, api_url),

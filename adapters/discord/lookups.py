@@ -20,11 +20,11 @@ log = logging.getLogger(__name__)
 
 
 class DiscordPlatform:
-    def __init__(self, client: discord.Client, places: Places, bot_id: int) -> None:
+    def __init__(self, client: discord.Client, places: Places, bot_id: int, shards: Collection[int]) -> None:
         self._client = client
         self._places = places
         self._bot_id = bot_id
-        self._members = Members(client)
+        self._members = Members(client, shards)
         self._parents: TTLCache[tuple[str, str], Quoted] = TTLCache(maxsize=1000, ttl=60)
 
     def note_parent(self, message: discord.Message, place: Place) -> None:
@@ -57,14 +57,16 @@ class DiscordPlatform:
         return True
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
+        if not message_id.isdecimal():  # An /ask, which has no message.
+            return
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel: Any = await self._channel(place)
                 await channel.get_partial_message(int(message_id)).add_reaction("\N{BRAIN}")
-        except (*LOOKUP_FAILURES, ValueError) as error:  # An /ask has no message, and may have no numeric id.
-            log.warning("Could not react to Discord message %s (%s).", message_id, type(error).__name__)
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not react to Discord message %s (%s).", message_id, describe(error))
 
-    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
         return await self._members.belongs(int(person.id), spaces, roles)
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:

@@ -9,7 +9,7 @@ from cachetools import TTLCache
 
 from adapters.discord.failures import LOOKUP_FAILURES, describe
 from adapters.discord.places import LOOKUP_SECONDS
-from adapters.discord.reading import roles_of
+from adapters.discord.servers import shard_of
 
 log = logging.getLogger(__name__)
 
@@ -17,19 +17,28 @@ KEPT_SECONDS = 300
 
 
 class Members:
-    def __init__(self, client: discord.Client) -> None:
+    def __init__(self, client: discord.Client, shards: Collection[int]) -> None:
+        self._shards = shards
         self._client = client
         self._roles: TTLCache[tuple[int, int], frozenset[str]] = TTLCache(10_000, KEPT_SECONDS)
         self._homes: TTLCache[int, int] = TTLCache(10_000, KEPT_SECONDS)
 
-    async def belongs(self, user_id: int, spaces: Collection[str], roles: Collection[str]) -> bool:
+    async def belongs(self, user_id: int, spaces: Collection[str], roles: Collection[str]) -> bool | None:
+        """None if nothing matched and something could not be looked up."""
         # The lists also hold other platforms' ids.
-        ids = {int(space) for space in spaces if space.isdecimal()}
-        ids |= {self._home_of(int(role)) for role in roles if role.isdecimal()}
-        servers = filter(None, map(self._client.get_guild, ids))
-        held = await asyncio.gather(*(self._roles_in(server, user_id) for server in servers))
+        homes = {self._home_of(int(role)) for role in roles if role.isdecimal()}
+        ids = {int(space) for space in spaces if space.isdecimal()} | homes
+        held = await asyncio.gather(*(self._roles_in(each, user_id) for each in ids if self._may_be_in(each)))
         # Every member holds @everyone, whose id is the server's.
-        return not frozenset().union(*held).isdisjoint([*spaces, *roles])
+        if any(each and not each.isdisjoint([*spaces, *roles]) for each in held):
+            return True
+        role_elsewhere = 0 in homes and len(self._shards) < (self._client.shard_count or 1)
+        return None if None in held or role_elsewhere else False
+
+    def _may_be_in(self, server_id: int) -> bool:
+        """Every DM goes to shard 0, whose process does not see the servers of other processes."""
+        elsewhere = shard_of(self._client, server_id) not in self._shards
+        return elsewhere or self._client.get_guild(server_id) is not None
 
     def _home_of(self, role_id: int) -> int:
         """The id of the role's server, or 0. It takes no request."""
@@ -39,17 +48,18 @@ class Members:
                 self._homes[role_id] = home
         return home
 
-    async def _roles_in(self, server: discord.Guild, user_id: int) -> frozenset[str]:
+    async def _roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
         """Empty for someone who is not a member."""
-        if (roles := self._roles.get((server.id, user_id))) is not None:
+        if (roles := self._roles.get((server_id, user_id))) is not None:
             return roles
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                roles = roles_of(await server.fetch_member(user_id))
+                member = await self._client.http.get_member(server_id, user_id)
+            roles = frozenset(map(str, [server_id, *member["roles"]]))
         except discord.NotFound:
             roles = frozenset()
         except LOOKUP_FAILURES as error:
-            log.warning("Could not look up a member of Discord server %s (%s).", server.id, describe(error))
-            return frozenset()
-        self._roles[server.id, user_id] = roles
+            log.warning("Could not look up a member of Discord server %s (%s).", server_id, describe(error))
+            return None
+        self._roles[server_id, user_id] = roles
         return roles

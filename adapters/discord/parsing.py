@@ -1,4 +1,4 @@
-"""Two gateway events that discord.py's own parsers do not pass on as the bot needs them."""
+"""Gateway events that discord.py's own parsers do not pass on as the bot needs them."""
 
 from typing import Any
 
@@ -21,3 +21,18 @@ def amend_parsers(client: discord.Client) -> None:
             client.dispatch("raw_channel_delete", int(data["guild_id"]), int(data["id"]))
 
     parsers.update(MESSAGE_UPDATE=message_update, CHANNEL_DELETE=channel_delete)
+
+
+def forget_servers_on_ready(client: discord.Client) -> None:
+    """A sharded client keeps its cache over a new session, even servers that have removed the bot since."""
+    state = client._connection
+    parse_ready = state.parsers["READY"]
+
+    def ready(data: dict[str, Any]) -> None:
+        listed = {int(server["id"]) for server in data["guilds"]}
+        for server in client.guilds:
+            if server.shard_id == data["shard"][0] and server.id not in listed:
+                state._remove_guild(server)
+        parse_ready(data)
+
+    state.parsers["READY"] = ready

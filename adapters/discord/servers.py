@@ -1,11 +1,16 @@
 """Which servers the bot is in, and which have removed it."""
 
 import asyncio
+from collections.abc import Callable
 
 import discord
 
 from adapters.discord.places import PLATFORM
 from bot.changes import Changes
+
+
+def shard_of(client: discord.Client, server_id: int) -> int:
+    return (server_id >> 22) % (client.shard_count or 1)
 
 
 class Servers:
@@ -23,8 +28,9 @@ class Servers:
             else:
                 await self._changes.space_joined(PLATFORM, str(server_id))
 
-    async def reconcile(self) -> None:
+    async def reconcile(self, is_in_view: Callable[[int], bool]) -> None:
         """Discord does not tell a new session of the removals that it missed."""
         for space in await self._changes.known_spaces(PLATFORM):
-            if space.isdecimal():  # The spaces of DMs and group DMs are not servers.
+            # The spaces of DMs and group DMs are not servers.
+            if space.isdecimal() and is_in_view(int(space)):
                 await self.report(int(space))

@@ -21,7 +21,11 @@ from adapters.slack.tasks import report
 from adapters.slack.workspace import Workspace
 from memory.errors import SetupError
 
+log = logging.getLogger(__name__)
+
 SIGN_IN_SECONDS = 20
+WATCH_SECONDS = 1
+RECONNECT_SECONDS = 60
 SOCKET_SECONDS = 20
 OUTAGES = ("fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable")
 FIXES = {
@@ -86,6 +90,28 @@ class Socket(AsyncSocketModeHandler):
             raise SetupError(
                 "Slack's Socket Mode address did not answer: let WebSockets through your firewall or proxy."
             ) from None
+
+    def is_up(self) -> bool:
+        client, session = self.client, self.client.current_session
+        return not (client.closed or client.stale or session is None or session.closed)
+
+    async def watch(self) -> None:
+        """The SDK reconnects by itself, but silently, and it can retry one expired address for ever."""
+        while True:
+            session = self.client.current_session
+            await asyncio.sleep(WATCH_SECONDS)
+            if not self.is_up():
+                log.warning("The connection to Slack dropped. Reconnecting.")
+                await self._reconnection()
+            if self.client.current_session is not session:
+                log.info("Connected to Slack again, after its socket closed.")
+
+    async def _reconnection(self) -> None:
+        deadline = time.monotonic() + RECONNECT_SECONDS
+        while not self.is_up():
+            if time.monotonic() > deadline:
+                raise SetupError("Slack's socket did not come back: check the network and SLACK_APP_TOKEN.")
+            await asyncio.sleep(WATCH_SECONDS)
 
     async def close(self) -> None:
         await self.close_async()  # type: ignore[no-untyped-call]

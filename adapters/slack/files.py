@@ -90,7 +90,7 @@ async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Re
     try:
         await _upload(client, user, reply.files)
     except FAILURES as error:
-        log.error("Slack did not take files for %s (%s).", user, describe(error))
+        log.error("Slack did not take a person's files (%s).", describe(error))
         return Reply(NOT_UPLOADED, notices=reply.notices)
     return replace(reply, text=f"{reply.text}\n{UPLOADED}", files=())
 

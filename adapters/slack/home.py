@@ -38,4 +38,4 @@ class Home:
         try:
             await self.client.views_publish(user_id=person.id, view=layout.home(self.prefix.explained(reply)))
         except FAILURES as error:
-            log.error("Slack did not take the Home tab of %s (%s).", person.id, describe(error))
+            log.error("Slack did not take a Home tab (%s).", describe(error))

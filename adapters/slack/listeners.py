@@ -1,5 +1,6 @@
 """What each Slack event sets going. No listener waits for anything."""
 
+import asyncio
 import logging
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -118,6 +119,10 @@ class Listeners:
         outlet = ChannelOutlet(self.client, channel, message, pace=self.pace, prefix=self.prefix)
         try:
             await self.core.converse(message, outlet)
+        except asyncio.CancelledError:
+            if message.addressed and (apology := self.tasks.apology(private=message.place.is_direct)):
+                await outlet.post(apology)
+            raise
         finally:
             outlet.abandon()
 

@@ -69,7 +69,7 @@ class People:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 return await self._profile(user)
         except FAILURES as error:
-            log.warning("Slack did not say who %s is (%s).", user, describe(error))
+            log.warning("Slack did not say who a person is (%s).", describe(error))
             return None
 
     async def any_outsider(self, users: Collection[str]) -> bool:

@@ -150,6 +150,8 @@ class Reader:
         return all([await post_message(self._client, place.channel, None, each) for each in messages])
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
+        if not re.fullmatch(r"\d+\.\d+", message_id):  # An /ask, which has no message.
+            return
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel = await self._places.opened(place)
@@ -157,12 +159,12 @@ class Reader:
         except FAILURES as error:
             log.warning("Slack took no reaction to message %s (%s).", message_id, describe(error))
 
-    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
-        """Slack has no roles."""
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
+        """None if the lookup failed. Slack has no roles."""
         if self._workspace.spaces.isdisjoint(spaces) or person.home != self._workspace.home:
             return False
         profile = await self._people.find(person.id)
-        return profile is not None and profile.member
+        return profile.member if profile else None
 
     async def _author(self, event: Payload) -> Actor:
         names = event.get("user_profile") or {}

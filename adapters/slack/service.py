@@ -1,12 +1,12 @@
 """The adapter's life, from its tokens to a clean stop."""
 
-import asyncio
 import logging
 from contextlib import AsyncExitStack
 
 import aiohttp
 from pydantic import SecretStr
 
+from adapters import stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
 from adapters.slack.files import Downloads
@@ -24,8 +24,6 @@ from bot.settings import Settings
 from memory.errors import SetupError
 
 log = logging.getLogger(__name__)
-
-GRACE_SECONDS = 3
 
 
 async def serve(core: Core, settings: Settings) -> None:
@@ -46,9 +44,10 @@ async def serve(core: Core, settings: Settings) -> None:
         home = Home(core, client, prefix)
         reader = Reader(client, workspace, people, places, prefix)
         core.platforms[PLATFORM] = reader
+        stack.callback(core.platforms.pop, PLATFORM, None)
 
-        tasks = Tasks()
-        stack.push_async_callback(tasks.close, GRACE_SECONDS)
+        tasks = Tasks(stopping.grace(settings))
+        stack.push_async_callback(tasks.finish)
         app = bolt_app(client, workspace)
         Listeners(
             core=core,
@@ -76,10 +75,11 @@ async def serve(core: Core, settings: Settings) -> None:
         ).register(app)
 
         socket = Socket(app, app_token)
-        stack.push_async_callback(socket.close)
+        stack.push_async_callback(socket.close)  # First to run, so that other replicas get the new events.
         await socket.open()
+        core.connected[PLATFORM] = socket.is_up
         log.info("Connected to Slack workspace %s.", workspace.team)
-        await asyncio.Event().wait()
+        await socket.watch()
 
 
 def _token(name: str, secret: SecretStr | None) -> str:

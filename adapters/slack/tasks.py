@@ -8,6 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from adapters.slack.api import describe
+from adapters.stopping import Unfinished
 
 log = logging.getLogger(__name__)
 
@@ -18,14 +19,16 @@ def report(error: BaseException) -> None:
     log.error("A Slack event could not be handled (%s).\n%s", describe(error), frames)
 
 
-class Tasks:
-    def __init__(self) -> None:
-        self._running: set[asyncio.Task[None]] = set()
+class Tasks(Unfinished):
+    """Slack never sends an acknowledged event again, so a stop waits for these."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
         self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
-        self._running.add(task)
+        self.add(task)
         task.add_done_callback(self._finished)
 
     def start_in_line(self, channel: str, work: Callable[[], Awaitable[None]]) -> None:
@@ -38,20 +41,6 @@ class Tasks:
 
         self.start(in_turn())
 
-    async def close(self, grace: float) -> None:
-        """Slack never sends an acknowledged event again, so work under way gets a moment to finish."""
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + grace
-        try:
-            while self._running and clock() < deadline:
-                await asyncio.wait(self._running, timeout=deadline - clock())
-        finally:
-            for task in self._running:
-                task.cancel()
-            if self._running:
-                await asyncio.wait(self._running)
-
     def _finished(self, task: asyncio.Task[None]) -> None:
-        self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             report(error)

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from adapters.discord import client, outlet
+from adapters import stopping
+from adapters.discord import outlet
 from tests.standins.discord import BOT, SUPPRESS_EMBEDS
 from tests.standins.model import Gate
 
@@ -78,7 +79,7 @@ async def test_a_broken_stream_keeps_what_came(server, begin):
 
 
 async def test_stopping_the_bot_stops_the_edits(standin, running, model, monkeypatch):
-    monkeypatch.setattr(client, "FAREWELL_SECONDS", 0)
+    monkeypatch.setattr(stopping, "grace", lambda settings: 0)
     model.say(["First words, ", Gate()])
     async with running():
         await standin.say("ana", standin.general, f"<@{BOT}> Tell me")

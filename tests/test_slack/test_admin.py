@@ -35,7 +35,7 @@ async def test_a_persona_gets_names_and_is_shown_as_plain_text(slack):
         ("UANA", TEAM, "T2", False),
         ("UANA", "T2", TEAM, False),
         ("UGUEST", TEAM, TEAM, False),
-        ("UNOBODY", TEAM, TEAM, False),
+        ("UNOBODY", TEAM, TEAM, None),
     ],
 )
 async def test_only_a_full_member_belongs_to_the_workspace(slack, core, user, home, space, belongs):

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from adapters.slack import service, streaming
+from adapters import stopping
+from adapters.slack import streaming
 from tests.standins.model import Gate
 from tests.standins.slack import BOT
 from tests.test_slack.test_output import PING
@@ -117,10 +118,15 @@ async def test_a_broken_stream_keeps_what_came(slack, model):
     assert "cut off" in post.text
 
 
-async def test_stopping_leaves_no_edits_going(slack, model, connect, monkeypatch):
-    monkeypatch.setattr(service, "GRACE_SECONDS", 0)
+async def test_an_answer_that_outlasts_a_stop_ends_in_an_apology(
+    workspace, core, model, connect, monkeypatch
+):
+    monkeypatch.setattr(stopping, "grace", lambda settings: 0)
+    await connect(core)
+    slack = workspace
     await begin(slack, model, "One", Gate())
     await connect.stop()
+    assert "try again" in slack.posts[-1].text
     await slack.until(lambda: not any("Stream._pace" in repr(task) for task in asyncio.all_tasks()))
 
 

@@ -44,8 +44,14 @@ class Gateway(World):
             "guilds": [] if self.presence == "removed" else [{"id": SERVER, "unavailable": True}],
             "resume_gateway_url": self.environment["DISCORD_GATEWAY_URL"],
         }
+        shard, count = identity.get("shard", (0, 1))
+        self.shards[shard] = self._socket
+        if "shard" in identity:
+            ready["shard"] = identity["shard"]
+        if (int(SERVER) >> 22) % count != shard:
+            ready["guilds"] = []
         await self.dispatch("READY", ready)
-        if self.presence == "available":
+        if self.presence == "available" and ready["guilds"]:
             await self.send_server(unavailable=False)
 
     async def send_server(self, **fields):

@@ -37,6 +37,7 @@ class World:
         self.takes_uploads = True
         self.intents = None
         self.sessions = 0
+        self.shards = {}  # Each shard that identified, and its socket.
         self._ids = itertools.count((int(datetime.now(UTC).timestamp() * 1000) - 1420070400000) << 22)
         self._sequence = 0
         self._socket = None

@@ -136,6 +136,9 @@ class Actions(State):
         await self._socket.send_json({"type": kind, "envelope_id": envelope, "payload": payload})
         await self.until(lambda: envelope in self.acks)
 
+    async def hang_up(self):
+        await self._socket.close()
+
     async def ask_to_reconnect(self):
         before = self.connections
         await self._socket.send_json({"type": "disconnect", "reason": "refresh_requested"})

@@ -1,0 +1,35 @@
+"""The client for a bot whose servers are split over several gateway connections."""
+
+from typing import Any
+
+import discord
+from yarl import URL
+
+from adapters.discord.client import ConfidantClient, GatewayUnreachableError
+from adapters.discord.parsing import forget_servers_on_ready
+from bot.core import Core
+
+
+class ShardedClient(ConfidantClient, discord.AutoShardedClient):
+    """Given a count, discord.py uses DEFAULT_GATEWAY and does not ask the API where the gateway is."""
+
+    def __init__(self, core: Core, *, shard_count: int, shard_ids: list[int], **options: Any) -> None:
+        super().__init__(core, shard_count=shard_count, shard_ids=shard_ids, **options)
+        forget_servers_on_ready(self)
+        self._own_shards = frozenset(shard_ids)
+
+    async def launch_shard(self, gateway: URL, shard_id: int, *, initial: bool = False) -> None:
+        # discord.py calls this again after a failure, for ever. Only its first call is `initial`.
+        if not initial and not self.shards:
+            raise GatewayUnreachableError
+        await super().launch_shard(gateway, shard_id, initial=initial)
+
+    def _note_connection(self, event: str, *args: Any) -> None:
+        if event in ("shard_connect", "shard_resumed", "shard_disconnect"):
+            self._set_connected(args[0], up=event != "shard_disconnect")
+
+    async def on_ready(self) -> None:
+        """Each shard is reconciled by itself, since one may start anew while another is down."""
+
+    async def on_shard_ready(self, shard_id: int) -> None:
+        await self._reconcile(shard_id)

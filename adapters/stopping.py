@@ -1,0 +1,56 @@
+"""Letting an adapter's work finish before it stops."""
+
+import asyncio
+from typing import Any
+
+from bot.events import Reply
+from bot.settings import Settings
+
+TRY_AGAIN = "I had to stop before I could answer. Please try again in a minute."
+POSTING_SECONDS = 10
+APOLOGY_SECONDS = 3
+
+
+def grace(settings: Settings) -> float:
+    return settings.model_timeout + POSTING_SECONDS
+
+
+class Unfinished:
+    """The tasks that a stop waits for."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._deadline: float | None = None
+        self._overdue = False
+
+    def add(self, task: asyncio.Task[Any] | None) -> None:
+        if task is not None:
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    def apology(self, *, private: bool = True) -> Reply | None:
+        """What a cancelled task should still say: nothing, unless its time ran out."""
+        return Reply(TRY_AGAIN, private=private) if self._overdue else None
+
+    async def finish(self) -> None:
+        """Also waits for what is added meanwhile. Being cancelled a second time ends the wait."""
+        now, caller = asyncio.get_running_loop().time, asyncio.current_task()
+        self._deadline = self._deadline or now() + self._seconds
+        try:
+            if caller and caller.cancelling() > 1:
+                return
+            await asyncio.sleep(0)  # A handler that was only just scheduled has yet to add itself.
+            while self._tasks and now() < self._deadline:
+                await asyncio.wait(self._tasks, timeout=self._deadline - now())
+            self._overdue = bool(self._tasks)
+            await self._cancel(APOLOGY_SECONDS)
+        finally:
+            self._overdue = False
+            await self._cancel(None)
+
+    async def _cancel(self, seconds: float | None) -> None:
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=seconds)
