@@ -1,15 +1,28 @@
-"""One contract for both indexes. The server's is driven through its client's local mode."""
+"""One contract for both indexes, and what only a server can do or get wrong.
+
+The server's is driven over HTTP against a stand-in. To run the contract against a real Qdrant too,
+set TEST_QDRANT_URL, and TEST_QDRANT_API_KEY if it needs one.
+"""
+
+import os
+import secrets
+from contextlib import AsyncExitStack
 
 import pytest
 from qdrant_client import AsyncQdrantClient
+from qdrant_client.http.exceptions import UnexpectedResponse
 
+from memory.errors import IndexUnavailableError, SetupError
+from memory.index import server
 from memory.index.edge import EdgeIndex
 from memory.index.protocol import Entry, Sparse
 from memory.index.server import ServerIndex
 from memory.index.traits import Traits
+from tests.standins.qdrant import QdrantStandIn
 
-pytestmark = pytest.mark.filterwarnings("ignore:(Payload indexes have no effect|Local mode performs exact)")
+pytestmark = pytest.mark.filterwarnings("ignore:Api key is used with an insecure connection")
 
+LIVE_URL = os.environ.get("TEST_QDRANT_URL")
 EAST, NORTH, BETWEEN = [1.0, 0.0], [0.0, 1.0], [0.6, 0.8]
 TEA, COFFEE, NO_WORDS = Sparse([1], [1.0]), Sparse([2], [1.0]), Sparse([], [])
 TRAITS = Traits(2**53 - 1, 1_700_000_000, 20, [2**32 - 1], False, False, False, False)
@@ -23,21 +36,38 @@ async def found(index, *keys, dense=EAST, words=TEA, limit=10, **more):
     return [[hit.memory_id for hit in await index.search(keys, v, limit, **more)] for v in (dense, words)]
 
 
-@pytest.fixture(params=["edge", "server"])
-async def connect(request, tmp_path):
+def client_of(url, key, timeout=30):
+    return AsyncQdrantClient(url, api_key=key, timeout=timeout, check_compatibility=False)
+
+
+@pytest.fixture
+async def qdrant(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(server, "RETRY_WAITS", (0, 0))
+    async with QdrantStandIn(api_key="sesame") as standin:
+        yield standin
+
+
+@pytest.fixture(params=["edge", "server", *(["live"] if LIVE_URL else [])])
+async def connect(request, tmp_path, qdrant):
     """Each call closes the index and gives a new one on the same storage."""
-    opened = []
+    live = request.param == "live"
+    address = (LIVE_URL, os.environ.get("TEST_QDRANT_API_KEY")) if live else (qdrant.url, qdrant.api_key)
+    collection = f"confidant_test_{secrets.token_hex(6)}"
+    async with AsyncExitStack() as opened:
 
-    async def connect():
-        if opened:
-            await opened.pop().close()
-        folder = tmp_path / "index"
-        edge = request.param == "edge"
-        opened.append(EdgeIndex(folder) if edge else ServerIndex(AsyncQdrantClient(path=str(folder))))
-        return opened[0]
+        async def connect():
+            await opened.aclose()
+            edge = request.param == "edge"
+            index = EdgeIndex(tmp_path / "index") if edge else ServerIndex(client_of(*address), collection)
+            opened.push_async_callback(index.close)
+            return index
 
-    yield connect
-    await opened.pop().close()
+        yield connect
+    if request.param != "edge":
+        client = client_of(*address)
+        await client.delete_collection(collection)
+        await client.close()
 
 
 @pytest.fixture
@@ -108,3 +138,90 @@ async def test_an_index_outlasts_a_restart_but_not_a_change_of_model(index, conn
 async def test_a_search_can_leave_out_what_is_secondhand(index):
     await index.put([entry(1, "ana", secondhand=True), entry(2, "ana", dense=NORTH), entry(3, "ben")])
     assert await found(index, "ana", firsthand_only=True) == [[2], [2]]
+
+
+@pytest.fixture
+async def served(qdrant):
+    index = ServerIndex(client_of(qdrant.url, qdrant.api_key, timeout=1))
+    await index.reset("first", 2)
+    yield index
+    await index.close()
+
+
+async def test_the_collection_is_built_once_as_the_settings_say(qdrant, start_chat):
+    settings = qdrant.environment | {
+        "QDRANT_COLLECTION": "ours",
+        "QDRANT_SHARDS": "6",
+        "QDRANT_REPLICAS": "2",
+    }
+    chat = await start_chat(**settings)
+    await chat.direct("ana", "The quokka bites")
+    await chat.settle()
+    chat = await start_chat(**settings)
+    assert "The quokka bites" in (await chat.direct("ana", "/memory search quokka")).texts
+
+    (created,) = qdrant.called("create")
+    assert (created["shard_number"], created["replication_factor"]) == (6, 2)
+    assert qdrant.indexes["ours"] == {
+        "keys": {"type": "keyword", "is_tenant": True},
+        **dict.fromkeys(("memory", "piece", "secondhand"), "integer"),
+    }
+    assert qdrant.called("upsert")
+    assert "quokka" not in str(qdrant.calls)
+
+
+@pytest.mark.parametrize("key", [None, "wrong"])
+async def test_a_refused_key_is_named_at_the_start_and_not_tried_again(qdrant, start_core, key):
+    with pytest.raises(SetupError, match="refused access: set QDRANT_API_KEY"):
+        await start_core(QDRANT_URL=qdrant.url, QDRANT_API_KEY=key)
+    assert len(qdrant.called("exists")) == 1
+
+
+async def test_a_server_that_is_away_old_or_unwilling_is_explained_at_the_start(qdrant, start_core):
+    qdrant.broken = "drop"
+    with pytest.raises(SetupError, match=r"did not answer.*QDRANT_URL"):
+        await start_core(**qdrant.environment)
+    qdrant.broken, qdrant.version = None, "1.9.7"
+    with pytest.raises(SetupError, match=r"1\.9\.7 is too old.*1\.19"):
+        await start_core(**qdrant.environment)
+    qdrant.version, qdrant.fail_next["create"] = "1.20.1-dev", [400]
+    with pytest.raises(SetupError, match=r"refused to set up.*No\."):
+        await start_core(**qdrant.environment)
+    await start_core(**qdrant.environment)
+
+
+@pytest.mark.parametrize("fault", [429, 500, 503, "drop", "hang"])
+async def test_a_passing_fault_is_retried(qdrant, served, fault):
+    qdrant.fail_next["upsert"] = [fault]
+    await served.put([entry(1, "ana")])
+    assert await found(served, "ana") == [[1], [1]]
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "tries"),
+    [(503, IndexUnavailableError, 3), (403, IndexUnavailableError, 1), (400, UnexpectedResponse, 1)],
+)
+async def test_a_lasting_fault_is_an_outage_unless_the_request_was_bad(qdrant, served, status, error, tries):
+    qdrant.broken = status
+    with pytest.raises(error):
+        await served.put([entry(1, "ana")])
+    assert len(qdrant.called("upsert")) == tries
+
+
+async def test_a_collection_left_without_its_payload_indexes_is_not_trusted(qdrant, served):
+    qdrant.fail_next["index"] = [503] * 3
+    with pytest.raises(IndexUnavailableError):
+        await served.reset("second", 2)
+    assert await served.open(2) is None
+
+
+async def test_the_bot_answers_while_the_server_is_away_and_catches_up(qdrant, start_chat, model):
+    chat = await start_chat(**qdrant.environment)
+    await chat.direct("ana", "/remember Prefers Scala")
+    qdrant.broken = 503
+    assert "Noted." in (await chat.direct("ana", "The quokka bites")).reply
+    assert "Prefers Scala" in model.last_prompt
+    await chat.settle()
+    qdrant.broken = None
+    await chat.settle()
+    assert "The quokka bites" in (await chat.direct("ana", "/memory search quokka")).texts

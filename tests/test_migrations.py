@@ -10,6 +10,7 @@ from memory.errors import SetupError
 from memory.store.schema import metadata
 
 
+@pytest.mark.both_databases
 async def test_the_migrations_build_the_schema_that_the_code_uses(core):
     def differences(connection):
         return compare_metadata(MigrationContext.configure(connection), metadata)

@@ -16,6 +16,7 @@ from memory.store.sqlite import SqliteDatabase
 
 DATABASE_FILE = "confidant.db"
 WHY_ALONE = "The embedded index serves one process; several need QDRANT_URL."
+WHY_OTHER_ALONE = "It has the embedded index, or is rebuilding or restoring, and so needs the database alone."
 
 
 @asynccontextmanager
@@ -65,7 +66,9 @@ async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[D
         if isinstance(database, PostgresDatabase) and not await stack.enter_async_context(
             database.presence(sole=sole)
         ):
-            reason = "This needs it alone." if settings.qdrant_url and sole else WHY_ALONE
+            reason = WHY_ALONE
+            if settings.qdrant_url:
+                reason = "This needs it alone." if sole else WHY_OTHER_ALONE
             raise SetupError(f"The database is in use by another Confidant: stop that one first. {reason}")
         yield database
 

@@ -1,15 +1,16 @@
 """The index on a Qdrant server or cluster."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from qdrant_client import AsyncQdrantClient, models
-from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
+from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
-from memory.errors import IndexUnavailableError
+from memory.errors import IndexUnavailableError, SetupError
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
 from memory.store.database import in_batches
@@ -18,6 +19,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 RETRY_WAITS = (0.1, 0.5)
+OLDEST_SERVER = (1, 19)  # The first that can weigh words by one audience's memories alone.
+POINTS_AT_ONCE = 200  # A request may have 32 MB, and a point of 4,096 dimensions takes 90 kB.
+BAD_REQUEST, BAD_KEY = (400, 413, 422), (401, 403)
+
+
+def _status(error: BaseException | None) -> int | None:
+    return error.status_code if isinstance(error, UnexpectedResponse) else None
 
 
 def _retried(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
@@ -29,14 +37,36 @@ def _retried(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any,
         while True:
             try:
                 return await call(*args, **kwargs)
-            except (ApiException, ResourceExhaustedResponse) as error:
-                if isinstance(error, UnexpectedResponse) and error.status_code in (400, 413, 422):
+            except (ApiException, QdrantException) as error:
+                if _status(error) in BAD_REQUEST:
                     raise
-                if (wait := next(waits, None)) is None:
+                if _status(error) in BAD_KEY or (wait := next(waits, None)) is None:
                     raise IndexUnavailableError from error
             await asyncio.sleep(wait)
 
     return retrying
+
+
+def _explained(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """For the calls made at the start, when an admin is there to put a refusal right."""
+
+    @wraps(call)
+    async def explaining(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return await call(*args, **kwargs)
+        except UnexpectedResponse as error:
+            reason = error.content.decode(errors="replace")[:300]
+            raise SetupError(
+                f"Qdrant refused to set up the collection ({reason}): check the QDRANT_ settings."
+            ) from None
+        except IndexUnavailableError as error:
+            if _status(error.__cause__) in BAD_KEY:
+                raise SetupError(
+                    "Qdrant refused access: set QDRANT_API_KEY to a key that may create collections and write."
+                ) from None
+            raise
+
+    return explaining
 
 
 class ServerIndex:
@@ -48,13 +78,20 @@ class ServerIndex:
         self._shards = shards
         self._replicas = replicas
 
+    @_explained
     @_retried
     async def open(self, dimensions: int) -> str | None:
+        version = (await self._client.info()).version
+        if tuple(map(int, re.findall(r"\d+", version))) < OLDEST_SERVER:
+            oldest = ".".join(map(str, OLDEST_SERVER))
+            raise SetupError(f"Qdrant {version} is too old: upgrade the server to {oldest} or later.")
         if not await self._client.collection_exists(self._collection):
             return None
         collection = await self._client.get_collection(self._collection)
-        return str((collection.config.metadata or {}).get("built_with"))
+        stamp = (collection.config.metadata or {}).get("built_with")
+        return str(stamp) if stamp else None
 
+    @_explained
     @_retried
     async def reset(self, stamp: str, dimensions: int) -> None:
         if await self._client.collection_exists(self._collection):
@@ -66,12 +103,13 @@ class ServerIndex:
             hnsw_config=models.HnswConfigDiff(m=0),
             shard_number=self._shards,
             replication_factor=self._replicas,
-            metadata={"built_with": stamp},
         )
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
         await self._client.create_payload_index(self._collection, "keys", tenant)
         for field in ("memory", "piece", "secondhand"):
             await self._client.create_payload_index(self._collection, field, models.PayloadSchemaType.INTEGER)
+        # Last, so that a collection left without its payload indexes is never taken for a sound one.
+        await self._client.update_collection(self._collection, metadata={"built_with": stamp})
 
     @_retried
     async def put(self, entries: Sequence[Entry]) -> None:
@@ -82,7 +120,7 @@ class ServerIndex:
             for entry in entries
             for point_id, dense, sparse, payload in entry.points()
         ]
-        for batch in in_batches(points, 500):  # A request may have 32 MB.
+        for batch in in_batches(points, POINTS_AT_ONCE):
             await self._client.upsert(self._collection, batch)
 
     @_retried
