@@ -64,7 +64,7 @@ services:
 
   qdrant:
     profiles: [cluster]
-    image: qdrant/qdrant
+    image: qdrant/qdrant:v1.19
     environment:
       QDRANT__TELEMETRY_DISABLED: "true"
     volumes: [qdrant:/qdrant/storage]

@@ -54,7 +54,7 @@ async def keep(request: Request, turn: Turn) -> Turn:
         return turn
     async with request.database.write(concurrent=True) as transaction:
         turn = await turns.add(transaction, turn)
-        if not await claims.claim(transaction, turn.channel, str(turn.source), turn.id):
+        if not await claims.claim(transaction, turn.channel, str(request.event.id), turn.id):
             raise RepeatError
         if turn.role is Role.CONTEXT:
             await jobs.enqueue(transaction, jobs.TRIM, [turn.channel], delay=TRIM_DELAY_SECONDS)
@@ -76,6 +76,6 @@ async def claim_posts(
     """Tie the bot's posts to their stored reply. Without one they are tombstones, never read back."""
     if message_ids:
         async with services.database.write(concurrent=True) as transaction:
-            kept = stored.id if stored and await memories.by_ids(transaction, [stored.id]) else None
+            kept = stored.id if stored and await memories.reaches(transaction, [stored.id]) else None
             for message_id in message_ids:
                 await claims.claim(transaction, place.channel_key, message_id, kept)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot import budget, forget_that
 from bot.events import Draft
@@ -11,6 +11,7 @@ from bot.model import ChatMessage, ChatModel, Completion, ModelError
 from bot.prompt import Context, Prompt
 from bot.request import Request
 from memory.audience import Audience
+from memory.records import Reach
 from memory.store import memories
 from memory.store.database import Reader
 
@@ -25,10 +26,14 @@ class OutdatedError(Exception):
 
 
 async def check(sql: Reader, audience: Audience, used: Context) -> None:
-    held = {memory.id for memory in used.stored}
-    now = await memories.by_ids(sql, held)
-    if len(now) < len(held) or not all(m.id == used.message.id or audience.may_hear(m) for m in now):
-        raise OutdatedError
+    held = used.stored
+    now = await memories.reaches(sql, (memory.id for memory in held))
+    for memory in held:
+        reach = now.get(memory.id)
+        if not reach or (
+            reach != memory.reach and not audience.may_hear(replace(memory, reach=Reach(reach)))
+        ):
+            raise OutdatedError
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def check(path: Path) -> None:
 
 async def restore(database: Database, path: Path) -> int:
     """Replace all that the database holds, in one transaction. Counts the memories."""
-    async with database.write() as transaction:
+    async with database.write(bulk=True) as transaction:
         return await transaction.connection.run_sync(_load, path)
 
 

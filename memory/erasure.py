@@ -34,7 +34,7 @@ class Retention(NamedTuple):
 
 async def containing(sql: Reader, person: Person, words: str) -> list[Memory]:
     """A person's memories that hold every one of the words, taken literally."""
-    wanted = fold(words).split()
+    wanted = set(fold(words).split())
     texts = ((memory, fold(memory.text)) for memory in await memories.owned_by(sql, person.key))
     return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
 
@@ -56,21 +56,17 @@ class Erasure:
 
     async def forget(self, person: Person, ids: Collection[int]) -> int:
         """Erase those of these memories that are the person's own, and count them."""
-        async with self._database.write() as transaction:
-            own = versions = found = await ids_among(
-                transaction, columns.id, ids, columns.owner == person.key
-            )
-            while found := await ids_among(transaction, columns.replaced_by, found) - versions:
-                versions = versions | found
-            erased = await memories.by_ids(transaction, versions)
+        async with self._database.write(bulk=True) as transaction:
+            own = await ids_among(transaction, columns.id, ids, columns.owner == person.key)
+            erased = await facts.with_earlier_versions(transaction, own | await _copies_of(transaction, own))
             sources = {fact.turn_id for fact in erased if isinstance(fact, Fact) and fact.turn_id}
             if own:
                 await offers.withdraw_text(transaction, person.key)
-            await _erase(transaction, versions | sources, self._soon)
+            await _erase(transaction, {memory.id for memory in erased} | sources, self._soon)
         return len(own)
 
     async def forget_all(self, person: Person) -> int:
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             own = await ids_where(transaction, columns.owner == person.key)
             replies = await ids_where(transaction, columns.answers == person.key)
             if await offers.withdraw_text(transaction, person.key):
@@ -81,21 +77,18 @@ class Erasure:
 
     async def erase_from_space(self, place: Place, person_id: str) -> int:
         said = await said_in_space(self._database, place, person_id)
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             await _retract(transaction, set(said))
             await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
         return len(said)
 
     async def reword_fact(self, fact: Fact, text: str, subject: str) -> Fact | None:
-        """Its number, audience and history stay. None if it has gone meanwhile."""
-        async with self._database.write() as transaction:
+        """Its number, audience, source and history stay. None if it has gone meanwhile."""
+        async with self._database.write(bulk=True) as transaction:
             current = await facts.by_number(transaction, str(fact.owner), fact.number)
             if current is None or current.id != fact.id:
                 return None
-            new = await facts.add(
-                transaction,
-                replace(current, text=text, subject=subject, quote=None, turn_id=None, confidence=1),
-            )
+            new = await facts.add(transaction, replace(current, text=text, subject=subject, confidence=1))
             await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
             await _erase(transaction, [fact.id], self._soon)
         return new
@@ -111,7 +104,7 @@ class Erasure:
         to_do: Callable[[Role], Mapping[str, Any]] | None,
     ) -> None:
         """The new text keeps the old one's date and audience. With no `to_do`, the old one just goes."""
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             old = await turns.by_message_id(transaction, place.channel_key, message_id)
             if (
                 not old
@@ -134,7 +127,7 @@ class Erasure:
         self, platform: str, message_ids: Collection[str], place: Place | None
     ) -> None:
         channel = place.channel_key if place else None
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             await _retract(transaction, await claims.memory_ids(transaction, platform, channel, message_ids))
             for message_id in message_ids if channel else ():
                 # A deletion can overtake its message.
@@ -148,7 +141,7 @@ class Erasure:
         if place.thread:
             there = columns.conversation == place.conversation_key
         saved = and_(columns.kind == Fact.kind, columns.learned.is_not(True))
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             await _retract(transaction, set(await ids_where(transaction, there, ~saved)))
             await memories.change(
                 transaction, and_(there, saved, columns.reach != Reach.EVERYWHERE), reach=Reach.DIRECT
@@ -162,7 +155,7 @@ class Erasure:
                 await _drop_context(transaction, await turns.surplus_context(transaction, channel))
 
     async def clear_context(self, place: Place) -> None:
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             here = (columns.channel == place.channel_key, columns.role == Role.CONTEXT)
             await _drop_context(transaction, await ids_where(transaction, *here))
 
@@ -170,7 +163,7 @@ class Erasure:
         """Remove what has outlived its time."""
         now = time.time()
         stale = await turns.stale_context(self._database, datetime.now(UTC))
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             await _drop_context(transaction, stale)
             await claims.expire(transaction)
             await usage.expire(transaction, datetime.now(UTC).date())
@@ -183,13 +176,20 @@ class Erasure:
         ):
             expired = await ids_where(self._database, of_kind, columns.at < now - days * DAY) if days else []
             for batch in in_batches(expired, EXPIRED_AT_ONCE):
-                async with self._database.write() as transaction:
+                async with self._database.write(bulk=True) as transaction:
                     await _remove(transaction, set(batch), SCRUB_DAILY)
 
     async def scrub(self, _: list[str]) -> None:
         started = time.monotonic()
         await self._database.scrub()
         self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
+
+
+async def _copies_of(sql: Reader, ids: Collection[int]) -> set[int]:
+    """The facts that were learned from these messages, and are the whole message word for word."""
+    message = schema.memories.alias("message").c
+    said = select(message.text).where(message.id == columns.turn_id).scalar_subquery()
+    return await ids_among(sql, columns.turn_id, ids, columns.text == said)
 
 
 async def _retract(transaction: Transaction, ids: set[int]) -> None:
@@ -203,9 +203,10 @@ async def _retract(transaction: Transaction, ids: set[int]) -> None:
 
 async def _erase(transaction: Transaction, ids: Iterable[int], scrub_within: float) -> None:
     """Erase memories and every reply or summary that held one, since a reply can repeat an earlier reply."""
-    doomed = found = set(ids)
+    found = set(ids)
+    doomed = set(found)
     while found := await receipts.holders_of(transaction, found) - doomed:
-        doomed = doomed | found
+        doomed |= found
     for summary in await memories.by_ids(
         transaction, await ids_among(transaction, columns.id, doomed, columns.kind == Summary.kind)
     ):

@@ -16,7 +16,7 @@ from tests.standins.model import Gate
 
 async def test_a_full_disk_is_named_loses_nothing_and_passes_by_itself(chat):
     async def limit_pages(pages):
-        async with chat.core.services.database.write() as transaction:
+        async with chat.core.services.database.write(concurrent=True) as transaction:
             await transaction.fetch(text(f"PRAGMA max_page_count = {pages}"))
 
     await chat.direct("ana", "/remember Owns a quokka")

@@ -1,6 +1,7 @@
 """Runs the platforms and the background jobs, until a signal asks them to stop."""
 
 import asyncio
+import gc
 import importlib
 import logging
 import signal
@@ -79,6 +80,7 @@ async def _supervise(name: str, core: Core, failed: dict[str, str], platforms: S
     """Starts a platform again when it fails. The process gives up only if none has ever connected."""
     # A platform's library is loaded only if that platform is used.
     adapter = importlib.import_module(f"adapters.{name}")
+    gc.freeze()  # Or every full collection walks all that was imported, while replies wait.
     wait, has_connected, task = FIRST_RETRY_SECONDS, False, asyncio.current_task()
     while True:
         started, problem = time.monotonic(), f"{name.title()} closed the connection."

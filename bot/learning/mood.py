@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, islice
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
@@ -23,8 +24,10 @@ def hint(message: Turn, earlier: Sequence[Turn]) -> str:
     """`earlier` holds the person's own messages, newest first."""
     now = _sentiment(message)
     tone = "negative" if now <= -NEUTRAL else "positive" if now >= NEUTRAL else "neutral"
-    scores = [now, *map(_sentiment, earlier[: WINDOW - 1])]
-    low = sum(score <= -NEUTRAL for score in scores) >= LOW_SPELL
+    window = chain([now], map(_sentiment, earlier[: WINDOW - 1]))
+    # Scoring stops as soon as too many are not negative.
+    spare = min(len(earlier) + 1, WINDOW) - LOW_SPELL
+    low = spare >= 0 and not any(islice((True for score in window if score > -NEUTRAL), spare, None))
     return f"The last message sounds {tone}." + (
         " They have seemed low for a while: be empathetic." if low else ""
     )

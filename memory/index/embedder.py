@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections import ChainMap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +44,7 @@ class LocalEmbedder:
         self.name = name
         self.dimensions: int = self._model.embedding_size
         self._queries = ThreadPoolExecutor(1, "embed-query")
-        self._documents = ThreadPoolExecutor(THREADS, "embed-documents")
+        self._documents = ThreadPoolExecutor(THREADS, "embed-documents", _give_way)
 
     async def embed_query(self, text: str) -> Dense:
         def embed() -> Dense:
@@ -61,3 +62,9 @@ class LocalEmbedder:
         embedded = await asyncio.gather(*(loop.run_in_executor(self._documents, embed, b) for b in batches))
         vectors = ChainMap(*embedded)
         return [vectors[text] for text in texts]
+
+
+def _give_way() -> None:
+    """Indexing takes only the time that replies leave. Only on Linux is this a matter of one thread."""
+    if sys.platform == "linux":
+        os.nice(10)

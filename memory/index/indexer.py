@@ -24,7 +24,7 @@ class Indexer:
         # An interrupted rebuild is resumed rather than begun again.
         afresh = afresh and not await self.left_to_rebuild()
         # In one exclusive transaction, so that processes that start together build one index.
-        async with self._database.write() as transaction:
+        async with self._database.write(bulk=True) as transaction:
             opened = await self._index.open(self._embedder.dimensions) == stamp
             if opened and not afresh and await self._is_whole(transaction):
                 return

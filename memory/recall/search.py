@@ -68,7 +68,7 @@ class Recall:
 
     async def profile(self, audience: Audience, now: datetime) -> list[Fact]:
         """What every prompt holds, because a question may share no word with the fact that matters."""
-        found = await facts.most_important(self._database, audience, 3 * PROFILE_FACTS)
+        found = await facts.most_important(self._database, audience, 2 * PROFILE_FACTS)
         return sorted(found, key=lambda fact: -fact.importance - PROFILE_NUDGE * priority(fact, now))[
             :PROFILE_FACTS
         ]

@@ -33,9 +33,10 @@ class Reader(Protocol):
 
 
 class Transaction:
+    queued_jobs = False
+
     def __init__(self, connection: AsyncConnection) -> None:
         self.connection = connection
-        self.queued_jobs = False
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         result = await self.connection.execute(statement, values)
@@ -59,10 +60,13 @@ class Database(ABC):
             return (await connection.execute(statement, values)).all()
 
     @abstractmethod
-    def write(self, *, concurrent: bool = False) -> AbstractAsyncContextManager[Transaction]:
+    def write(
+        self, *, concurrent: bool = False, bulk: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
         """A transaction in which what was read still holds at the commit.
 
-        `concurrent` ones may run beside each other, so they only add rows, or change the job rows they own.
+        `concurrent` ones may run beside each other, so they only add a few rows, or change the job rows
+        that they own. A `bulk` one may take long, and only it has a `connection`.
         """
 
     @abstractmethod

@@ -18,10 +18,12 @@ columns = memories.c
 
 IS_SEARCHABLE = or_(columns.role.is_(None), columns.role.not_in([Role.CONTEXT, Role.LISTING]))
 _KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "summary": Summary}
+_ACCESS, _REACH, _ROLE = ({member.value: member for member in enum} for enum in (Access, Reach, Role))
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
 _PICK = {kind: itemgetter(*map(columns.keys().index, names)) for kind, names in _FIELDS.items()}
 _INSERT = hot(insert(memories).returning(columns.id))
 _BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
+_REACHES = hot(select(columns.id, columns.reach).where(columns.id.in_(bindparam("ids", expanding=True))))
 _BY_IDS_OR_SLOTS = hot(
     select(memories).where(
         or_(
@@ -49,9 +51,9 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
     record = object.__new__(kind)
     values = vars(record)
     values.update(zip(_FIELDS[kind], _PICK[kind](row), strict=True))
-    values.update(at=moment(row.at), access=Access(row.access), reach=Reach(row.reach))
+    values.update(at=moment(row.at), access=_ACCESS[row.access], reach=_REACH[row.reach])
     if kind is Turn:
-        values.update(role=Role(row.role), edited_at=row.edited_at and moment(row.edited_at))
+        values.update(role=_ROLE[row.role], edited_at=row.edited_at and moment(row.edited_at))
     elif kind is Fact:
         values["category"] = FactKind(row.category)
     if row.replaced_at:
@@ -78,6 +80,11 @@ async def by_ids(sql: Reader, ids: Collection[int]) -> list[Memory]:
 
 async def by_ids_or_slots(sql: Reader, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
     return await read(sql, Memory, _BY_IDS_OR_SLOTS, {"ids": list(ids), "slots": list(slots)})
+
+
+async def reaches(sql: Reader, ids: Iterable[int]) -> dict[int, str]:
+    """Of those that are still there. Nothing else that decides who may hear a memory ever changes."""
+    return dict(map(tuple, await sql.fetch(_REACHES, {"ids": list(ids)})))
 
 
 async def owned_by(sql: Reader, owner: str) -> list[Memory]:

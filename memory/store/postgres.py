@@ -45,7 +45,7 @@ class PostgresDatabase(Database):
         )
 
     @asynccontextmanager
-    async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
+    async def write(self, *, concurrent: bool = False, bulk: bool = False) -> AsyncIterator[Transaction]:
         async with self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection
             transaction = PostgresTransaction(connection)

@@ -1,21 +1,21 @@
 """The default database: one file, one writer.
 
-Through SQLAlchemy a query crosses to aiosqlite's thread four times, and each crossing costs more than an
-indexed read. So a hot statement is compiled once. In a transaction it goes straight to aiosqlite. Outside
-one it runs on the event loop, which is safe because in WAL mode a reader never waits for a writer.
+A query through aiosqlite crosses to its thread and back, and on a busy event loop each crossing takes far
+longer than an indexed read or a small write. So hot statements, compiled once, and all but bulk transactions
+run on the loop itself. They never wait: in WAL mode a reader waits for no writer, and writers
+queue for an asyncio lock first. All that can be slow goes through aiosqlite.
 """
 
 import asyncio
-import sqlite3
 from collections import namedtuple
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import aiosqlite
-from sqlalchemy import URL, Executable, event
+from sqlalchemy import URL, Connection, Executable, create_engine, event
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
@@ -31,50 +31,77 @@ class _Held(NamedTuple):
     driver: aiosqlite.Connection
 
 
-class SqliteTransaction(Transaction):
-    def __init__(self, held: _Held) -> None:
-        super().__init__(held.connection)
-        self._driver = held.driver
+class QuickTransaction(Transaction):
+    """Runs on the event loop from start to end."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._direct = connection
+        self.driver: Any = connection.connection.driver_connection
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         if _is_hot(statement):
             sql, given, row = _prepared(statement, values or {})
-            return list(map(row._make, await self._driver.execute_fetchall(sql, given)))
-        return await super().fetch(statement, values)
+            return list(map(row._make, self.driver.execute(sql, given)))
+        result = self._direct.execute(statement, values)
+        return result.all() if result.returns_rows else []
+
+    async def execute(self, statement: Executable, values: Values | Sequence[Values] | None = None) -> int:
+        return self._direct.execute(statement, values).rowcount
 
 
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
-        super().__init__(
-            create_async_engine(
-                URL.create("sqlite+aiosqlite", database=str(path)),
-                isolation_level="AUTOCOMMIT",
-                skip_autocommit_rollback=True,
-                hide_parameters=True,
-                pool_size=6,
-                max_overflow=0,
-                connect_args={"timeout": BUSY_SECONDS},
-            )
-        )
+        options: dict[str, Any] = {
+            "isolation_level": "AUTOCOMMIT",
+            "skip_autocommit_rollback": True,
+            "hide_parameters": True,
+            "pool_size": 6,
+            "max_overflow": 0,
+            "connect_args": {"timeout": BUSY_SECONDS},
+        }
+        super().__init__(create_async_engine(URL.create("sqlite+aiosqlite", database=str(path)), **options))
         event.listen(self.engine.sync_engine, "connect", _configure)
         # SQLite makes a second writer sleep and poll. A lock hands over at once.
         self._writing = asyncio.Lock()
         self._writer: _Held | None = None
-        self._path = path
-        self._reader: sqlite3.Connection | None = None
+        self._direct = create_engine(URL.create("sqlite", database=str(path)), **options)
+        event.listen(self._direct, "connect", _configure)
+        self._on_loop: dict[str, Connection] = {}
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         if not _is_hot(statement):
             return await super().fetch(statement, values)
-        self._reader = self._reader or sqlite3.connect(self._path, isolation_level=None)
-        sql, given, row = _prepared(statement, values or {})
-        return list(map(row._make, self._reader.execute(sql, given)))
+        return await self._quick("reading").fetch(statement, values)
+
+    def write(
+        self, *, concurrent: bool = False, bulk: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
+        return self._write_in_thread() if bulk else self._write_on_loop()
+
+    def _quick(self, purpose: str) -> QuickTransaction:
+        if purpose not in self._on_loop:
+            self._on_loop[purpose] = self._direct.connect()
+        return QuickTransaction(self._on_loop[purpose])
 
     @asynccontextmanager
-    async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
+    async def _write_on_loop(self) -> AsyncIterator[Transaction]:
+        async with self._writing:
+            transaction = self._quick("writing")
+            try:
+                transaction.driver.execute("BEGIN IMMEDIATE")
+                yield transaction
+                transaction.driver.commit()
+            except BaseException:
+                transaction.driver.rollback()
+                raise
+        if transaction.queued_jobs:
+            self.on_jobs_queued()
+
+    @asynccontextmanager
+    async def _write_in_thread(self) -> AsyncIterator[Transaction]:
         async with self._writing:
             held = await self._connected_writer()
-            transaction = SqliteTransaction(held)
+            transaction = Transaction(held.connection)
             try:
                 # The driver would begin only at the first write, after the reads that justify it.
                 await held.driver.execute_fetchall("BEGIN IMMEDIATE")
@@ -116,8 +143,9 @@ class SqliteDatabase(Database):
         raise TimeoutError("A reader still holds the log.")
 
     async def close(self) -> None:
-        if self._reader:
-            self._reader.close()
+        while self._on_loop:
+            self._on_loop.popitem()[1].close()
+        self._direct.dispose()
         if self._writer:
             await self._writer.connection.close()
         await super().close()

@@ -19,7 +19,7 @@ TABLE_NAMES = frozenset(
 
 async def migrate(database: Database) -> None:
     """The transaction is exclusive, so processes that start together migrate once."""
-    async with database.write() as transaction:
+    async with database.write(bulk=True) as transaction:
         await transaction.connection.run_sync(upgrade)
 
 
