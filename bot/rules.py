@@ -18,7 +18,8 @@ Entries = frozenset[str]
 
 def parse(text: str) -> Entries:
     entries = set()
-    for word in re.sub(r"\s*:\s*", ":", re.sub(r"[,;\[\]\"']", " ", text)).split():
+    parts = re.sub(r"[,;\[\]\"']", " ", text).split(":")
+    for word in ":".join(map(str.strip, parts)).split():
         entry = _ENTRY.fullmatch(word)
         kinds = [kind_named(entry[1])] if entry and entry[1] else KINDS
         if not entry or None in kinds:

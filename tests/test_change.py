@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memory.priority import Priority, priority
-from memory.records import Person
+from memory.records import Person, Reach
 from memory.store import facts
 from tests.test_erasure import days_ago
 from tests.test_learning import fact, tell
@@ -188,3 +188,34 @@ async def test_an_old_allergy_never_fades_from_the_profile(plain):
     for n in range(30):
         await plain.direct("ana", f"/remember Owns stamp {n}")
     assert "Allergic to sesame" in (await plain.direct("ana", "/memory profile")).texts
+
+
+async def test_an_edited_fact_still_narrows_and_erases_the_message_that_it_came_from(plain):
+    await plain.mention("ana", "general", "I love quokkas")
+    await plain.settle()
+    await plain.direct("ana", "/memory edit 1 I love wombats")
+    await plain.direct("ana", "/memory edit 1 only in DMs")
+    await plain.settle()
+    assert (await plain.mention("ana", "random", "Quokkas?")).texts == []
+    await plain.forget("ana", "wombats")
+    assert await plain.kept("ana") == ["Quokkas?"]
+
+
+async def test_forgetting_a_message_takes_the_fact_that_is_a_copy_of_it(plain):
+    await plain.direct("ana", "I love quokkas")
+    await plain.settle()
+    kinds = [memory["kind"] for memory in (await plain.direct("ana", "/forget marsupials")).memories]
+    await plain.press("ana", f"Forget {kinds.index('turn') + 1}")
+    assert await plain.kept("ana") == []
+
+
+async def test_a_fact_with_a_long_history_is_narrowed_whole(plain):
+    await plain.mention("ana", "general", "/remember My goal is 0 steps")
+    database, owner = plain.core.services.database, Person("console", "ana").key
+    (latest,) = await facts.current(database, owner)
+    async with database.write() as transaction:
+        for _ in range(1000):
+            old, latest = latest, await facts.add(transaction, latest, index_delay=3600)
+            await facts.retire(transaction, old, by=latest)
+    assert "I'll use it only in DMs" in (await plain.direct("ana", "/memory edit 1 only in DMs")).reply
+    assert {old.reach for old in await facts.replaced(database, owner)} == {Reach.DIRECT}

@@ -197,3 +197,12 @@ async def test_the_notice_comes_once_and_names_the_provider(chat):
     (notice,) = (await chat.mention("ana", "general", "Hello")).notices
     assert all(words in notice for words in ("127.0.0.1", "/memory pause", "/forget"))
     assert not (await chat.direct("ana", "Hello")).notices
+
+
+async def test_ask_is_its_memorys_source_and_uses_up_no_id_of_the_dm(chat):
+    await chat.mention("ana", "general", "/ask The quokka bites", id="1")
+    await chat.direct("ana", "/ask The wombat sleeps", id="2")
+    assert (await chat.direct("ana", "Hello", id="1")).reply
+    await chat.settle()
+    for word, source in (("quokka", "1"), ("wombat", "2")):
+        assert (await chat.direct("ana", f"/memory search {word}")).memories[0]["source"] == source

@@ -290,3 +290,12 @@ async def test_an_invention_that_calls_itself_sensitive_is_junk_too(chat, model)
     await chat.direct("ana", "I work at a bakery.")
     await chat.settle()
     assert await chat.facts("ana") == ["I work at a bakery."]
+
+
+async def test_while_the_model_fails_plain_statements_are_kept_beyond_the_first_batch(chat, model):
+    model.learning_default = lambda request: web.Response(status=401, text="No.", headers=NOT_AGAIN)
+    for number in range(20):
+        await chat.direct("ana", f"Hmm {number}")
+    await chat.direct("ana", "I love quokkas")
+    await chat.settle()
+    assert await chat.facts("ana") == ["I love quokkas"]

@@ -9,19 +9,14 @@ from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Message, Reply
 from bot.request import RefusalError, Request
 from memory.records import Place
-from memory.store import claims
 
 
 async def ask(command: Request, question: str) -> Reply:
     place = Place.direct(command.person)
-    message_id = command.event.id
-    # An id is unique only in its own channel, and in the DM the command has already claimed it.
-    if message_id and await claims.exists(command.database, place.channel_key, message_id):
-        message_id = None
     message = Message(
         person=command.person,
         place=place,
-        id=message_id or f"ask-{secrets.token_hex(8)}",
+        id=f"ask-{secrets.token_hex(8)}",  # The command's id is unique only where it was typed.
         at=command.event.at,
         text=question,
         addressed=True,
@@ -29,7 +24,7 @@ async def ask(command: Request, question: str) -> Reply:
     line = command.services.lines.of(place)
     async with line.keeping:
         request = await Request.open(command.services, message)
-        turn = await intake.as_turn(request, message)
+        turn = replace(await intake.as_turn(request, message), source=command.event.id)
         if forget_that.is_asked(turn.text):
             return await forget_that.confirmation(request, turn, can_whisper=True)
         if refusal := await admission.refusal_to_answer(command, line):

@@ -12,9 +12,8 @@ from bot.learning.claims import claim_of
 from bot.request import RefusalError, Request
 from bot.wording import counted
 from memory.records import Access, Fact, Reach
-from memory.store import facts, jobs, memories
+from memory.store import facts, jobs
 
-GONE = "That fact has been forgotten or edited, so nothing changed."
 _NUMBERED = re.compile(r"#?(\d{1,9})[.:)]?(?:\s+(.*))?", re.DOTALL)
 _REACHES = {
     "everywhere": Reach.EVERYWHERE,
@@ -61,7 +60,7 @@ async def edit(request: Request, line: str) -> Reply:
 
 
 async def show_fact(request: Request, fact_id: int) -> Reply:
-    fact = await _own(request, fact_id)
+    fact = await remember.own_fact(request.database, request, fact_id)
     (where,) = await views.where_used(request, [fact])
     choices = [Choice("Edit", "edit form", fact.id, opens_form=True), *remember.reach_choices(fact)]
     if fact.reach is not Reach.USUAL and fact.access is not Access.DIRECT:
@@ -72,7 +71,7 @@ async def show_fact(request: Request, fact_id: int) -> Reply:
 
 
 async def _edit_form(request: Request, fact_id: int) -> Reply:
-    fact = await _own(request, fact_id)
+    fact = await remember.own_fact(request.database, request, fact_id)
     form = Form(
         id=await buttons.form_id(request, "edit", fact.id),
         title=f"Edit fact {fact.number}",
@@ -86,7 +85,7 @@ async def _edit_form(request: Request, fact_id: int) -> Reply:
 async def _edit_sent(request: Request, fact_id: int) -> Reply:
     if not request.typed:
         raise RefusalError("A fact needs some text, so nothing changed. Use Forget to remove it.")
-    return await _reword(request, await _own(request, fact_id), request.typed)
+    return await _reword(request, await remember.own_fact(request.database, request, fact_id), request.typed)
 
 
 async def _reword(request: Request, fact: Fact, text: str) -> Reply:
@@ -95,16 +94,9 @@ async def _reword(request: Request, fact: Fact, text: str) -> Reply:
     if text == fact.text:
         return await remember.confirmation(request, fact, "Unchanged")
     if not (new := await request.services.erasure.reword_fact(fact, text, claim_of(text).subject)):
-        raise RefusalError(GONE)
+        raise RefusalError(remember.GONE)
     await request.services.worker.run_now(jobs.INDEX, [new.id])
     return await remember.confirmation(request, new, "Changed")
-
-
-async def _own(request: Request, fact_id: int) -> Fact:
-    fact = next(iter(await memories.by_ids(request.database, [fact_id])), None)
-    if not isinstance(fact, Fact) or fact.owner != request.person.key:
-        raise RefusalError(GONE)
-    return fact
 
 
 COMMANDS = (

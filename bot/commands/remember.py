@@ -13,7 +13,9 @@ from bot.request import RefusalError, Request
 from bot.wording import one_line
 from memory.records import Fact, FactKind, Reach
 from memory.store import claims, facts, jobs, memories
+from memory.store.database import Reader
 
+GONE = "That fact has been forgotten or edited, so nothing changed."
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
 FALLBACK_INDEX_DELAY = 5  # The job is run at once from here; the queue takes it only after a crash.
 
@@ -56,12 +58,17 @@ async def remember(request: Request, text: str, *, link: str | None = None, dms_
     return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
+async def own_fact(sql: Reader, request: Request, fact_id: int) -> Fact:
+    fact = next(iter(await memories.by_ids(sql, [fact_id])), None)
+    if not isinstance(fact, Fact) or fact.owner != request.person.key:
+        raise RefusalError(GONE)
+    return fact
+
+
 async def set_reach(request: Request, value: tuple[int, str]) -> Reply:
     fact_id, reach = value[0], Reach(value[1])
     async with request.database.write() as transaction:
-        fact = next(iter(await memories.by_ids(transaction, [fact_id])), None)
-        if not isinstance(fact, Fact):
-            raise RefusalError("That fact has been forgotten or edited, so nothing changed.")
+        fact = await own_fact(transaction, request, fact_id)
         await facts.set_reach(transaction, fact, reach)
     await request.services.worker.run_now(jobs.INDEX, [fact.id])
     opening = "Already so, and nothing changed" if fact.reach is reach else "Changed"

@@ -29,8 +29,6 @@ _FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
 async def export(request: Request, _: object) -> Reply:
     person = request.person
     held = await memories.held_about(request.database, person)
-    # The bot's replies in a channel can repeat what others said there, so only those of this view go.
-    held = [memory for memory in held if request.private_audience.may_hear(memory)]
     about = {"platform": person.platform, "id": person.id, "remembering": request.remembering}
     count = sum(isinstance(memory, Fact) for memory in held)
     return Reply(
@@ -116,7 +114,7 @@ def _gist(text: str) -> str:
 async def _store(request: Request, offered: list[dict[str, Any]]) -> Reply:
     request.require_remembering()
     place, now = Place.direct(request.person), request.event.at
-    async with request.database.write() as transaction:
+    async with request.database.write(bulk=True) as transaction:
         new = [
             Fact(
                 text=fact.text,

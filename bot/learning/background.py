@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from itertools import groupby
 
 from bot import budget, prompts
 from bot.budget import Payer
@@ -17,6 +18,7 @@ from memory.audience import Audience
 from memory.index.documents import stems
 from memory.records import Fact, Person, Place, Turn
 from memory.store import facts, memories, people, turns
+from memory.store.database import in_batches
 
 log = logging.getLogger(__name__)
 
@@ -31,32 +33,24 @@ async def learn(services: Services, keys: list[str]) -> None:
     for key in keys:
         owner, channel = key.split()
         waiting = await turns.to_learn_from(services.database, owner, channel)
-        while waiting:
-            audience = (waiting[0].era, waiting[0].access)
-            batch = [turn for turn in waiting if (turn.era, turn.access) == audience][:MOST_MESSAGES]
-            if services.settings.learns_in_background and not await people.has_paused(
-                services.database, owner
-            ):
-                await _learn_from(services, batch)
-            async with services.database.write() as transaction:
-                await memories.mark(transaction, [turn.id for turn in batch], to_learn=None)
-            # Read again, so that what was erased meanwhile reaches no prompt. Newer messages await their own batch.
-            last = waiting[-1].id
-            waiting = [
-                t for t in await turns.to_learn_from(services.database, owner, channel) if t.id <= last
-            ]
+        try:
+            for _, same_audience in groupby(waiting, key=lambda turn: (turn.era, turn.access)):
+                for batch in in_batches(same_audience, MOST_MESSAGES):
+                    await _learn_from(services, owner, batch)
+        except ModelError:
+            # The plain statements are kept now, and the job stays queued for the model.
+            await _keep(services, await turns.to_learn_from(services.database, owner, channel), None)
+            raise
 
 
-async def _learn_from(services: Services, batch: list[Turn]) -> None:
-    found: dict[int, list[Statement]] | None = None
-    try:
+async def _learn_from(services: Services, owner: str, batch: list[Turn]) -> None:
+    if services.settings.learns_in_background and not await people.has_paused(services.database, owner):
+        found = None
         if services.learning_model and not await budget.refusal(services, Payer.of(batch[0])):
             found = await _by_model(services, services.learning_model, batch)
-    except ModelError:
-        # The plain statements are kept now, and the job stays queued for the model.
-        await _keep(services, batch, None)
-        raise
-    await _keep(services, batch, found)
+        await _keep(services, batch, found)
+    async with services.database.write() as transaction:
+        await memories.mark(transaction, [turn.id for turn in batch], to_learn=None)
 
 
 async def _keep(services: Services, batch: list[Turn], found: dict[int, list[Statement]] | None) -> None:
@@ -72,6 +66,7 @@ async def _by_model(
     """Statements by their message's id, or None if the model gave only junk."""
     for _ in range(TRIES_ON_JUNK):
         known = await _known_facts(services, batch)
+        # Read again, so that what was erased meanwhile reaches no prompt.
         batch = [
             turn
             for turn in await memories.by_ids(services.database, [t.id for t in batch])

@@ -35,7 +35,7 @@ async def keep(
             return Kept(old, is_new=False)
         if verdict is Relation.CONTRADICTS or (verdict is Relation.UNSURE and old.id == replaces):
             outdated.append(old)
-    if not outdated and await facts.count(transaction, owner) >= facts.MAX_PER_PERSON:
+    if not outdated and not await facts.has_room(transaction, owner):
         return None
     fact = await facts.add(transaction, replace(fact, subject=claim.subject), index_delay=index_delay)
     # Learning runs late, so what it finds may have been overtaken already.

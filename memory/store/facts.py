@@ -1,14 +1,14 @@
 """Facts, each of which belongs to one person."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 
 from memory.audience import Audience
-from memory.records import Access, Fact, Reach
+from memory.records import Access, Fact, Memory, Reach
 from memory.store import jobs, memories, people
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Reader, Transaction, hot, in_batches
 from memory.store.memories import columns, read
 from memory.store.schema import memories as table
 
@@ -69,6 +69,12 @@ async def count(sql: Reader, owner: str) -> int:
     return await memories.count(sql, _current(owner))
 
 
+async def has_room(sql: Reader, owner: str) -> bool:
+    """Counting reads every fact, so it is left until the person has had that many."""
+    person = await people.find(sql, owner)
+    return not person or person.facts_numbered < MAX_PER_PERSON or await count(sql, owner) < MAX_PER_PERSON
+
+
 async def replaced(sql: Reader, owner: str) -> list[Fact]:
     where = (columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_not(None))
     return await read(sql, Fact, select(table).where(*where).order_by(columns.replaced_at.desc()))
@@ -126,10 +132,21 @@ async def hand_back(transaction: Transaction, fact_id: int) -> None:
     )
 
 
+async def with_earlier_versions(sql: Reader, ids: Collection[int]) -> list[Memory]:
+    """These memories, and all that they replaced, however long ago."""
+    versions, found = set(ids), set(ids)
+    while found := await memories.ids_among(sql, columns.replaced_by, found) - versions:
+        versions |= found
+    return await memories.by_ids(sql, versions)
+
+
 async def set_reach(transaction: Transaction, fact: Fact, reach: Reach) -> None:
-    await memories.change(transaction, columns.id == fact.id, reach=reach)
-    if reach is Reach.DIRECT:
-        # Or the same words would still travel, as a message or as history.
-        await memories.change(transaction, columns.id == (fact.turn_id or 0), reach=Reach.PLACE)
-        for earlier in await read(transaction, Fact, select(table).where(columns.replaced_by == fact.id)):
-            await set_reach(transaction, earlier, reach)
+    if reach is not Reach.DIRECT:
+        await memories.change(transaction, columns.id == fact.id, reach=reach)
+        return
+    # Or the same words would still travel, as a message or as history.
+    versions = [one for one in await with_earlier_versions(transaction, [fact.id]) if isinstance(one, Fact)]
+    for batch in in_batches(versions):
+        sources = [one.turn_id for one in batch if one.turn_id]
+        await memories.change(transaction, columns.id.in_([one.id for one in batch]), reach=reach)
+        await memories.change(transaction, columns.id.in_(sources), reach=Reach.PLACE)

@@ -81,7 +81,7 @@ async def _change_list(request: Request, verb: str, value: str) -> Reply:
 
 
 def _entries(value: str) -> rules.Entries:
-    words = re.findall(r"<[^>]*>|[^\s,]+", value)
+    words = re.findall(r"<[^<>]{0,200}>|[^\s,]+", value)
     if len(words) == 2 and (kind := rules.kind_named(words[0])):
         return frozenset([f"{kind}:{choices.id_in(words[1])}"])
     entries: set[str] = set()
