@@ -105,11 +105,13 @@ class Session:
 
     async def send(self, line: Line, answer: Answer | None = None) -> Answer:
         answer = answer or Answer()
+        person = Person(PLATFORM, line.user, line.name or line.user)
+        place = await self._place(line, person)
+        if line.access and line.channel and (line.settle or line.delete):
+            await self._core.place_changed(place)  # Every other line tells the core of it anyway.
         if line.settle:
             await self._core.settle()
             return answer
-        person = Person(PLATFORM, line.user, line.name or line.user)
-        place = await self._place(line, person)
         event: dict[str, Any] = {
             "person": person,
             "place": place,

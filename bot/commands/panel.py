@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot import buttons
 from bot.buttons import Choice
-from bot.commands import pause, profile, views
+from bot.commands import pause, profile, search, views
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Form, Reply
 from bot.learning.topics import OTHER
@@ -60,18 +60,13 @@ async def _search_form(request: Request, _: None) -> Reply:
 
 
 async def _search(request: Request, _: None) -> Reply:
-    found = await request.services.recall.search(request.private_audience, request.typed, request.event.at)
+    reply = await search.search(request, request.typed)
     choices = [
         Choice(f"Change {number}", "fact", memory.id)
-        for number, memory in enumerate(found, 1)
+        for number, memory in enumerate(reply.memories, 1)
         if isinstance(memory, Fact) and not memory.replaced_at
     ]
-    return Reply(
-        "The best matches:" if found else "I have nothing to search yet.",
-        items=views.as_items(request, found),
-        buttons=await buttons.offer(request, choices),
-        memories=found,
-    )
+    return replace(reply, buttons=await buttons.offer(request, choices))
 
 
 COMMANDS = (CommandSpec("memory panel", "See and manage your memory in one place.", panel),)

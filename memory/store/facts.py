@@ -19,7 +19,7 @@ COMPARED = 20
 _OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
 _FOR_PROFILE = hot(
     select(table)
-    .where(*_OWNED)
+    .where(*_OWNED, columns.importance.is_not(None))
     .order_by(columns.importance.desc(), columns.id.desc())
     .limit(bindparam("limit"))
 )

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, exists, select, update
 
 from memory.records import Access, Person, Place, split_key
 from memory.store.database import Reader, Transaction, hot
@@ -13,7 +13,7 @@ _OPEN_SOURCES = hot(
     select(channels.c.key, channels.c.name).where(
         channels.c.space == bindparam("space"),
         channels.c.access == Access.OPEN,
-        channels.c.key.in_(select(memories.c.channel).where(memories.c.owner == bindparam("owner"))),
+        exists().where(memories.c.owner == bindparam("owner"), memories.c.channel == channels.c.key),
     )
 )
 

@@ -83,6 +83,11 @@ _index_where_set("memories_by_owner", _m.owner, _m.kind, _m.number)
 _index_where_set("memories_to_learn", _m.to_learn, _m.owner, _m.channel)
 _index_where_set("memories_to_summarise", _m.to_summarise, _m.conversation)
 _index_where_set("memories_by_subject", _m.subject, _m.owner)
+_index_where_set("memories_by_owner_and_channel", _m.owner, _m.channel)
+_is_fact = _m.importance.is_not(None)
+Index(
+    "memories_by_importance", _m.owner, _m.importance, _m.id, sqlite_where=_is_fact, postgresql_where=_is_fact
+)
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)
 _index_where_set("memories_by_replacement", _m.replaced_by)

@@ -102,9 +102,25 @@ def upgrade() -> None:
     op.create_index("memories_by_channel", "memories", ["channel", "role", "at"], unique=False)
     op.create_index("memories_by_conversation", "memories", ["conversation", "id"], unique=False)
     op.create_index(
+        "memories_by_importance",
+        "memories",
+        ["owner", "importance", "id"],
+        unique=False,
+        sqlite_where=sa.text("importance IS NOT NULL"),
+        postgresql_where=sa.text("importance IS NOT NULL"),
+    )
+    op.create_index(
         "memories_by_owner",
         "memories",
         ["owner", "kind", "number"],
+        unique=False,
+        sqlite_where=sa.text("owner IS NOT NULL"),
+        postgresql_where=sa.text("owner IS NOT NULL"),
+    )
+    op.create_index(
+        "memories_by_owner_and_channel",
+        "memories",
+        ["owner", "channel"],
         unique=False,
         sqlite_where=sa.text("owner IS NOT NULL"),
         postgresql_where=sa.text("owner IS NOT NULL"),
