@@ -45,9 +45,9 @@ async def measure(folder: Path, *, idle: float = 3) -> list[Step]:
             "Nothing": lambda: asyncio.sleep(idle),
             "`/forget all`: the preview": lambda: session.send(Line(user=leaver.id, text="/forget all")),
             "`/forget all`: the erasure": lambda: session.send(Line(user=leaver.id, press="Forget")),
-            "Removing the vectors": lambda: services.worker.settle(jobs.INDEX),
+            "Removing the vectors": lambda: services.worker.work_off(jobs.INDEX),
             "The scrub": lambda: services.erasure.scrub([]),
-            "Compacting the index": lambda: services.worker.settle(jobs.COMPACT),
+            "Compacting the index": lambda: services.worker.work_off(jobs.COMPACT),
         }
         steps = [await _while_asking(name, run, session, questions) for name, run in work.items()]
         if await memories.owned_by(services.database, leaver.key):

@@ -64,7 +64,7 @@ class Worker:
         if keys:
             await self._run_batch(kind, [str(key) for key in keys])
 
-    async def work_off(self, kind: str, advance: Callable[[int], None]) -> bool:
+    async def work_off(self, kind: str, advance: Callable[[int], None] = lambda _: None) -> bool:
         """Run all jobs of a kind that no other worker holds. Stops at the first failure, with False."""
         for batch in in_batches(await jobs.keys_of(self._database, kind), self.handlers[kind].batch):
             if await self._run_batch(kind, batch) is False:
