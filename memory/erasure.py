@@ -5,7 +5,7 @@ An erased message's claim stays behind as its tombstone.
 """
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -201,20 +201,15 @@ async def _retract(transaction: Transaction, ids: set[int]) -> None:
     await _erase(transaction, ids, SCRUB_DAILY)
 
 
-async def _erase(transaction: Transaction, ids: Iterable[int], scrub_within: float) -> None:
+async def _erase(transaction: Transaction, ids: Collection[int], scrub_within: float) -> None:
     """Erase memories and every reply or summary that held one, since a reply can repeat an earlier reply."""
-    found = set(ids)
-    doomed = set(found)
-    while found := await receipts.holders_of(transaction, found) - doomed:
-        doomed |= found
-    for summary in await memories.by_ids(
-        transaction, await ids_among(transaction, columns.id, doomed, columns.kind == Summary.kind)
-    ):
-        await memories.mark(
-            transaction, await receipts.of(transaction, summary.id), to_summarise=True, summarised=None
-        )
+    holders = await receipts.holders_of(transaction, ids)
+    summaries = await ids_among(transaction, columns.id, holders, columns.kind == Summary.kind)
+    for summary in await memories.by_ids(transaction, summaries):
+        covered = await receipts.of(transaction, summary.id)
+        await memories.mark(transaction, covered, to_summarise=True, summarised=None)
         await jobs.enqueue(transaction, jobs.SUMMARISE, [summary.conversation], delay=RESUMMARISE_AFTER)
-    await _remove(transaction, doomed, scrub_within)
+    await _remove(transaction, {*ids, *holders}, scrub_within)
 
 
 async def _remove(transaction: Transaction, ids: set[int], scrub_within: float) -> None:

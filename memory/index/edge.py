@@ -31,7 +31,7 @@ class EdgeIndex:
         self._opened: edge.EdgeShard | None = None
         self._dimensions = 0
         self._copy: edge.EdgeShard | None = None
-        self._copy_folder = folder.with_name(f"{folder.name}.copy")
+        self._scratch = folder.with_name(f"{folder.name}.copy")
         # Reading the hits' payloads takes longer than finding them.
         self._traits: dict[int, Traits] = {}
 
@@ -43,7 +43,7 @@ class EdgeIndex:
 
     async def open(self, dimensions: int) -> str | None:
         self._dimensions = dimensions
-        shutil.rmtree(self._copy_folder, ignore_errors=True)  # From a compaction that was cut short.
+        shutil.rmtree(self._scratch, ignore_errors=True)  # From a compaction that was cut short.
         stamp_file = self._folder / STAMP_FILE
         if not stamp_file.exists():
             return None
@@ -118,30 +118,35 @@ class EdgeIndex:
 
     async def compact(self) -> None:
         """Edge's log keeps the hashes of removed words, so the live points move to a fresh index."""
+        copy_folder = self._scratch / "new"
         offset: edge.PointId | None = None
         try:
             while True:
                 started = time.monotonic()
                 request = edge.ScrollRequest(offset, COPY_BATCH, with_payload=True, with_vector=True)
                 records, offset = self._shard.scroll(request)
-                self._copy = self._copy or _create(self._copy_folder, self._dimensions)
+                self._copy = self._copy or _create(copy_folder, self._dimensions)
                 points = [edge.Point(record.id, record.vector or {}, record.payload) for record in records]
                 self._copy.update(edge.UpdateOperation.upsert_points(points))
                 if offset is None:
                     break
                 await asyncio.sleep(time.monotonic() - started)  # Half of the time is left for replies.
+            for shard in (self._copy, self._shard):  # Closing flushes too, but with no pause between the two.
+                shard.flush()
+                await asyncio.sleep(0.1)
             self._copy.close()
             self._copy = None
-            shutil.copy(self._folder / STAMP_FILE, self._copy_folder)
+            shutil.copy(self._folder / STAMP_FILE, copy_folder)
             await self.close()
-            shutil.rmtree(self._folder)
-            self._copy_folder.rename(self._folder)
+            # Moved into the scratch folder, which is removed below or else at the next start.
+            self._folder.rename(self._scratch / "old")
+            copy_folder.rename(self._folder)
             self._opened = edge.EdgeShard.load(str(self._folder))
         finally:
             if self._copy:
                 self._copy.close()
                 self._copy = None
-            shutil.rmtree(self._copy_folder, ignore_errors=True)
+            await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
 
     async def close(self) -> None:
         self._traits.clear()

@@ -17,11 +17,15 @@ async def add(
 
 
 async def holders_of(sql: Reader, memory_ids: Iterable[int]) -> set[int]:
-    return {
-        row.holder_id
-        for batch in in_batches(memory_ids)
-        for row in await sql.fetch(select(receipts.c.holder_id).where(receipts.c.memory_id.in_(batch)))
-    }
+    """Whatever held one of these, or held something that did, however far that goes."""
+    found: set[int] = set()
+    for batch in in_batches(memory_ids):
+        chain = select(receipts.c.holder_id).where(receipts.c.memory_id.in_(batch)).cte(recursive=True)
+        chain = chain.union(
+            select(receipts.c.holder_id).join(chain, receipts.c.memory_id == chain.c.holder_id)
+        )
+        found |= {row.holder_id for row in await sql.fetch(select(chain))}
+    return found
 
 
 async def of(sql: Reader, holder_id: int) -> dict[int, bool]:
