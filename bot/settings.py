@@ -256,7 +256,7 @@ class Settings(BaseSettings):
         return self.learning in ("both", "moment")
 
     @model_validator(mode="after")
-    def _model_is_reachable(self) -> Self:
+    def _settings_agree(self) -> Self:
         if (self.model or self.learning_model) and not (self.openai_api_key or self.openai_base_url):
             raise ValueError(
                 "With CONFIDANT_MODEL, set OPENAI_API_KEY too, or OPENAI_BASE_URL for your own server"
