@@ -134,12 +134,17 @@ async def _first_call(setting: str, call: Awaitable[AsyncSlackResponse]) -> Asyn
         async with asyncio.timeout(SIGN_IN_SECONDS):
             return await call
     except FAILURES as error:
-        if (code := error_code(error)) and code not in OUTAGES:
-            raise SetupError(f"Slack rejected {setting} ({code}): {FIXES[setting]}.") from None
-        raise SetupError(
-            f"Slack's API cannot be reached ({describe(error)}): "
-            "check the network, and SLACK_API_URL if you set it."
-        ) from None
+        raise sign_in_failure(setting, error, SetupError) from None
+
+
+def sign_in_failure(setting: str, error: BaseException, unreachable: type[Exception]) -> Exception:
+    """A SetupError if Slack rejected the token, and otherwise an `unreachable`."""
+    if (code := error_code(error)) and code not in OUTAGES:
+        return SetupError(f"Slack rejected {setting} ({code}): {FIXES[setting]}.")
+    return unreachable(
+        f"Slack's API cannot be reached ({describe(error)}): "
+        "check the network, and SLACK_API_URL if you set it."
+    )
 
 
 def _without_ticket(record: logging.LogRecord) -> bool:

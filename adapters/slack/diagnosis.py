@@ -11,8 +11,8 @@ from urllib.parse import quote
 import aiohttp
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.slack.api import FAILURES, describe, error_code, web_client
-from adapters.slack.connection import FIXES, OUTAGES
+from adapters.slack.api import FAILURES, web_client
+from adapters.slack.connection import FIXES, sign_in_failure
 from adapters.slack.manifest import SCOPES, manifest_json
 from memory.errors import SetupError
 
@@ -64,9 +64,4 @@ async def _present(setting: str, token: str, api_url: str | None) -> AsyncSlackR
                 return await client.apps_connections_open(app_token=token)
             return await client.auth_test()
     except FAILURES as error:
-        if (code := error_code(error)) and code not in OUTAGES:
-            raise SetupError(f"Slack rejected {setting} ({code}): {FIXES[setting]}.") from None
-        raise ConnectionError(
-            f"Slack's API cannot be reached ({describe(error)}): "
-            "check the network, and SLACK_API_URL if you set it."
-        ) from None
+        raise sign_in_failure(setting, error, ConnectionError) from None

@@ -1,7 +1,7 @@
 """Forgetting: always a preview first, and erasure only at the press of a button."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bot import buttons
 from bot.buttons import Choice
@@ -58,12 +58,23 @@ async def _closest(request: Request, words: str) -> Reply:
     return Reply(
         "Nothing of yours has all those words, so nothing was forgotten. These come closest:",
         items=views.as_items(request, own),
-        buttons=await buttons.offer(request, [*one_button_each(request, own), CANCEL]),
+        buttons=await buttons.offer(request, [*_one_button_each(request, own), CANCEL]),
         memories=own,
     )
 
 
-def one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
+async def forgettable_page(
+    request: Request, heading: str, listed: Sequence[Memory], page: int, turn_to: Callable[[str, int], Choice]
+) -> Reply:
+    """One page of memories, with a button to forget each of the person's own."""
+    shown, page, beside = views.paged(listed, page)
+    first = (page - 1) * views.PAGE + 1
+    choices = [*_one_button_each(request, shown, first), *(turn_to(label, to) for label, to in beside)]
+    items = views.as_items(request, shown, first)
+    return Reply(heading, items=items, buttons=await buttons.offer(request, choices), memories=listed)
+
+
+def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
     return [
         Choice(f"Forget {number}", "forget", [memory.id], danger=True)
         for number, memory in enumerate(shown, first)

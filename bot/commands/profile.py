@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from bot import buttons
 from bot.buttons import Choice
 from bot.commands import views
-from bot.commands.forget import one_button_each
+from bot.commands.forget import forgettable_page
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Item, Reply
 from bot.learning.claims import claim_of
@@ -40,17 +39,9 @@ async def history(request: Request, page: object) -> Reply:
     replaced = await facts.replaced(request.database, request.person.key)
     if not replaced:
         return Reply("None of your facts has been replaced.")
-    shown, page, beside = views.paged(replaced, page if isinstance(page, int) else 1)
-    first = (page - 1) * views.PAGE + 1
-    choices = [
-        *one_button_each(request, shown, first),
-        *(Choice(label, "history", to) for label, to in beside),
-    ]
-    return Reply(
-        "These were once true:",
-        items=views.as_items(request, shown, first),
-        buttons=await buttons.offer(request, choices),
-        memories=replaced,
+    number = page if isinstance(page, int) else 1
+    return await forgettable_page(
+        request, "These were once true:", replaced, number, lambda label, to: Choice(label, "history", to)
     )
 
 

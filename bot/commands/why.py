@@ -1,9 +1,7 @@
 """A reply's receipt, for the person whom it answered."""
 
-from bot import buttons
 from bot.buttons import Choice
-from bot.commands import views
-from bot.commands.forget import one_button_each
+from bot.commands.forget import forgettable_page
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
@@ -32,19 +30,13 @@ async def show_receipt(request: Request, value: tuple[int, int]) -> Reply:
     held = await receipts.of(request.database, reply.id)
     recalled = await memories.by_ids(request.database, [one for one, yes in held.items() if yes])
     behind = sorted(filter(request.private_audience.may_hear, recalled), key=lambda m: m.at, reverse=True)
-    shown, page, beside = views.paged(behind, page)
-    first = (page - 1) * views.PAGE + 1
-    choices = [
-        *one_button_each(request, shown, first),
-        *(Choice(label, "why", (reply_id, to)) for label, to in beside),
-    ]
     recent = counted(sum(not yes for yes in held.values()), "message")
-    return Reply(
+    heading = (
         f"For that reply I had {recent} of our conversation, and {counted(len(behind), 'memory', 'memories')}"
-        + (":" if behind else "."),
-        items=views.as_items(request, shown, first),
-        buttons=await buttons.offer(request, choices),
-        memories=behind,
+    )
+    heading += ":" if behind else "."
+    return await forgettable_page(
+        request, heading, behind, page, lambda label, to: Choice(label, "why", (reply_id, to))
     )
 
 
