@@ -3,14 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
 
-from bot import admission, buttons, consent, conversation, intake
-from bot.changes import Changes
 from bot.commands import panel, shortcuts
 from bot.commands.table import ACTIONS, find_command, is_command
+from bot.conversation import intake, pipeline
+from bot.errors import explanation
 from bot.events import Command, Event, Message, Outlet, Press, Reply, Shortcut
-from bot.faults import explanation
+from bot.policy import admission, consent
+from bot.replies import buttons
 from bot.request import RefusalError, Request
 from bot.services import Services
+from bot.sync.changes import Changes
 from memory.records import Access, Person, Place, join_key
 from memory.store import places, spaces
 
@@ -28,7 +30,7 @@ class Core:
             if message.addressed and is_command(message.text):
                 await self._command_in_chat(message, outlet)
             else:
-                await conversation.handle(self.services, message, outlet)
+                await pipeline.handle(self.services, message, outlet)
         except Exception as error:
             text = explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):

@@ -4,16 +4,16 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from bot import prompts
-from bot.budget import Payer
-from bot.cleaning import clean
 from bot.events import Event, Press
+from bot.llm import prompts
+from bot.policy.budget import Payer
 from bot.services import Services
+from bot.text.redaction import clean
 from memory.audience import Audience
 from memory.records import Access, Person, Place, Role, Turn
-from memory.store import places, standing
+from memory.store import event_state, places
 from memory.store.database import Database
-from memory.store.standing import Standing
+from memory.store.event_state import Standing
 
 
 class RefusalError(Exception):
@@ -31,7 +31,7 @@ class Request:
     @classmethod
     async def open(cls, services: Services, event: Event) -> Self:
         return cls(
-            services, event, await standing.observe(services.database, event.person, event.place, event.id)
+            services, event, await event_state.observe(services.database, event.person, event.place, event.id)
         )
 
     @property

@@ -7,13 +7,13 @@ from cachetools import LRUCache
 
 from bot.events import Platform
 from bot.learning.topics import Topics
-from bot.lines import Lines
-from bot.model import ChatModel
+from bot.llm.chat import ChatModel
+from bot.policy.queues import Lines
+from bot.policy.rate_limit import Shared
 from bot.settings import Settings
-from bot.shared import Shared
 from memory.erasure import Erasure
 from memory.index.protocol import Embedder
-from memory.priority import Uses
+from memory.recall.priority import Uses
 from memory.recall.search import Recall
 from memory.store.database import Database
 from memory.worker import Worker

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.priority import Priority, priority
+from memory.recall.priority import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts
 from tests.test_erasure import days_ago

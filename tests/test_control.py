@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from adapters.console.session import Answer, Line, Session
-from bot import forget_that
+from bot.conversation import forget_that
 from bot.events import Command, Press, Quoted
 from memory.records import Person, Place
 from tests.chat import files_holding

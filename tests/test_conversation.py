@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.prompt import estimate_tokens
+from bot.conversation.prompt import estimate_tokens
 from tests.standins.model import Gate
 
 pytestmark = pytest.mark.both_databases

@@ -5,7 +5,8 @@ import pytest
 from aiohttp import web
 from sqlalchemy import text
 
-from bot import changes, shared
+from bot.policy import rate_limit
+from bot.sync import changes
 from memory.errors import IndexUnavailableError
 from memory.index.edge import EdgeIndex
 from memory.index.indexer import Indexer
@@ -140,7 +141,7 @@ async def test_redis_carries_limits_and_the_cache_between_processes_and_holds_no
 
 
 async def test_a_forget_holds_through_a_redis_outage(start_chat, model, redis, monkeypatch):
-    monkeypatch.setattr(shared, "REDIS_REST_SECONDS", 0)
+    monkeypatch.setattr(rate_limit, "REDIS_REST_SECONDS", 0)
     async with services.Cable(redis.url) as cable:
         chat = await start_chat(
             REDIS_URL=cable.url, CONFIDANT_RATE_LIMIT="99/hour", CONFIDANT_REPLY_CACHE_SECONDS="600"

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.cleaning import clean
+from bot.text.redaction import clean
 from tests.chat import files_holding
 
 NOISE = "a1B2c3D4e5" * 3

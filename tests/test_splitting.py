@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.splitting import split
+from adapters.common.splitting import split
 
 FENCE = re.compile(r"^ *(`{3,}|~{3,})(py)?$", re.MULTILINE)
 

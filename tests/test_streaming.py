@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.streaming import Stream
+from adapters.common.streaming import Stream
 
 NEVER = 3600
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot import prompts
+from bot.llm import prompts
 from tests.chat import files_holding
 from tests.standins.model import Gate
 

@@ -9,7 +9,7 @@ from adapters.cli.doctor_check import Check, Outcome
 from adapters.cli.setup_file import EnvFile
 from adapters.cli.setup_values import NAMES, SECRETS, in_effect, sift
 from adapters.console.escapes import harmless
-from bot.wording import counted
+from bot.text.wording import counted
 from memory.errors import SetupError
 
 CHECKS = [

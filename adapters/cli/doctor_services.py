@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from pydantic import SecretStr
 
 from adapters.cli.doctor_check import NotCheckedError
-from bot import model
-from bot.embeddings import RemoteEmbedder
+from bot.llm import chat
+from bot.llm.embeddings import RemoteEmbedder
 from bot.settings import Settings
 from memory.errors import SetupError
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
@@ -82,13 +82,13 @@ async def _greet(
     settings: Settings,
     setting: str,
     name: str,
-    call: Callable[[model.ChatModel], Awaitable[model.Completion]],
+    call: Callable[[chat.ChatModel], Awaitable[chat.Completion]],
 ) -> str:
     fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
-    async with model.connect(settings) as client:
+    async with chat.connect(settings) as client:
         try:
-            completion = await call(model.ChatModel(client, name, min(settings.model_timeout, MODEL_SECONDS)))
-        except model.ModelError as error:
+            completion = await call(chat.ChatModel(client, name, min(settings.model_timeout, MODEL_SECONDS)))
+        except chat.ModelError as error:
             raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
     if not completion.text:
         raise SetupError(f"The answer from {name} was empty: {fix}.")

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError
 from adapters.cli import storage, wiring
 from adapters.cli.doctor_check import NotCheckedError
 from bot.settings import Settings
-from bot.wording import counted
+from bot.text.wording import counted
 from memory.errors import SetupError
 from memory.index import documents
 from memory.index.embedder import DEFAULT_MODEL

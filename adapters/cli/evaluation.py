@@ -17,10 +17,10 @@ from rich.progress import track
 from adapters.cli.wiring import open_core
 from adapters.console.session import PLATFORM, Line, Session
 from bot.learning import background, proposals
-from bot.model import ChatModel, Completion, ModelError
+from bot.llm.chat import ChatModel, Completion, ModelError
 from bot.services import Services
 from bot.settings import Settings
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Fact, Person, Place
 from memory.store import facts, jobs, turns
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, inspect, select
 from adapters.cli import logs, storage
 from adapters.cli.wiring import open_core
 from bot.settings import Settings
-from bot.wording import counted
+from bot.text.wording import counted
 from memory import backup as backups
 from memory.errors import SetupError
 from memory.store import jobs as queue

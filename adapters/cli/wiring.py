@@ -12,22 +12,22 @@ from rich.progress import MofNCompleteColumn, Progress
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage
-from bot import model
 from bot.core import Core
-from bot.embeddings import RemoteEmbedder
 from bot.learning import background, summaries
 from bot.learning.topics import Topics
+from bot.llm import chat
+from bot.llm.embeddings import RemoteEmbedder
+from bot.policy.rate_limit import Shared
 from bot.services import Services
 from bot.settings import Settings
-from bot.shared import Shared
-from bot.wording import counted
+from bot.text.wording import counted
 from memory.erasure import Erasure, Retention
 from memory.errors import IndexUnavailableError, SetupError
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
-from memory.priority import Uses
+from memory.recall.priority import Uses
 from memory.recall.search import Recall
 from memory.store import jobs, turns
 from memory.store.migrations import migrate
@@ -102,12 +102,12 @@ def _handlers(services: Services, indexer: Indexer, index: Index) -> dict[str, H
     }
 
 
-async def _models(settings: Settings, stack: AsyncExitStack) -> list[model.ChatModel | None]:
+async def _models(settings: Settings, stack: AsyncExitStack) -> list[chat.ChatModel | None]:
     names = (settings.model, settings.learning_model or settings.model)
     if not any(names):
         return [None, None]
-    client = await stack.enter_async_context(model.connect(settings))
-    return [model.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
+    client = await stack.enter_async_context(chat.connect(settings))
+    return [chat.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
 
 
 async def redis_of(settings: Settings, stack: AsyncExitStack) -> Any:

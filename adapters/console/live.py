@@ -10,9 +10,9 @@ from rich.markdown import Markdown
 from rich.segment import SegmentLines
 from rich.text import Text
 
+from adapters.common.streaming import Stream
 from adapters.console.escapes import harmless
 from adapters.console.session import Answer
-from adapters.streaming import Stream
 from bot.events import Draft
 
 INTERVAL = 0.08

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import discord
 
-from adapters import stopping
+from adapters.common import stopping
 from adapters.discord import interactions
 from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.failures import CALL_FAILURES, describe

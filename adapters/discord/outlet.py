@@ -9,9 +9,9 @@ from typing import Any
 
 import discord
 
+from adapters.common.streaming import Stream
 from adapters.discord.failures import CALL_FAILURES, LOOKUP_FAILURES, describe
 from adapters.discord.rendering import Part, render
-from adapters.streaming import Stream
 from bot.events import Draft, Reply
 
 log = logging.getLogger(__name__)

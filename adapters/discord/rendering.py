@@ -9,9 +9,9 @@ from typing import Any
 
 import discord
 
-from adapters.splitting import split
+from adapters.common.splitting import split
 from bot.events import Button, File, Item, Reply
-from bot.wording import one_line
+from bot.text.wording import one_line
 
 MESSAGE_LIMIT = 2000
 EMBED_LIMIT = 4096

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from adapters.common.splitting import split
 from adapters.slack.api import Payload
 from adapters.slack.markup import escape, escape_markdown, sent_length, unescape
-from adapters.splitting import split
 from bot.events import Button, Item, Reply
 
 # A new post may be longer, but chat.update could then not change it.

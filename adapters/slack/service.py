@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 import aiohttp
 from pydantic import SecretStr
 
-from adapters import stopping
+from adapters.common import stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
 from adapters.slack.files import Downloads

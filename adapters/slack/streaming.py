@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.common.streaming import Stream
 from adapters.slack import layout
 from adapters.slack.api import FAILURES, Payload, describe, error_code, retry_after
-from adapters.streaming import Stream
 from bot.events import Draft, Reply
 
 log = logging.getLogger(__name__)

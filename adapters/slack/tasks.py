@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 from weakref import WeakValueDictionary
 
+from adapters.common.stopping import Unfinished
 from adapters.slack.api import describe
-from adapters.stopping import Unfinished
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,12 @@
 import secrets
 from dataclasses import replace
 
-from bot import admission, answering, buttons, forget_that, intake
-from bot.buttons import Choice
 from bot.commands.spec import Action, Argument, CommandSpec
+from bot.conversation import forget_that, intake, store
 from bot.events import Message, Reply
+from bot.policy import admission
+from bot.replies import buttons
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
 from memory.records import Place
 
@@ -33,7 +35,7 @@ async def ask(command: Request, question: str) -> Reply:
         turn = await intake.keep(request, turn)
     with command.services.lines.waiting_in(line):
         async with line.answering:
-            reply, stored = await answering.answer(request, message, turn)
+            reply, stored = await store.answer(request, message, turn)
     why = (
         [Choice("Why this answer?", "why", (stored.id, 1), keeps_message=True)]
         if stored and reply.memories

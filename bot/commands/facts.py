@@ -3,14 +3,14 @@
 import math
 import re
 
-from bot import buttons
-from bot.buttons import Choice
-from bot.commands import forget, remember, views
+from bot.commands import forget, remember
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Form, Reply
 from bot.learning.claims import claim_of
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
-from bot.wording import counted
+from bot.text.wording import counted
 from memory.records import Access, Fact, Reach
 from memory.store import facts, jobs
 
@@ -33,10 +33,10 @@ async def show_page(request: Request, page: int) -> Reply:
     known = await facts.current(request.database, request.person.key)
     if not known:
         return Reply("I have no facts about you. Save one with /remember.")
-    shown, page, beside = views.paged(known, page)
-    items, choices = await views.fact_items(request, shown), views.change_buttons(shown)
+    shown, page, beside = lists.paged(known, page)
+    items, choices = await lists.fact_items(request, shown), lists.change_buttons(shown)
     choices += [Choice(label, "page", to) for label, to in beside]
-    position = f" (page {page} of {math.ceil(len(known) / views.PAGE)})" if beside else ""
+    position = f" (page {page} of {math.ceil(len(known) / lists.PAGE)})" if beside else ""
     heading = f"I know {counted(len(known), 'fact')} about you{position}:"
     return Reply(heading, items=items, buttons=await buttons.offer(request, choices), memories=known)
 
@@ -61,12 +61,12 @@ async def edit(request: Request, line: str) -> Reply:
 
 async def show_fact(request: Request, fact_id: int) -> Reply:
     fact = await remember.own_fact(request.database, request, fact_id)
-    (where,) = await views.where_used(request, [fact])
+    (where,) = await lists.where_used(request, [fact])
     choices = [Choice("Edit", "edit form", fact.id, opens_form=True), *remember.reach_choices(fact)]
     if fact.reach is not Reach.USUAL and fact.access is not Access.DIRECT:
         choices.append(Choice("As said", "reach", (fact.id, Reach.USUAL)))
     choices.append(Choice("Forget", "preview", [fact.id], danger=True))
-    text = f"Fact {fact.number}, from {views.day(request, fact)}, used {where}:\n{fact.text}"
+    text = f"Fact {fact.number}, from {lists.day(request, fact)}, used {where}:\n{fact.text}"
     return Reply(text, buttons=await buttons.offer(request, choices), memories=[fact])
 
 

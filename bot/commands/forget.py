@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from bot import buttons
-from bot.buttons import Choice
-from bot.commands import views
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.wording import counted
+from bot.text.wording import counted
 from memory import erasure
 from memory.records import Fact, Memory, Turn
 from memory.store import memories
@@ -41,10 +40,10 @@ async def preview_ids(request: Request, ids: list[int]) -> Reply:
 
 async def preview(request: Request, matches: Sequence[Memory]) -> Reply:
     choices = [Choice("Forget", "forget", [memory.id for memory in matches], final=True, danger=True), CANCEL]
-    more = f" Here are the first {views.PAGE}." if len(matches) > views.PAGE else ""
+    more = f" Here are the first {lists.PAGE}." if len(matches) > lists.PAGE else ""
     return Reply(
         f"Forget {_tally(matches)}? It cannot be undone.{more}",
-        items=views.as_items(request, matches[: views.PAGE]),
+        items=lists.as_items(request, matches[: lists.PAGE]),
         buttons=await buttons.offer(request, choices),
         memories=matches,
     )
@@ -57,7 +56,7 @@ async def _closest(request: Request, words: str) -> Reply:
         return Reply("Nothing of yours matches those words, so nothing was forgotten.")
     return Reply(
         "Nothing of yours has all those words, so nothing was forgotten. These come closest:",
-        items=views.as_items(request, own),
+        items=lists.as_items(request, own),
         buttons=await buttons.offer(request, [*_one_button_each(request, own), CANCEL]),
         memories=own,
     )
@@ -67,10 +66,10 @@ async def forgettable_page(
     request: Request, heading: str, listed: Sequence[Memory], page: int, turn_to: Callable[[str, int], Choice]
 ) -> Reply:
     """One page of memories, with a button to forget each of the person's own."""
-    shown, page, beside = views.paged(listed, page)
-    first = (page - 1) * views.PAGE + 1
+    shown, page, beside = lists.paged(listed, page)
+    first = (page - 1) * lists.PAGE + 1
     choices = [*_one_button_each(request, shown, first), *(turn_to(label, to) for label, to in beside)]
-    items = views.as_items(request, shown, first)
+    items = lists.as_items(request, shown, first)
     return Reply(heading, items=items, buttons=await buttons.offer(request, choices), memories=listed)
 
 

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from bot import buttons
-from bot.buttons import Choice
-from bot.commands import pause, profile, search, views
+from bot.commands import pause, profile, search
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Form, Reply
 from bot.learning.topics import OTHER
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.wording import counted, one_line
+from bot.text.wording import counted, one_line
 from memory.records import Fact
 from memory.store import facts
 
@@ -21,16 +21,16 @@ async def panel(request: Request, page: object) -> Reply:
     request = replace(request, in_panel=True)
     known = await facts.current(request.database, request.person.key)
     by_topic = sorted(known, key=lambda fact: (not fact.topic, fact.topic))
-    shown, page, beside = views.paged(by_topic, page if isinstance(page, int) else 1)
+    shown, page, beside = lists.paged(by_topic, page if isinstance(page, int) else 1)
     main = (await request.services.recall.profile(request.private_audience, request.event.at))[:PROFILE_SHOWN]
-    position = f", page {page} of {math.ceil(len(known) / views.PAGE)}" if beside else ""
+    position = f", page {page} of {math.ceil(len(known) / lists.PAGE)}" if beside else ""
     lines = [
         profile.heading(request, known),
         *([f"Most important: {'; '.join(one_line(fact.text, 60) for fact in main)}"] if main else []),
         f"Your memory is {'on' if request.remembering else 'paused'}. I know {counted(len(known), 'fact')}{position}.",
     ]
     choices = [
-        *views.change_buttons(shown),
+        *lists.change_buttons(shown),
         *(Choice(label, "panel", to) for label, to in beside),
         Choice("Search", "panel search form", opens_form=True),
         Choice("Pause" if request.remembering else "Resume", "panel pause", request.remembering),
@@ -39,7 +39,7 @@ async def panel(request: Request, page: object) -> Reply:
     ]
     items = [
         replace(item, group=fact.topic or OTHER)
-        for fact, item in zip(shown, await views.fact_items(request, shown), strict=True)
+        for fact, item in zip(shown, await lists.fact_items(request, shown), strict=True)
     ]
     return Reply("\n".join(lines), items=items, buttons=await buttons.offer(request, choices), memories=shown)
 

@@ -2,9 +2,9 @@
 
 import time
 
-from bot import consent
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
+from bot.policy import consent
 from bot.request import Request
 from memory.store import people
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.buttons import Choice
-from bot.commands import views
 from bot.commands.forget import forgettable_page
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Item, Reply
 from bot.learning.claims import claim_of
+from bot.replies import lists
+from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Fact, FactKind
 from memory.store import facts
 
@@ -29,7 +29,7 @@ async def profile(request: Request, _: str) -> Reply:
     known = await facts.current(request.database, request.person.key)
     main = await request.services.recall.profile(request.private_audience, request.event.at)
     items = [
-        Item(_LABELS.get(fact.category, "About you:"), one_line(fact.text, views.ITEM_CHARACTERS))
+        Item(_LABELS.get(fact.category, "About you:"), one_line(fact.text, lists.ITEM_CHARACTERS))
         for fact in main
     ]
     return Reply(heading(request, known), items=sorted(items, key=lambda item: item.label), memories=main)

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from bot import buttons
-from bot.buttons import Choice
-from bot.commands import views
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
 from bot.learning import keeping
 from bot.learning.statements import classify
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Fact, FactKind, Reach
 from memory.store import claims, facts, jobs, memories
 from memory.store.database import Reader
@@ -54,7 +53,7 @@ async def remember(request: Request, text: str, *, link: str | None = None, dms_
             await claims.attach(transaction, fact.channel, request.event.id, kept.fact.id)
     await request.services.worker.run_now(jobs.INDEX, [kept.fact.id])
     reply = await confirmation(request, kept.fact, "Remembered" if kept.is_new else "Already remembered")
-    replaced = [f"It replaces: {one_line(old.text, views.ITEM_CHARACTERS)}" for old in kept.replaced[:3]]
+    replaced = [f"It replaces: {one_line(old.text, lists.ITEM_CHARACTERS)}" for old in kept.replaced[:3]]
     return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
@@ -83,8 +82,8 @@ def reach_choices(fact: Fact) -> list[Choice]:
 
 
 async def confirmation(request: Request, fact: Fact, opening: str) -> Reply:
-    (where,) = await views.where_used(request, [fact])
-    text = f"{opening}: {one_line(fact.text, views.ITEM_CHARACTERS)}\nI'll use it {where}."
+    (where,) = await lists.where_used(request, [fact])
+    text = f"{opening}: {one_line(fact.text, lists.ITEM_CHARACTERS)}\nI'll use it {where}."
     return Reply(text, buttons=await buttons.offer(request, reach_choices(fact)), memories=[fact])
 
 

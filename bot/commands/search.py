@@ -1,15 +1,15 @@
 """Searching what the bot knows."""
 
-from bot.commands import views
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
+from bot.replies import lists
 from bot.request import Request
 
 
 async def search(request: Request, words: str) -> Reply:
     found = await request.services.recall.search(request.private_audience, words, request.event.at)
     heading = "The best matches:" if found else "I have nothing to search yet."
-    return Reply(heading, items=views.as_items(request, found), memories=found)
+    return Reply(heading, items=lists.as_items(request, found), memories=found)
 
 
 COMMANDS = (

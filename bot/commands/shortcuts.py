@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from bot import admission, consent
-from bot.cleaning import clean
 from bot.commands import remember, why
 from bot.events import Reply, Shortcut
+from bot.policy import admission, consent
 from bot.request import RefusalError, Request
-from bot.wording import one_line
+from bot.text.redaction import clean
+from bot.text.wording import one_line
 from memory.records import Person
 from memory.store import facts, turns
 from memory.store.database import Reader

@@ -1,11 +1,11 @@
 """The table of commands, from which every adapter registers its own."""
 
-from bot.cleaning import clean
 from bot.commands import ask, facts, forget, panel, pause, profile, remember, search, thread, transfer, why
 from bot.commands.admin import channel, limits, oversight, persona
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
+from bot.text.redaction import clean
 
 
 async def _help(request: Request, _: str) -> Reply:

@@ -3,9 +3,9 @@
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
 from bot.request import Request
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Turn
-from memory.store import standing, turns
+from memory.store import event_state, turns
 
 DRAWN_TURNS = 24
 LABEL_WORDS = 5
@@ -36,7 +36,7 @@ def _label(turn: Turn) -> str:
 
 async def start_afresh(request: Request, _: str) -> Reply:
     async with request.database.write() as transaction:
-        await standing.start_afresh(transaction, request.person, request.place)
+        await event_state.start_afresh(transaction, request.person, request.place)
     return Reply("This is a fresh conversation. What I remember about you stays.")
 
 

@@ -5,18 +5,18 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from bot import buttons, consent
-from bot.buttons import Choice
-from bot.commands import views
 from bot.commands.forget import CANCEL
 from bot.commands.remember import SAVED_IMPORTANCE
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import DownloadError, Form, Item, Reply
 from bot.learning.claims import claim_of
+from bot.policy import consent
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
+from bot.text.wording import counted, one_line
 from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
-from bot.wording import counted, one_line
 from memory.records import Fact, FactKind, Place, Reach
 from memory.store import facts, jobs, memories
 from memory.store.database import Reader
@@ -55,12 +55,12 @@ async def start_import(request: Request, pasted: str) -> Reply:
         return Reply("I already have all of that, so there is nothing to import.")
     choices = [Choice("Import", "import", [fact.model_dump(mode="json") for fact in new], final=True), CANCEL]
     known = f" I already have the other {len(offered) - len(new):,}." if len(new) < len(offered) else ""
-    more = f" Here are the first {views.PAGE}." if len(new) > views.PAGE else ""
+    more = f" Here are the first {lists.PAGE}." if len(new) > lists.PAGE else ""
     return Reply(
         f"Import {counted(len(new), 'fact')}, to be used only in DMs?{known}{more}",
         items=[
-            Item(f"{n}.", one_line(fact.text, views.ITEM_CHARACTERS))
-            for n, fact in enumerate(new[: views.PAGE], 1)
+            Item(f"{n}.", one_line(fact.text, lists.ITEM_CHARACTERS))
+            for n, fact in enumerate(new[: lists.PAGE], 1)
         ],
         buttons=await buttons.offer(request, choices, holds_text=True),
     )

@@ -1,11 +1,11 @@
 """A reply's receipt, for the person whom it answered."""
 
-from bot.buttons import Choice
 from bot.commands.forget import forgettable_page
 from bot.commands.spec import Action, CommandSpec
 from bot.events import Reply
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
-from bot.wording import counted
+from bot.text.wording import counted
 from memory.records import Turn
 from memory.store import memories, receipts, turns
 

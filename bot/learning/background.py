@@ -5,15 +5,16 @@ import logging
 from collections.abc import Sequence
 from itertools import groupby
 
-from bot import budget, prompts
-from bot.budget import Payer
 from bot.learning import evidence, keeping, proposals
 from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
 from bot.learning.statements import Statement, statements_in
-from bot.model import ChatMessage, ChatModel, ModelError
+from bot.llm import prompts
+from bot.llm.chat import ChatMessage, ChatModel, ModelError
+from bot.llm.tokens import clip
+from bot.policy import budget
+from bot.policy.budget import Payer
 from bot.services import Services
-from bot.tokens import clip
 from memory.audience import Audience
 from memory.index.documents import stems
 from memory.records import Fact, Person, Place, Turn

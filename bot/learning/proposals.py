@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from bot.cleaning import clean
 from bot.learning import evidence, sensitive
 from bot.learning.statements import Statement, classify
 from bot.services import Services
-from bot.wording import one_line
+from bot.text.redaction import clean
+from bot.text.wording import one_line
 from memory.records import Fact, FactKind, Turn, split_key
 from memory.store import facts
 from memory.words import words_of

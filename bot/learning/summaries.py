@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from bot import budget, prompts
-from bot.budget import Payer
-from bot.context import RECENT_TURNS
+from bot.conversation.context import RECENT_TURNS
 from bot.learning import sensitive
-from bot.model import ChatModel
+from bot.llm import prompts
+from bot.llm.chat import ChatModel
+from bot.llm.tokens import clip
+from bot.policy import budget
+from bot.policy.budget import Payer
 from bot.services import Services
-from bot.tokens import clip
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Access, Place, Summary, Turn
 from memory.store import jobs, memories, receipts, turns
 from memory.words import sentences

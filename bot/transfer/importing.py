@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from bot.cleaning import clean
 from bot.request import RefusalError
+from bot.text.redaction import clean
+from bot.text.wording import one_line
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION
-from bot.wording import one_line
 from memory.records import FactKind
 from memory.store import facts
 from memory.words import WORD

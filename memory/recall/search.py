@@ -9,8 +9,8 @@ from cachetools import LRUCache
 from memory.audience import Audience
 from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
 from memory.index.traits import Traits
-from memory.priority import priority
 from memory.recall import history, ranking, repeats
+from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
 from memory.records import Fact, Memory, Turn

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters import stopping
+from adapters.common import stopping
 from adapters.discord import serve
 from adapters.discord.client import ConfidantClient
 from memory.errors import SetupError

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters import stopping
+from adapters.common import stopping
 from adapters.discord import outlet
 from tests.standins.discord import BOT, SUPPRESS_EMBEDS
 from tests.standins.model import Gate

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from adapters import stopping
+from adapters.common import stopping
 from adapters.slack import streaming
 from tests.standins.model import Gate
 from tests.standins.slack import BOT

@@ -2,12 +2,13 @@
 
 import re
 
-from bot import budget, rules
 from bot.commands.admin import choices
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Item, Reply
+from bot.policy import budget
 from bot.request import RefusalError, Request
-from bot.wording import counted
+from bot.settings import access_lists
+from bot.text.wording import counted
 from memory.store import usage
 
 DAYS_SHOWN = 7
@@ -48,7 +49,7 @@ async def limits(request: Request, line: str) -> Reply:
     what, value = [*line.split(maxsplit=1), ""][:2]
     if value and what.lower() in ("allow", "block", "clear"):
         return await _change_list(request, what.lower(), value)
-    if value and (kind := rules.kind_named(what)) in ("person", "space"):
+    if value and (kind := access_lists.kind_named(what)) in ("person", "space"):
         tokens = _tokens(value)
         shown = "none" if tokens is None else counted(tokens, "token")
         await choices.for_space(request, f"set the {kind} budget to {shown}", **{f"{kind}_budget": tokens})
@@ -67,7 +68,7 @@ def _tokens(text: str) -> int | None:
 
 
 async def _change_list(request: Request, verb: str, value: str) -> Reply:
-    allow, block = rules.parse(request.standing.allow), rules.parse(request.standing.block)
+    allow, block = access_lists.parse(request.standing.allow), access_lists.parse(request.standing.block)
     named = allow | block if (verb, value.lower()) == ("clear", "all") else _entries(value)
     allow = allow | named if verb == "allow" else allow - named
     block = block | named if verb == "block" else block - named
@@ -80,15 +81,15 @@ async def _change_list(request: Request, verb: str, value: str) -> Reply:
     return Reply(_lists(**lists))
 
 
-def _entries(value: str) -> rules.Entries:
+def _entries(value: str) -> access_lists.Entries:
     words = re.findall(r"<[^<>]{0,200}>|[^\s,]+", value)
-    if len(words) == 2 and (kind := rules.kind_named(words[0])):
+    if len(words) == 2 and (kind := access_lists.kind_named(words[0])):
         return frozenset([f"{kind}:{choices.id_in(words[1])}"])
     entries: set[str] = set()
     for word in words:
         kind = next((kind for start, kind in _KINDS_BY_MENTION if word.startswith(start)), None)
         try:
-            entries |= {f"{kind}:{choices.id_in(word)}"} if kind else rules.parse(word)
+            entries |= {f"{kind}:{choices.id_in(word)}"} if kind else access_lists.parse(word)
         except ValueError:
             raise RefusalError(HOW) from None
     return frozenset(entries)

@@ -1,14 +1,13 @@
 """Erasing a person from a space, and the record of what admins did."""
 
-from bot import buttons
-from bot.buttons import Choice
-from bot.commands import views
 from bot.commands.admin import choices
 from bot.commands.forget import CANCEL
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Item, Reply
+from bot.replies import buttons, lists
+from bot.replies.buttons import Choice
 from bot.request import RefusalError, Request
-from bot.wording import counted, one_line
+from bot.text.wording import counted, one_line
 from memory import erasure
 from memory.store import audit
 from memory.store.memories import moment
@@ -51,7 +50,7 @@ async def show_audit(request: Request, _: str) -> Reply:
 async def _audit_page(request: Request, value: tuple[str, int]) -> Reply:
     space, page = value
     _require_admin_of(request, space)
-    shown, _, beside = views.paged(await audit.latest(request.database, space), page)
+    shown, _, beside = lists.paged(await audit.latest(request.database, space), page)
     zone = request.services.settings.timezone
     return Reply(
         "What admins changed here, newest first:" if shown else "No admin has changed anything here.",

@@ -4,7 +4,7 @@ from bot.commands.admin import choices
 from bot.commands.spec import Action, Argument, CommandSpec
 from bot.events import Reply
 from bot.request import RefusalError, Request
-from bot.rules import kind_named
+from bot.settings.access_lists import kind_named
 from memory.store import spaces
 
 MAX_CHARACTERS = 2000

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.cleaning import clean
 from bot.events import Attachment, DownloadError
-from bot.wording import one_line
+from bot.text.redaction import clean
+from bot.text.wording import one_line
 
 MOST = 5
 TEXT_BYTES = 1024 * 1024

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Awaitable, Callable, Collection
 from typing import TypeVar
 
-from bot.cleaning import clean
 from bot.events import Edit
 from bot.request import Request
 from bot.services import Services
+from bot.text.redaction import clean
 from memory.errors import describe
 from memory.records import Mode, Place, join_key
 from memory.store import spaces

@@ -16,7 +16,7 @@ from limits.aio.storage import MemoryStorage, RedisStorage
 from limits.aio.strategies import MovingWindowRateLimiter
 
 from bot.settings import Settings
-from bot.wording import duration
+from bot.text.wording import duration
 from memory.records import Person
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from bot.cleaning import clean
+from bot.llm.thoughts import without_thoughts
+from bot.llm.tokens import estimate_tokens
 from bot.settings import Settings
-from bot.thoughts import without_thoughts
-from bot.tokens import estimate_tokens
+from bot.text.redaction import clean
 from memory.errors import OutageError
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from bot import buttons
-from bot.buttons import Choice
 from bot.events import Reply
+from bot.replies import buttons
+from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.settings import Settings
 from memory.store import people

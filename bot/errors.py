@@ -2,7 +2,7 @@
 
 import logging
 
-from bot.intake import RepeatError
+from bot.conversation.intake import RepeatError
 from bot.request import RefusalError
 from memory.errors import IndexUnavailableError, describe
 from memory.store.faults import storage_fault

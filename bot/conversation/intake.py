@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bot.cleaning import clean
 from bot.events import Message
 from bot.request import Request
 from bot.services import Services
+from bot.text.redaction import clean
 from memory.records import Mode, Place, Role, Turn
 from memory.store import claims, jobs, memories, turns
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from bot.conversation.prompt import Context
 from bot.learning import keeping, proposals
-from bot.model import ChatMessage, ToolCall
-from bot.prompt import Context
+from bot.llm.chat import ChatMessage, ToolCall
 from bot.services import Services
 from memory.records import Fact
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot import budget, prompts
-from bot.model import ChatModel
+from bot.llm import prompts
+from bot.llm.chat import ChatModel
+from bot.llm.tokens import clip
+from bot.policy import budget
 from bot.request import Request
-from bot.tokens import clip
 from memory.audience import Audience
 from memory.errors import describe
 from memory.recall.question import is_pleasantry, shortened, with_what_it_leans_on

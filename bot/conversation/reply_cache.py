@@ -4,8 +4,8 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from bot.context import RECENT_TURNS
-from bot.prompt import Context
+from bot.conversation.context import RECENT_TURNS
+from bot.conversation.prompt import Context
 from bot.request import Request
 from memory.audience import Audience
 from memory.records import Fact, Turn

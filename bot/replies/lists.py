@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import TypeVar
 
-from bot.buttons import Choice
 from bot.events import Item
+from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory.records import Access, Fact, Memory, Reach, Summary
 from memory.store import places
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import TypeVar
 
-from bot import prompts
-from bot.model import ChatMessage
-from bot.tokens import clip, estimate_tokens
-from bot.wording import one_line
+from bot.llm import prompts
+from bot.llm.chat import ChatMessage
+from bot.llm.tokens import clip, estimate_tokens
+from bot.text.wording import one_line
 from memory.records import Fact, Memory, Summary, Turn
 
 M = TypeVar("M", bound=Memory)

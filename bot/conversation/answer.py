@@ -4,11 +4,11 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot import budget, forget_that
+from bot.conversation import forget_that, tools
+from bot.conversation.prompt import Context, Prompt
 from bot.events import Draft
-from bot.learning import tool
-from bot.model import ChatMessage, ChatModel, Completion, ModelError
-from bot.prompt import Context, Prompt
+from bot.llm.chat import ChatMessage, ChatModel, Completion, ModelError
+from bot.policy import budget
 from bot.request import Request
 from memory.audience import Audience
 from memory.records import Reach
@@ -47,14 +47,14 @@ class Writing:
     async def write(self, images: Sequence[str]) -> tuple[str, list[str]]:
         """The answer, and what the person should be told went wrong with it."""
         services, used = self.request.services, self.prompt.context
-        tools = [tool.SAVE_FACT] if services.settings.learns_in_the_moment and used.message.id else []
-        completion = await self._call(self.prompt.messages, tools, images)
+        offered = [tools.SAVE_FACT] if services.settings.learns_in_the_moment and used.message.id else []
+        completion = await self._call(self.prompt.messages, offered, images)
         mishaps = [NO_IMAGES] if completion.skipped_images else []
-        if completion.calls and tools:
-            outcome = await tool.run(services, list(completion.calls.values()), used)
-            refused = any(result["content"] == tool.NOT_SAVED for result in outcome)
+        if completion.calls and offered:
+            outcome = await tools.run(services, list(completion.calls.values()), used)
+            refused = any(result["content"] == tools.NOT_SAVED for result in outcome)
             if refused or not completion.text:
-                completion = await self._call([*self.prompt.messages, *outcome], tools, ())
+                completion = await self._call([*self.prompt.messages, *outcome], offered, ())
             if not completion.text:  # It only called the tool again.
                 return "I could not save that. /remember can." if refused else "Noted.", mishaps
         if not completion.text:

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot import attachments, context, reply_cache
-from bot.attachments import Files
+from bot.conversation import attachments, context, reply_cache
+from bot.conversation.answer import OutdatedError, Writing, check
+from bot.conversation.attachments import Files
+from bot.conversation.prompt import Context, Prompt
 from bot.events import Draft, Message, Reply
+from bot.llm.chat import ModelError
 from bot.metrics import STAGE_SECONDS
-from bot.model import ModelError
-from bot.prompt import Context, Prompt
 from bot.request import Request
-from bot.wording import one_line
-from bot.writing import OutdatedError, Writing, check
+from bot.text.wording import one_line
 from memory.audience import Audience
 from memory.records import Role, Turn
 from memory.store import people, receipts, turns

@@ -2,12 +2,12 @@
 
 import re
 
-from bot import buttons
-from bot.buttons import Choice
 from bot.commands.forget import preview_all, preview_ids
 from bot.events import Reply
+from bot.replies import buttons
+from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.wording import one_line
+from bot.text.wording import one_line
 from memory import erasure
 from memory.index.documents import stems
 from memory.records import Memory, Turn

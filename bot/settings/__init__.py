@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from bot import rules
+from bot.settings import access_lists
 from memory.errors import SetupError
 
 
@@ -50,7 +50,7 @@ def _numbers(value: str) -> list[str]:
 
 
 LowerCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-List = Annotated[rules.Entries, NoDecode, BeforeValidator(rules.parse)]
+List = Annotated[access_lists.Entries, NoDecode, BeforeValidator(access_lists.parse)]
 HttpUrl = Annotated[str, _url("https", "http")]
 SocketUrl = Annotated[str, _url("wss", "ws")]
 

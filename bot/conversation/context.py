@@ -3,11 +3,11 @@
 import asyncio
 import logging
 
-from bot.cleaning import clean
+from bot.conversation import mood, threads
+from bot.conversation.prompt import Context
 from bot.events import Message
-from bot.learning import mood, threads
-from bot.prompt import Context
 from bot.request import Request
+from bot.text.redaction import clean
 from memory.audience import Audience
 from memory.errors import describe
 from memory.records import Access, Memory, Role, Turn

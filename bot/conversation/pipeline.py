@@ -3,10 +3,11 @@
 from contextlib import ExitStack
 from dataclasses import replace
 
-from bot import admission, answering, consent, forget_that, intake
+from bot.conversation import forget_that, intake, store
 from bot.events import Message, Outlet
-from bot.lines import Line
 from bot.metrics import STAGE_SECONDS
+from bot.policy import admission, consent
+from bot.policy.queues import Line
 from bot.request import RefusalError, Request
 from bot.services import Services
 from memory.records import Mode, Role, Turn
@@ -27,7 +28,7 @@ async def handle(services: Services, message: Message, outlet: Outlet) -> None:
                 turn = await intake.keep(request, replace(turn, text=turn.text or ONLY_A_FILE))
         async with line.answering:
             async with outlet.typing():
-                reply, stored = await answering.answer(request, message, turn, outlet.draft)
+                reply, stored = await store.answer(request, message, turn, outlet.draft)
             reply = replace(reply, private=request.place.is_direct)
             reply = await consent.with_notice(request, reply, can_whisper=outlet.can_whisper)
             with STAGE_SECONDS.labels("post").time():

@@ -1,9 +1,10 @@
 """Who may use the bot, and how much. Nothing here stands between a person and /forget, pause or export."""
 
-from bot import budget, rules
-from bot.lines import BUSY, Line
+from bot.policy import budget
+from bot.policy.queues import BUSY, Line
 from bot.request import Request
-from bot.rules import Entries
+from bot.settings import access_lists
+from bot.settings.access_lists import Entries
 
 NOT_ALLOWED = (
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
@@ -29,7 +30,7 @@ async def is_allowed(request: Request) -> bool:
     settings, chosen = request.services.settings, request.standing
     for allow, block in (
         (settings.allow, settings.block),
-        (rules.parse(chosen.allow), rules.parse(chosen.block)),
+        (access_lists.parse(chosen.allow), access_lists.parse(chosen.block)),
     ):
         if (block and await _matches(request, block, blocking=True)) or (
             allow and not await _matches(request, allow)
@@ -47,7 +48,10 @@ async def _matches(request: Request, entries: Entries, *, blocking: bool = False
     if not entries.isdisjoint(names):
         return True
     # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
-    spaces, roles = set() if blocking else rules.ids_of("space", entries), rules.ids_of("role", entries)
+    spaces, roles = (
+        set() if blocking else access_lists.ids_of("space", entries),
+        access_lists.ids_of("role", entries),
+    )
     platform = request.services.platforms.get(place.platform)
     if not (platform and (spaces or roles)):
         return False

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot import metrics
 from bot.services import Services
-from bot.wording import duration
+from bot.text.wording import duration
 from memory.records import Memory
 from memory.store import usage
 

@@ -1,0 +1,1 @@
+"""The model endpoints, token counts and prompt texts."""

@@ -1,0 +1,1 @@
+"""Keeps memory in step with what happens on the platform."""

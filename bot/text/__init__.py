@@ -1,0 +1,1 @@
+"""Text on its way in, and the wording of what goes out."""
