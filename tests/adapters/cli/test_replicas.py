@@ -13,12 +13,12 @@ from bot.settings import Settings
 from memory.errors import SetupError
 from memory.store import jobs, turns
 from memory.worker import Handler
+from tests.adapters.console.test_terminal import PATIENCE, confidant
 from tests.chat import Chat
 from tests.services import query
 from tests.standins.model import Gate
 from tests.standins.qdrant import QdrantStandIn
 from tests.standins.slack import BOT, SlackStandIn
-from tests.test_terminal import PATIENCE, confidant
 
 PEOPLE = [f"U{number}" for number in range(8)]
 

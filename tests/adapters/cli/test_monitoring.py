@@ -12,11 +12,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from adapters.cli.monitoring import Monitor
 from bot.settings import Settings
 from memory.errors import SetupError
+from tests.adapters.cli.test_run import logged, unproxied
+from tests.adapters.console.test_terminal import confidant
 from tests.standins.discord import DiscordStandIn
 from tests.standins.model import Gate
 from tests.standins.slack import SlackStandIn
-from tests.test_run import logged, unproxied
-from tests.test_terminal import confidant
 
 
 @pytest.fixture

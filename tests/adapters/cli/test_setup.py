@@ -15,10 +15,10 @@ from aiohttp import web
 from adapters.cli.setup_file import EnvFile
 from adapters.slack.manifest import manifest_json
 from bot.settings import load_settings
+from tests.adapters.console.test_interactive import terminal
+from tests.adapters.console.test_terminal import confidant
 from tests.standins.discord import BOT, TOKEN, DiscordStandIn
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
-from tests.test_interactive import terminal
-from tests.test_terminal import confidant
 
 ENV = Path(".env")
 
@@ -35,7 +35,7 @@ async def shell(slack):
     async with DiscordStandIn() as discord:
         yield {
             **os.environ,
-            "PYTHONPATH": str(Path(__file__).parent.parent),
+            "PYTHONPATH": str(Path(__file__).parents[3]),
             "DISCORD_API_URL": discord.environment["DISCORD_API_URL"],
             "SLACK_API_URL": slack.environment["SLACK_API_URL"],
         }

@@ -15,7 +15,7 @@ from bot.settings import Settings
 from memory.errors import SetupError
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, PATIENCE
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 BUILT_IN = {"/status", "/remind", "/search", "/topic", "/invite", "/leave", "/mute", "/who", "/away", "/help"}
 
 

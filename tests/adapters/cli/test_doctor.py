@@ -16,9 +16,9 @@ from adapters.console.session import Line, Session
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
+from tests.adapters.console.test_terminal import confidant
 from tests.standins.discord import TOKEN, DiscordStandIn, respond
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
-from tests.test_terminal import confidant
 
 
 class Discord(DiscordStandIn):

@@ -8,10 +8,10 @@ import adapters.slack
 from adapters.cli import serving
 from bot.settings import Settings
 from memory.errors import SetupError
+from tests.adapters.console.test_terminal import confidant
 from tests.standins.discord import TOKEN, DiscordStandIn
 from tests.standins.model import Gate
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
-from tests.test_terminal import confidant
 
 
 def unproxied(environment):

@@ -5,8 +5,8 @@ import pytest
 from memory.recall.priority import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts
-from tests.test_erasure import days_ago
-from tests.test_learning import fact, tell
+from tests.bot.learning.test_learning import fact, tell
+from tests.memory.test_erasure import days_ago
 
 pytestmark = pytest.mark.both_databases
 

@@ -7,8 +7,8 @@ from memory import erasure
 from memory.index.edge import EdgeIndex
 from memory.records import Access, Place
 from tests.chat import files_holding
+from tests.memory.index.test_index import EAST, TEA, entry
 from tests.standins.model import Gate
-from tests.test_index import EAST, TEA, entry
 
 pytestmark = pytest.mark.both_databases
 

@@ -6,9 +6,9 @@ import pytest
 
 from adapters.common import stopping
 from adapters.slack import streaming
+from tests.adapters.slack.test_output import PING
 from tests.standins.model import Gate
 from tests.standins.slack import BOT
-from tests.test_slack.test_output import PING
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
+from tests.adapters.console.test_terminal import PATIENCE, confidant
 from tests.standins.model import Gate
-from tests.test_terminal import PATIENCE, confidant
 
 RETITLE, CLEAR = "\x1b]0;title\x07", "\x1b[2J"
 
