@@ -7,7 +7,7 @@ from bot.commands import panel, shortcuts
 from bot.commands.table import ACTIONS, find_command, is_command
 from bot.conversation import intake, pipeline
 from bot.errors import explanation
-from bot.events import Command, Event, Message, Outlet, Press, Reply, Shortcut
+from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, Shortcut
 from bot.policy import admission, consent
 from bot.replies import buttons
 from bot.request import RefusalError, Request
@@ -23,6 +23,13 @@ class Core:
         self.platforms = services.platforms
         self.changes = Changes(services)
         self.connected: dict[str, Callable[[], bool]] = {}  # Each adapter says here whether its socket is up.
+
+    def attach(self, name: str, platform: Platform) -> None:
+        """Give the core a platform to put its questions to."""
+        self.services.platforms[name] = platform
+
+    def detach(self, name: str) -> None:
+        self.services.platforms.pop(name, None)
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""

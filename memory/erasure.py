@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
 from memory.records import Access, Fact, Memory, Person, Place, Reach, Role, Summary, join_key
 from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns, usage
-from memory.store.database import Database, Reader, Transaction, in_batches
+from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among, ids_where
 from memory.words import fold
@@ -32,14 +32,14 @@ class Retention(NamedTuple):
     fact_days: float | None = None
 
 
-async def containing(sql: Reader, person: Person, words: str) -> list[Memory]:
+async def containing(sql: Sql, person: Person, words: str) -> list[Memory]:
     """A person's memories that hold every one of the words, taken literally."""
     wanted = set(fold(words).split())
     texts = ((memory, fold(memory.text)) for memory in await memories.owned_by(sql, person.key))
     return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
 
 
-async def said_in_space(sql: Reader, place: Place, person_id: str) -> list[int]:
+async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
     """In its channels only: on Slack a DM is in the workspace too, and is no admin's business."""
     theirs = columns.owner.endswith(f"/{join_key(person_id)}", autoescape=True)
     where = (columns.space == place.space_key, columns.access != Access.DIRECT, theirs)
@@ -185,7 +185,7 @@ class Erasure:
         self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
 
 
-async def _copies_of(sql: Reader, ids: Collection[int]) -> set[int]:
+async def _copies_of(sql: Sql, ids: Collection[int]) -> set[int]:
     """The facts that were learned from these messages, and are the whole message word for word."""
     message = schema.memories.alias("message").c
     said = select(message.text).where(message.id == columns.turn_id).scalar_subquery()

@@ -12,7 +12,7 @@ from bot.request import RefusalError, Request
 from bot.text.wording import one_line
 from memory.records import Fact, FactKind, Reach
 from memory.store import claims, facts, jobs, memories
-from memory.store.database import Reader
+from memory.store.database import Sql
 
 GONE = "That fact has been forgotten or edited, so nothing changed."
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
@@ -57,7 +57,7 @@ async def remember(request: Request, text: str, *, link: str | None = None, dms_
     return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
-async def own_fact(sql: Reader, request: Request, fact_id: int) -> Fact:
+async def own_fact(sql: Sql, request: Request, fact_id: int) -> Fact:
     fact = next(iter(await memories.by_ids(sql, [fact_id])), None)
     if not isinstance(fact, Fact) or fact.owner != request.person.key:
         raise RefusalError(GONE)

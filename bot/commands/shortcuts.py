@@ -11,7 +11,7 @@ from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory.records import Person
 from memory.store import facts, turns
-from memory.store.database import Reader
+from memory.store.database import Sql
 from memory.words import fold
 
 SUGGESTIONS = 25  # Discord's limit, as is 100 characters each.
@@ -51,7 +51,7 @@ SHORTCUTS = {
 }
 
 
-async def suggestions(sql: Reader, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
+async def suggestions(sql: Sql, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
     wanted = fold(clean(typed)).split()
     found = []
     for fact in reversed(await facts.current(sql, person.key)):

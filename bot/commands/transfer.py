@@ -19,7 +19,7 @@ from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
 from memory.records import Fact, FactKind, Place, Reach
 from memory.store import facts, jobs, memories
-from memory.store.database import Reader
+from memory.store.database import Sql
 from memory.words import fold
 
 INDEXED_AT_ONCE = 100
@@ -95,7 +95,7 @@ async def _download(request: Request) -> bytes:
     return data
 
 
-async def _unknown(sql: Reader, request: Request, offered: list[Imported]) -> list[Imported]:
+async def _unknown(sql: Sql, request: Request, offered: list[Imported]) -> list[Imported]:
     known = await facts.current(sql, request.person.key)
     seen = {_gist(fact.text) for fact in known}
     new = list({_gist(fact.text): fact for fact in offered if _gist(fact.text) not in seen}.values())

@@ -13,7 +13,7 @@ from bot.request import Request
 from memory.audience import Audience
 from memory.records import Reach
 from memory.store import memories
-from memory.store.database import Reader
+from memory.store.database import Sql
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class OutdatedError(Exception):
     """Something in the prompt has been erased or narrowed."""
 
 
-async def check(sql: Reader, audience: Audience, used: Context) -> None:
+async def check(sql: Sql, audience: Audience, used: Context) -> None:
     held = used.stored
     now = await memories.reaches(sql, (memory.id for memory in held))
     for memory in held:

@@ -6,7 +6,7 @@ from memory.index.protocol import Embedder, Entry, Index
 from memory.index.traits import Traits
 from memory.records import Turn
 from memory.store import jobs, marks, memories
-from memory.store.database import Database, Reader
+from memory.store.database import Database, Sql
 
 COMPACT_WITHIN_SECONDS = 20 * 3600
 
@@ -34,7 +34,7 @@ class Indexer:
             await marks.put(transaction, marks.REBUILDING, "yes")
             await self._index.reset(stamp, self._embedder.dimensions)
 
-    async def _is_whole(self, sql: Reader) -> bool:
+    async def _is_whole(self, sql: Sql) -> bool:
         """An index can open and still lack points, after a power cut, a partial copy or a crash in `open`."""
         due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
         return await self._index.count() >= due

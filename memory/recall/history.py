@@ -8,13 +8,13 @@ from memory.index.documents import stems
 from memory.recall.question import Question
 from memory.records import Fact, Memory
 from memory.store import memories
-from memory.store.database import Reader
+from memory.store.database import Sql
 
 LONGEST_HISTORY = 50
 
 
 async def current_first(
-    sql: Reader, ranked: Sequence[Memory], audience: Audience, question: Question
+    sql: Sql, ranked: Sequence[Memory], audience: Audience, question: Question
 ) -> list[Memory]:
     """An outdated fact, or the message that it came from, follows the fact that replaced it."""
     ordered: dict[int, Memory] = {}
@@ -33,7 +33,7 @@ async def current_first(
     return list(ordered.values())
 
 
-async def _current(sql: Reader, memory: Memory) -> Memory | None:
+async def _current(sql: Sql, memory: Memory) -> Memory | None:
     for _ in range(LONGEST_HISTORY):
         if not memory.replaced_by:
             return memory

@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import insert, select
 
-from memory.store.database import Reader, Rows, Transaction
+from memory.store.database import Rows, Sql, Transaction
 from memory.store.schema import audit
 
 SHOWN = 200
@@ -16,7 +16,7 @@ async def add(transaction: Transaction, space: str, actor: str, change: str) -> 
     )
 
 
-async def latest(sql: Reader, space: str) -> Rows:
+async def latest(sql: Sql, space: str) -> Rows:
     return await sql.fetch(
         select(audit).where(audit.c.space == space).order_by(audit.c.id.desc()).limit(SHOWN)
     )

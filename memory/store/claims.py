@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, select, text, update
 
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Sql, Transaction, hot
 from memory.store.schema import claims
 
 COMMAND_CLAIM_SECONDS = 30 * 86400
@@ -38,13 +38,13 @@ async def attach(transaction: Transaction, channel: str, message_id: str, memory
     await transaction.execute(update(claims).where(*where).values(memory_id=memory_id, expires_at=None))
 
 
-async def memory_ids(sql: Reader, platform: str, channel: str | None, message_ids: Iterable[str]) -> set[int]:
+async def memory_ids(sql: Sql, platform: str, channel: str | None, message_ids: Iterable[str]) -> set[int]:
     within = claims.c.channel == channel if channel else claims.c.channel.startswith(f"{platform}/")
     where = (within, claims.c.message_id.in_(message_ids), claims.c.memory_id.is_not(None))
     return {row.memory_id for row in await sql.fetch(select(claims.c.memory_id).where(*where))}
 
 
-async def exists(sql: Reader, channel: str, message_id: str) -> bool:
+async def exists(sql: Sql, channel: str, message_id: str) -> bool:
     where = (claims.c.channel == channel, claims.c.message_id == message_id)
     return bool(await sql.fetch(select(claims.c.channel).where(*where)))
 

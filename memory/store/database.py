@@ -28,7 +28,7 @@ def in_batches(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
         yield batch
 
 
-class Reader(Protocol):
+class Sql(Protocol):
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows: ...
 
 

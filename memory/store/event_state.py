@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, exists, func, literal_column, select
 
 from memory.records import Access, Mode, Person, Place
 from memory.store import places
-from memory.store.database import Database, Reader, Transaction, hot
+from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.marks import put as put_mark
 from memory.store.memories import moment
 from memory.store.schema import channels, claims, marks, memories, people, spaces
@@ -71,7 +71,7 @@ async def observe(database: Database, person: Person, place: Place, event_id: st
         return await read(transaction, person, place, event_id)
 
 
-async def read(sql: Reader, person: Person, place: Place, event_id: str | None = None) -> Standing:
+async def read(sql: Sql, person: Person, place: Place, event_id: str | None = None) -> Standing:
     (row,) = await sql.fetch(
         _STANDING,
         {

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 from memory.audience import Audience
 from memory.records import Access, Fact, Memory, Reach
 from memory.store import jobs, memories, people
-from memory.store.database import Reader, Transaction, hot, in_batches
+from memory.store.database import Sql, Transaction, hot, in_batches
 from memory.store.memories import columns, read
 from memory.store.schema import memories as table
 
@@ -57,30 +57,30 @@ async def add_many(transaction: Transaction, owner: str, new: Sequence[Fact]) ->
     return ids
 
 
-async def learned_from(sql: Reader, turn_id: int) -> list[Fact]:
+async def learned_from(sql: Sql, turn_id: int) -> list[Fact]:
     return await read(sql, Fact, select(table).where(columns.turn_id == turn_id))
 
 
-async def current(sql: Reader, owner: str) -> list[Fact]:
+async def current(sql: Sql, owner: str) -> list[Fact]:
     return await read(sql, Fact, select(table).where(_current(owner)).order_by(columns.number))
 
 
-async def count(sql: Reader, owner: str) -> int:
+async def count(sql: Sql, owner: str) -> int:
     return await memories.count(sql, _current(owner))
 
 
-async def has_room(sql: Reader, owner: str) -> bool:
+async def has_room(sql: Sql, owner: str) -> bool:
     """Counting reads every fact, so it is left until the person has had that many."""
     person = await people.find(sql, owner)
     return not person or person.facts_numbered < MAX_PER_PERSON or await count(sql, owner) < MAX_PER_PERSON
 
 
-async def replaced(sql: Reader, owner: str) -> list[Fact]:
+async def replaced(sql: Sql, owner: str) -> list[Fact]:
     where = (columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_not(None))
     return await read(sql, Fact, select(table).where(*where).order_by(columns.replaced_at.desc()))
 
 
-async def about(sql: Reader, owner: str, subject: str, *, or_id: int | None) -> list[Fact]:
+async def about(sql: Sql, owner: str, subject: str, *, or_id: int | None) -> list[Fact]:
     """The newest current facts on a subject, and one more by its id."""
     where = (columns.subject == subject, columns.owner == owner, columns.replaced_at.is_(None))
     found = await read(sql, Fact, select(table).where(*where).order_by(columns.id.desc()).limit(COMPARED))
@@ -107,12 +107,12 @@ async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
     await memories.mark(transaction, ids, replaced_at=by.at.timestamp(), replaced_by=by.id)
 
 
-async def by_number(sql: Reader, owner: str, number: int) -> Fact | None:
+async def by_number(sql: Sql, owner: str, number: int) -> Fact | None:
     found = await read(sql, Fact, select(table).where(_current(owner), columns.number == number))
     return found[0] if found else None
 
 
-async def most_important(sql: Reader, audience: Audience, limit: int) -> list[Fact]:
+async def most_important(sql: Sql, audience: Audience, limit: int) -> list[Fact]:
     values: dict[str, object] = {"owner": audience.person.key, "limit": limit}
     if not audience.alone:
         values.update(here=audience.place.channel_key, era=0, open=list(audience.still_open))
@@ -132,7 +132,7 @@ async def hand_back(transaction: Transaction, fact_id: int) -> None:
     )
 
 
-async def with_earlier_versions(sql: Reader, ids: Collection[int]) -> list[Memory]:
+async def with_earlier_versions(sql: Sql, ids: Collection[int]) -> list[Memory]:
     """These memories, and all that they replaced, however long ago."""
     versions, found = set(ids), set(ids)
     while found := await memories.ids_among(sql, columns.replaced_by, found) - versions:

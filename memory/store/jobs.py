@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import Executable, bindparam, delete, func, select, text, update
 
-from memory.store.database import Reader, Rows, Transaction, hot
+from memory.store.database import Rows, Sql, Transaction, hot
 from memory.store.schema import jobs
 
 INDEX = "index"
@@ -135,7 +135,7 @@ async def release_all(transaction: Transaction) -> None:
     await transaction.execute(update(jobs).where(jobs.c.leased_until > 0).values(leased_until=0))
 
 
-async def due_kinds(sql: Reader, kinds: tuple[str, ...]) -> list[str]:
+async def due_kinds(sql: Sql, kinds: tuple[str, ...]) -> list[str]:
     (row,) = await sql.fetch(_which_are_due(kinds), {"now": time.time()})
     return [kind for kind, due in zip(kinds, row, strict=True) if due]
 
@@ -147,14 +147,14 @@ def _which_are_due(kinds: tuple[str, ...]) -> Executable:
     return hot(select(*(select(jobs.c.key).where(jobs.c.kind == k, *ready).exists().label(k) for k in kinds)))
 
 
-async def keys_of(sql: Reader, kind: str) -> list[str]:
+async def keys_of(sql: Sql, kind: str) -> list[str]:
     return [
         row.key
         for row in await sql.fetch(select(jobs.c.key).where(jobs.c.kind == kind).order_by(jobs.c.due_at))
     ]
 
 
-async def overview(sql: Reader) -> Rows:
+async def overview(sql: Sql) -> Rows:
     alive, is_due = jobs.c.attempts < MAX_ATTEMPTS, jobs.c.due_at <= time.time()
     counts = select(
         jobs.c.kind,
@@ -166,7 +166,7 @@ async def overview(sql: Reader) -> Rows:
     return await sql.fetch(counts.group_by(jobs.c.kind).order_by(jobs.c.kind))
 
 
-async def set_aside(sql: Reader, limit: int) -> Rows:
+async def set_aside(sql: Sql, limit: int) -> Rows:
     return await sql.fetch(select(jobs).where(jobs.c.attempts >= MAX_ATTEMPTS).limit(limit))
 
 
@@ -176,9 +176,9 @@ async def retry_set_aside(transaction: Transaction) -> int:
     )
 
 
-async def ping(sql: Reader) -> Rows:
+async def ping(sql: Sql) -> Rows:
     return await sql.fetch(select(jobs.c.kind).limit(1))
 
 
-async def count(sql: Reader, kind: str) -> int:
+async def count(sql: Sql, kind: str) -> int:
     return int((await sql.fetch(select(func.count()).where(jobs.c.kind == kind)))[0][0])

@@ -4,13 +4,13 @@ import secrets
 
 from sqlalchemy import delete, select
 
-from memory.store.database import Database, Reader, Transaction
+from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import marks
 
 REBUILDING = "rebuilding"
 
 
-async def get(sql: Reader, name: str) -> str | None:
+async def get(sql: Sql, name: str) -> str | None:
     rows = await sql.fetch(select(marks.c.value).where(marks.c.name == name))
     return rows[0].value if rows else None
 

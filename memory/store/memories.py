@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, 
 
 from memory.records import Access, Fact, FactKind, Memory, Person, Place, Reach, Role, Summary, Turn
 from memory.store import jobs
-from memory.store.database import Reader, Transaction, Values, hot, in_batches
+from memory.store.database import Sql, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
 
 M = TypeVar("M", bound=Memory)
@@ -61,7 +61,7 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
     return record
 
 
-async def read(sql: Reader, kind: type[M], statement: Executable, values: Values | None = None) -> list[M]:
+async def read(sql: Sql, kind: type[M], statement: Executable, values: Values | None = None) -> list[M]:
     records = map(to_record, await sql.fetch(statement, values))
     return [record for record in records if isinstance(record, kind)]
 
@@ -70,7 +70,7 @@ async def add(transaction: Transaction, memory: Memory) -> int:
     return int((await transaction.fetch(_INSERT, to_values(memory)))[0].id)
 
 
-async def by_ids(sql: Reader, ids: Collection[int]) -> list[Memory]:
+async def by_ids(sql: Sql, ids: Collection[int]) -> list[Memory]:
     if len(ids) <= 50:
         return await by_ids_or_slots(sql, ids, [])
     return [
@@ -78,26 +78,26 @@ async def by_ids(sql: Reader, ids: Collection[int]) -> list[Memory]:
     ]
 
 
-async def by_ids_or_slots(sql: Reader, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
+async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
     return await read(sql, Memory, _BY_IDS_OR_SLOTS, {"ids": list(ids), "slots": list(slots)})
 
 
-async def reaches(sql: Reader, ids: Iterable[int]) -> dict[int, str]:
+async def reaches(sql: Sql, ids: Iterable[int]) -> dict[int, str]:
     """Of those that are still there. Nothing else that decides who may hear a memory ever changes."""
     return dict(map(tuple, await sql.fetch(_REACHES, {"ids": list(ids)})))
 
 
-async def owned_by(sql: Reader, owner: str) -> list[Memory]:
+async def owned_by(sql: Sql, owner: str) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
 
 
-async def held_about(sql: Reader, person: Person) -> list[Memory]:
+async def held_about(sql: Sql, person: Person) -> list[Memory]:
     """Their own memories, and all of their DM."""
     theirs = or_(columns.owner == person.key, columns.channel == Place.direct(person).channel_key)
     return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
 
 
-async def last_said(sql: Reader, owner: str, place: Place) -> list[Memory]:
+async def last_said(sql: Sql, owner: str, place: Place) -> list[Memory]:
     """A person's latest message or saved fact in a channel, if there is one."""
     where = (columns.owner == owner, columns.channel == place.channel_key, columns.learned.is_not(True))
     return await read(sql, Memory, select(memories).where(*where).order_by(columns.id.desc()).limit(1))
@@ -114,17 +114,17 @@ async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> N
     await transaction.execute(update(memories).where(columns.id.in_(ids)).values(**values))
 
 
-async def ids_where(sql: Reader, *conditions: ColumnElement[bool]) -> list[int]:
+async def ids_where(sql: Sql, *conditions: ColumnElement[bool]) -> list[int]:
     return [row.id for row in await sql.fetch(select(columns.id).where(*conditions))]
 
 
 async def ids_among(
-    sql: Reader, column: ColumnElement[Any], values: Iterable[object], *conditions: ColumnElement[bool]
+    sql: Sql, column: ColumnElement[Any], values: Iterable[object], *conditions: ColumnElement[bool]
 ) -> set[int]:
     return {
         one for batch in in_batches(values) for one in await ids_where(sql, column.in_(batch), *conditions)
     }
 
 
-async def count(sql: Reader, *conditions: ColumnElement[bool]) -> int:
+async def count(sql: Sql, *conditions: ColumnElement[bool]) -> int:
     return int((await sql.fetch(select(func.count()).select_from(memories).where(*conditions)))[0][0])

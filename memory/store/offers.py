@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, insert, select
 
 from memory.store import jobs
-from memory.store.database import Reader, Transaction
+from memory.store.database import Sql, Transaction
 from memory.store.schema import offers
 
 
@@ -20,7 +20,7 @@ async def add(
     return token
 
 
-async def find(sql: Reader, token: str) -> tuple[str, list[Any]] | None:
+async def find(sql: Sql, token: str) -> tuple[str, list[Any]] | None:
     """An offer's owner and choices, unless it has expired or was used up."""
     rows = await sql.fetch(select(offers).where(offers.c.token == token, offers.c.expires_at > time.time()))
     return (rows[0].owner, rows[0].choices) if rows else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, select
 
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Sql, Transaction, hot
 from memory.store.schema import people
 
 _PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
@@ -30,15 +30,15 @@ async def take_fact_numbers(transaction: Transaction, key: str, count: int = 1) 
     return range(last - count + 1, last + 1)
 
 
-async def find(sql: Reader, key: str) -> Row[*tuple[Any, ...]] | None:
+async def find(sql: Sql, key: str) -> Row[*tuple[Any, ...]] | None:
     return next(iter(await sql.fetch(select(people).where(people.c.key == key))), None)
 
 
-async def has_paused(sql: Reader, key: str) -> bool:
+async def has_paused(sql: Sql, key: str) -> bool:
     return bool(await sql.fetch(_PAUSED, {"key": key}))
 
 
-async def may_be_quoted(sql: Reader, key: str, at: datetime, *, by_default: bool) -> bool:
+async def may_be_quoted(sql: Sql, key: str, at: datetime, *, by_default: bool) -> bool:
     """Whether something that they said then may be read from the platform."""
     if (person := await find(sql, key)) is None:
         return by_default

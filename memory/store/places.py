@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sqlalchemy import bindparam, exists, select, update
 
 from memory.records import Access, Person, Place, split_key
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Sql, Transaction, hot
 from memory.store.schema import channels, memories
 
 _OPEN_SOURCES = hot(
@@ -34,12 +34,12 @@ async def record(transaction: Transaction, place: Place) -> None:
     await transaction.execute(change.values(access=access, name=place.name or channels.c.name))
 
 
-async def last_access(sql: Reader, place: Place) -> Access | None:
+async def last_access(sql: Sql, place: Place) -> Access | None:
     rows = await sql.fetch(select(channels.c.access).where(channels.c.key == place.channel_key))
     return Access(rows[0].access) if rows else None
 
 
-async def open_sources(sql: Reader, person: Person, place: Place) -> list[Place]:
+async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
     """The channels of this space, open when last seen, in which a person has memories."""
     rows = await sql.fetch(_OPEN_SOURCES, {"space": place.space_key, "owner": person.key})
     return [
@@ -47,7 +47,7 @@ async def open_sources(sql: Reader, person: Person, place: Place) -> list[Place]
     ]
 
 
-async def describe(sql: Reader, keys: Iterable[str]) -> dict[str, tuple[str, Access]]:
+async def describe(sql: Sql, keys: Iterable[str]) -> dict[str, tuple[str, Access]]:
     """The name and access of each of these channels that is still known."""
     rows = await sql.fetch(select(channels).where(channels.c.key.in_(set(keys))))
     return {row.key: (row.name, Access(row.access)) for row in rows}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import insert, select
 
-from memory.store.database import Reader, Transaction, in_batches
+from memory.store.database import Sql, Transaction, in_batches
 from memory.store.schema import receipts
 
 
@@ -16,7 +16,7 @@ async def add(
         await transaction.execute(insert(receipts), rows)
 
 
-async def holders_of(sql: Reader, memory_ids: Iterable[int]) -> set[int]:
+async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:
     """Whatever held one of these, or held something that did, however far that goes."""
     found: set[int] = set()
     for batch in in_batches(memory_ids):
@@ -28,7 +28,7 @@ async def holders_of(sql: Reader, memory_ids: Iterable[int]) -> set[int]:
     return found
 
 
-async def of(sql: Reader, holder_id: int) -> dict[int, bool]:
+async def of(sql: Sql, holder_id: int) -> dict[int, bool]:
     """Each memory that it held, and whether that was recalled rather than merely recent."""
     rows = await sql.fetch(select(receipts).where(receipts.c.holder_id == holder_id))
     return {row.memory_id: row.recalled for row in rows}

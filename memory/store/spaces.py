@@ -5,7 +5,7 @@ import time
 from sqlalchemy import bindparam, delete, func, select, update
 
 from memory.records import split_key
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Sql, Transaction, hot
 from memory.store.schema import audit, channels, spaces, usage
 
 _BASE_ROLE = hot(select(spaces.c.base_role).where(spaces.c.key == bindparam("key")))
@@ -16,7 +16,7 @@ async def choose(transaction: Transaction, key: str, **choices: object) -> None:
     await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=choices))
 
 
-async def base_role(sql: Reader, key: str) -> str | None:
+async def base_role(sql: Sql, key: str) -> str | None:
     return next((row.base_role for row in await sql.fetch(_BASE_ROLE, {"key": key})), None)
 
 
@@ -31,11 +31,11 @@ async def note_joined(transaction: Transaction, key: str) -> None:
     await transaction.execute(update(spaces).where(spaces.c.key == key).values(left_at=None))
 
 
-async def left_before(sql: Reader, when: float) -> list[str]:
+async def left_before(sql: Sql, when: float) -> list[str]:
     return [row.key for row in await sql.fetch(select(spaces.c.key).where(spaces.c.left_at < when))]
 
 
-async def known(sql: Reader, platform: str) -> set[str]:
+async def known(sql: Sql, platform: str) -> set[str]:
     """The ids of the spaces in which a channel has been seen."""
     keys = (split_key(row.space) for row in await sql.fetch(select(channels.c.space).distinct()))
     return {space for of_platform, space in keys if of_platform == platform}

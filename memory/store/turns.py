@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, case, func, insert, or_, 
 from memory.audience import Audience
 from memory.records import SLOT_BITS, Place, Role, Turn
 from memory.store import jobs
-from memory.store.database import Reader, Transaction, hot
+from memory.store.database import Sql, Transaction, hot
 from memory.store.memories import columns, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
@@ -94,7 +94,7 @@ async def add(transaction: Transaction, turn: Turn) -> Turn:
     return replace(turn, id=row.id, slot=row.slot)
 
 
-async def recent(sql: Reader, place: Place, *, before: int | None, at: datetime, limit: int) -> list[Turn]:
+async def recent(sql: Sql, place: Place, *, before: int | None, at: datetime, limit: int) -> list[Turn]:
     """The last turns of a conversation, oldest first."""
     values = {
         "conversation": place.conversation_key,
@@ -105,17 +105,17 @@ async def recent(sql: Reader, place: Place, *, before: int | None, at: datetime,
     return sorted(await read(sql, Turn, _RECENT, values), key=lambda turn: turn.first_id or turn.id)
 
 
-async def by_message_id(sql: Reader, channel: str, message_id: str) -> Turn | None:
+async def by_message_id(sql: Sql, channel: str, message_id: str) -> Turn | None:
     found = await read(sql, Turn, _BY_MESSAGE_ID, {"channel": channel, "message_id": message_id})
     return found[0] if found else None
 
 
-async def answers_to(sql: Reader, turn: Turn) -> list[Turn]:
+async def answers_to(sql: Sql, turn: Turn) -> list[Turn]:
     where = (columns.answers == turn.owner, columns.id > turn.id, columns.parent_id == turn.id)
     return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
 
 
-async def latest_reply(sql: Reader, owner: str, place: Place) -> Turn | None:
+async def latest_reply(sql: Sql, owner: str, place: Place) -> Turn | None:
     """Anywhere in the channel unless a thread is named, because Slack's commands cannot name one."""
     here: ColumnElement[bool] = columns.channel == place.channel_key
     if place.thread:
@@ -124,19 +124,19 @@ async def latest_reply(sql: Reader, owner: str, place: Place) -> Turn | None:
     return next(iter(await read(sql, Turn, latest)), None)
 
 
-async def to_learn_from(sql: Reader, owner: str, channel: str) -> list[Turn]:
+async def to_learn_from(sql: Sql, owner: str, channel: str) -> list[Turn]:
     where = (columns.to_learn == true(), columns.owner == owner, columns.channel == channel)
     return await read(sql, Turn, select(memories).where(*where).order_by(columns.id))
 
 
-async def to_summarise(sql: Reader, conversation: str) -> list[Turn]:
+async def to_summarise(sql: Sql, conversation: str) -> list[Turn]:
     where = (columns.to_summarise == true(), columns.conversation == conversation)
     return await read(
         sql, Turn, select(memories).where(*where).order_by(func.coalesce(columns.first_id, columns.id))
     )
 
 
-async def own_latest(sql: Reader, audience: Audience, before: int, limit: int) -> list[Turn]:
+async def own_latest(sql: Sql, audience: Audience, before: int, limit: int) -> list[Turn]:
     """The person's last messages that may be used there, newest first."""
     values = {"owner": audience.person.key, "before": before or LAST_ID, "limit": limit}
     if not audience.alone:
@@ -145,7 +145,7 @@ async def own_latest(sql: Reader, audience: Audience, before: int, limit: int) -
     return [turn for turn in found if audience.may_hear(turn)]
 
 
-async def has_addressed(sql: Reader, owner: str, place: Place) -> bool:
+async def has_addressed(sql: Sql, owner: str, place: Place) -> bool:
     """Whether a person has spoken to the bot in a thread, or in the message that the thread hangs from."""
     in_thread = or_(columns.conversation == place.conversation_key, columns.id == _root_of(place))
     where = (in_thread, columns.owner == owner, columns.role == Role.ADDRESSED)
@@ -158,11 +158,11 @@ def _root_of(thread: Place) -> ColumnElement[int]:
     return select(claims.c.memory_id).where(*where).scalar_subquery()
 
 
-async def surplus_context(sql: Reader, channel: str) -> list[int]:
+async def surplus_context(sql: Sql, channel: str) -> list[int]:
     """Context messages beyond the newest few of a channel."""
     where = and_(columns.channel == channel, columns.role == Role.CONTEXT)
     return sorted(await ids_where(sql, where))[:-CONTEXT_MESSAGES]
 
 
-async def stale_context(sql: Reader, now: datetime) -> list[int]:
+async def stale_context(sql: Sql, now: datetime) -> list[int]:
     return await ids_where(sql, columns.role == Role.CONTEXT, columns.at < (now - CONTEXT_AGE).timestamp())

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, bindparam, delete, func, select, text
 
-from memory.store.database import Reader, Rows, Transaction, hot
+from memory.store.database import Rows, Sql, Transaction, hot
 from memory.store.schema import spaces, usage
 
 KEPT = timedelta(days=31)
@@ -45,12 +45,12 @@ async def add(transaction: Transaction, day: date, space: str, person: str, toke
     )
 
 
-async def on_day(sql: Reader, day: date, space: str, person: str) -> Row[*tuple[Any, ...]]:
+async def on_day(sql: Sql, day: date, space: str, person: str) -> Row[*tuple[Any, ...]]:
     """What was spent, beside the budgets that the space's admins chose."""
     return (await sql.fetch(_ON_DAY, {"day": day.isoformat(), "space": space, "person": person}))[0]
 
 
-async def by_day(sql: Reader, space: str) -> Rows:
+async def by_day(sql: Sql, space: str) -> Rows:
     people = func.count().filter(usage.c.person != "")
     days = select(usage.c.day, _TOTAL, people).where(usage.c.space == space)
     return await sql.fetch(days.group_by(usage.c.day).order_by(usage.c.day.desc()))

@@ -2,12 +2,12 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 
 import pytest
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
 
 from adapters.discord import serve
 from bot.core import Core
 from bot.settings import Settings
-from discord.gateway import DiscordWebSocket
-from discord.http import Route
 from tests.standins.discord import DiscordStandIn
 
 

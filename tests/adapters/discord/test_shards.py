@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
+import discord
 import pytest
 from sqlalchemy import select
 
-import discord
 from adapters.discord import serve
 from adapters.discord.servers import Servers
 from memory.errors import SetupError

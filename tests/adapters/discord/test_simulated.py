@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
+import discord
 import pytest
 import simcord
 
-import discord
 from adapters.discord.client import ConfidantClient
 from tests.standins.discord import PATIENCE
 
