@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from adapters.cli.wiring import open_core
-from adapters.console.session import Line, Session
+from adapters.console.events import Line, Session
 from benchmarks import population
 from memory.store import jobs, memories
 

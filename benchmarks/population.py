@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import insert
 
 from adapters.cli.storage import DATABASE_FILE
-from adapters.console.session import PLATFORM
+from adapters.console.events import PLATFORM
 from bot.settings import Settings
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder

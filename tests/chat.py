@@ -4,8 +4,8 @@ import json
 import mmap
 from types import SimpleNamespace
 
+from adapters.console.events import Session
 from adapters.console.json_lines import answer_line
-from adapters.console.session import Session
 from tests import services
 
 

@@ -8,8 +8,11 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import doctor, evaluation, logs, serving, setup, setup_values, upkeep
-from adapters.cli.setup_file import EnvFile
+from adapters.cli import logs, serving, upkeep
+from adapters.cli.doctor import checklist
+from adapters.cli.evaluation import scoring
+from adapters.cli.setup import validation, wizard
+from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
@@ -71,14 +74,14 @@ for command in (upkeep.reindex, upkeep.backup, upkeep.restore, upkeep.jobs):
 def set_up() -> None:
     """Ask for the tokens, the model and the limits, check them, and write .env."""
     _prepare_to_report()
-    setup.run()
+    wizard.run()
 
 
 @app.command("doctor")
 def diagnose() -> None:
     """Check the settings, the platforms, the models and the data, and say how to fix what fails."""
     _prepare_to_report()
-    if not doctor.run():
+    if not checklist.run():
         raise typer.Exit(1)
 
 
@@ -93,8 +96,8 @@ def manifest(
     from adapters.slack.manifest import manifest_json  # A platform's library is loaded only if it is used.
 
     name = "CONFIDANT_SLACK_PREFIX"
-    configured = setup_values.in_effect(EnvFile.read()).get(name, "")
-    settings, problems = setup_values.sift({name: configured if prefix is None else prefix})
+    configured = validation.in_effect(EnvFile.read()).get(name, "")
+    settings, problems = validation.sift({name: configured if prefix is None else prefix})
     if problems:
         source = name if prefix is None else "--prefix"
         raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
@@ -115,8 +118,8 @@ def evaluate(
 ) -> None:
     """Test your learning model on a small bundled set. Your data is not touched."""
     settings = logs.started(logging.ERROR)  # The report counts the failed calls.
-    report = asyncio.run(evaluation.evaluate(settings, evaluation.bundled_cases()))
-    print(*evaluation.lines(report, every_fact=facts), sep="\n")
+    report = asyncio.run(scoring.evaluate(settings, scoring.bundled_cases()))
+    print(*scoring.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:
         raise SetupError("Every call failed, so the model was not measured.")
 

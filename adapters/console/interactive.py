@@ -14,8 +14,8 @@ from rich.text import Text
 
 from adapters.console import stdin
 from adapters.console.escapes import harmless
-from adapters.console.live import LiveAnswer
-from adapters.console.session import Line, Session
+from adapters.console.events import Line, Session
+from adapters.console.streaming import LiveAnswer
 from bot.core import Core
 from bot.events import File, Reply
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.console import stdin
-from adapters.console.session import Answer, Line, LineError, Session
+from adapters.console.events import Answer, Line, LineError, Session
 from bot.core import Core
 
 

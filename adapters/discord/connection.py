@@ -8,8 +8,8 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from adapters.discord.client import ConfidantClient, GatewayUnreachableError
-from adapters.discord.failures import BAD_ANSWERS, CALL_FAILURES, describe
+from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
+from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from adapters.discord.shards import ShardedClient
 from bot.core import Core
 from bot.settings import Settings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import discord
 from discord.http import Route
 
+from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
 from adapters.discord.connection import REJECTED
-from adapters.discord.failures import BAD_ANSWERS, CALL_FAILURES, describe
 from memory.errors import SetupError
 
 SECONDS = 15

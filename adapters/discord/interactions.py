@@ -7,12 +7,12 @@ from typing import Any
 
 import discord
 
-from adapters.discord.attachments import attachments_of
+from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import as_typed
-from adapters.discord.failures import CALL_FAILURES, describe
+from adapters.discord.events import person_of, quoted_from, roles_of
+from adapters.discord.files import attachments_of
 from adapters.discord.forms import modal_of, typed_into
 from adapters.discord.places import Places
-from adapters.discord.reading import person_of, quoted_from, roles_of
 from adapters.discord.rendering import Part, escape, render
 from adapters.discord.suggestions import suggest
 from bot.commands.shortcuts import SHORTCUTS

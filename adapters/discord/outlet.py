@@ -10,7 +10,7 @@ from typing import Any
 import discord
 
 from adapters.common.streaming import Stream
-from adapters.discord.failures import CALL_FAILURES, LOOKUP_FAILURES, describe
+from adapters.discord.api import CALL_FAILURES, LOOKUP_FAILURES, describe
 from adapters.discord.rendering import Part, render
 from bot.events import Draft, Reply
 

@@ -9,7 +9,7 @@ import discord
 from cachetools import LRUCache
 
 from adapters.discord.access import access_from, rules_of
-from adapters.discord.failures import LOOKUP_FAILURES, describe
+from adapters.discord.api import LOOKUP_FAILURES, describe
 from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)

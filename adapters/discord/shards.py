@@ -5,7 +5,7 @@ from typing import Any
 import discord
 from yarl import URL
 
-from adapters.discord.client import ConfidantClient, GatewayUnreachableError
+from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from adapters.discord.parsing import forget_servers_on_ready
 from bot.core import Core
 

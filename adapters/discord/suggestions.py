@@ -6,9 +6,9 @@ import logging
 import discord
 from discord.app_commands import Choice
 
+from adapters.discord.api import describe
 from adapters.discord.commands import being_typed
-from adapters.discord.failures import describe
-from adapters.discord.reading import person_of
+from adapters.discord.events import person_of
 from bot.core import Core
 
 log = logging.getLogger(__name__)

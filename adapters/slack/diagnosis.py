@@ -12,8 +12,8 @@ import aiohttp
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.slack.api import FAILURES, web_client
-from adapters.slack.connection import FIXES, sign_in_failure
 from adapters.slack.manifest import SCOPES, manifest_json
+from adapters.slack.socket_mode import FIXES, sign_in_failure
 from memory.errors import SetupError
 
 SECONDS = 15

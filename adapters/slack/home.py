@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import layout
+from adapters.slack import rendering
 from adapters.slack.api import FAILURES, describe
 from adapters.slack.files import with_files_sent
 from adapters.slack.prefix import Prefix
@@ -36,6 +36,8 @@ class Home:
 
     async def _publish(self, person: Person, reply: Reply) -> None:
         try:
-            await self.client.views_publish(user_id=person.id, view=layout.home(self.prefix.explained(reply)))
+            await self.client.views_publish(
+                user_id=person.id, view=rendering.home(self.prefix.explained(reply))
+            )
         except FAILURES as error:
             log.error("Slack did not take a Home tab (%s).", describe(error))

@@ -7,16 +7,16 @@ import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import forms, layout
+from adapters.slack import forms, rendering
 from adapters.slack.api import Payload
+from adapters.slack.events import Reader, thread_of
 from adapters.slack.files import Downloads
 from adapters.slack.forms import Origin
 from adapters.slack.home import Home
-from adapters.slack.outlets import PrivateOutlet
+from adapters.slack.outlet import PrivateOutlet
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.prefix import Prefix
-from adapters.slack.reader import Reader, thread_of
 from adapters.slack.tasks import Tasks
 from bot.commands.shortcuts import SHORTCUTS
 from bot.core import Core
@@ -86,7 +86,7 @@ class Interactions:
         origin = Origin(
             channel=(body.get("channel") or {}).get("id") or container.get("channel_id") or "",
             response_url=body.get("response_url"),
-            thread=layout.thread_of(action),
+            thread=rendering.thread_of(action),
             home=(body.get("view") or {}).get("type") == "home",
         )
         actor = await self._actor(body)

@@ -9,17 +9,17 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import Payload
+from adapters.slack.events import Reader
 from adapters.slack.files import Downloads
 from adapters.slack.home import Home
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
-from adapters.slack.outlets import ChannelOutlet
+from adapters.slack.mentions import Twins
+from adapters.slack.outlet import ChannelOutlet
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.prefix import Prefix
-from adapters.slack.reader import Reader
 from adapters.slack.streaming import Pace
 from adapters.slack.tasks import Tasks
-from adapters.slack.twins import Twins
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
 from bot.events import Message

@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from adapters.common import stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
-from adapters.slack.connection import FIXES, Socket, bolt_app, sign_in
+from adapters.slack.events import Reader
 from adapters.slack.files import Downloads
 from adapters.slack.home import Home
 from adapters.slack.interactions import Interactions
@@ -16,7 +16,7 @@ from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.prefix import Prefix
-from adapters.slack.reader import Reader
+from adapters.slack.socket_mode import FIXES, Socket, bolt_app, sign_in
 from adapters.slack.tasks import Tasks
 from adapters.slack.workspace import PLATFORM
 from bot.core import Core

@@ -9,7 +9,7 @@ from contextlib import suppress
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.common.streaming import Stream
-from adapters.slack import layout
+from adapters.slack import rendering
 from adapters.slack.api import FAILURES, Payload, describe, error_code, retry_after
 from bot.events import Draft, Reply
 
@@ -81,7 +81,7 @@ class Answer:
         self._stream.abandon()
 
     def parts(self, draft: str) -> list[Payload]:
-        return layout.messages(Reply(draft, markdown=True))
+        return rendering.messages(Reply(draft, markdown=True))
 
     async def send(self, part: Payload, *, first: bool) -> str | None:
         self._begun = True
@@ -96,7 +96,7 @@ class Answer:
                 if (seconds := retry_after(error)) is not None:
                     self._pace.limit(seconds)
                 elif _is_unrenderable(error, part):
-                    return await self.edit(message_id, layout.unformatted(part))
+                    return await self.edit(message_id, rendering.unformatted(part))
                 else:
                     break
             else:
@@ -127,7 +127,9 @@ class Answer:
         once = copy.copy(self._client)
         once.retry_handlers = []
         # Unlike a post, an edit looks for names and addresses in its text unless told not to.
-        await once.chat_update(channel=self._channel, ts=message_id, parse="none", **layout.in_blocks(part))
+        await once.chat_update(
+            channel=self._channel, ts=message_id, parse="none", **rendering.in_blocks(part)
+        )
 
 
 async def post_message(
@@ -139,7 +141,7 @@ async def post_message(
     except FAILURES as error:
         if _is_unrenderable(error, message):
             log.warning("Slack could not render a reply (%s), so it goes as plain text.", describe(error))
-            return await post_message(client, channel, thread, layout.unformatted(message))
+            return await post_message(client, channel, thread, rendering.unformatted(message))
         log.error("Slack did not take a reply in %s (%s).", channel, describe(error))
         return None
     return answer.get("ts")

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from adapters.cli import doctor_storage
-from adapters.cli.doctor_check import Check, Outcome
-from adapters.console.session import Line, Session
+from adapters.cli.doctor import storage
+from adapters.cli.doctor.check import Check, Outcome
+from adapters.console.events import Line, Session
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -129,25 +129,25 @@ async def test_a_stopped_bots_data_is_read_and_never_repaired(variables, data_di
     await start_core.stop()
     settings, path = Settings(**variables), data_dir / "confidant.db"
     before = path.read_bytes()
-    assert (await doctor_storage.database(settings)).endswith("is sound.")
-    assert await doctor_storage.index(settings) == "It holds 1 memory."
+    assert (await storage.database(settings)).endswith("is sound.")
+    assert await storage.index(settings) == "It holds 1 memory."
     other = Settings(**variables, CONFIDANT_EMBEDDING_MODEL="other")
-    assert "next start rebuilds" in await doctor_storage.index(other)
-    assert await doctor_storage.index(settings) == "It holds 1 memory."
+    assert "next start rebuilds" in await storage.index(other)
+    assert await storage.index(settings) == "It holds 1 memory."
 
     for file in (data_dir / "index").rglob("*.json"):
         file.write_text("junk")
     with pytest.raises(SetupError, match=r"damaged.*confidant reindex"):
-        await doctor_storage.index(settings)
+        await storage.index(settings)
     shutil.rmtree(data_dir / "index")
     with pytest.raises(SetupError, match=r"missing.*confidant reindex"):
-        await doctor_storage.index(settings)
+        await storage.index(settings)
     assert path.read_bytes() == before
 
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = 'future'")
     with pytest.raises(SetupError, match="newer Confidant"):
-        await doctor_storage.database(settings)
+        await storage.database(settings)
 
 
 def test_a_check_that_blocks_or_breaks_is_one_failure():

@@ -5,7 +5,7 @@ import sys
 
 from aiohttp import web
 
-from adapters.cli.evaluation import Case, bundled_cases, evaluate, lines
+from adapters.cli.evaluation.scoring import Case, bundled_cases, evaluate, lines
 from bot.settings import Settings
 
 BAKERY = Case(["I work at a bakery."], fact="bakery")

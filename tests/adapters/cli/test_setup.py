@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from aiohttp import web
 
-from adapters.cli.setup_file import EnvFile
+from adapters.cli.setup.env_file import EnvFile
 from adapters.slack.manifest import manifest_json
 from bot.settings import load_settings
 from tests.adapters.console.test_interactive import terminal

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from adapters.cli.main import main
+from adapters.console.events import Session
 from adapters.console.json_lines import answer_line
-from adapters.console.session import Session
 
 KEYS = {"reply", "reply_id", "private", "buttons", "notices", "memories"}
 PATIENCE = 120  # Only ever spent by a test that is failing.

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters.discord import members
+from adapters.discord import people
 from memory.records import Access, Place
 from tests.standins.discord import MANAGE_SERVER, SERVER, VIEW
 
@@ -113,7 +113,7 @@ async def test_a_lookup_that_hangs_admits_nobody_and_is_tried_again(
     async with running(await start_core(CONFIDANT_ALLOW=f"space:{SERVER}")):
         hold = standin.holds["read_member"] = asyncio.Event()
         with monkeypatch.context() as patch:
-            patch.setattr(members, "LOOKUP_SECONDS", 0.01)
+            patch.setattr(people, "LOOKUP_SECONDS", 0.01)
             assert REFUSED in (await standin.direct("ana", "Hello"))["content"]
         hold.set()
         assert (await standin.direct("ana", "Hello"))["content"] == "Noted."

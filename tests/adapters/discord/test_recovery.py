@@ -6,7 +6,7 @@ import pytest
 
 from adapters.common import stopping
 from adapters.discord import serve
-from adapters.discord.client import ConfidantClient
+from adapters.discord.listeners import ConfidantClient
 from memory.errors import SetupError
 from memory.records import Person
 from tests.standins.discord import SERVER

@@ -6,7 +6,7 @@ import discord
 import pytest
 import simcord
 
-from adapters.discord.client import ConfidantClient
+from adapters.discord.listeners import ConfidantClient
 from tests.standins.discord import PATIENCE
 
 

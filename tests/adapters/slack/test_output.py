@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.slack import layout
+from adapters.slack import rendering
 from adapters.slack.markup import escape_markdown
 from bot.events import Button, Item, Reply
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Post, broken_limit, broken_view
@@ -124,11 +124,11 @@ def test_any_reply_fits_pings_nobody_and_keeps_its_plain_text(text, markdown, en
         items=[Item("", entry, group="" if not markdown else entry) for entry in entries],
         buttons=[Button("Forget", f"id-{number}") for number in range(buttons)],
     )
-    messages = layout.messages(reply)
+    messages = rendering.messages(reply)
     assert not any(map(broken_limit, messages))
-    assert not any(broken_limit(layout.in_blocks(message)) for message in messages)
-    assert not broken_view(layout.home(reply))
-    assert not PING.search(json.dumps([*messages, layout.home(reply)]))
+    assert not any(broken_limit(rendering.in_blocks(message)) for message in messages)
+    assert not broken_view(rendering.home(reply))
+    assert not PING.search(json.dumps([*messages, rendering.home(reply)]))
     if not markdown:
         shown = "".join(Post(message, "C", "1").text for message in messages)
         assert "".join(shown.split()) == "".join("".join([text, *entries]).split())

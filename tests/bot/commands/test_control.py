@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from adapters.console.session import Answer, Line, Session
+from adapters.console.events import Answer, Line, Session
 from bot.conversation import forget_that
 from bot.events import Command, Press, Quoted
 from memory.records import Person, Place

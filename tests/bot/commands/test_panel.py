@@ -1,6 +1,6 @@
 import asyncio
 
-from adapters.console.session import Answer, Line, Session
+from adapters.console.events import Answer, Line, Session
 from tests.standins.model import Gate
 
 

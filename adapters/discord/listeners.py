@@ -10,13 +10,13 @@ import discord
 
 from adapters.common import stopping
 from adapters.discord import interactions
+from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
-from adapters.discord.failures import CALL_FAILURES, describe
-from adapters.discord.lookups import DiscordPlatform
+from adapters.discord.events import edit_from, is_human, is_withheld, message_from, person_of
 from adapters.discord.outlet import ChannelOutlet
 from adapters.discord.parsing import amend_parsers
 from adapters.discord.places import PLATFORM, Places, bare_place, places_of_thread
-from adapters.discord.reading import edit_from, is_human, is_withheld, message_from, person_of
+from adapters.discord.platform import DiscordPlatform
 from adapters.discord.servers import Servers, shard_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import layout, markup
+from adapters.slack import markup, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
@@ -146,7 +146,7 @@ class Reader:
         return Quoted(person, await self.text(found.get("text") or ""), said_at(message_id))
 
     async def announce(self, place: Place, text: str) -> bool:
-        messages = layout.messages(self._prefix.explained(Reply(text, private=False)))
+        messages = rendering.messages(self._prefix.explained(Reply(text, private=False)))
         return all([await post_message(self._client, place.channel, None, each) for each in messages])
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from adapters.cli import doctor_services, setup_values
-from adapters.cli.setup_file import EnvFile
-from adapters.cli.setup_questions import UNSET, Questions, say
-from adapters.cli.setup_values import in_effect
+from adapters.cli.doctor import services
+from adapters.cli.setup import validation
+from adapters.cli.setup.env_file import EnvFile
+from adapters.cli.setup.questions import UNSET, Questions, say
+from adapters.cli.setup.validation import in_effect
 from memory.errors import SetupError
 
 T = TypeVar("T")
@@ -92,7 +93,7 @@ def _model(questions: Questions) -> None:
         if questions.values == before or not settings.model or "OPENAI_BASE_URL" in questions.problems:
             return
         try:
-            say(f"  {asyncio.run(doctor_services.reply_model(settings))}")
+            say(f"  {asyncio.run(services.reply_model(settings))}")
         except SetupError as error:
             say(f"  {error}\n  Correct it, or press Enter three times to keep it as it is.")
         else:
@@ -108,8 +109,8 @@ def _limits(questions: Questions) -> None:
 
 
 def _warn(file: EnvFile, answers: dict[str, str]) -> None:
-    values, environment = in_effect(file), setup_values.from_environment()
-    for problem in setup_values.sift(values)[1].values():
+    values, environment = in_effect(file), validation.from_environment()
+    for problem in validation.sift(values)[1].values():
         say(f"{problem}: correct it in the environment or .env.")
     for name, answer in answers.items():
         if environment.get(name, answer) != answer:

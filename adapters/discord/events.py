@@ -4,7 +4,7 @@ import re
 
 import discord
 
-from adapters.discord.attachments import attached_to
+from adapters.discord.files import attached_to
 from adapters.discord.places import PLATFORM
 from bot.events import Edit, Message, Quoted
 from memory.records import Person, Place

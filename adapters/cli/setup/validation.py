@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from adapters.cli.setup_file import EnvFile
+from adapters.cli.setup.env_file import EnvFile
 from bot.settings import Settings
 
 _FIELDS = {str(field.validation_alias): field for field in Settings.model_fields.values()}

@@ -4,7 +4,7 @@ import getpass
 import sys
 from collections.abc import Callable
 
-from adapters.cli import setup_file, setup_values
+from adapters.cli.setup import env_file, validation
 from adapters.console import stdin
 from adapters.console.escapes import harmless
 from bot.settings import Settings
@@ -28,11 +28,11 @@ class Questions:
 
     @property
     def settings(self) -> Settings:
-        return setup_values.sift(self.values)[0]
+        return validation.sift(self.values)[0]
 
     @property
     def problems(self) -> dict[str, str]:
-        return setup_values.sift(self.values)[1]
+        return validation.sift(self.values)[1]
 
     def ask(self, name: str, label: str, check: Callable[[str], None] = lambda _: None) -> None:
         """Asks until the answer is good or empty. `check` raises SetupError to turn one down."""
@@ -57,13 +57,13 @@ class Questions:
                 say(f"  Kept, but it does not work. {error}")
 
     def _validate(self, name: str, answer: str) -> None:
-        if not setup_file.can_hold(answer):
+        if not env_file.can_hold(answer):
             raise SetupError("Type the value alone, with no quotes, comment, ${variable} or control keys.")
-        if problem := setup_values.sift(self.values | {name: answer})[1].get(name):
+        if problem := validation.sift(self.values | {name: answer})[1].get(name):
             raise SetupError(f"{problem}.")
 
     def _answer(self, name: str, label: str) -> str:
-        secret, current = name in setup_values.SECRETS, self.values.get(name)
+        secret, current = name in validation.SECRETS, self.values.get(name)
         shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
         prompt = harmless(f"{label} [{shown}]: " if current else f"{label}: ")
         while True:

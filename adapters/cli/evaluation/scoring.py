@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import track
 
 from adapters.cli.wiring import open_core
-from adapters.console.session import PLATFORM, Line, Session
+from adapters.console.events import PLATFORM, Line, Session
 from bot.learning import background, proposals
 from bot.llm.chat import ChatModel, Completion, ModelError
 from bot.services import Services
@@ -121,7 +121,7 @@ class Trial:
 
 
 def bundled_cases() -> list[Case]:
-    document = json.loads(files("adapters.cli").joinpath("evaluation.json").read_text(encoding="utf-8"))
+    document = json.loads(files("adapters.cli.evaluation").joinpath("cases.json").read_text(encoding="utf-8"))
     return [Case(**case) for case in document["cases"]]
 
 

@@ -9,7 +9,7 @@ import aiohttp
 import discord
 from yarl import URL
 
-from adapters.discord.failures import CALL_FAILURES, describe
+from adapters.discord.api import CALL_FAILURES, describe
 from bot.events import Attachment, DownloadError
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import SecretStr
 
-from adapters.cli.doctor_check import NotCheckedError
+from adapters.cli.doctor.check import NotCheckedError
 from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
 from bot.settings import Settings
@@ -103,7 +103,7 @@ def _required(token: SecretStr | None) -> str:
 
 def _one_of_two(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
     if other and not token:
-        from adapters.slack.connection import FIXES
+        from adapters.slack.socket_mode import FIXES
 
         raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
     return _required(token)

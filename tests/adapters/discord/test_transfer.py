@@ -4,7 +4,7 @@ import json
 import pytest
 from aiohttp import web
 
-from adapters.discord import attachments
+from adapters.discord import files
 from tests.standins.discord import DiscordStandIn
 
 
@@ -56,7 +56,7 @@ async def test_a_file_without_end_is_read_only_to_the_limit(server):
 
 
 async def test_a_missing_or_stalled_file_is_refused(server, monkeypatch):
-    monkeypatch.setattr(attachments, "DOWNLOAD_SECONDS", 0.2)
+    monkeypatch.setattr(files, "DOWNLOAD_SECONDS", 0.2)
     missing = server.attachment(b"Likes tea")
     server.downloads.clear()
     for file in (missing, server.attachment(lambda request: asyncio.Event().wait())):
@@ -89,4 +89,4 @@ async def test_no_file_is_fetched_from_another_server(server):
     ],
 )
 def test_which_addresses_are_discords(address, expected):
-    assert attachments.is_discords(address, None) is expected
+    assert files.is_discords(address, None) is expected

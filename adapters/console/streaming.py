@@ -12,7 +12,7 @@ from rich.text import Text
 
 from adapters.common.streaming import Stream
 from adapters.console.escapes import harmless
-from adapters.console.session import Answer
+from adapters.console.events import Answer
 from bot.events import Draft
 
 INTERVAL = 0.08

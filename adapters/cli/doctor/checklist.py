@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from adapters.cli import doctor_services as services
-from adapters.cli import doctor_storage as storage
-from adapters.cli.doctor_check import Check, Outcome
-from adapters.cli.setup_file import EnvFile
-from adapters.cli.setup_values import NAMES, SECRETS, in_effect, sift
+from adapters.cli.doctor import services, storage
+from adapters.cli.doctor.check import Check, Outcome
+from adapters.cli.setup.env_file import EnvFile
+from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, sift
 from adapters.console.escapes import harmless
 from bot.text.wording import counted
 from memory.errors import SetupError

@@ -9,7 +9,7 @@ from functools import partial
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import layout
+from adapters.slack import rendering
 from adapters.slack.api import FAILURES, Payload, describe
 from adapters.slack.files import with_files_sent
 from adapters.slack.forms import Origin
@@ -49,7 +49,7 @@ class ChannelOutlet:
     async def post(self, reply: Reply) -> Sequence[str]:
         place, user = self._asked.place, self._asked.person.id
         reply = await with_files_sent(self._client, user, self._prefix.explained(reply))
-        shown, whispers = layout.messages(reply, place.thread), layout.notices(reply)
+        shown, whispers = rendering.messages(reply, place.thread), rendering.notices(reply)
         if reply.private and not place.is_direct:
             shown, whispers = [], shown + whispers
         posted = await self._answer.finish(shown)
@@ -74,7 +74,9 @@ class PrivateOutlet:
 
     async def post(self, reply: Reply) -> None:
         reply = await with_files_sent(self.client, self.user, reply)
-        for number, message in enumerate(layout.messages(reply, self.origin.thread) + layout.notices(reply)):
+        for number, message in enumerate(
+            rendering.messages(reply, self.origin.thread) + rendering.notices(reply)
+        ):
             url = self.origin.response_url if number < RESPONSE_URL_USES else None
             replace = self.replace and number == 0
             if self.origin.thread and not replace:
@@ -97,7 +99,7 @@ class PrivateOutlet:
             body["thread_ts"] = self.origin.thread
         if markdown := body.pop("markdown_text", None):
             # Response URLs are not documented to take markdown_text.
-            body |= layout.unformatted(message) | {"blocks": [{"type": "markdown", "text": markdown}]}
+            body |= rendering.unformatted(message) | {"blocks": [{"type": "markdown", "text": markdown}]}
         try:
             async with self.session.post(url, json=body, proxy=self.client.proxy) as response:
                 response.raise_for_status()
@@ -110,7 +112,7 @@ class PrivateOutlet:
 async def _whisper(client: AsyncWebClient, channel: str, thread: str, user: str, message: Payload) -> bool:
     try:
         await client.chat_postEphemeral(
-            channel=channel, user=user, thread_ts=thread or None, **layout.in_blocks(message)
+            channel=channel, user=user, thread_ts=thread or None, **rendering.in_blocks(message)
         )
     except FAILURES as error:
         log.error("Slack did not take a private answer in %s (%s).", channel, describe(error))

@@ -9,7 +9,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage, wiring
-from adapters.cli.doctor_check import NotCheckedError
+from adapters.cli.doctor.check import NotCheckedError
 from bot.settings import Settings
 from bot.text.wording import counted
 from memory.errors import SetupError

@@ -1,0 +1,1 @@
+"""`confidant doctor`: checks an installation, and says how to fix what fails."""

@@ -1,0 +1,1 @@
+"""`confidant eval`: scores the learning model on bundled cases."""

@@ -1,0 +1,1 @@
+"""`confidant setup`: asks for the settings, and writes `.env`."""
