@@ -1,5 +1,5 @@
 """Slack, through async Bolt over Socket Mode."""
 
-from adapters.slack.service import serve
+from adapters.slack.connection import serve
 
 __all__ = ["serve"]
