@@ -4,6 +4,7 @@ import asyncio
 import io
 import logging
 import sys
+from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -22,11 +23,17 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback(invoke_without_command=True)
-def start(context: typer.Context) -> None:
+def start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
     """A bot that remembers each person and keeps their confidences.
 
     With no command it runs the bot or, if no token is set, the terminal chat.
     """
+    if version:
+        print("confidant", metadata.version("confidant-bot"))
+        raise typer.Exit
     if context.invoked_subcommand is None:
         if serving.configured_platforms(load_settings()):
             run()
