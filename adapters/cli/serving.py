@@ -6,11 +6,12 @@ import importlib
 import logging
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 import typer
+from tenacity import AsyncRetrying, retry_always, wait_exponential
 
 from adapters.cli.monitoring import Monitor
 from adapters.cli.wiring import open_core
@@ -53,12 +54,12 @@ async def _run(settings: Settings, platforms: Sequence[str]) -> None:
     monitor = Monitor()
     async with monitor.serving(settings), open_core(settings) as core:
         monitor.database = core.services.database
-        monitor.checks = {name: partial(_is_connected, core, name) for name in platforms}
+        supervisor = Supervisor(core, settings, platforms)
+        monitor.checks = {name: partial(supervisor.is_connected, name) for name in platforms}
         if not platforms:
             log.info("Running the background jobs.")
             await asyncio.Event().wait()
-        failed: dict[str, str] = {}
-        running = [asyncio.create_task(_supervise(name, core, failed, platforms)) for name in platforms]
+        running = [asyncio.create_task(supervisor.keep_running(name)) for name in platforms]
         try:
             done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -72,35 +73,43 @@ async def _run(settings: Settings, platforms: Sequence[str]) -> None:
             await asyncio.gather(*running, return_exceptions=True)
 
 
-def _is_connected(core: Core, name: str) -> bool:
-    return name in core.connected and core.connected[name]()
+class Supervisor:
+    """Restarts platforms that fail, and knows which are connected."""
 
+    def __init__(self, core: Core, settings: Settings, platforms: Sequence[str]) -> None:
+        self._core = core
+        self._settings = settings
+        self._problems = dict.fromkeys(platforms, "")  # Why each platform last stopped.
+        self._checks: dict[str, Callable[[], bool]] = {}  # Has an entry for each that ever connected.
 
-async def _supervise(name: str, core: Core, failed: dict[str, str], platforms: Sequence[str]) -> None:
-    """Starts a platform again when it fails. The process gives up only if none has ever connected."""
-    # A platform's library is loaded only if that platform is used.
-    adapter = importlib.import_module(f"adapters.{name}")
-    gc.freeze()  # Or every full collection walks all that was imported, while replies wait.
-    wait, has_connected, task = FIRST_RETRY_SECONDS, False, asyncio.current_task()
-    while True:
-        started, problem = time.monotonic(), f"{name.title()} closed the connection."
-        try:
-            await adapter.serve(core, core.services.settings)
-        except SetupError as error:
-            problem = str(error)
-        except Exception as error:
-            problem = f"The {name.title()} adapter failed ({describe(error)})."
-        if task and task.cancelling():  # It failed while stopping, which must not start it again.
-            log.error("%s", problem)
-            return
-        has_connected |= core.connected.pop(name, None) is not None
-        if has_connected:
-            failed.pop(name, None)
-        else:
-            failed[name] = problem
-        if len(failed) == len(platforms) and not core.connected:
-            raise SetupError("\n".join(failed[each] for each in platforms))
-        wait = FIRST_RETRY_SECONDS if time.monotonic() - started > LAST_RETRY_SECONDS else wait
-        log.error("%s Trying again in %g seconds.", problem, wait)
-        await asyncio.sleep(wait)
-        wait = min(3 * wait, LAST_RETRY_SECONDS)
+    def is_connected(self, name: str) -> bool:
+        return name in self._checks and self._checks[name]()
+
+    async def keep_running(self, name: str) -> None:
+        """Run a platform until cancelled. Raise SetupError if all have failed and none ever connected."""
+        # A platform's library is loaded only if that platform is used.
+        adapter = importlib.import_module(f"adapters.{name}")
+        gc.freeze()  # Or every full collection walks all that was imported, while replies wait.
+        async for attempt in AsyncRetrying(
+            retry=retry_always,  # An adapter never ends by itself unless it has failed.
+            wait=wait_exponential(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS, exp_base=3),
+            before_sleep=lambda state: log.error(
+                "%s Trying again in %g seconds.", self._problems[name], state.upcoming_sleep
+            ),
+        ):
+            started, problem = time.monotonic(), f"{name.title()} closed the connection."
+            try:
+                await adapter.serve(self._core, self._settings, partial(self._checks.__setitem__, name))
+            except SetupError as error:
+                problem = str(error)
+            except Exception as error:
+                problem = f"The {name.title()} adapter failed ({describe(error)})."
+            if (task := asyncio.current_task()) and task.cancelling():  # It failed while stopping.
+                log.error("%s", problem)
+                return
+            self._problems[name] = problem
+            if all(self._problems.values()) and not self._checks:
+                raise SetupError("\n".join(self._problems.values()))
+            if time.monotonic() - started > LAST_RETRY_SECONDS:
+                attempt.retry_state.attempt_number = 1  # After a long run, the waits start short again.
+            attempt.retry_state.set_result(problem)

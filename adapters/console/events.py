@@ -96,7 +96,8 @@ class Answer:
 class Session:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._platform = core.platforms[PLATFORM] = ConsolePlatform()
+        self._platform = ConsolePlatform()
+        core.attach(PLATFORM, self._platform)
         self._buttons: dict[str, Sequence[Button]] = {}
 
     def button(self, user: str, label: str) -> Button | None:

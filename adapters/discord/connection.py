@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
+from functools import partial
 
 import discord
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
+from adapters.common import OnConnected
 from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
 from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from adapters.discord.shards import ShardedClient
@@ -25,31 +28,25 @@ REJECTED = (
 )
 
 
-async def serve(core: Core, settings: Settings) -> None:
+async def serve(core: Core, settings: Settings, on_connected: OnConnected = lambda _: None) -> None:
     """Answer on Discord until cancelled."""
     if settings.discord_token is None:
         raise SetupError("DISCORD_TOKEN is not set: copy it from Bot in the Discord Developer Portal.")
     token = settings.discord_token.get_secret_value()
     _configure_library(settings)
+    new_client: Callable[..., ConfidantClient] = ConfidantClient
+    if (count := settings.discord_shard_count) is not None:
+        ids = sorted(set(settings.discord_shard_ids or range(count)))
+        new_client = partial(ShardedClient, shard_count=count, shard_ids=ids)
     try:
-        await _run(_client(core, settings, message_content=True), token)
+        await _run(new_client(core, settings, on_connected, message_content=True), token)
     except discord.PrivilegedIntentsRequired:
         log.warning(
             "The Message Content intent is off, so the bot reads only DMs, mentions and replies that ping "
             "it. For thread follow-ups and channel context, turn it on under Bot in the Developer Portal "
             "and restart."
         )
-        await _run(_client(core, settings, message_content=False), token)
-
-
-def _client(core: Core, settings: Settings, *, message_content: bool) -> ConfidantClient:
-    api_url, count = settings.discord_api_url, settings.discord_shard_count
-    if count is None:
-        return ConfidantClient(core, api_url=api_url, message_content=message_content)
-    ids = sorted(set(settings.discord_shard_ids or range(count)))
-    return ShardedClient(
-        core, shard_count=count, shard_ids=ids, api_url=api_url, message_content=message_content
-    )
+        await _run(new_client(core, settings, on_connected, message_content=False), token)
 
 
 def _configure_library(settings: Settings) -> None:

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import discord
 
-from adapters.common import stopping
+from adapters.common import OnConnected, stopping
 from adapters.discord import interactions
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
@@ -21,6 +21,7 @@ from adapters.discord.servers import Servers, shard_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
+from bot.settings import Settings
 from memory.records import Place
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,13 @@ class ConfidantClient(discord.Client):
     _platform: DiscordPlatform
 
     def __init__(
-        self, core: Core, *, api_url: str | None = None, message_content: bool = True, **options: Any
+        self,
+        core: Core,
+        settings: Settings,
+        on_connected: OnConnected,
+        *,
+        message_content: bool = True,
+        **options: Any,
     ) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, messages=True, message_content=message_content),
@@ -47,11 +54,12 @@ class ConfidantClient(discord.Client):
         )
         amend_parsers(self)
         self._core = core
-        self._api_url = api_url
+        self._api_url = settings.discord_api_url
+        self._on_connected = on_connected
         self._servers = Servers(self, core.changes)
         self._places = Places(self, core.base_role)
         self._arrivals: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-        self._unfinished = stopping.Unfinished(stopping.grace(core.services.settings))
+        self._unfinished = stopping.Unfinished(stopping.grace(settings))
         self._registration: asyncio.Task[None] | None = None
         self._own_shards = frozenset([0])  # An unsharded bot is shard 0 of 1.
         self._shards_up: dict[int, bool] = {}  # A shard is listed once it has connected.
@@ -61,7 +69,7 @@ class ConfidantClient(discord.Client):
             raise RuntimeError("The client is set up only after it has logged in.")
         self._bot_id = self.user.id
         self._platform = DiscordPlatform(self, self._places, self._bot_id, self._own_shards)
-        self._core.platforms[PLATFORM] = self._platform
+        self._core.attach(PLATFORM, self._platform)
         if 0 in self._own_shards:
             self._registration = asyncio.create_task(self._register_commands(self.application_id))
             # A rate limit can hold this up for hours, and messages do not need it.
@@ -88,7 +96,7 @@ class ConfidantClient(discord.Client):
             await self._unfinished.finish()
         finally:
             self._shards_up.clear()
-            self._core.platforms.pop(PLATFORM, None)
+            self._core.detach(PLATFORM)
             await super().close()
 
     def is_connected(self) -> bool:
@@ -112,7 +120,7 @@ class ConfidantClient(discord.Client):
         if up:
             log.info("Connected to Discord as %s%s.", self.user, which)
             self._shards_up[shard] = True
-            self._core.connected[PLATFORM] = self.is_connected
+            self._on_connected(self.is_connected)
         elif self._shards_up.get(shard):
             log.warning("The connection to Discord dropped%s. Reconnecting.", which)
             self._shards_up[shard] = False

@@ -7,14 +7,13 @@ from yarl import URL
 
 from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from adapters.discord.parsing import forget_servers_on_ready
-from bot.core import Core
 
 
 class ShardedClient(ConfidantClient, discord.AutoShardedClient):
     """Given a count, discord.py uses DEFAULT_GATEWAY and does not ask the API where the gateway is."""
 
-    def __init__(self, core: Core, *, shard_count: int, shard_ids: list[int], **options: Any) -> None:
-        super().__init__(core, shard_count=shard_count, shard_ids=shard_ids, **options)
+    def __init__(self, *args: Any, shard_count: int, shard_ids: list[int], **options: Any) -> None:
+        super().__init__(*args, shard_count=shard_count, shard_ids=shard_ids, **options)
         forget_servers_on_ready(self)
         self._own_shards = frozenset(shard_ids)
 

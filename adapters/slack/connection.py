@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 import aiohttp
 from pydantic import SecretStr
 
-from adapters.common import stopping
+from adapters.common import OnConnected, stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.events import Reader
 from adapters.slack.files import Downloads
@@ -26,7 +26,7 @@ from memory.errors import SetupError
 log = logging.getLogger(__name__)
 
 
-async def serve(core: Core, settings: Settings) -> None:
+async def serve(core: Core, settings: Settings, on_connected: OnConnected = lambda _: None) -> None:
     """Connect to Slack, and answer there until cancelled."""
     bot_token = _token("SLACK_BOT_TOKEN", settings.slack_bot_token)
     app_token = _token("SLACK_APP_TOKEN", settings.slack_app_token)
@@ -43,8 +43,8 @@ async def serve(core: Core, settings: Settings) -> None:
         downloads = Downloads(client, session, settings.slack_api_url)
         home = Home(core, client, prefix)
         reader = Reader(client, workspace, people, places, prefix)
-        core.platforms[PLATFORM] = reader
-        stack.callback(core.platforms.pop, PLATFORM, None)
+        core.attach(PLATFORM, reader)
+        stack.callback(core.detach, PLATFORM)
 
         tasks = Tasks(stopping.grace(settings))
         stack.push_async_callback(tasks.finish)
@@ -77,7 +77,7 @@ async def serve(core: Core, settings: Settings) -> None:
         socket = Socket(app, app_token)
         stack.push_async_callback(socket.close)  # First to run, so that other replicas get the new events.
         await socket.open()
-        core.connected[PLATFORM] = socket.is_up
+        on_connected(socket.is_up)
         log.info("Connected to Slack workspace %s.", workspace.team)
         await socket.watch()
 

@@ -129,16 +129,16 @@ async def test_with_no_platform_able_to_start_each_gets_a_sentence(environment):
 async def test_a_platform_that_fails_is_retried_ever_more_slowly(variables, monkeypatch, caplog, platforms):
     failures, recovered = [SetupError("Unreachable."), KeyError("a secret"), OSError()], asyncio.Event()
 
-    async def flaky(core, settings):
+    async def flaky(core, settings, on_connected):
         if len(platforms) == 1 and len(failures) == 3:
-            core.connected["discord"] = lambda: False  # Alone, it is retried only if it once connected.
+            on_connected(lambda: False)  # Alone, it is retried only if it once connected.
         if failures:
             raise failures.pop()
         recovered.set()
         await asyncio.Event().wait()
 
-    async def steady(core, settings):
-        core.connected["slack"] = lambda: True
+    async def steady(core, settings, on_connected):
+        on_connected(lambda: True)
         await asyncio.Event().wait()
 
     monkeypatch.setattr(adapters.discord, "serve", flaky)

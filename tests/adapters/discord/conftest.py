@@ -27,7 +27,7 @@ def settings(standin):
 
 
 @pytest.fixture
-def running(standin, core, settings, monkeypatch):
+def running(standin, core, settings, connection_checks, monkeypatch):
     done, converse = set(), Core.converse
 
     async def converse_and_tell(self, message, outlet):
@@ -41,7 +41,7 @@ def running(standin, core, settings, monkeypatch):
     @asynccontextmanager
     async def running(core=core):
         connected = asyncio.create_task(standin.connected(standin.sessions + 1))
-        bot = asyncio.create_task(serve(core, settings()))
+        bot = asyncio.create_task(serve(core, settings(), connection_checks.append))
         try:
             await asyncio.wait([connected, bot], return_when=asyncio.FIRST_COMPLETED)
             await (bot if bot.done() else connected)

@@ -17,8 +17,8 @@ async def admin(server, command, *values):
     )
 
 
-async def access_of(core, channel):
-    return await core.platforms["discord"].access_of(Place("discord", SERVER, channel, Access.UNKNOWN))
+async def access_of(attached, channel):
+    return await attached["discord"].access_of(Place("discord", SERVER, channel, Access.UNKNOWN))
 
 
 @pytest.fixture
@@ -66,8 +66,8 @@ async def test_a_blocked_role_is_refused_in_messages_and_commands(server):
     assert (await server.mention("ana", server.general, "Hello"))["content"] == "Noted."
 
 
-async def test_the_base_role_decides_where_a_fact_may_go(server, core, model, verified):
-    access = [await access_of(core, channel) for channel in (server.general, server.random, server.staff)]
+async def test_the_base_role_decides_where_a_fact_may_go(server, attached, model, verified):
+    access = [await access_of(attached, channel) for channel in (server.general, server.random, server.staff)]
     assert access == [Access.OPEN, Access.EXTERNAL, Access.RESTRICTED]
     await server.slash("ana", server.general, "remember", "Lives in Oslo")
     await server.mention("ana", server.staff, "Where do I live?")

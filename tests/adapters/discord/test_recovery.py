@@ -7,28 +7,29 @@ import pytest
 from adapters.common import stopping
 from adapters.discord import serve
 from adapters.discord.listeners import ConfidantClient
+from bot.settings import Settings
 from memory.errors import SetupError
 from memory.records import Person
 from tests.standins.discord import SERVER
 from tests.standins.model import Gate
 
 
-async def test_a_dropped_socket_is_logged_and_resumed(server, core, caplog):
+async def test_a_dropped_socket_is_logged_and_resumed(server, connection_checks, caplog):
     await server.direct("ana", "Hello")
     await server.hang_up(4000)
     await server.connected(2)
     await server.direct("ana", "Still there?")
-    assert core.connected["discord"]()
+    assert connection_checks[-1]()
     assert "connection to Discord dropped" in caplog.text
 
 
-async def test_the_adapter_starts_again_after_a_failure(standin, running, core):
+async def test_the_adapter_starts_again_after_a_failure(standin, running, connection_checks):
     async with running() as bot:
         await standin.direct("ana", "Hello")
         await standin.hang_up(4011)
         with pytest.raises(SetupError, match="DISCORD_SHARD_COUNT"):
             await bot
-    assert not core.connected["discord"]()
+    assert not connection_checks[-1]()
     async with running():
         assert "Noted." in (await standin.direct("ana", "Hello"))["content"]
 
@@ -55,7 +56,7 @@ async def test_a_held_registration_does_not_hold_up_a_stop(standin, core, settin
 
 
 async def test_a_closed_client_runs_no_handler(core):
-    async with ConfidantClient(core) as client:
+    async with ConfidantClient(core, Settings(), lambda _: None) as client:
         pass
     client.dispatch("ready")  # As discord.py's timer does, up to two seconds later.
 
@@ -69,8 +70,8 @@ async def test_a_fact_from_ask_gets_no_reaction(standin, running, start_core, ca
     assert "react" not in caplog.text
 
 
-async def test_a_failed_lookup_of_a_member_is_no_answer(server, core):
+async def test_a_failed_lookup_of_a_member_is_no_answer(server, attached):
     await server.mention("ana", server.general, "Hello")
     server.refusals["read_member"] = 403
     ana = Person("discord", server.user("ana")["id"])
-    assert await core.platforms["discord"].belongs(ana, [SERVER], []) is None
+    assert await attached["discord"].belongs(ana, [SERVER], []) is None

@@ -19,7 +19,7 @@ OTHER = 1 - HOME
 
 
 @pytest.fixture
-def sharded(standin, core, settings, monkeypatch):
+def sharded(standin, core, settings, connection_checks, monkeypatch):
     """Runs these shards of two, and gives a queue with an entry for each reconciliation that ends."""
     reconciled, reconcile = asyncio.Queue(), Servers.reconcile
 
@@ -35,7 +35,7 @@ def sharded(standin, core, settings, monkeypatch):
     @asynccontextmanager
     async def sharded(*ids):
         chosen = settings(DISCORD_SHARD_COUNT=2, DISCORD_SHARD_IDS=",".join(map(str, ids)))
-        bot = asyncio.create_task(serve(core, chosen))
+        bot = asyncio.create_task(serve(core, chosen, connection_checks.append))
         try:
             async with asyncio.timeout(PATIENCE):
                 for _ in ids or range(2):
@@ -54,12 +54,12 @@ async def removed(core):
 
 
 @pytest.mark.parametrize("shard", [0, 1])
-async def test_only_shard_0_registers_commands(standin, sharded, core, shard):
+async def test_only_shard_0_registers_commands(standin, sharded, connection_checks, shard):
     async with sharded(shard):
-        assert core.connected["discord"]()
+        assert connection_checks[-1]()
     assert list(standin.shards) == [shard]
     assert bool(standin.commands) == (shard == 0)
-    assert not core.connected["discord"]()
+    assert not connection_checks[-1]()
 
 
 async def test_shards_fall_back_without_the_message_content_intent(standin, sharded):
@@ -70,14 +70,14 @@ async def test_shards_fall_back_without_the_message_content_intent(standin, shar
 
 
 async def test_a_server_of_another_process_is_not_removed_and_its_members_count(
-    standin, running, sharded, core
+    standin, running, sharded, core, attached
 ):
     async with running():
         await standin.mention("ana", standin.general, "I like tea")
     standin.members["ben"] = None
     ana, ben = (Person("discord", standin.user(name)["id"]) for name in ("ana", "ben"))
     async with sharded(OTHER):
-        belongs = core.platforms["discord"].belongs
+        belongs = attached["discord"].belongs
         assert await belongs(ana, [SERVER], []) is True
         assert await belongs(ben, [SERVER], []) is False
         assert await belongs(ana, [], ["12345"]) is None

@@ -7,12 +7,13 @@ import pytest
 import simcord
 
 from adapters.discord.listeners import ConfidantClient
+from bot.settings import Settings
 from tests.standins.discord import PATIENCE
 
 
 @pytest.fixture
 async def world(core):
-    env = simcord.Env(ConfidantClient(core), settle_timeout=PATIENCE)
+    env = simcord.Env(ConfidantClient(core, Settings(), lambda _: None), settle_timeout=PATIENCE)
     await env.start()
     try:
         guild = env.create_guild()

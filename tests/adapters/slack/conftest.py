@@ -88,7 +88,7 @@ async def workspace(monkeypatch):
 
 
 @pytest.fixture
-async def connect(workspace, start_core):
+async def connect(workspace, start_core, connection_checks):
     """Connects a core to the workspace. `connect.stop()` lets work under way finish, as SIGTERM does."""
 
     async def stop(task):
@@ -101,7 +101,8 @@ async def connect(workspace, start_core):
         async def start(core, **overrides):
             before = workspace.connections
             workspace.watch(core)
-            task = asyncio.create_task(serve(core, Settings(**workspace.environment | overrides)))
+            settings = Settings(**workspace.environment | overrides)
+            task = asyncio.create_task(serve(core, settings, connection_checks.append))
             running.push_async_callback(stop, task)
             await workspace.until(lambda: workspace.connections > before or task.done())
 

@@ -38,5 +38,5 @@ async def test_a_persona_gets_names_and_is_shown_as_plain_text(slack):
         ("UNOBODY", TEAM, TEAM, None),
     ],
 )
-async def test_only_a_full_member_belongs_to_the_workspace(slack, core, user, home, space, belongs):
-    assert await core.platforms["slack"].belongs(Person("slack", user, home=home), {space}, {"S1"}) is belongs
+async def test_only_a_full_member_belongs_to_the_workspace(slack, attached, user, home, space, belongs):
+    assert await attached["slack"].belongs(Person("slack", user, home=home), {space}, {"S1"}) is belongs

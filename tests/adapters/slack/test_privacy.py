@@ -6,8 +6,8 @@ from tests.standins.slack import TEAM
 
 
 @pytest.fixture
-def access(core):
-    return lambda channel: core.platforms["slack"].access_of(Place("slack", TEAM, channel, Access.OPEN))
+def access(attached):
+    return lambda channel: attached["slack"].access_of(Place("slack", TEAM, channel, Access.OPEN))
 
 
 @pytest.fixture

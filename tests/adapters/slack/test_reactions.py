@@ -15,9 +15,9 @@ async def test_a_message_that_taught_a_fact_is_marked(workspace, start_core, con
     ]
 
 
-async def test_a_dm_from_before_the_start_is_marked_too(slack, core):
+async def test_a_dm_from_before_the_start_is_marked_too(slack, attached):
     ana, said = Person("slack", "UANA", home=TEAM), slack.message("UANA", "DUANA", "I live in Lisbon")
     slack.fail_next["conversations.open"].append("internal_error")
     for _ in range(2):
-        await core.platforms["slack"].react(ana, Place.direct(ana), said["ts"])
+        await attached["slack"].react(ana, Place.direct(ana), said["ts"])
     assert [call["channel"] for call in slack.called("reactions.add")] == ["DUANA"]

@@ -16,23 +16,23 @@ def quick_watch(monkeypatch):
     monkeypatch.setattr(socket_mode, "WATCH_SECONDS", 0.01)
 
 
-async def test_a_dropped_socket_is_logged_and_reopened(slack, core, caplog):
+async def test_a_dropped_socket_is_logged_and_reopened(slack, connection_checks, caplog):
     await slack.tell("UANA", "Hello")
     slack.held["apps.connections.open"] = network = asyncio.Event()
     await slack.hang_up()
     await slack.until(lambda: "connection to Slack dropped" in caplog.text)
-    assert not core.connected["slack"]()
+    assert not connection_checks[-1]()
     network.set()
-    await slack.until(lambda: core.connected["slack"]() and slack.connected)
+    await slack.until(lambda: connection_checks[-1]() and slack.connected)
     assert "Noted." in (await slack.tell("UANA", "Still there?")).text
 
 
 async def test_a_socket_that_stays_down_ends_the_adapter_which_can_start_again(
-    workspace, core, connect, monkeypatch
+    workspace, core, connect, monkeypatch, connection_checks
 ):
     monkeypatch.setattr(socket_mode, "RECONNECT_SECONDS", 0)
-    bot = asyncio.create_task(serve(core, Settings(**workspace.environment)))
-    await workspace.until(lambda: core.connected and workspace.connected)
+    bot = asyncio.create_task(serve(core, Settings(**workspace.environment), connection_checks.append))
+    await workspace.until(lambda: connection_checks and workspace.connected)
     workspace.broken["apps.connections.open"] = "internal_error"
     await workspace.hang_up()
     with pytest.raises(SetupError, match="did not come back"):
@@ -50,7 +50,7 @@ async def test_a_fact_from_ask_gets_no_reaction(workspace, start_core, connect):
     assert not workspace.called("reactions.add")
 
 
-async def test_a_failed_lookup_of_a_member_is_no_answer_and_logs_no_id(slack, core, caplog):
+async def test_a_failed_lookup_of_a_member_is_no_answer_and_logs_no_id(slack, attached, caplog):
     slack.broken["users.info"] = "internal_error"
-    assert await core.platforms["slack"].belongs(Person("slack", "UANA", home=TEAM), [TEAM], []) is None
+    assert await attached["slack"].belongs(Person("slack", "UANA", home=TEAM), [TEAM], []) is None
     assert "UANA" not in caplog.text
