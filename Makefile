@@ -1,14 +1,19 @@
 PYTHON ?= python3
 PYTEST_ARGS ?=
+QUICK ?= tests/bot/conversation tests/bot/commands tests/memory/test_audience.py tests/memory/test_erasure.py
 
 BIN := .venv/bin
 UV := .tools/bin/uv
 INSTALL := $(UV) pip install --python $(BIN)/python --constraints constraints.txt --editable .
 
-.PHONY: run test constraints
+.PHONY: run quick test constraints
 
 run: .venv/.runtime-installed
 	@exec $(BIN)/confidant
+
+# For the edit loop, so keep it under a minute on two cores: SQLite only, and no test that starts a process.
+quick: .venv/.dev-installed
+	$(BIN)/pytest -q -n auto -k 'not postgres and not redis' $(QUICK) $(PYTEST_ARGS)
 
 test: .venv/.dev-installed
 	$(BIN)/ruff check .
