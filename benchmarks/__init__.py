@@ -1,1 +1,1 @@
-"""Measurements on generated data, or on a file that you name. See docs/recall.md."""
+"""Measurements on generated data, or on a file that you name. See docs/benchmarks.md."""

@@ -1,8 +1,11 @@
 import re
 import subprocess
 import sys
+from itertools import pairwise
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
 
 from docs.generate import ROOT, generated
 
@@ -29,7 +32,46 @@ def test_the_readmes_exchange_is_what_the_bot_says(environment):
     assert " ".join(line for line in shown if not line.startswith("> ")).split() == said.split()
 
 
+def inline_tokens(tokens):
+    return [child for token in tokens for child in token.children or ()]
+
+
+def parse(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """Return the anchors that GitHub gives a page's headings."""
+    found = []
+    for opening, heading in pairwise(parse(page)):
+        if opening.type == "heading_open":
+            title = "".join(token.content for token in heading.children)
+            found.append(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
+    return found
+
+
+def broken_links(page):
+    """Return the page's relative links and images whose file or heading is missing."""
+    broken = []
+    for token in inline_tokens(parse(page)):
+        address = token.attrGet("href") or token.attrGet("src")
+        if not address or urlsplit(address).scheme:
+            continue
+        path, _, anchor = unquote(address).partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(address)
+    return broken
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_between_pages_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_relative_links_and_anchors_resolve(page):
+    assert broken_links(page) == []
+
+
+def test_a_missing_page_heading_or_image_is_a_broken_link(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "# Use `/ask`, now\n[a](#use-ask-now) [b](page.md#gone) [c](gone.md) ![d](gone.svg) <https://example.com>"
+    )
+    assert broken_links(page) == ["page.md#gone", "gone.md", "gone.svg"]
