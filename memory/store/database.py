@@ -1,8 +1,8 @@
-"""What the store needs of a database."""
+"""The interface that the SQLite and PostgreSQL databases share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -22,7 +22,7 @@ def hot(statement: E) -> E:
 
 
 def in_batches(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
-    """A statement takes a limited number of parameters."""
+    """Yield lists of at most `size` values. The default fits one statement's parameter limit."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -43,7 +43,7 @@ class Transaction:
         return result.all() if result.returns_rows else []
 
     async def execute(self, statement: Executable, values: Values | Sequence[Values] | None = None) -> int:
-        """Run a statement, and count the rows that it changed."""
+        """Run a statement, and return the number of rows that it changed."""
         return (await self.connection.execute(statement, values)).rowcount
 
     def upsert(self, table: Table) -> sqlite.Insert:
@@ -59,19 +59,25 @@ class Database(ABC):
         async with self.engine.connect() as connection:
             return (await connection.execute(statement, values)).all()
 
-    @abstractmethod
-    def write(
-        self, *, concurrent: bool = False, bulk: bool = False
-    ) -> AbstractAsyncContextManager[Transaction]:
-        """A transaction in which what was read still holds at the commit.
+    @asynccontextmanager
+    async def write(self, *, concurrent: bool = False, bulk: bool = False) -> AsyncIterator[Transaction]:
+        """Open a transaction in which what was read still holds at the commit.
 
         `concurrent` ones may run beside each other, so they only add a few rows, or change the job rows
         that they own. A `bulk` one may take long, and only it has a `connection`.
         """
+        async with self._begin(concurrent=concurrent, bulk=bulk) as transaction:
+            yield transaction
+        if transaction.queued_jobs:
+            self.on_jobs_queued()
+
+    @abstractmethod
+    def _begin(self, *, concurrent: bool, bulk: bool) -> AbstractAsyncContextManager[Transaction]:
+        """Take the write lock and begin. Commit on leaving, or roll back on an error."""
 
     @abstractmethod
     def snapshot(self) -> AbstractAsyncContextManager[AsyncConnection]:
-        """A connection that sees one state of the database, and holds up no writer."""
+        """Open a connection that sees one state of the database and blocks no writer."""
 
     @abstractmethod
     async def scrub(self) -> None:

@@ -8,14 +8,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from sqlalchemy import Table, make_url
+from sqlalchemy import Table, make_url, text
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from memory.store.database import Database, Transaction
 
-WRITING, PRESENT = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
-REWRITTEN_UP_TO = 500 * 1024 * 1024  # A larger table would be locked for too long.
+WRITE_LOCK, PROCESS_LOCK = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
+MAX_REWRITE_BYTES = 500 * 1024 * 1024  # A larger table would be locked for too long.
 
 
 class PostgresTransaction(Transaction):
@@ -45,22 +45,18 @@ class PostgresDatabase(Database):
         )
 
     @asynccontextmanager
-    async def write(self, *, concurrent: bool = False, bulk: bool = False) -> AsyncIterator[Transaction]:
+    async def _begin(self, *, concurrent: bool, bulk: bool) -> AsyncIterator[Transaction]:
+        lock = "pg_advisory_xact_lock_shared" if concurrent else "pg_advisory_xact_lock"
         async with self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection
-            transaction = PostgresTransaction(connection)
             try:
-                await driver.execute(
-                    f"BEGIN; SELECT pg_advisory_xact_lock{'_shared' * concurrent}({WRITING})"
-                )
-                yield transaction
+                await driver.execute(f"BEGIN; SELECT {lock}({WRITE_LOCK})")
+                yield PostgresTransaction(connection)
                 await driver.execute("COMMIT")
             except BaseException:
                 if not connection.invalidated:
                     await _roll_back(connection, driver)
                 raise
-        if transaction.queued_jobs:
-            self.on_jobs_queued()
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
@@ -69,27 +65,24 @@ class PostgresDatabase(Database):
 
     @asynccontextmanager
     async def presence(self, *, sole: bool) -> AsyncIterator[bool]:
-        """Gives False if this process needs the database to itself and cannot have it, or another has it."""
+        """Register this process, and yield False if that conflicts with one that needs sole use."""
+        lock = "pg_try_advisory_lock" if sole else "pg_try_advisory_lock_shared"
         async with self.engine.connect() as connection:
             try:
-                result = await connection.exec_driver_sql(
-                    f"SELECT pg_try_advisory_lock{'_shared' * (not sole)}({PRESENT})"
-                )
-                yield bool(result.scalar())
+                yield bool(await connection.scalar(text(f"SELECT {lock}({PROCESS_LOCK})")))
             finally:
                 await connection.invalidate()  # The lock ends with the connection.
 
     async def scrub(self) -> None:
-        """A plain VACUUM only frees the space, so the tables that hold text are written anew."""
+        """Rewrite the tables that hold text, since a plain VACUUM only frees the space."""
         async with self.engine.connect() as connection:
             try:
                 # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
                 await connection.exec_driver_sql("SET lock_timeout = '2s'")
                 for table in ("offers", "memories"):
-                    size = (
-                        await connection.exec_driver_sql(f"SELECT pg_total_relation_size('{table}')")
-                    ).scalar_one()
-                    await connection.exec_driver_sql(f"VACUUM {'FULL' * (size <= REWRITTEN_UP_TO)} {table}")
+                    size = await connection.scalar(text(f"SELECT pg_total_relation_size('{table}')"))
+                    vacuum = "VACUUM FULL" if size <= MAX_REWRITE_BYTES else "VACUUM"
+                    await connection.exec_driver_sql(f"{vacuum} {table}")
             finally:
                 await connection.invalidate()  # So that the timeout goes back into no pool.
 

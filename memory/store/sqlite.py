@@ -1,23 +1,23 @@
-"""The default database: one file, one writer.
+"""SQLite, the default database: one file, one writer.
 
-A query through aiosqlite crosses to its thread and back, and on a busy event loop each crossing takes far
-longer than an indexed read or a small write. So hot statements, compiled once, and all but bulk transactions
-run on the loop itself. They never wait: in WAL mode a reader waits for no writer, and writers
-queue for an asyncio lock first. All that can be slow goes through aiosqlite.
+Everything that can wait for a lock runs in aiosqlite's threads. Statements marked `hot` take a shortcut: they
+are compiled once and go straight to the driver, and outside a transaction they run on the event loop, since
+an indexed read takes less time than handing it to a thread. That connection only reads, and never waits.
 """
 
 import asyncio
+import sqlite3
 from collections import namedtuple
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import aiosqlite
-from sqlalchemy import URL, Connection, Executable, create_engine, event
+from sqlalchemy import URL, Executable, event
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from memory.store.database import Database, Rows, Transaction, Values
 
@@ -26,93 +26,64 @@ CHECKPOINT_TRIES = 20
 PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
 
 
-class _Held(NamedTuple):
-    connection: AsyncConnection
-    driver: aiosqlite.Connection
-
-
-class QuickTransaction(Transaction):
-    """Runs on the event loop from start to end."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._direct = connection
-        self.driver: Any = connection.connection.driver_connection
-
-    async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
-        if _is_hot(statement):
-            sql, given, row = _prepared(statement, values or {})
-            return list(map(row._make, self.driver.execute(sql, given)))
-        result = self._direct.execute(statement, values)
-        return result.all() if result.returns_rows else []
-
-    async def execute(self, statement: Executable, values: Values | Sequence[Values] | None = None) -> int:
-        return self._direct.execute(statement, values).rowcount
-
-
-class SqliteDatabase(Database):
-    def __init__(self, path: Path) -> None:
-        options: dict[str, Any] = {
-            "isolation_level": "AUTOCOMMIT",
-            "skip_autocommit_rollback": True,
-            "hide_parameters": True,
-            "pool_size": 6,
-            "max_overflow": 0,
-            "connect_args": {"timeout": BUSY_SECONDS},
-        }
-        super().__init__(create_async_engine(URL.create("sqlite+aiosqlite", database=str(path)), **options))
-        event.listen(self.engine.sync_engine, "connect", _configure)
-        # SQLite makes a second writer sleep and poll. A lock hands over at once.
-        self._writing = asyncio.Lock()
-        self._writer: _Held | None = None
-        self._direct = create_engine(URL.create("sqlite", database=str(path)), **options)
-        event.listen(self._direct, "connect", _configure)
-        self._on_loop: dict[str, Connection] = {}
+class SqliteTransaction(Transaction):
+    def __init__(self, connection: AsyncConnection, driver: Any) -> None:
+        super().__init__(connection)
+        self._driver = driver
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         if not _is_hot(statement):
             return await super().fetch(statement, values)
-        return await self._quick("reading").fetch(statement, values)
+        sql, parameters, row_type = _prepare(statement, values or {})
+        return list(map(row_type._make, await self._driver.execute_fetchall(sql, parameters)))
 
-    def write(
-        self, *, concurrent: bool = False, bulk: bool = False
-    ) -> AbstractAsyncContextManager[Transaction]:
-        return self._write_in_thread() if bulk else self._write_on_loop()
 
-    def _quick(self, purpose: str) -> QuickTransaction:
-        if purpose not in self._on_loop:
-            self._on_loop[purpose] = self._direct.connect()
-        return QuickTransaction(self._on_loop[purpose])
+class SqliteDatabase(Database):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            create_async_engine(
+                URL.create("sqlite+aiosqlite", database=str(path)),
+                isolation_level="AUTOCOMMIT",
+                skip_autocommit_rollback=True,
+                hide_parameters=True,
+                pool_size=6,
+                max_overflow=0,
+                connect_args={"timeout": BUSY_SECONDS},
+            )
+        )
+        event.listen(self.engine.sync_engine, "connect", _configure)
+        self._path = path
+        self._reader: sqlite3.Connection | None = None
+        # SQLite makes a second writer sleep and poll. A lock hands over at once.
+        self._write_lock = asyncio.Lock()
 
-    @asynccontextmanager
-    async def _write_on_loop(self) -> AsyncIterator[Transaction]:
-        async with self._writing:
-            transaction = self._quick("writing")
+    async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
+        if _is_hot(statement):
+            sql, parameters, row_type = _prepare(statement, values or {})
+            self._reader = self._reader or sqlite3.connect(self._path, timeout=0, isolation_level=None)
             try:
-                transaction.driver.execute("BEGIN IMMEDIATE")
-                yield transaction
-                transaction.driver.commit()
-            except BaseException:
-                transaction.driver.rollback()
-                raise
-        if transaction.queued_jobs:
-            self.on_jobs_queued()
+                return list(map(row_type._make, self._reader.execute(sql, parameters)))
+            except sqlite3.OperationalError as error:
+                # Busy means an exclusive lock, or a log that is being recovered. A thread can wait for that.
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+        return await super().fetch(statement, values)
 
     @asynccontextmanager
-    async def _write_in_thread(self) -> AsyncIterator[Transaction]:
-        async with self._writing:
-            held = await self._connected_writer()
-            transaction = Transaction(held.connection)
+    async def _begin(self, *, concurrent: bool, bulk: bool) -> AsyncIterator[Transaction]:
+        async with self._write_lock, self.engine.connect() as connection:
+            driver: Any = (await connection.get_raw_connection()).driver_connection
             try:
                 # The driver would begin only at the first write, after the reads that justify it.
-                await held.driver.execute_fetchall("BEGIN IMMEDIATE")
-                yield transaction
-                await held.driver.commit()
+                await driver.execute_fetchall("BEGIN IMMEDIATE")
+                yield SqliteTransaction(connection, driver)
+                await driver.commit()
             except BaseException:
-                if not held.connection.invalidated:
-                    await held.driver.rollback()
+                if (
+                    not connection.invalidated
+                ):  # SQLAlchemy closes a connection whose statement was cancelled.
+                    await driver.rollback()
                 raise
-        if transaction.queued_jobs:
-            self.on_jobs_queued()
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
@@ -124,39 +95,37 @@ class SqliteDatabase(Database):
                 await connection.exec_driver_sql("ROLLBACK")
 
     async def scrub(self) -> None:
-        """secure_delete misses the copies that a page split leaves behind, so the file is written anew."""
+        """Rewrite the file and empty the log, since secure_delete misses the copies that a page split leaves."""
         async with self.engine.connect() as connection:
-            # Only the rewrite must keep writers waiting, and not the copying back that follows it.
-            await connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")
-            async with self._writing:
-                await connection.exec_driver_sql("VACUUM")
-            await connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
-            for _ in range(CHECKPOINT_TRIES):
-                async with self._writing:
-                    # A long reader, such as a backup, must not stall the bot.
-                    await connection.exec_driver_sql("PRAGMA busy_timeout=100")
-                    busy = (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).scalar()
-                    await connection.exec_driver_sql(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
-                if not busy:
-                    return
-                await asyncio.sleep(0.5)
-        raise TimeoutError("A reader still holds the log.")
+            try:
+                # Only the rewrite must keep writers waiting, and not the copying back that follows it.
+                await connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")
+                async with self._write_lock:
+                    await connection.exec_driver_sql("VACUUM")
+                await connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+                # A long reader, such as a backup, must not stall the bot.
+                await connection.exec_driver_sql("PRAGMA busy_timeout=100")
+                await self._truncate_log(connection)
+            finally:
+                await connection.invalidate()  # So that no writer inherits these settings.
+
+    @retry(
+        retry=retry_if_exception_type(TimeoutError),
+        wait=wait_fixed(0.5),
+        stop=stop_after_attempt(CHECKPOINT_TRIES),
+        reraise=True,
+    )
+    async def _truncate_log(self, connection: AsyncConnection) -> None:
+        async with self._write_lock:
+            busy = (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).scalar()
+        if busy:
+            raise TimeoutError("A reader still holds the log.")
 
     async def close(self) -> None:
-        while self._on_loop:
-            self._on_loop.popitem()[1].close()
-        self._direct.dispose()
-        if self._writer:
-            await self._writer.connection.close()
+        if self._reader:
+            self._reader.close()
+            self._reader = None
         await super().close()
-
-    async def _connected_writer(self) -> _Held:
-        # SQLAlchemy gives up a connection whose statement was cancelled.
-        if self._writer is None or self._writer.connection.invalidated:
-            connection = await self.engine.connect()
-            driver: Any = (await connection.get_raw_connection()).driver_connection
-            self._writer = _Held(connection, driver)
-        return self._writer
 
 
 def _configure(connection: Any, _: object) -> None:
@@ -170,38 +139,25 @@ def _is_hot(statement: Executable) -> bool:
     return "hot" in statement.get_execution_options()
 
 
-def _prepared(statement: Executable, values: Values) -> tuple[str, dict[str, Any], Any]:
+def _prepare(statement: Executable, values: Values) -> tuple[str, Values, Any]:
+    """Return a hot statement's SQL, parameters and row type."""
     # Lists are padded with nulls, which match nothing, so that few sizes need compiling.
     sizes = tuple(len(v) // 16 * 16 + 16 if isinstance(v, list) else None for v in values.values())
-    sql, constants, row = _compiled(statement, tuple(values), sizes)
-    given = {**constants, **values}
-    for name, size in zip(values, sizes, strict=True):
-        if size:
-            given.update(zip(_expanded(name, size), values[name], strict=False))
-    return sql, given, row
+    state, row_type = _expand(statement, tuple(values), sizes)
+    parameters = {**state.parameters, **values}
+    for name, numbered_names in state.parameter_expansion.items():
+        parameters.update(zip(numbered_names, values.get(name, ()), strict=False))
+    return state.statement, parameters, row_type
 
 
 @lru_cache(1000)
-def _expanded(name: str, size: int) -> list[str]:
-    return [f"{name}_{number}" for number in range(1, size + 1)]
-
-
-@lru_cache(1000)
-def _compiled(
-    statement: Any, names: tuple[str, ...], sizes: tuple[int | None, ...]
-) -> tuple[str, Values, Any]:
-    """The SQL for lists of these sizes, the values that are written into the statement, and its row type."""
+def _expand(statement: Any, names: tuple[str, ...], sizes: tuple[int | None, ...]) -> tuple[Any, Any]:
     blanks = {name: None if size is None else [None] * size for name, size in zip(names, sizes, strict=True)}
-    state = _template(statement, names).construct_expanded_state(blanks)
-    fields = list(getattr(statement, "exported_columns", {}).keys())
-    return state.statement, state.parameters, _row_type(tuple(fields))
+    compiled, row_type = _compile(statement, names)
+    return compiled.construct_expanded_state(blanks), row_type
 
 
 @lru_cache(100)
-def _template(statement: Any, names: tuple[str, ...]) -> Any:
-    return statement.compile(dialect=sqlite.dialect(paramstyle="named"), column_keys=list(names))
-
-
-@lru_cache(100)
-def _row_type(fields: tuple[str, ...]) -> Any:
-    return namedtuple("Row", fields)
+def _compile(statement: Any, names: tuple[str, ...]) -> tuple[Any, Any]:
+    compiled = statement.compile(dialect=sqlite.dialect(paramstyle="named"), column_keys=list(names))
+    return compiled, namedtuple("Row", list(getattr(statement, "exported_columns", {}).keys()))

@@ -1,0 +1,70 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import select
+
+from memory.store import marks, schema
+from memory.store.database import hot
+from memory.store.migrations import migrate
+from memory.store.sqlite import SqliteDatabase
+
+VALUES = hot(select(schema.marks.c.value))
+
+
+@pytest.fixture
+async def database(tmp_path):
+    database = SqliteDatabase(tmp_path / "test.db")
+    await migrate(database)
+    await put(database, "before")
+    yield database
+    await database.close()
+
+
+@pytest.fixture
+def other_program(database, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "test.db", isolation_level=None)) as connection:
+        yield connection
+
+
+async def put(database, value):
+    async with database.write() as transaction:
+        await marks.put(transaction, "note", value)
+
+
+async def test_reads_are_answered_while_a_write_waits_for_another_program(database, other_program):
+    other_program.execute("BEGIN IMMEDIATE")
+    writing = asyncio.create_task(put(database, "after"))
+    for _ in range(20):
+        assert await marks.get(database, "note") == "before"
+        assert await database.fetch(VALUES) == [("before",)]
+    assert not writing.done()
+    other_program.execute("COMMIT")
+    await writing
+    assert await database.fetch(VALUES) == [("after",)]
+
+
+async def test_a_read_that_is_locked_out_waits_off_the_event_loop(database, other_program):
+    await database.close()  # Readers can be locked out only if none is connected.
+    other_program.execute("PRAGMA locking_mode=EXCLUSIVE")
+    other_program.execute("BEGIN EXCLUSIVE")
+    reading = asyncio.create_task(database.fetch(VALUES))
+    await asyncio.sleep(0)
+    assert not reading.done()
+    other_program.close()
+    assert await reading == [("before",)]
+
+
+async def test_a_write_that_is_cancelled_while_it_waits_leaves_the_database_free(database, other_program):
+    other_program.execute("BEGIN IMMEDIATE")
+    writing = asyncio.create_task(put(database, "cancelled"))
+    for _ in range(20):
+        assert await marks.get(database, "note") == "before"
+    writing.cancel()
+    other_program.execute("COMMIT")
+    with pytest.raises(asyncio.CancelledError):
+        await writing
+    assert await database.fetch(VALUES) == [("before",)]
+    await put(database, "after")
+    assert await database.fetch(VALUES) == [("after",)]
