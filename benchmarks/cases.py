@@ -32,14 +32,14 @@ def load(path: Path) -> list[Case]:
 
 
 def generate(size: int = 20, seed: int = 0) -> list[Case]:
-    """One case for each kind of question, with `size` questions each, up to one for each of `THINGS`."""
+    """Return one case for each kind of question, with `size` questions each (at most one per thing)."""
     chance = random.Random(seed)
     kinds = (_plain, _relative_dates, _near_duplicates, _follow_ups)
     return [kind(chance, chance.sample(THINGS, size)) for kind in kinds]
 
 
 def _case(name: str, said: dict[str, tuple[str, str, datetime]], questions: list[Question]) -> Case:
-    """`said` holds the speaker, text and time of each message in a listening channel, by id."""
+    """Build a case from `said`: the speaker, text and time of each message in a channel, by id."""
     place = {"channel": "general", "access": "open"}
     setup: list[Fields] = [{**place, "admin": True, "text": "/confidant channel listen"}]
     setup += [
@@ -54,7 +54,7 @@ def _some_time(chance: random.Random) -> datetime:
 
 
 def _plain(chance: random.Random, things: list[str]) -> Case:
-    """Everyone has done everything, so the speaker, the deed and the thing must all match."""
+    """Build a case in which the speaker, the deed and the thing must all match."""
     said = {
         f"{name} {deed} {thing}": (
             name,
@@ -72,7 +72,7 @@ def _plain(chance: random.Random, things: list[str]) -> Case:
 
 
 def _relative_dates(chance: random.Random, things: list[str]) -> Case:
-    """A purchase every week, so only the date tells them apart."""
+    """Build a case with a purchase every week, which only the date tells apart."""
     said = {
         str(week): (
             NAMES[0],
@@ -91,7 +91,7 @@ def _relative_dates(chance: random.Random, things: list[str]) -> Case:
 
 
 def _near_duplicates(chance: random.Random, things: list[str]) -> Case:
-    """One thing is said a dozen times, and a second piece of evidence once."""
+    """Build a case in which one thing is said a dozen times, and the evidence once."""
     said, questions = {}, []
     for thing in things:
         for copy in range(12):

@@ -17,7 +17,7 @@ def on_discord(number: int) -> Person:
 
 
 def moved(count: int, homes: Sequence[tuple[Person, Place]]) -> Iterator[Memory]:
-    """The population's memories, as if each person had said theirs from this account, in this place."""
+    """Yield the population's memories, each assigned to one of these accounts and places."""
     for number, memory in enumerate(population.generate(count, len(homes))):
         person, place = homes[number % len(homes)]
         yield replace(
@@ -31,7 +31,7 @@ def moved(count: int, homes: Sequence[tuple[Person, Place]]) -> Iterator[Memory]
 
 
 async def fill_once(folder: Path, memories: int, people: int) -> None:
-    """With Discord DMs. A folder that was filled before is left as it is."""
+    """Fill a data folder with Discord DMs, unless it was filled before."""
     wanted, contents = {"memories": memories, "people": people}, folder / CONTENTS_FILE
     if not folder.exists():
         homes = [(person, Place.direct(person)) for person in map(on_discord, range(people))]

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 async def measure(folder: Path, *, idle: float = 3) -> list[Step]:
-    """Erases the first person of a filled folder, while the rest take turns to ask."""
+    """Time each step of erasing the first person in a filled folder, while the others ask questions."""
     leaver = population.person(0)
     others = itertools.cycle(population.person(number) for number in range(1, PEOPLE))
     questions = (

@@ -27,7 +27,7 @@ class Case(NamedTuple):
 
 
 async def measure(folder: Path, *, messages: int, memories: int) -> dict[str, list[float]]:
-    """Seconds for each message. A case's first is its asker's first contact, and finds every cache empty."""
+    """Return each message's seconds, by case. The first is a first contact, with every cache empty."""
     async with TimedModel() as model, TimedDiscord() as discord, TimedSlack() as slack:
         cases = _cases(discord, slack)
         homes = [(case.asker, case.place) for case in cases.values()]

@@ -36,7 +36,7 @@ def _conversation(count: int) -> Iterator[str]:
 
 
 def _propose(request: dict[str, Any]) -> object:
-    """Finds facts, so that the list of known ones fills up as it would in use."""
+    """Answer a learning call with facts, so that the list of known ones fills up as it would in use."""
     if "response_format" not in request:
         return None
     said = [message["text"] for message in json.loads(request["messages"][-1]["content"])["messages"]]

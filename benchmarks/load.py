@@ -75,7 +75,7 @@ async def _run(bot: Service, traffic: Traffic, conversations: int, seconds: floa
 
 
 async def compare(folder: Path, load: Load) -> dict[str, Run]:
-    """The same messages to each bot in turn. Prints each of Confidant's minutes as it ends."""
+    """Send the same messages to each bot in turn, and print each of Confidant's minutes as it ends."""
     seconds = load.minutes * MINUTE
     most = ceil(2 * load.conversations * (seconds + 1))
     async with _started(BARE_BOT, folder, load, most) as (bot, traffic):
@@ -87,7 +87,7 @@ async def compare(folder: Path, load: Load) -> dict[str, Run]:
 
 
 async def saturate(folder: Path, load: Load, step_seconds: float = STEP_SECONDS) -> dict[int, Run]:
-    """By number of conversations. Prints each step as it ends."""
+    """Add conversations until throughput levels off, and print each step as it ends."""
     steps: dict[int, Run] = {}
     conversations, best = min(FIRST_STEP, load.people), 0.0
     most = min(MOST_TEXTS, ceil(10 * load.people * step_seconds))
@@ -118,7 +118,7 @@ def _speed(rate: float, seconds: list[float]) -> list[str]:
 
 
 def _cpu(before: Reading, after: Reading) -> list[str]:
-    """The bot's and the driver's, as shares of one core."""
+    """Return the bot's and the driver's CPU use, as shares of one core."""
     spent = (after.cpu_seconds - before.cpu_seconds, after.driver_cpu_seconds - before.driver_cpu_seconds)
     return [f"{seconds / (after.at - before.at):.0%}" for seconds in spent]
 

@@ -62,7 +62,7 @@ ASIDES = (
 
 
 def texts(count: int, seed: int = 0) -> list[str]:
-    """Distinct messages of one to three sentences."""
+    """Return distinct messages of one to three sentences."""
     chance = random.Random(seed)
     made: dict[str, None] = {}
     while len(made) < count:
@@ -95,7 +95,7 @@ def person(number: int) -> Person:
 
 
 def generate(count: int, headcount: int, *, channel: bool = False, seed: int = 0) -> Iterator[Memory]:
-    """People's DM turns and facts, interleaved as they would arrive, or else the turns of `CHANNEL`."""
+    """Yield people's DM turns and facts, interleaved as they would arrive, or the turns of `CHANNEL`."""
     chance, pool = random.Random(seed), texts(min(POOL, count), seed)
     everyone = [person(number) for number in range(headcount)]
     homes = [CHANNEL if channel else Place.direct(one) for one in everyone]
@@ -143,7 +143,7 @@ def variables_for(folder: Path) -> dict[str, str]:
 
 
 def settings_for(folder: Path) -> Settings:
-    """The defaults, so that a benchmark cannot reach the model or the index of a real bot."""
+    """Return default settings, so that a benchmark cannot reach a real bot's model or index."""
     defaults = {field.validation_alias: field.default for field in Settings.model_fields.values()}
     del defaults["CONFIDANT_CACHE_DIR"]
     return Settings(**defaults | variables_for(folder))
@@ -168,7 +168,7 @@ async def fill(folder: Path, records: Iterable[Memory], embedder: ReusingEmbedde
 
 
 async def _store(database: Database, batch: dict[int, Memory]) -> None:
-    """One statement for each kind: `turns.add` and `facts.add` take several for each memory."""
+    """Insert a batch with one statement for each kind, which is faster than adding one by one."""
     async with database.write() as transaction:
         for kind in (Turn, Fact):
             if rows := [{**memories.to_values(m), "id": n} for n, m in batch.items() if isinstance(m, kind)]:

@@ -28,7 +28,7 @@ class Process:
         return answer
 
     def peak_megabytes(self) -> float:
-        """Not a number except on Linux. `getrusage` would count what the parent held when it forked."""
+        """Return the peak memory, or NaN off Linux. `getrusage` would count the parent's at the fork."""
         status = Path(f"/proc/{self._child.pid}/status")
         peak = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
         return int(peak[1]) * 1024 / 1e6 if peak else float("nan")
@@ -36,7 +36,7 @@ class Process:
 
 @contextmanager
 def running(folder: Path) -> Iterator[Process]:
-    """With default settings, whatever the shell and the checkout's .env hold."""
+    """Start Confidant with default settings, whatever the shell and the checkout's .env hold."""
     own = {field.validation_alias for field in Settings.model_fields.values()}
     environment = {name: value for name, value in os.environ.items() if name.upper() not in own}
     environment |= variables_for(folder)

@@ -76,7 +76,7 @@ async def _share(session: Session, case: Case, question: Question) -> float:
 
 
 def table(shares: Shares, columns: dict[str, tuple[slice, slice]]) -> str:
-    """Each column is a slice of the cases, and a slice of each one's questions."""
+    """Return a Markdown table. Each column is a slice of the cases, and of each one's questions."""
 
     def chosen(name: str, column: str) -> list[float]:
         which_cases, which_questions = columns[column]

@@ -29,7 +29,7 @@ class Size(NamedTuple):
         return f"{self.memories:,} " + ("in one channel" if self.channel else f"of {self.people} people")
 
     def line(self, number: int) -> dict[str, object]:
-        """Who sends the nth line, and where."""
+        """Return the sender and place of the nth line."""
         person = population.person(number % self.people)
         where = {"channel": population.CHANNEL.channel, "access": "open"} if self.channel else {}
         return {"user": person.id, "name": person.name, **where}
@@ -46,7 +46,7 @@ class Result:
 
 
 def measure(folder: Path, sizes: Sequence[Size], *, searches: int, messages: int) -> dict[Size, Result]:
-    """The processes take turns, so that a machine whose speed drifts treats every size alike."""
+    """Measure each size in turns, so that a machine whose speed drifts treats them alike."""
     folders = {size: folder / "-".join(map(str, size)) for size in sizes}
     asyncio.run(_fill(folders))
     results = {size: Result() for size in sizes}
@@ -86,7 +86,7 @@ def _search(process: Process, line: dict[str, object], question: str) -> float:
 
 
 def _store(process: Process, size: Size, batch: list[tuple[int, str]]) -> float:
-    """Until searchable. In a listening channel at every size, since a DM's time would include the reply."""
+    """Time storing until searchable, in a listening channel, since a DM would add the reply's time."""
     where = {"channel": population.CHANNEL.channel, "access": "open"}
     process.send(**where, admin=True, text="/confidant channel listen")
     began = time.perf_counter()

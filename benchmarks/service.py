@@ -26,7 +26,7 @@ STOP_SECONDS = 30
 
 @dataclass
 class Reading:
-    """Times and counts are totals so far. The process's own figures are not numbers except on Linux."""
+    """The bot's metrics at one moment, as running totals. Process figures are NaN off Linux."""
 
     at: float = field(default_factory=time.perf_counter)
     driver_cpu_seconds: float = field(default_factory=time.process_time)

@@ -129,7 +129,7 @@ class TimedDiscord(DiscordStandIn):
         super().__init__()
 
     async def ask(self, person: Person, text: str, channel: str | None = None) -> Exchange:
-        """By a mention in `channel`, or else by DM. A channel holds one exchange at a time."""
+        """Send a mention in `channel`, or else a DM. A channel holds one exchange at a time."""
         if person.id not in self._users:
             self._users[person.id] = {**self._new_user(person.name), "id": person.id}
         message = self._new_message(self._users[person.id], channel or self.dm(person.id), text)
@@ -165,7 +165,7 @@ class TimedDiscord(DiscordStandIn):
         return self._messages.pop(super()._new_message(author, channel, content)["id"])
 
     def _new_id(self) -> str:
-        """A bot reads a message's time from its id, so ids have to keep up with a long run."""
+        """Return an id that encodes the current time, since a bot reads a message's time from it."""
         self._last_id = max(self._last_id + 1, (int(time.time() * 1000) - DISCORD_EPOCH) << 22)
         return str(self._last_id)
 
@@ -174,7 +174,7 @@ class TimedSlack(SlackStandIn):
     """The tests' Slack with all its checks, so only for one exchange at a time."""
 
     async def ask(self, person: Person, text: str, channel: str | None = None) -> Exchange:
-        """A mention goes as both `message` and `app_mention`."""
+        """Send a DM, or a mention as both `message` and `app_mention`."""
         self._exchange = Exchange()
         await self.say(
             person.id, channel or self.dm(person.id), f"<@{SLACK_BOT}> {text}" if channel else text

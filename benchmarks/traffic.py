@@ -35,7 +35,7 @@ def percentile(seconds: list[float], rank: int) -> float:
 
 
 class Traffic:
-    """Seeded, so that two bots are sent the same messages."""
+    """Simulated conversations, seeded so that two bots are sent the same messages."""
 
     def __init__(self, discord: TimedDiscord, *, people: int, think: float, most_messages: int) -> None:
         self._discord = discord
@@ -55,7 +55,7 @@ class Traffic:
             )
 
     async def run(self, tally: Tally, conversations: int, seconds: float) -> None:
-        """Send for so long, and then wait for the last answers."""
+        """Send messages for `seconds`, and then wait for the last answers."""
         ramp = min(MODEL_SECONDS + self._think, seconds / 2)
         deadline = time.perf_counter() + seconds
         async with asyncio.TaskGroup() as group:

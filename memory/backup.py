@@ -26,7 +26,7 @@ _LEFT_OUT = ("alembic_version", "offers")  # Buttons last only a day.
 
 
 async def write(database: Database, file: IO[bytes]) -> int:
-    """Write one consistent state, while others go on working. Counts the memories."""
+    """Write one consistent state without blocking writers, and return the number of memories."""
     async with database.snapshot() as connection:
         with gzip.open(file, "wt", encoding="utf-8", compresslevel=6) as lines:
             return await connection.run_sync(_dump, lines)
@@ -50,13 +50,13 @@ def _dump(connection: Connection, lines: IO[str]) -> int:
 
 
 def check(path: Path) -> None:
-    """Read it through, so that nothing is touched for a backup that cannot be restored."""
+    """Read the whole backup, and raise SetupError if it cannot be restored."""
     for _ in _entries(path):
         pass
 
 
 async def restore(database: Database, path: Path) -> int:
-    """Replace all that the database holds, in one transaction. Counts the memories."""
+    """Replace the database's contents in one transaction, and return the number of memories."""
     async with database.write(bulk=True) as transaction:
         return await transaction.connection.run_sync(_load, path)
 
@@ -82,7 +82,7 @@ def _load(connection: Connection, path: Path) -> int:
             raise _damaged(path) from None
     _set_last_id(connection, header["last_id"])
     connection.execute(update(tables["jobs"]).values(leased_until=0))
-    # Under a new name, it trusts no index that is already there.
+    # A new store id makes the next start rebuild the index.
     connection.execute(delete(tables["marks"]).where(tables["marks"].c.name == "store"))
     migrations.upgrade(connection)
     return connection.execute(text("SELECT count(*) FROM memories")).scalar_one()  # type: ignore[no-any-return]
@@ -131,7 +131,7 @@ def _tables(connection: Connection) -> MetaData:
 
 
 def _last_id(connection: Connection) -> int:
-    """It can be above every row's, and an erased memory's id must never be used again."""
+    """Return the highest memory id ever used, so that an erased memory's id is never reused."""
     if connection.dialect.name == "sqlite":
         return (
             connection.execute(text("SELECT seq FROM sqlite_sequence WHERE name = 'memories'")).scalar() or 0

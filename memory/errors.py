@@ -5,11 +5,11 @@ from pathlib import Path
 
 
 class SetupError(Exception):
-    """Something that only the admin can put right. The message names the cause and the fix."""
+    """A problem that only the admin can fix. The message names the cause and the fix."""
 
 
 class OutageError(Exception):
-    """A service is away. A job that meets one waits for it, however long that takes."""
+    """A service is unavailable. A job that meets this is retried until the service is back."""
 
 
 class IndexUnavailableError(OutageError):
@@ -17,7 +17,7 @@ class IndexUnavailableError(OutageError):
 
 
 def describe(error: BaseException) -> str:
-    """A failure's type and origin, for a log. Its message is left out, because it may quote someone."""
+    """Return an error's type and origin for a log, without its message, which may quote someone."""
     frames = traceback.extract_tb(error.__traceback__)
     origin = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     cause = f", from {describe(error.__cause__)}" if error.__cause__ else ""

@@ -11,7 +11,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud
 _PUNCTUATION = dict.fromkeys(map(ord, '.,;:!?"()。，！？'), " ")
 WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n")
-_ASKS = re.compile(
+_QUESTION = re.compile(
     r"[?？؟]\W{0,8}$|^(?:(?:what|who|where|when|why|how)(?:'?s| is| are| was| were| do| does| did| am)"
     r"|(?:do|did|can|could) you)\b[^.!]*$",
     re.IGNORECASE,
@@ -19,13 +19,14 @@ _ASKS = re.compile(
 
 
 def fold(text: str) -> str:
+    """Return the text in lower case, without accents, and in one Unicode form."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS))
 
 
 def spaced(text: str) -> str:
-    """Folded, and with unspaced scripts cut into single characters and pairs.
+    """Return the text folded, with unspaced scripts cut into single characters and pairs.
 
     A dictionary tokenizer must guess the language, and cuts 東京 alone differently from 東京 in a sentence.
     """
@@ -45,4 +46,4 @@ def sentences(text: str) -> list[str]:
 
 
 def is_question(sentence: str) -> bool:
-    return bool(_ASKS.search(sentence))
+    return bool(_QUESTION.search(sentence))

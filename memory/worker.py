@@ -23,7 +23,7 @@ class Handler:
     run: Callable[[list[str]], Awaitable[None]]  # Takes the keys of a batch of jobs.
     batch: int = 1
     lanes: int = 1  # How many batches may run at once. A slow kind holds up no other.
-    every: float | None = None  # Seconds after which a standing job comes round again.
+    every: float | None = None  # Seconds after which a recurring job runs again.
     again_after: float = 0  # The wait for a job that was asked for again while it ran.
 
 
@@ -36,7 +36,7 @@ class Worker:
         database.on_jobs_queued = self._wake.set
 
     async def run(self) -> None:
-        """Work until cancelled."""
+        """Run jobs as they fall due, until cancelled."""
         draining: dict[tuple[str, int], asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as tasks:
             while True:
@@ -65,7 +65,7 @@ class Worker:
             await self._run_batch(kind, [str(key) for key in keys])
 
     async def work_off(self, kind: str, advance: Callable[[int], None] = lambda _: None) -> bool:
-        """Run all jobs of a kind that no other worker holds. Stops at the first failure, with False."""
+        """Run all jobs of a kind that no other worker holds. Return False at the first failure."""
         for batch in in_batches(await jobs.keys_of(self._database, kind), self.handlers[kind].batch):
             if await self._run_batch(kind, batch) is False:
                 return False
@@ -74,7 +74,7 @@ class Worker:
 
     async def settle(self) -> None:
         """Try every job once now, whatever its delay, and then the jobs that follow from those."""
-        spent: set[tuple[str, str]] = set()
+        tried: set[tuple[str, str]] = set()
         busy = True
         while busy:
             busy = False
@@ -83,12 +83,12 @@ class Worker:
                     for number in range(handler.lanes):
                         await lanes.enter_async_context(self._lanes[kind, number])
                     keys = [
-                        key for key in await jobs.keys_of(self._database, kind) if (kind, key) not in spent
+                        key for key in await jobs.keys_of(self._database, kind) if (kind, key) not in tried
                     ]
                     for batch in in_batches(keys, handler.batch):
                         busy = True
                         if not await self._run_batch(kind, batch) or handler.every:
-                            spent.update((kind, key) for key in batch)
+                            tried.update((kind, key) for key in batch)
 
     async def _due_kinds(self) -> list[str]:
         try:
@@ -107,36 +107,38 @@ class Worker:
             log.error("The job queue cannot be written: %s", storage_fault(error) or describe(error))
 
     async def _run_batch(self, kind: str, keys: list[str] | None = None) -> bool | None:
-        """Whether the jobs succeeded, or None if there were none to take."""
+        """Lease and run one batch. Return whether it succeeded, or None if there were no jobs."""
         async with self._database.write(concurrent=True) as transaction:
-            held = await jobs.lease(transaction, kind, len(keys) if keys else self.handlers[kind].batch, keys)
-        return await self._renewing(held, self._attempt(held)) if held else None
+            leased = await jobs.lease(
+                transaction, kind, len(keys) if keys else self.handlers[kind].batch, keys
+            )
+        return await self._with_lease_renewal(leased, self._attempt(leased)) if leased else None
 
-    async def _attempt(self, held: list[jobs.Job]) -> bool:
-        kind, handler = held[0].kind, self.handlers[held[0].kind]
+    async def _attempt(self, leased: list[jobs.Job]) -> bool:
+        kind, handler = leased[0].kind, self.handlers[leased[0].kind]
         try:
-            await handler.run([job.key for job in held])
+            await handler.run([job.key for job in leased])
         except Exception as error:
             outage = isinstance(error, OutageError) or bool(storage_fault(error))
-            if len(held) > 1 and not outage:  # One bad job must not take its batch down with it.
-                return all([await self._attempt([job]) for job in held])
-            log.warning("%d %s job(s) failed: %s", len(held), kind, describe(error))
+            if len(leased) > 1 and not outage:  # One bad job must not take its batch down with it.
+                return all([await self._attempt([job]) for job in leased])
+            log.warning("%d %s job(s) failed: %s", len(leased), kind, describe(error))
             async with self._database.write(concurrent=True) as transaction:
-                await jobs.fail(transaction, held, type(error).__name__, outage=outage)
+                await jobs.fail(transaction, leased, type(error).__name__, outage=outage)
             return False
         async with self._database.write(concurrent=True) as transaction:
-            await jobs.finish(transaction, held, handler.again_after)
+            await jobs.finish(transaction, leased, handler.again_after)
             if handler.every:
                 await jobs.enqueue(transaction, kind, delay=handler.every)
         return True
 
-    async def _renewing(self, held: list[jobs.Job], work: Awaitable[bool]) -> bool:
-        """Leases are short, so that a dead worker's jobs are soon taken over. A live one renews its own."""
+    async def _with_lease_renewal(self, leased: list[jobs.Job], work: Awaitable[bool]) -> bool:
+        """Await `work` while renewing its leases, which are short so that a dead worker's soon lapse."""
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=jobs.LEASE_SECONDS / 3))[0]:
                 async with self._database.write() as transaction:
-                    await jobs.renew(transaction, held)
+                    await jobs.renew(transaction, leased)
             return task.result()
         finally:
             if task.cancel():

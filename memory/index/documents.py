@@ -1,4 +1,4 @@
-"""What of a memory is indexed, and its BM25 vectors."""
+"""Splits a memory into the pieces that are indexed, and makes BM25 vectors."""
 
 import textwrap
 from datetime import date
@@ -20,22 +20,22 @@ _BM25 = edge.Bm25(edge.Bm25Config(avg_len=20, tokenizer=edge.TokenizerType.Word)
 
 
 def pieces(memory: Memory) -> list[tuple[str, Sparse]]:
-    """For each point, the text to embed and the words. They are searched apart, so need not align."""
+    """Return the text to embed and the BM25 vector of each point. The two need not align."""
     text = memory.text
     passages = [text]
     if len(text) > PIECE_CHARACTERS:
         # What a message tells is what will be asked about, so its questions are kept apart from that.
         said = sentences(text)
         size = max(PIECE_CHARACTERS, 3 * len(text) // MAX_PIECES)
-        passages = _packed([s for s in said if not is_question(s)], size)
-        passages += _packed([s for s in said if is_question(s)], size)
-    stretches = (
+        passages = _pack([s for s in said if not is_question(s)], size)
+        passages += _pack([s for s in said if is_question(s)], size)
+    chunks = (
         [text]
         if len(text) <= WORDS_CHARACTERS
         else textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
     )
     label = f"{memory.speaker if memory.owner else ''} {month_words(memory.at)}"
-    words = [_document_words(f"{stretch} {label}") for stretch in stretches]
+    words = [_document_words(f"{chunk} {label}") for chunk in chunks]
     count = min(max(len(passages), len(words)), MAX_PIECES)
     return [
         (passages[min(n, len(passages) - 1)], words[n] if n < len(words) else Sparse([], []))
@@ -43,7 +43,7 @@ def pieces(memory: Memory) -> list[tuple[str, Sparse]]:
     ]
 
 
-def _packed(parts: list[str], size: int) -> list[str]:
+def _pack(parts: list[str], size: int) -> list[str]:
     packed: list[str] = []
     for part in parts:
         for line in textwrap.wrap(part, 2 * size) if len(part) > 2 * size else [part]:
@@ -69,5 +69,5 @@ def query_words(text: str) -> Sparse:
 
 
 def stems(text: str) -> frozenset[int]:
-    """The words that carry meaning, as hashes of their stems."""
+    """Return the hashed stems of the text's words, without stop words."""
     return frozenset(query_words(text).indices)

@@ -24,7 +24,10 @@ CACHED_TRAITS = 30_000
 
 
 class EdgeIndex:
-    """The caller must hold the data folder's lock: Edge reports a second process just as it does damage."""
+    """The index in a local folder.
+
+    The caller must hold the data folder's lock: Edge reports a second process just as it does damage.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -117,7 +120,7 @@ class EdgeIndex:
         return self._shard.count(edge.CountRequest(filter=first))
 
     async def compact(self) -> None:
-        """Edge's log keeps the hashes of removed words, so the live points move to a fresh index."""
+        """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
         copy_folder = self._scratch / "new"
         offset: edge.PointId | None = None
         try:

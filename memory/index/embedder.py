@@ -27,7 +27,7 @@ TextEmbedding.add_custom_model(
 
 class LocalEmbedder:
     def __init__(self, name: str, cache_dir: Path) -> None:
-        """Loads the model, first downloading it with a progress bar if it is not cached."""
+        """Load the model, first downloading it with a progress bar if it is not cached."""
         if name.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
             raise SetupError(
                 f"fastembed has no model called {name}: set CONFIDANT_EMBEDDING_MODEL to one that it lists, "
@@ -44,7 +44,7 @@ class LocalEmbedder:
         self.name = name
         self.dimensions: int = self._model.embedding_size
         self._queries = ThreadPoolExecutor(1, "embed-query")
-        self._documents = ThreadPoolExecutor(THREADS, "embed-documents", _give_way)
+        self._documents = ThreadPoolExecutor(THREADS, "embed-documents", _lower_priority)
 
     async def embed_query(self, text: str) -> Dense:
         def embed() -> Dense:
@@ -64,7 +64,7 @@ class LocalEmbedder:
         return [vectors[text] for text in texts]
 
 
-def _give_way() -> None:
-    """Indexing takes only the time that replies leave. Only on Linux is this a matter of one thread."""
+def _lower_priority() -> None:
+    """Lower this thread's priority, so replies come first. Only Linux can do so for one thread."""
     if sys.platform == "linux":
         os.nice(10)

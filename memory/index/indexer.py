@@ -26,7 +26,7 @@ class Indexer:
         # In one exclusive transaction, so that processes that start together build one index.
         async with self._database.write(bulk=True) as transaction:
             opened = await self._index.open(self._embedder.dimensions) == stamp
-            if opened and not afresh and await self._is_whole(transaction):
+            if opened and not afresh and await self._is_complete(transaction):
                 return
             await jobs.enqueue(
                 transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE)
@@ -34,13 +34,13 @@ class Indexer:
             await marks.put(transaction, marks.REBUILDING, "yes")
             await self._index.reset(stamp, self._embedder.dimensions)
 
-    async def _is_whole(self, sql: Sql) -> bool:
-        """An index can open and still lack points, after a power cut, a partial copy or a crash in `open`."""
+    async def _is_complete(self, sql: Sql) -> bool:
+        """Return whether the index has all its points. A power cut or a partial copy can lose some."""
         due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
         return await self._index.count() >= due
 
     async def left_to_rebuild(self) -> int:
-        """How many memories a rebuild still has to index. At none, the rebuild is over."""
+        """Return how many memories a rebuild still has to index, and mark it as finished at 0."""
         if not await marks.get(self._database, marks.REBUILDING):
             return 0
         async with self._database.write() as transaction:

@@ -1,4 +1,4 @@
-"""What an index and an embedder must do."""
+"""The interfaces of an index and an embedder."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -47,26 +47,26 @@ class Hit(NamedTuple):
 
 class Index(Protocol):
     async def open(self, dimensions: int) -> str | None:
-        """The stamp that it was built with, or None if there is no sound index."""
+        """Open the index and return the stamp that it was built with, or None if it is missing or damaged."""
 
     async def reset(self, stamp: str, dimensions: int) -> None:
         """Replace whatever is there with an empty index."""
 
     async def put(self, entries: Sequence[Entry]) -> None:
-        """Add memories, or renew them. A memory's text never changes, so neither do its pieces."""
+        """Add or update memories. A memory's text never changes, so neither do its pieces."""
 
     async def remove(self, memory_ids: Collection[int]) -> None: ...
 
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
     ) -> list[Hit]:
-        """The best pieces, by meaning or by words, among the memories that have one of the keys."""
+        """Return the best pieces, by meaning or by words, of the memories that have one of the keys."""
 
     async def count(self) -> int:
-        """How many memories it holds."""
+        """Return the number of memories in the index."""
 
     async def compact(self) -> None:
-        """Take what is left of removed memories out of the files, where that is in our hands."""
+        """Purge removed memories from the index's files, if this process owns them."""
 
     async def close(self) -> None: ...
 
@@ -76,6 +76,6 @@ class Embedder(Protocol):
     dimensions: int
 
     async def embed_query(self, text: str) -> Dense:
-        """Never waits behind `embed_documents`."""
+        """Return a query's vector, without waiting behind `embed_documents`."""
 
     async def embed_documents(self, texts: Sequence[str]) -> list[Dense]: ...

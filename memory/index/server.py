@@ -1,6 +1,5 @@
 """The index on a Qdrant server or cluster."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from functools import wraps
@@ -9,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from memory.errors import IndexUnavailableError, SetupError
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
@@ -18,7 +18,7 @@ from memory.store.database import in_batches
 P = ParamSpec("P")
 T = TypeVar("T")
 
-RETRY_WAITS = (0.1, 0.5)
+RETRY_WAITS = (0.1, 0.5)  # Every call here is safe to make twice.
 OLDEST_SERVER = (1, 19)  # The first that can weigh words by one audience's memories alone.
 POINTS_AT_ONCE = 200  # A request may have 32 MB, and a point of 4,096 dimensions takes 90 kB.
 BAD_REQUEST, BAD_KEY = (400, 413, 422), (401, 403)
@@ -28,27 +28,33 @@ def _status(error: BaseException | None) -> int | None:
     return error.status_code if isinstance(error, UnexpectedResponse) else None
 
 
-def _retried(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The client never retries. Every call here is safe to make twice."""
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, ApiException | QdrantException) and _status(error) not in BAD_REQUEST + BAD_KEY
+
+
+def _with_retries(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Retry a call, which the client never does, and then raise IndexUnavailableError."""
 
     @wraps(call)
     async def retrying(*args: P.args, **kwargs: P.kwargs) -> T:
-        waits = iter(RETRY_WAITS)
-        while True:
-            try:
-                return await call(*args, **kwargs)
-            except (ApiException, QdrantException) as error:
-                if _status(error) in BAD_REQUEST:
-                    raise
-                if _status(error) in BAD_KEY or (wait := next(waits, None)) is None:
-                    raise IndexUnavailableError from error
-            await asyncio.sleep(wait)
+        retry = AsyncRetrying(
+            retry=retry_if_exception(_is_transient),
+            wait=wait_chain(*map(wait_fixed, RETRY_WAITS)),
+            stop=stop_after_attempt(len(RETRY_WAITS) + 1),
+            reraise=True,
+        )
+        try:
+            return await retry(call, *args, **kwargs)
+        except (ApiException, QdrantException) as error:
+            if _status(error) in BAD_REQUEST:
+                raise
+            raise IndexUnavailableError from error
 
     return retrying
 
 
-def _explained(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """For the calls made at the start, when an admin is there to put a refusal right."""
+def _with_setup_errors(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Turn Qdrant's refusal of a start-up call into a SetupError that says what to change."""
 
     @wraps(call)
     async def explaining(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -78,8 +84,8 @@ class ServerIndex:
         self._shards = shards
         self._replicas = replicas
 
-    @_explained
-    @_retried
+    @_with_setup_errors
+    @_with_retries
     async def open(self, dimensions: int) -> str | None:
         version = (await self._client.info()).version
         if tuple(map(int, re.findall(r"\d+", version))) < OLDEST_SERVER:
@@ -91,8 +97,8 @@ class ServerIndex:
         stamp = (collection.config.metadata or {}).get("built_with")
         return str(stamp) if stamp else None
 
-    @_explained
-    @_retried
+    @_with_setup_errors
+    @_with_retries
     async def reset(self, stamp: str, dimensions: int) -> None:
         if await self._client.collection_exists(self._collection):
             await self._client.delete_collection(self._collection)
@@ -111,7 +117,7 @@ class ServerIndex:
         # Last, so that a collection left without its payload indexes is never taken for a sound one.
         await self._client.update_collection(self._collection, metadata={"built_with": stamp})
 
-    @_retried
+    @_with_retries
     async def put(self, entries: Sequence[Entry]) -> None:
         points = [
             models.PointStruct(
@@ -123,14 +129,14 @@ class ServerIndex:
         for batch in in_batches(points, POINTS_AT_ONCE):
             await self._client.upsert(self._collection, batch)
 
-    @_retried
+    @_with_retries
     async def remove(self, memory_ids: Collection[int]) -> None:
         if memory_ids:
             await self._client.delete(
                 self._collection, _where("memory", models.MatchAny(any=list(memory_ids)))
             )
 
-    @_retried
+    @_with_retries
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
     ) -> list[Hit]:
@@ -154,12 +160,12 @@ class ServerIndex:
             for p in response.points
         ]
 
-    @_retried
+    @_with_retries
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
 
     async def compact(self) -> None:
-        """A server's own optimiser decides when."""
+        """Do nothing: the server's optimiser compacts by itself."""
 
     async def close(self) -> None:
         await self._client.close()

@@ -1,4 +1,4 @@
-"""What ranking knows of a memory besides its vectors: numbers only, so that the index can hold them."""
+"""A memory's ranking features. They are numbers only, so that the index holds no text."""
 
 import re
 from functools import lru_cache
@@ -41,7 +41,7 @@ class Traits(NamedTuple):
 
 
 def is_secondhand(memory: Memory) -> bool:
-    """The bot's own words, or a bare question put to it."""
+    """Return whether this is the bot's own message, or only a question put to it."""
     return (isinstance(memory, Turn) and memory.owner is None) or is_bare_question(memory)
 
 

@@ -41,12 +41,12 @@ class Period(NamedTuple):
 
 def period_in(folded: str, today: date) -> Period | None:
     try:
-        return _written_out(folded, today) or _relative(folded, today)
+        return _absolute(folded, today) or _relative(folded, today)
     except ValueError:  # Such as 31 February.
         return None
 
 
-def _written_out(text: str, today: date) -> Period | None:
+def _absolute(text: str, today: date) -> Period | None:
     if numeric := _NUMERIC.search(text):
         return _around(date(*map(int, numeric.groups())), 0)
     if dotted := _DOTTED.search(text):
@@ -56,7 +56,7 @@ def _written_out(text: str, today: date) -> Period | None:
         if day or named["year"] or named["lead"]:  # Alone, "may" is a verb and "April" a name.
             month = [name[:3] for name in MONTHS].index(named["month"][:3]) + 1
             passed = month < today.month if named["lead"] == "last " else month <= today.month
-            year = int(named["year"] or today.year - (not passed))
+            year = int(named["year"] or (today.year if passed else today.year - 1))
             first, last = date(year, month, day or 1), date(year, month, day or monthrange(year, month)[1])
             return Period(first, last, any_year=not named["year"] and named["lead"] not in ("last ", "this "))
     if whole := _YEAR.search(text):

@@ -24,7 +24,7 @@ _ASKS_WHEN = re.compile(
 _THE_PAST = re.compile(
     r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|earlier|old|past|ever|did|was|were|history)\b"
 )
-_LEANS = re.compile(
+_REFERS_BACK = re.compile(
     r"^(?:and|but|so|what about|how about)\b|\b(?:it|that|this|they|them|those|there|he|she|him|her)\b"
 )
 _WORD_OR_POSSESSIVE = re.compile(r"(\w+)(['’]s\b)?")
@@ -58,20 +58,20 @@ class Question:
 
     @cached_property
     def words(self) -> Sparse:
-        """With the month of a short period, since each memory is indexed under its own."""
+        """Return the BM25 query, with the month of a short period, since memories are indexed by month."""
         period = self.period
         if period and not period.any_year and (period.last - period.first).days <= 31:
             return documents.query_words(f"{self.text} {' '.join(map(documents.month_words, period[:2]))}")
         return documents.query_words(self.text)
 
     def people_among(self, names: Container[int]) -> set[int]:
-        """The hashes of those names that it is about, or failing that of the asker if it says "I"."""
+        """Return the hashes of the `names` that it mentions, or else the asker's if it says "I"."""
         words = WORD.findall(self._folded)
         named = {name_hash(word) for word in words if name_hash(word) in names and documents.stems(word)}
         return named or ({name_hash(self.asker)} if _FIRST_PERSON.search(self._folded) else set())
 
     def as_said_by(self, people: set[int]) -> str:
-        """People say "I", and a name would draw the messages that were said to that person instead."""
+        """Return the text with these people's names as "I" or "my", which is how they would have said it."""
 
         def pronoun(word: re.Match[str]) -> str:
             return word[0] if name_hash(fold(word[1])) not in people else "my" if word[2] else "I"
@@ -85,14 +85,14 @@ def shortened(text: str) -> str:
 
 
 def is_pleasantry(text: str) -> bool:
-    """A greeting, a thank-you or an emoji: nothing to look up."""
+    """Return whether the text is only a greeting, thanks or an emoji, with nothing to look up."""
     stems = documents.stems(text)
     return stems <= _PLEASANTRIES and (bool(stems) or not (is_question(text) and WORD.search(text)))
 
 
 def with_what_it_leans_on(text: str, earlier: Sequence[Turn]) -> str:
-    """ "And when was that?" says what it is about only together with the turn before."""
-    if len(documents.stems(text)) > FOLLOW_UP_STEMS or not _LEANS.search(fold(text)):
+    """Prefix a follow-up such as "And when was that?" with the earlier turns that it refers to."""
+    if len(documents.stems(text)) > FOLLOW_UP_STEMS or not _REFERS_BACK.search(fold(text)):
         return text
     for turn in reversed(earlier):
         if turn.owner and not is_pleasantry(turn.text):

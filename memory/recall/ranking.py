@@ -44,7 +44,7 @@ def _best_pieces(hits: Sequence[Hit]) -> dict[int, float]:
 
 
 def _scaled(hits: Sequence[Hit], floor: float) -> dict[int, float]:
-    """Against the best firsthand hit: an earlier copy of the question would dwarf everything else."""
+    """Scale scores to the best firsthand hit, since an earlier copy of the question would dwarf the rest."""
     best = max((hit.score for hit in hits if not hit.traits.secondhand), default=0)
     span = max((best or max((hit.score for hit in hits), default=0)) - floor, 1e-6)
     return {one: min(1, max(0, (score - floor) / span)) for one, score in _best_pieces(hits).items()}
@@ -64,7 +64,7 @@ def words(hits: Hits, evidence: Evidence) -> Sequence[float]:
 
 
 def answers_a_match(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    """An answer seldom repeats the words of the question that someone else just asked."""
+    """Score a reply by the match of the question before it, whose words it seldom repeats."""
     questions = (evidence.asking.get((traits.slot or 0) - 1) for traits in hits.values())
     return [
         evidence.match[asked] if asked and traits.speaker not in ([], evidence.hits[asked].speaker) else 0
@@ -73,7 +73,7 @@ def answers_a_match(hits: Hits, evidence: Evidence) -> Sequence[float]:
 
 
 def neighbours(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    """A short message leans on those around it, and a long one stands by itself."""
+    """Score a turn by the matches around it, and the more so the shorter it is."""
     at, turns = evidence.slots.get, ((traits.slot, traits.length) for traits in hits.values())
     return [
         (at(n - 2, 0) + at(n - 1, 0) + at(n + 1, 0) + at(n + 2, 0)) * 120 / max(size, 120) if n else 0
@@ -82,7 +82,7 @@ def neighbours(hits: Hits, evidence: Evidence) -> Sequence[float]:
 
 
 def sitting(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    """The best match in the same stretch of conversation. A fact or a summary is a stretch of its own."""
+    """Score by the best match in the same stretch of conversation. A fact or summary is its own stretch."""
     best = evidence.sittings.get
     return [best((t.slot or 0) >> SLOT_BITS) or evidence.match.get(one, 0) for one, t in hits.items()]
 
@@ -104,7 +104,7 @@ def tells_when(hits: Hits, evidence: Evidence) -> Sequence[float]:
 
 
 def length(hits: Hits, _: Evidence) -> Sequence[float]:
-    """Short messages match easily and say little. A fact is short on purpose."""
+    """Favour longer texts, since short ones match easily and say little. A fact is short on purpose."""
     return [_length_score(traits.length, traits.is_fact) for traits in hits.values()]
 
 
@@ -114,7 +114,7 @@ def _length_score(characters: int, is_fact: bool) -> float:
 
 
 def opens_a_sitting(hits: Hits, _: Evidence) -> Sequence[float]:
-    """People begin with their news."""
+    """Favour the first turn of a stretch of conversation, since people begin with their news."""
     return [(traits.slot or 0) % (1 << SLOT_BITS) == 0 for traits in hits.values()]
 
 
@@ -144,5 +144,5 @@ def scores(hits: Hits, evidence: Evidence) -> dict[int, float]:
 
 
 def best_first(totals: Mapping[int, float]) -> list[int]:
-    """Of two that are equal, the newer."""
+    """Return the ids by falling score, and the newer first in a tie."""
     return sorted(sorted(totals, reverse=True), key=totals.__getitem__, reverse=True)

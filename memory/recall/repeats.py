@@ -13,17 +13,17 @@ ECHO_SHARE = 0.5
 
 
 def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[list[Memory], list[Memory]]:
-    """The first `wanted` memories that each add something, and the repeats that were passed over."""
+    """Return the first `wanted` memories that each add something, and the repeats that were skipped."""
     words = cache(words_of)
     fresh: list[Memory] = []
     repeats: list[Memory] = []
     for memory in _echoes_last(ranked):
         if len(fresh) == wanted:
             break
-        twin = next((n for n, kept in enumerate(fresh) if _repeats(memory, kept, words)), None)
-        if twin is not None:
-            if _is_better_copy(memory, fresh[twin], words):
-                fresh[twin], memory = memory, fresh[twin]
+        duplicate = next((n for n, kept in enumerate(fresh) if _is_repeat(memory, kept, words)), None)
+        if duplicate is not None:
+            if _is_better_copy(memory, fresh[duplicate], words):
+                fresh[duplicate], memory = memory, fresh[duplicate]
             repeats.append(memory)
         elif is_bare_question(memory) and stems(memory.text) <= stems(question):
             repeats.append(memory)
@@ -32,8 +32,8 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
     return fresh, repeats
 
 
-def _repeats(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
-    """Only if it adds no word at all, since one word can be the whole point."""
+def _is_repeat(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
+    """Return whether `memory` adds no word to `kept`. One new word can be the whole point."""
     if isinstance(memory, Fact) and memory.turn_id == kept.id:
         return words(memory.text) <= words(kept.text)
     if (
@@ -51,7 +51,7 @@ def _is_better_copy(memory: Memory, kept: Memory, words: Callable[[str], frozens
 
 
 def _echoes_last(ranked: Sequence[Memory]) -> list[Memory]:
-    """Moves what the bot said, and was asked, behind the best memory that it shares its words with."""
+    """Move the bot's replies, and questions to it, behind the best memory that shares their words."""
     secondhand = {m.id for m in ranked if is_secondhand(m)}
     if not secondhand:
         return list(ranked)

@@ -1,4 +1,4 @@
-"""Tells a database that is full or away from a mistake in the code."""
+"""Tells storage failures, such as a full disk or an unreachable database, from bugs."""
 
 import errno
 import sqlite3
@@ -9,12 +9,12 @@ FULL = "the disk is full"
 AWAY = "the database is not answering"
 
 # PostgreSQL's classes: connection, resources and operator intervention. And a lock that timed out.
-_AWAY_STATES = ("08", "53", "57", "55P03")
-_AWAY_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+_POSTGRES_STATES = ("08", "53", "57", "55P03")
+_SQLITE_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
 def storage_fault(error: BaseException | None) -> str | None:
-    """What is wrong, if it is something that passes by itself or that the admin can put right."""
+    """Return FULL or AWAY if the storage caused this error, and None for any other error."""
     while error:
         code, state = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(getattr(error, "sqlstate", ""))
         if code == sqlite3.SQLITE_FULL or state == "53100" or getattr(error, "errno", None) == errno.ENOSPC:
@@ -23,7 +23,7 @@ def storage_fault(error: BaseException | None) -> str | None:
             error, "connection_invalidated", False
         )
         closed = type(error).__name__ == "InterfaceError" and type(error).__module__.startswith("asyncpg")
-        if lost or closed or code in _AWAY_CODES or state.startswith(_AWAY_STATES):
+        if lost or closed or code in _SQLITE_CODES or state.startswith(_POSTGRES_STATES):
             return AWAY
         error = error.__cause__
     return None

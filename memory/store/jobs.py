@@ -57,18 +57,19 @@ class Job:
 async def enqueue(
     transaction: Transaction, kind: str, keys: Iterable[object] = ("",), *, delay: float = 0
 ) -> None:
-    """Ask for jobs. One that is already waiting runs once, at the earlier of the two times."""
+    """Queue jobs. One that is already waiting runs once, at the earlier of the two times."""
     due_at = time.time() + delay
     rows = [{"kind": kind, "key": str(key), "due_at": due_at} for key in keys]
     if rows:
         await (
             transaction.fetch(_ENQUEUE, rows[0]) if len(rows) == 1 else transaction.execute(_ENQUEUE, rows)
         )
-        transaction.queued_jobs |= delay == 0
+        if delay == 0:
+            transaction.queued_jobs = True
 
 
 async def gather(transaction: Transaction, kind: str, key: str, *, quiet: float, enough: int) -> None:
-    """Ask for a job that runs once it has been asked for `enough` times, or not for `quiet` seconds."""
+    """Queue a job that runs after `enough` requests, or `quiet` seconds after the last one."""
     now = time.time()
     await transaction.fetch(
         _GATHER, {"kind": kind, "key": key, "due_at": now + quiet, "now": now, "enough": enough}
@@ -78,7 +79,7 @@ async def gather(transaction: Transaction, kind: str, key: str, *, quiet: float,
 async def lease(
     transaction: Transaction, kind: str, limit: int, keys: Collection[str] | None = None
 ) -> list[Job]:
-    """Take jobs that are due or, given `keys`, those jobs whenever they are due."""
+    """Lease jobs that are due or, given `keys`, those jobs whether or not they are due."""
     now = time.time()
     wanted = jobs.c.due_at <= now if keys is None else jobs.c.key.in_(keys)
     free = (
@@ -105,7 +106,7 @@ async def renew(transaction: Transaction, held: Sequence[Job]) -> None:
 
 
 async def finish(transaction: Transaction, done: Sequence[Job], again_after: float = 0) -> None:
-    """Remove jobs, but for those that were asked for again while they ran."""
+    """Delete finished jobs, and reschedule those that were requested again while they ran."""
     await transaction.execute(
         _FINISH, [{"of_kind": j.kind, "of_key": j.key, "seen": j.requests} for j in done]
     )
@@ -117,7 +118,7 @@ async def finish(transaction: Transaction, done: Sequence[Job], again_after: flo
 
 
 async def fail(transaction: Transaction, failed: Sequence[Job], cause: str, *, outage: bool) -> None:
-    """An outage is not the job's fault, so it never gets a job set aside."""
+    """Reschedule failed jobs with back-off. An outage never gets a job set aside."""
     rows = [
         {
             "of_kind": job.kind,
@@ -136,12 +137,12 @@ async def release_all(transaction: Transaction) -> None:
 
 
 async def due_kinds(sql: Sql, kinds: tuple[str, ...]) -> list[str]:
-    (row,) = await sql.fetch(_which_are_due(kinds), {"now": time.time()})
+    (row,) = await sql.fetch(_due_kinds_query(kinds), {"now": time.time()})
     return [kind for kind, due in zip(kinds, row, strict=True) if due]
 
 
 @cache
-def _which_are_due(kinds: tuple[str, ...]) -> Executable:
+def _due_kinds_query(kinds: tuple[str, ...]) -> Executable:
     now = bindparam("now", type_=jobs.c.due_at.type)
     ready = (jobs.c.due_at <= now, jobs.c.leased_until < now, jobs.c.attempts < MAX_ATTEMPTS)
     return hot(select(*(select(jobs.c.key).where(jobs.c.kind == k, *ready).exists().label(k) for k in kinds)))

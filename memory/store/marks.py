@@ -1,4 +1,4 @@
-"""Small named values about the store itself."""
+"""A key-value table for metadata about the store itself."""
 
 import secrets
 
@@ -16,7 +16,7 @@ async def get(sql: Sql, name: str) -> str | None:
 
 
 async def put(transaction: Transaction, name: str, value: str | None) -> None:
-    """None removes the mark."""
+    """Set a mark, or remove it if `value` is None."""
     if value is None:
         await transaction.execute(delete(marks).where(marks.c.name == name))
     else:
@@ -25,7 +25,7 @@ async def put(transaction: Transaction, name: str, value: str | None) -> None:
 
 
 async def store_id(database: Database) -> str:
-    """Tells this database from any other, so that it never trusts an index that was built for another."""
+    """Return this database's random id, which ties an index to the database that it was built from."""
     async with database.write() as transaction:
         new = transaction.upsert(marks).values(name="store", value=secrets.token_hex(8))
         await transaction.execute(new.on_conflict_do_nothing())

@@ -1,4 +1,4 @@
-"""Bringing a database up to this version's format."""
+"""Schema migrations, run by Alembic."""
 
 from pathlib import Path
 
@@ -12,13 +12,12 @@ from memory.errors import SetupError
 from memory.store.database import Database
 from memory.store.schema import metadata
 
-TABLE_NAMES = frozenset(
-    metadata.tables
-)  # A migration that drops a table must keep its name here, for backups.
+# A migration that drops a table must keep its name here, for backups.
+TABLE_NAMES = frozenset(metadata.tables)
 
 
 async def migrate(database: Database) -> None:
-    """The transaction is exclusive, so processes that start together migrate once."""
+    """Upgrade the schema in one exclusive transaction, so processes that start together migrate once."""
     async with database.write(bulk=True) as transaction:
         await transaction.connection.run_sync(upgrade)
 
@@ -34,7 +33,7 @@ def upgrade(connection: Connection, to: str = "head") -> None:
 
 
 def revision_of(connection: Connection) -> str | None:
-    """None for an empty database. Raises SetupError for one from a newer version."""
+    """Return the schema's revision, or None if there is none. Raise SetupError if it is too new."""
     revision = MigrationContext.configure(connection).get_current_revision()
     if revision and not is_known(revision):
         raise SetupError("This data was written by a newer Confidant: upgrade Confidant to open it.")
