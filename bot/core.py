@@ -1,28 +1,50 @@
-"""The one core that every adapter feeds."""
+"""The one door for adapters, and the table of background jobs."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from dataclasses import fields, replace
 
 from bot.commands import panel, shortcuts
-from bot.commands.table import ACTIONS, find_command, is_command
+from bot.commands.table import BUTTONS, find_command, is_command
 from bot.conversation import intake, pipeline
-from bot.errors import explanation
+from bot.errors import RefusalError, explanation
 from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, Shortcut
-from bot.policy import admission, consent
+from bot.policy import consent
+from bot.policy.admission import require_admin
 from bot.replies import buttons
-from bot.request import RefusalError, Request
+from bot.request import Request, load_request
 from bot.services import Services
 from bot.sync.changes import Changes
-from memory.records import Access, Person, Place, join_key
-from memory.store import places, spaces
+from memory import turns
+from memory.audience import Audience
+from memory.recall.reader import Reader
+from memory.records import SITTING_GAP, Access, Person, Place, space_key
+from memory.store import jobs, places, spaces
+from memory.worker import Handler
+
+MODEL_LANES = 8  # Background calls to the model at once.
+
+
+def job_handlers(services: Services) -> dict[str, Handler]:
+    """Return each kind of job's handler, in the order of their causes, in which they are settled."""
+    erasure, learn = services.erasure, services.background_learning.run
+    learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
+    return {
+        jobs.TRIM: Handler(erasure.trim_context, batch=100),
+        jobs.TIDY: Handler(erasure.tidy, every=600),
+        jobs.LEARN: learn_by_model if services.learning_model else Handler(learn, batch=20),
+        jobs.SUMMARISE: Handler(
+            services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()
+        ),
+        jobs.INDEX: Handler(services.indexer.sync, batch=64),
+        jobs.SCRUB: Handler(erasure.scrub),
+        jobs.COMPACT: Handler(services.indexer.compact),
+    }
 
 
 class Core:
     def __init__(self, services: Services) -> None:
-        self.services = services
-        self.platforms = services.platforms
-        self.changes = Changes(services)
-        self.connected: dict[str, Callable[[], bool]] = {}  # Each adapter says here whether its socket is up.
+        self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
+        self.changes = Changes(services.database, services.settings, services.erasure, services.queues)
 
     def attach(self, name: str, platform: Platform) -> None:
         """Give the core a platform to put its questions to."""
@@ -37,14 +59,14 @@ class Core:
             if message.addressed and is_command(message.text):
                 await self._command_in_chat(message, outlet)
             else:
-                await pipeline.handle(self.services, message, outlet)
+                await pipeline.respond(self.services, message, outlet)
         except Exception as error:
             text = explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):
                 await outlet.post(Reply(text, private=outlet.can_whisper))
 
     async def command(self, command: Command) -> Reply | None:
-        """The answer, or None for a repeated delivery."""
+        """Return the answer, or None for a repeated delivery."""
         return await _explained(self._command(command))
 
     async def press(self, press: Press) -> Reply | None:
@@ -54,66 +76,70 @@ class Core:
         return await _explained(self._shortcut(shortcut))
 
     async def home(self, person: Person) -> Reply | None:
-        """The person's panel, for a platform that has a page for it."""
+        """Return the person's panel, for a platform that has a page for it."""
         return await self.command(Command(person=person, place=Place.direct(person), text="/memory panel"))
 
     async def suggest(self, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
-        """Labels and values from the person's own facts, for an argument that `suggests`."""
-        return await shortcuts.suggestions(self.services.database, person, command, typed)
+        """Return labels and values from the person's own facts, for an argument that `suggests`."""
+        reader = Reader(self.services.database, Audience(person, Place.direct(person)))
+        return await shortcuts.suggestions(reader, command, typed)
 
     async def base_role(self, platform: str, space: str) -> str | None:
-        return await spaces.base_role(self.services.database, join_key(platform, space))
+        return await spaces.base_role(self.services.database, space_key(platform, space))
 
     async def place_changed(self, place: Place) -> None:
-        async with self.services.database.write() as transaction:
-            if await places.last_access(transaction, place):
-                await places.record(transaction, place)
+        await places.record_change(self.services.database, place)
 
     async def last_access(self, place: Place) -> Access | None:
         return await places.last_access(self.services.database, place)
 
     async def settle(self) -> None:
+        """Try every queued job once now, whatever its delay."""
         await self.services.uses.save()
         await self.services.worker.settle()
 
     async def _claimed(self, event: Event) -> Request:
-        request = await Request.open(self.services, event)
-        await intake.claim_only(request, briefly=True)
+        request = await load_request(self.services.database, self.services.settings, event)
+        await intake.claim(self.services.database, request, briefly=True)
         return request
 
     async def _command(self, command: Command) -> Reply:
-        request = await self._claimed(command)
+        services, request = self.services, await self._claimed(command)
         spec, argument = find_command(command.text)
         if spec.admin:
-            request.require_admin()
-        if spec.rate_limited and (refusal := await admission.refusal(request)):
-            raise RefusalError(refusal)
-        reply = await spec.run(request, argument)
-        return await consent.with_notice(request, reply) if spec.stores else reply
+            require_admin(request)
+        if spec.rate_limited:
+            await services.admission.admit(request)
+        reply = await spec.run(services, request, argument)
+        if spec.stores:
+            return await consent.with_notice(services.database, services.settings, request, reply)
+        return reply
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:
-        """Slack has no slash commands in threads, so there they are written after a mention."""
+        """Run a command that was written as a message, since Slack has no slash commands in threads."""
         command = Command(**{field.name: getattr(message, field.name) for field in fields(Command)})
         if not outlet.can_whisper:
             await self._claimed(command)
             raise RefusalError("Pick that command from the / menu, so that only you see my answer.")
         reply = await self._command(command)
-        await intake.claim_posts(self.services, message.place, await outlet.post(reply))
+        await turns.link_posts(self.services.database, message.place, await outlet.post(reply))
 
     async def _press(self, press: Press) -> Reply:
         request = await self._claimed(press)
-        choice = await buttons.take(request, press.button)
+        choice = await buttons.take(self.services.database, request, press.button)
         request = replace(request, in_panel=choice.in_panel)
         try:
-            reply = await ACTIONS[choice.action](request, choice.value)
+            reply = await BUTTONS[choice.action](self.services, request, choice.payload)
         except RefusalError as refusal:
             reply = Reply(str(refusal))
         if choice.in_panel and choice.action not in panel.THE_PANEL_ITSELF:
-            return await panel.with_way_back(request, reply)
+            return await panel.with_way_back(self.services.database, request, reply)
         return reply
 
     async def _shortcut(self, shortcut: Shortcut) -> Reply:
-        return await shortcuts.SHORTCUTS[shortcut.name].run(await self._claimed(shortcut), shortcut)
+        return await shortcuts.SHORTCUTS[shortcut.name].run(
+            self.services, await self._claimed(shortcut), shortcut
+        )
 
 
 async def _explained(answer: Awaitable[Reply]) -> Reply | None:

@@ -2,17 +2,20 @@
 
 import logging
 
-from bot.conversation.intake import RepeatError
-from bot.request import RefusalError
 from memory.errors import IndexUnavailableError, describe
+from memory.store.claims import DuplicateEventError
 from memory.store.faults import storage_fault
 
 log = logging.getLogger(__name__)
 
 
+class RefusalError(Exception):
+    """A request that cannot be met. The message is for the person, and says what to do."""
+
+
 def explanation(error: Exception) -> str | None:
-    """None for a repeated delivery, which gets no answer."""
-    if isinstance(error, RepeatError):
+    """Return what to tell the person, or None for a repeated delivery, which gets no answer."""
+    if isinstance(error, DuplicateEventError):
         return None
     if isinstance(error, RefusalError):
         return str(error)

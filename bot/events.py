@@ -73,12 +73,12 @@ class Press(Event):
 
     @property
     def opens_form(self) -> bool:
-        """Known in advance, because Discord takes a form only as the very first response."""
+        """Return whether it opens a form, in advance, because Discord takes a form only as the very first response."""
         return self.button.endswith(OPENS_FORM)
 
     @property
     def keeps_message(self) -> bool:
-        """Whether the answer goes beside the message that holds the button, and not in its place."""
+        """Return whether the answer goes beside the message that holds the button, and not in its place."""
         return self.button.endswith(KEEPS_MESSAGE)
 
 
@@ -167,13 +167,13 @@ class Outlet(Protocol):
 
     @property
     def can_whisper(self) -> bool:
-        """Whether it can show something to the person alone. If not, it gets no private reply or notice."""
+        """Return whether it can show something to the person alone. If not, it gets nothing private."""
 
     def typing(self) -> AbstractAsyncContextManager[object]:
         """Show that an answer is coming. A failure here must not stop the answer."""
 
     def draft(self, current: Draft) -> None:
-        """The answer has grown. Returns at once; the outlet shows it at its own pace."""
+        """Note that the answer has grown, and return at once. The outlet shows it at its own pace."""
 
     async def post(self, reply: Reply) -> Sequence[str]:
         """Post the answer in place of any draft, and return the platform's id of each message that got through."""
@@ -183,10 +183,10 @@ class Platform(Protocol):
     """What the core may ask of a platform. No method raises for a failed call."""
 
     async def access_of(self, place: Place) -> Access:
-        """A channel's access now, or UNKNOWN. `place.access` is its access when last seen."""
+        """Return a channel's access now, or UNKNOWN. `place.access` is its access when last seen."""
 
     async def fetch(self, place: Place, message_id: str) -> Quoted | None:
-        """A message of this very place, or None if it cannot be read."""
+        """Return a message of this very place, or None if it cannot be read."""
 
     async def announce(self, place: Place, text: str) -> bool:
         """Post plain text for the whole channel to read, and say whether that worked."""
@@ -195,4 +195,4 @@ class Platform(Protocol):
         """Mark the person's message, to show that something was learned from it."""
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
-        """Whether the person is a member of one of these spaces or holds one of these roles. None if unknown."""
+        """Return whether the person is in one of these spaces or holds one of these roles, or None if unknown."""

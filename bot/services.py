@@ -1,19 +1,26 @@
 """The parts that the core works with. `adapters.cli.wiring` builds them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-
-from cachetools import LRUCache
+from dataclasses import dataclass
 
 from bot.events import Platform
+from bot.learning.background import BackgroundLearning
+from bot.learning.learner import Learner
+from bot.learning.summaries import Summariser
+from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm.chat import ChatModel
-from bot.policy.queues import Lines
-from bot.policy.rate_limit import Shared
+from bot.policy.admission import Admission
+from bot.policy.audiences import private_audience
+from bot.policy.budget import Budget
+from bot.policy.queues import ConversationQueues
+from bot.policy.reply_cache import ReplyCache
+from bot.request import Request
 from bot.settings import Settings
 from memory.erasure import Erasure
-from memory.index.protocol import Embedder
-from memory.recall.priority import Uses
+from memory.facts import Facts
+from memory.index.indexer import Indexer
+from memory.recall.priority import UseCounter
+from memory.recall.reader import Reader
 from memory.recall.search import Recall
 from memory.store.database import Database
 from memory.worker import Worker
@@ -21,17 +28,32 @@ from memory.worker import Worker
 
 @dataclass(frozen=True, kw_only=True)
 class Services:
+    """Only a command's handler or a step of the pipeline takes this whole."""
+
     settings: Settings
+    platforms: dict[str, Platform]
+
     database: Database
-    recall: Recall
+    facts: Facts
     erasure: Erasure
+    recall: Recall
+    uses: UseCounter
+    indexer: Indexer
     worker: Worker
+
+    admission: Admission
+    budget: Budget
+    queues: ConversationQueues
+    reply_cache: ReplyCache
+
     model: ChatModel | None
     learning_model: ChatModel | None
-    embedder: Embedder
+    learner: Learner
+    background_learning: BackgroundLearning
+    summariser: Summariser
+    parent_picker: ParentPicker
     topics: Topics
-    uses: Uses
-    shared: Shared
-    platforms: dict[str, Platform] = field(default_factory=dict)
-    lines: Lines = field(default_factory=Lines)
-    recent_vectors: LRUCache[int, Sequence[float]] = field(default_factory=lambda: LRUCache(2000))
+
+    def private_reader(self, request: Request) -> Reader:
+        """Return the reader for an answer that only the person will see."""
+        return Reader(self.database, private_audience(request))

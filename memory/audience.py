@@ -5,8 +5,9 @@ a memory may be heard exactly when `keys_of(memory)` and `Audience.keys` have on
 """
 
 from dataclasses import dataclass
+from typing import Self
 
-from memory.records import Access, Fact, Memory, Person, Place, Reach, Turn
+from memory.records import Access, ChannelKey, Fact, Memory, Person, PersonKey, Place, Reach, Turn
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,13 @@ class Audience:
     person: Person
     place: Place
     era: int = 0  # How often the place has turned external.
-    still_open: frozenset[str] = frozenset()  # Channels of this space that are known to be open now.
+    still_open: frozenset[ChannelKey] = frozenset()  # Channels of this space that are known to be open now.
     private: bool = False  # Only the person will read it, although they asked in a shared place.
+
+    @classmethod
+    def where_said(cls, memory: Memory, person: PersonKey) -> Self:
+        """Return the audience that a memory had when it was said, for work in the background."""
+        return cls(Person.from_key(person), Place.of(memory), memory.era)
 
     @property
     def alone(self) -> bool:
@@ -28,6 +34,7 @@ class Audience:
         return self.place.access in (Access.EXTERNAL, Access.UNKNOWN)
 
     def may_hear(self, memory: Memory) -> bool:
+        """Return whether the memory may be shown to this audience, or to a model that answers it."""
         if not isinstance(memory, Fact) and self._was_said_here(memory):
             return True
         if memory.owner != self.person.key:
@@ -45,6 +52,7 @@ class Audience:
 
     @property
     def keys(self) -> list[str]:
+        """Return the index keys of the memories that this audience may hear."""
         owner = self.person.key
         here = f"{self.place.channel_key} {self.era}" if self.has_outsiders else self.place.channel_key
         if self.alone:
@@ -59,6 +67,7 @@ class Audience:
 
 
 def keys_of(memory: Memory) -> list[str]:
+    """Return the keys under which a memory is indexed."""
     keys = [f"owned {memory.owner}"] if memory.owner else []
     places = (memory.channel, f"{memory.channel} {memory.era}")
     if not isinstance(memory, Fact):
@@ -73,7 +82,7 @@ def keys_of(memory: Memory) -> list[str]:
 
 
 def _may_leave(memory: Memory) -> bool:
-    """A person's own words, which the whole space could read when they were said."""
+    """Return whether these are a person's own words that the whole space could read when they were said."""
     return (
         isinstance(memory, Fact | Turn)
         and memory.owner is not None

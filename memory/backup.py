@@ -57,7 +57,7 @@ def check(path: Path) -> None:
 
 async def restore(database: Database, path: Path) -> int:
     """Replace the database's contents in one transaction, and return the number of memories."""
-    async with database.write(bulk=True) as transaction:
+    async with database.write() as transaction:
         return await transaction.connection.run_sync(_load, path)
 
 

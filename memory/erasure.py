@@ -5,19 +5,31 @@ An erased message's claim stays behind as its tombstone.
 """
 
 import time
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
-from memory.records import Access, Fact, Memory, Person, Place, Reach, Role, Summary, join_key
-from memory.store import claims, facts, jobs, memories, offers, people, receipts, schema, spaces, turns, usage
+from memory.records import Access, ChannelKey, Fact, Person, Place, Reach, Role, Summary, join_key
+from memory.store import (
+    audit,
+    claims,
+    facts,
+    jobs,
+    memories,
+    offers,
+    people,
+    receipts,
+    schema,
+    spaces,
+    turns,
+    usage,
+)
+from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among, ids_where
-from memory.words import fold
 
 DAY = 86400
 SCRUB_SOON = 20
@@ -32,15 +44,9 @@ class Retention(NamedTuple):
     fact_days: float | None = None
 
 
-async def containing(sql: Sql, person: Person, words: str) -> list[Memory]:
-    """A person's memories that hold every one of the words, taken literally."""
-    wanted = set(fold(words).split())
-    texts = ((memory, fold(memory.text)) for memory in await memories.owned_by(sql, person.key))
-    return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
-
-
 async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
-    """In its channels only: on Slack a DM is in the workspace too, and is no admin's business."""
+    """Return the ids of what a person said in a space's channels."""
+    # On Slack a DM is in the workspace too, and is no admin's business.
     theirs = columns.owner.endswith(f"/{join_key(person_id)}", autoescape=True)
     where = (columns.space == place.space_key, columns.access != Access.DIRECT, theirs)
     # SQLite's LIKE ignores case, and ids do not.
@@ -56,7 +62,7 @@ class Erasure:
 
     async def forget(self, person: Person, ids: Collection[int]) -> int:
         """Erase those of these memories that are the person's own, and count them."""
-        async with self._database.write(bulk=True) as transaction:
+        async with self._database.write() as transaction:
             own = await ids_among(transaction, columns.id, ids, columns.owner == person.key)
             erased = await facts.with_earlier_versions(transaction, own | await _copies_of(transaction, own))
             sources = {fact.turn_id for fact in erased if isinstance(fact, Fact) and fact.turn_id}
@@ -66,7 +72,7 @@ class Erasure:
         return len(own)
 
     async def forget_all(self, person: Person) -> int:
-        async with self._database.write(bulk=True) as transaction:
+        async with self._database.write() as transaction:
             own = await ids_where(transaction, columns.owner == person.key)
             replies = await ids_where(transaction, columns.answers == person.key)
             if await offers.withdraw_text(transaction, person.key):
@@ -75,74 +81,39 @@ class Erasure:
             await people.update(transaction, person.key, forgot_all_at=time.time())
         return len(own)
 
-    async def erase_from_space(self, place: Place, person_id: str) -> int:
+    async def erase_from_space(self, place: Place, person_id: str, entry: AuditEntry) -> int:
+        """Erase what a person said in a space's channels, for an admin, and count it."""
         said = await said_in_space(self._database, place, person_id)
-        async with self._database.write(bulk=True) as transaction:
-            await _retract(transaction, set(said))
+        async with self._database.write() as transaction:
+            await retract(transaction, set(said))
             await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
+            await audit.add(transaction, entry)
         return len(said)
 
-    async def reword_fact(self, fact: Fact, text: str, subject: str) -> Fact | None:
-        """Its number, audience, source and history stay. None if it has gone meanwhile."""
-        async with self._database.write(bulk=True) as transaction:
-            current = await facts.by_number(transaction, str(fact.owner), fact.number)
-            if current is None or current.id != fact.id:
-                return None
-            new = await facts.add(transaction, replace(current, text=text, subject=subject, confidence=1))
-            await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
-            await _erase(transaction, [fact.id], self._soon)
-        return new
-
-    async def reword_message(
-        self,
-        place: Place,
-        message_id: str,
-        person: Person,
-        text: str,
-        at: datetime,
-        *,
-        to_do: Callable[[Role], Mapping[str, Any]] | None,
-    ) -> None:
-        """The new text keeps the old one's date and audience. With no `to_do`, the old one just goes."""
-        async with self._database.write(bulk=True) as transaction:
-            old = await turns.by_message_id(transaction, place.channel_key, message_id)
-            if (
-                not old
-                or old.owner != person.key
-                or old.text == text
-                or (old.edited_at and at < old.edited_at)
-            ):
-                return
-            await _retract(transaction, {old.id})
-            if text and to_do is not None:
-                new = replace(
-                    old, text=text, edited_at=at, first_id=old.first_id or old.id, **to_do(old.role)
-                )
-                new = await turns.add(
-                    transaction, replace(new, replaced_at=None, replaced_by=None, summarised=None)
-                )
-                await claims.attach(transaction, place.channel_key, message_id, new.id)
+    async def erase_soon(self, transaction: Transaction, ids: Collection[int]) -> None:
+        """Erase memories in the caller's transaction, and scrub their bytes as soon as after a /forget."""
+        await _erase(transaction, ids, self._soon)
 
     async def messages_deleted(
         self, platform: str, message_ids: Collection[str], place: Place | None
     ) -> None:
         channel = place.channel_key if place else None
-        async with self._database.write(bulk=True) as transaction:
-            await _retract(transaction, await claims.memory_ids(transaction, platform, channel, message_ids))
-            for message_id in message_ids if channel else ():
-                # A deletion can overtake its message.
-                await claims.claim(transaction, str(channel), message_id, briefly=True)
+        async with self._database.write() as transaction:
+            await retract(transaction, await claims.memory_ids(transaction, platform, channel, message_ids))
+            if channel:  # A deletion can overtake its message.
+                for message_id in message_ids:
+                    await claims.claim(transaction, channel, message_id, briefly=True)
 
     async def place_deleted(self, place: Place) -> None:
-        """What was said there goes. Facts that people saved there stay, for their DMs."""
+        """Erase what was said in a place. Facts that people saved there stay, for their DMs."""
         channels = schema.channels.c
         with_threads = or_(channels.key == place.channel_key, channels.parent == place.channel_key)
         there: ColumnElement[bool] = columns.channel.in_(select(channels.key).where(with_threads))
         if place.thread:
             there = columns.conversation == place.conversation_key
         saved = and_(columns.kind == Fact.kind, columns.learned.is_not(True))
-        async with self._database.write(bulk=True) as transaction:
-            await _retract(transaction, set(await ids_where(transaction, there, ~saved)))
+        async with self._database.write() as transaction:
+            await retract(transaction, set(await ids_where(transaction, there, ~saved)))
             await memories.change(
                 transaction, and_(there, saved, columns.reach != Reach.EVERYWHERE), reach=Reach.DIRECT
             )
@@ -152,10 +123,12 @@ class Erasure:
     async def trim_context(self, channels: list[str]) -> None:
         async with self._database.write() as transaction:
             for channel in channels:
-                await _drop_context(transaction, await turns.surplus_context(transaction, channel))
+                await _drop_context(
+                    transaction, await turns.surplus_context(transaction, ChannelKey(channel))
+                )
 
     async def clear_context(self, place: Place) -> None:
-        async with self._database.write(bulk=True) as transaction:
+        async with self._database.write() as transaction:
             here = (columns.channel == place.channel_key, columns.role == Role.CONTEXT)
             await _drop_context(transaction, await ids_where(transaction, *here))
 
@@ -163,20 +136,20 @@ class Erasure:
         """Remove what has outlived its time."""
         now = time.time()
         stale = await turns.stale_context(self._database, datetime.now(UTC))
-        async with self._database.write(bulk=True) as transaction:
+        async with self._database.write() as transaction:
             await _drop_context(transaction, stale)
             await claims.expire(transaction)
             await usage.expire(transaction, datetime.now(UTC).date())
             await offers.expire(transaction)
             for space in await spaces.left_before(transaction, now - GRACE_AFTER_REMOVAL):
-                await _retract(transaction, set(await ids_where(transaction, columns.space == space)))
+                await retract(transaction, set(await ids_where(transaction, columns.space == space)))
                 await spaces.remove(transaction, space)
         for days, of_kind in zip(
             self._retention, (columns.kind != Fact.kind, columns.kind == Fact.kind), strict=True
         ):
             expired = await ids_where(self._database, of_kind, columns.at < now - days * DAY) if days else []
             for batch in in_batches(expired, EXPIRED_AT_ONCE):
-                async with self._database.write(bulk=True) as transaction:
+                async with self._database.write() as transaction:
                     await _remove(transaction, set(batch), SCRUB_DAILY)
 
     async def scrub(self, _: list[str]) -> None:
@@ -186,14 +159,14 @@ class Erasure:
 
 
 async def _copies_of(sql: Sql, ids: Collection[int]) -> set[int]:
-    """The facts that were learned from these messages, and are the whole message word for word."""
+    """Return the facts that were learned from these messages, and are the whole message word for word."""
     message = schema.memories.alias("message").c
     said = select(message.text).where(message.id == columns.turn_id).scalar_subquery()
     return await ids_among(sql, columns.turn_id, ids, columns.text == said)
 
 
-async def _retract(transaction: Transaction, ids: set[int]) -> None:
-    """As if they had never been said: what was learned from them goes, and what that replaced comes back."""
+async def retract(transaction: Transaction, ids: set[int]) -> None:
+    """Erase messages and the facts learned from them, and bring back the facts that those replaced."""
     ids |= await ids_among(transaction, columns.turn_id, ids)
     replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
     for fact_id in sorted(await ids_among(transaction, columns.id, ids, columns.id.in_(replacers))):
@@ -224,7 +197,7 @@ async def _remove(transaction: Transaction, ids: set[int], scrub_within: float) 
 
 
 async def _drop_context(transaction: Transaction, ids: Collection[int]) -> None:
-    """Context has no vectors, and leaves no tombstone, or a busy channel would leave one for every message."""
+    """Remove context messages with no tombstone, or a busy channel would leave one for every message."""
     for batch in in_batches(ids):
         await claims.release(transaction, batch)
         await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))

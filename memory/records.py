@@ -1,22 +1,34 @@
 """The nouns: who speaks, where, and what is remembered of it."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, NewType, Self, TypedDict
 from urllib.parse import quote, unquote
 
 SLOT_BITS = 20  # The bits of a slot above these name its sitting.
+SITTING_GAP = timedelta(minutes=30)  # A silence that ends a sitting.
+RECENT_TURNS = 10  # How many of a conversation's last turns a prompt holds.
+CONTEXT_MESSAGES = 50  # How many messages a channel in context mode keeps.
+
+PersonKey = NewType("PersonKey", str)
+SpaceKey = NewType("SpaceKey", str)
+ChannelKey = NewType("ChannelKey", str)
+ConversationKey = NewType("ConversationKey", str)
 
 
 def join_key(*parts: str) -> str:
-    """One string for several ids, such that no id can pass for two."""
+    """Join ids into one string, escaped so that no id can pass for two."""
     return "/".join(quote(part, safe="") for part in parts)
 
 
 def split_key(key: str) -> list[str]:
     return [unquote(part) for part in key.split("/")]
+
+
+def space_key(platform: str, space: str) -> SpaceKey:
+    return SpaceKey(join_key(platform, space))
 
 
 class Access(StrEnum):
@@ -74,11 +86,11 @@ class Person:
     home: str = ""
 
     @cached_property
-    def key(self) -> str:
-        return join_key(self.platform, self.home, self.id)
+    def key(self) -> PersonKey:
+        return PersonKey(join_key(self.platform, self.home, self.id))
 
     @classmethod
-    def from_key(cls, key: str) -> Self:
+    def from_key(cls, key: PersonKey) -> Self:
         platform, home, person_id = split_key(key)
         return cls(platform, person_id, home=home)
 
@@ -104,7 +116,7 @@ class Place:
 
     @classmethod
     def of(cls, memory: "Memory") -> Self:
-        """Where a memory was said, with the access that it had then."""
+        """Return the place where a memory was said, with the access that it had then."""
         platform, space, channel = split_key(memory.channel)[:3]
         return cls(platform, space, channel, memory.access, unquote(memory.conversation.partition("#")[2]))
 
@@ -113,35 +125,57 @@ class Place:
         return self.access is Access.DIRECT
 
     @cached_property
-    def space_key(self) -> str:
-        return join_key(self.platform, self.space)
+    def space_key(self) -> SpaceKey:
+        return space_key(self.platform, self.space)
 
     @cached_property
-    def channel_key(self) -> str:
-        return self.sibling_key(self.channel) + ("/dm" if self.is_direct else "")
+    def channel_key(self) -> ChannelKey:
+        return ChannelKey(self.sibling_key(self.channel) + ("/dm" if self.is_direct else ""))
 
     @cached_property
-    def conversation_key(self) -> str:
-        return f"{self.channel_key}#{join_key(self.thread)}"
+    def conversation_key(self) -> ConversationKey:
+        return ConversationKey(f"{self.channel_key}#{join_key(self.thread)}")
 
-    def sibling_key(self, channel: str) -> str:
-        return join_key(self.platform, self.space, channel)
+    def sibling_key(self, channel: str) -> ChannelKey:
+        return ChannelKey(join_key(self.platform, self.space, channel))
+
+    def origin(self, at: datetime, era: int = 0) -> "Origin":
+        """Return the origin of something said here. After a failed lookup it counts as external."""
+        return Origin(
+            at=at,
+            space=self.space_key,
+            channel=self.channel_key,
+            conversation=self.conversation_key,
+            access=Access.EXTERNAL if self.access is Access.UNKNOWN else self.access,
+            era=era,
+        )
+
+
+class Origin(TypedDict):
+    """When and where something was said: the fields of `Memory` that decide who may hear it."""
+
+    at: datetime
+    space: SpaceKey
+    channel: ChannelKey
+    conversation: ConversationKey
+    access: Access
+    era: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """What turns, facts and summaries share. `owner`, `space` and `channel` are keys."""
+    """What turns, facts and summaries share."""
 
     kind: ClassVar[str]
 
     id: int = 0  # Zero until stored.
     text: str
     at: datetime
-    owner: str | None  # None for the bot's own words.
+    owner: PersonKey | None  # None for the bot's own words.
     speaker: str
-    space: str
-    channel: str
-    conversation: str
+    space: SpaceKey
+    channel: ChannelKey
+    conversation: ConversationKey
     access: Access  # Of the place, when this was said.
     era: int  # How often the place had turned external by then.
     reach: Reach = Reach.USUAL
@@ -152,6 +186,17 @@ class Memory:
     replaced_at: datetime | None = None
     replaced_by: int | None = None
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(
+            at=self.at,
+            space=self.space,
+            channel=self.channel,
+            conversation=self.conversation,
+            access=self.access,
+            era=self.era,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Turn(Memory):
@@ -159,7 +204,7 @@ class Turn(Memory):
 
     role: Role
     parent_id: int | None = None
-    answers: str | None = None  # The person that the bot replied to.
+    answers: PersonKey | None = None  # The person that the bot replied to.
     slot: int | None = None  # Consecutive within one sitting; None for a turn that is not searchable.
     to_learn: bool | None = None
     to_summarise: bool | None = None
@@ -171,11 +216,17 @@ class Turn(Memory):
     def searchable(self) -> bool:
         return self.role not in (Role.CONTEXT, Role.LISTING)
 
+    @property
+    def position(self) -> int:
+        """Return the id that orders it in its conversation, which an edit does not change."""
+        return self.first_id or self.id
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fact(Memory):
     kind: ClassVar[str] = "fact"
 
+    owner: PersonKey
     number: int = 0  # What its owner calls it: counts up from 1 for each person.
     category: FactKind = FactKind.PREFERENCE
     topic: str = ""

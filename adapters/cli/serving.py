@@ -14,7 +14,7 @@ import typer
 from tenacity import AsyncRetrying, retry_always, wait_exponential
 
 from adapters.cli.monitoring import Monitor
-from adapters.cli.wiring import open_core
+from adapters.cli.wiring import open_services, run_core
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError, describe
@@ -52,8 +52,8 @@ async def serve(settings: Settings, platforms: Sequence[str]) -> None:
 
 async def _run(settings: Settings, platforms: Sequence[str]) -> None:
     monitor = Monitor()
-    async with monitor.serving(settings), open_core(settings) as core:
-        monitor.database = core.services.database
+    async with monitor.serving(settings), open_services(settings) as services, run_core(services) as core:
+        monitor.database = services.database
         supervisor = Supervisor(core, settings, platforms)
         monitor.checks = {name: partial(supervisor.is_connected, name) for name in platforms}
         if not platforms:

@@ -11,7 +11,7 @@ import typer
 from sqlalchemy import Connection, func, inspect, select
 
 from adapters.cli import logs, storage
-from adapters.cli.wiring import open_core
+from adapters.cli.wiring import open_services
 from bot.settings import Settings
 from bot.text.wording import counted
 from memory import backup as backups
@@ -136,5 +136,5 @@ def jobs(
 
 
 async def _open_and_close(settings: Settings, *, reindex: bool = False) -> None:
-    async with open_core(settings, reindex=reindex, working=False):
+    async with open_services(settings, reindex=reindex):
         pass

@@ -4,7 +4,6 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from functools import partial
 from typing import Any
 
 from rich.console import Console
@@ -12,34 +11,60 @@ from rich.progress import MofNCompleteColumn, Progress
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage
-from bot.core import Core
-from bot.learning import background, summaries
+from bot.core import Core, job_handlers
+from bot.events import Platform
+from bot.learning.background import BackgroundLearning
+from bot.learning.claims import ClaimComparer
+from bot.learning.learner import Learner
+from bot.learning.summaries import Summariser
+from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
-from bot.policy.rate_limit import Shared
+from bot.policy.admission import Admission
+from bot.policy.budget import Budget
+from bot.policy.queues import ConversationQueues
+from bot.policy.rate_limit import RateLimiter
+from bot.policy.redis import OptionalRedis
+from bot.policy.reply_cache import ReplyCache
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import counted
 from memory.erasure import Erasure, Retention
 from memory.errors import IndexUnavailableError, SetupError
+from memory.facts import Facts
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
-from memory.recall.priority import Uses
+from memory.recall.priority import UseCounter
 from memory.recall.search import Recall
-from memory.store import jobs, turns
+from memory.store import jobs
 from memory.store.migrations import migrate
-from memory.worker import Handler, Worker
-
-MODEL_LANES = 8  # Background calls to the model at once.
+from memory.worker import Worker
 
 
 @asynccontextmanager
-async def open_core(
-    settings: Settings, *, reindex: bool = False, working: bool = True
-) -> AsyncIterator[Core]:
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    async with open_services(settings) as services, run_core(services) as core:
+        yield core
+
+
+@asynccontextmanager
+async def run_core(services: Services) -> AsyncIterator[Core]:
+    """Give a core, with its background jobs running."""
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(services.uses.save)
+        for work in (services.worker.run, services.uses.keep_saving):
+            task = asyncio.create_task(work())
+            stack.push_async_callback(asyncio.wait, [task])
+            stack.callback(task.cancel)
+        yield Core(services)
+
+
+@asynccontextmanager
+async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Services]:
+    """Open the database and the index, migrating and rebuilding as needed, and build the parts on them."""
     async with AsyncExitStack() as stack:
         sole = reindex or not (settings.qdrant_url and settings.database_url)
         database = await stack.enter_async_context(storage.claimed_database(settings, sole=sole))
@@ -56,54 +81,48 @@ async def open_core(
         index = index_of(settings)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
-        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
         with explaining_qdrant():
             await indexer.open(afresh=reindex)
-        chat_model, learning_model = await _models(settings, stack)
+
+        platforms: dict[str, Platform] = {}
+        model, learning_model = await _models(settings, stack)
+        redis = OptionalRedis(await redis_of(settings, stack))
+        worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
+        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
+        facts = Facts(database, erasure, worker, ClaimComparer())
+        learner = Learner(settings, facts, embedder, topics, platforms)
         services = Services(
             settings=settings,
+            platforms=platforms,
             database=database,
-            recall=Recall(database, index, embedder, settings.timezone),
+            facts=facts,
             erasure=erasure,
-            worker=Worker(database),
-            model=chat_model,
+            recall=Recall(index, embedder, settings.timezone),
+            uses=UseCounter(database),
+            indexer=indexer,
+            worker=worker,
+            admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis)),
+            budget=budget,
+            queues=ConversationQueues(settings.max_pending),
+            reply_cache=ReplyCache(settings.reply_cache_seconds, redis),
+            model=model,
             learning_model=learning_model,
-            embedder=embedder,
-            topics=Topics(embedder),
-            uses=Uses(database),
-            shared=Shared(settings, await redis_of(settings, stack)),
+            learner=learner,
+            background_learning=BackgroundLearning(database, settings, learner, learning_model, budget),
+            summariser=Summariser(database, settings, learning_model, budget),
+            parent_picker=ParentPicker(
+                embedder, learning_model if settings.thread_parent == "model" else None, budget
+            ),
+            topics=topics,
         )
-        worker = services.worker
-        worker.handlers = _handlers(services, indexer, index)
+        worker.handlers = job_handlers(services)
         await _finish_rebuilding(indexer, worker)
         await worker.schedule_standing_jobs()
-        stack.push_async_callback(services.uses.save)
-        for work in (worker.run, services.uses.keep_saving) if working else ():
-            task = asyncio.create_task(work())
-            stack.push_async_callback(asyncio.wait, [task])
-            stack.callback(task.cancel)
-        yield Core(services)
-
-
-def _handlers(services: Services, indexer: Indexer, index: Index) -> dict[str, Handler]:
-    """In the order of their causes, which is the order in which they are settled."""
-    erasure, paid = services.erasure, bool(services.learning_model)
-    learn, summarise = partial(background.learn, services), partial(summaries.summarise, services)
-    return {
-        jobs.TRIM: Handler(erasure.trim_context, batch=100),
-        jobs.TIDY: Handler(erasure.tidy, every=600),
-        jobs.LEARN: Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
-        if paid
-        else Handler(learn, batch=20),
-        jobs.SUMMARISE: Handler(summarise, lanes=MODEL_LANES, again_after=turns.SITTING_GAP.total_seconds()),
-        jobs.INDEX: Handler(indexer.sync, batch=64),
-        jobs.SCRUB: Handler(erasure.scrub),
-        jobs.COMPACT: Handler(lambda _: index.compact()),
-    }
+        yield services
 
 
 async def _models(settings: Settings, stack: AsyncExitStack) -> list[chat.ChatModel | None]:
-    names = (settings.model, settings.learning_model or settings.model)
+    names = (settings.model, settings.background_model)
     if not any(names):
         return [None, None]
     client = await stack.enter_async_context(chat.connect(settings))

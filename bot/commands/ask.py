@@ -1,47 +1,52 @@
 """A private question from any channel, answered and stored exactly as in the DM."""
 
 import secrets
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 
-from bot.commands.spec import Action, Argument, CommandSpec
-from bot.conversation import forget_that, intake, store
-from bot.events import Message, Reply
-from bot.policy import admission
-from bot.replies import buttons
-from bot.replies.buttons import Choice
-from bot.request import RefusalError, Request
+from bot.commands.spec import Argument, CommandSpec
+from bot.conversation import pipeline
+from bot.events import Draft, Message, Reply
+from bot.replies import actions, buttons
+from bot.replies.actions import ReceiptPage
+from bot.request import Request
+from bot.services import Services
 from memory.records import Place
 
 
-async def ask(command: Request, question: str) -> Reply:
-    place = Place.direct(command.person)
+class _HeldAnswer:
+    """An outlet that keeps the answer, for the command to return."""
+
+    can_whisper = True
+    reply: Reply
+
+    def typing(self) -> AbstractAsyncContextManager[object]:
+        return nullcontext()
+
+    def draft(self, current: Draft) -> None:
+        """Show nothing, since a command gets only the whole answer."""
+
+    async def post(self, reply: Reply) -> Sequence[str]:
+        self.reply = reply
+        return []
+
+
+async def ask(services: Services, request: Request, question: str) -> Reply:
     message = Message(
-        person=command.person,
-        place=place,
+        person=request.person,
+        place=Place.direct(request.person),
         id=f"ask-{secrets.token_hex(8)}",  # The command's id is unique only where it was typed.
-        at=command.event.at,
+        at=request.event.at,
         text=question,
         addressed=True,
     )
-    line = command.services.lines.of(place)
-    async with line.keeping:
-        request = await Request.open(command.services, message)
-        turn = replace(await intake.as_turn(request, message), source=command.event.id)
-        if forget_that.is_asked(turn.text):
-            return await forget_that.confirmation(request, turn, can_whisper=True)
-        if refusal := await admission.refusal_to_answer(command, line):
-            raise RefusalError(refusal)
-        request = replace(request, asked_in=command.place.space_key)
-        turn = await intake.keep(request, turn)
-    with command.services.lines.waiting_in(line):
-        async with line.answering:
-            reply, stored = await store.answer(request, message, turn)
-    why = (
-        [Choice("Why this answer?", "why", (stored.id, 1), keeps_message=True)]
-        if stored and reply.memories
-        else []
-    )
-    return replace(reply, buttons=await buttons.offer(request, why))
+    held = _HeldAnswer()
+    stored = await pipeline.respond(services, message, held, asked_in=request)
+    if not (stored and held.reply.memories):
+        return held.reply
+    why = actions.WHY.button("Why this answer?", ReceiptPage(stored.id, 1), keeps_message=True)
+    return replace(held.reply, buttons=await buttons.offer(services.database, request, [why]))
 
 
 COMMANDS = (
@@ -54,4 +59,3 @@ COMMANDS = (
         stores=True,
     ),
 )
-ACTIONS: dict[str, Action] = {}

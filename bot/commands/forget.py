@@ -1,109 +1,50 @@
 """Forgetting: always a preview first, and erasure only at the press of a button."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-
-from bot.commands.spec import Action, Argument, CommandSpec
+from bot.commands.spec import Argument, CommandSpec, handles
 from bot.events import Reply
-from bot.replies import buttons, lists
-from bot.replies.buttons import Choice
+from bot.replies import actions, previews
 from bot.request import Request
+from bot.services import Services
 from bot.text.wording import counted
-from memory import erasure
-from memory.records import Fact, Memory, Turn
-from memory.store import memories
 
 CLOSEST = 3
-CANCEL = Choice("Cancel", "cancel", final=True)
 
 
-async def forget(request: Request, words: str) -> Reply:
+async def forget(services: Services, request: Request, words: str) -> Reply:
     if words.lower().strip("\"'“”.! ") in ("all", "everything"):
-        return await preview_all(request, None)
-    if matches := await erasure.containing(request.database, request.person, words):
-        return await preview(request, matches)
-    return await _closest(request, words)
+        return await _preview_all(services, request, None)
+    reader = services.private_reader(request)
+    if matches := await reader.own_containing(words):
+        return await previews.of_matches(services.database, request, matches)
+    found = await services.recall.search(reader, words, request.event.at, limit=30)
+    own = [memory for memory in found if memory.owner == request.person.key]
+    return await previews.of_closest(services.database, request, own[:CLOSEST])
 
 
-async def preview_all(request: Request, _: None) -> Reply:
-    owned = await memories.owned_by(request.database, request.person.key)
-    choices = [Choice("Forget", "forget all", final=True, danger=True), CANCEL]
-    text = f"Forget all I have about you ({_tally(owned)}) and my replies to you? It cannot be undone."
-    return Reply(text, buttons=await buttons.offer(request, choices), memories=owned)
+async def _preview_all(services: Services, request: Request, _: None) -> Reply:
+    owned = await services.private_reader(request).own_memories()
+    return await previews.of_everything(services.database, request, owned)
 
 
-async def preview_ids(request: Request, ids: list[int]) -> Reply:
-    if found := await memories.by_ids(request.database, ids):
-        return await preview(request, found)
-    return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
-
-
-async def preview(request: Request, matches: Sequence[Memory]) -> Reply:
-    choices = [Choice("Forget", "forget", [memory.id for memory in matches], final=True, danger=True), CANCEL]
-    more = f" Here are the first {lists.PAGE}." if len(matches) > lists.PAGE else ""
-    return Reply(
-        f"Forget {_tally(matches)}? It cannot be undone.{more}",
-        items=lists.as_items(request, matches[: lists.PAGE]),
-        buttons=await buttons.offer(request, choices),
-        memories=matches,
+async def _preview(services: Services, request: Request, ids: list[int]) -> Reply:
+    return await previews.of_matches(
+        services.database, request, await services.private_reader(request).by_ids(ids)
     )
 
 
-async def _closest(request: Request, words: str) -> Reply:
-    found = await request.services.recall.search(request.private_audience, words, request.event.at, limit=30)
-    own = [memory for memory in found if memory.owner == request.person.key][:CLOSEST]
-    if not own:
-        return Reply("Nothing of yours matches those words, so nothing was forgotten.")
-    return Reply(
-        "Nothing of yours has all those words, so nothing was forgotten. These come closest:",
-        items=lists.as_items(request, own),
-        buttons=await buttons.offer(request, [*_one_button_each(request, own), CANCEL]),
-        memories=own,
-    )
-
-
-async def forgettable_page(
-    request: Request, heading: str, listed: Sequence[Memory], page: int, turn_to: Callable[[str, int], Choice]
-) -> Reply:
-    """One page of memories, with a button to forget each of the person's own."""
-    shown, page, beside = lists.paged(listed, page)
-    first = (page - 1) * lists.PAGE + 1
-    choices = [*_one_button_each(request, shown, first), *(turn_to(label, to) for label, to in beside)]
-    items = lists.as_items(request, shown, first)
-    return Reply(heading, items=items, buttons=await buttons.offer(request, choices), memories=listed)
-
-
-def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
-    return [
-        Choice(f"Forget {number}", "forget", [memory.id], danger=True)
-        for number, memory in enumerate(shown, first)
-        if memory.owner == request.person.key
-    ]
-
-
-def _tally(shown: Sequence[Memory]) -> str:
-    kinds = Counter(memory.kind for memory in shown)
-    parts = [
-        counted(kinds[kind], noun)
-        for kind, noun in ((Fact.kind, "fact"), (Turn.kind, "message"))
-        if kinds[kind]
-    ]
-    return " and ".join(parts) or "no facts or messages"
-
-
-async def _erase(request: Request, ids: list[int]) -> Reply:
-    count = await request.services.erasure.forget(request.person, ids)
+async def _erase(services: Services, request: Request, ids: list[int]) -> Reply:
+    count = await services.erasure.forget(request.person, ids)
     if not count:
         return Reply("That was already forgotten or edited, so nothing changed.")
     return Reply(f"Forgotten: {counted(count, 'memory', 'memories')}, and my replies that drew on that.")
 
 
-async def _erase_all(request: Request, _: None) -> Reply:
-    count = await request.services.erasure.forget_all(request.person)
+async def _erase_all(services: Services, request: Request, _: None) -> Reply:
+    count = await services.erasure.forget_all(request.person)
     return Reply(f"Forgotten: all {counted(count, 'memory', 'memories')} of yours, and my replies to you.")
 
 
-async def _cancel(request: Request, _: None) -> Reply:
+async def _cancel(services: Services, request: Request, _: None) -> Reply:
     return Reply("Cancelled. Nothing changed.")
 
 
@@ -115,10 +56,10 @@ COMMANDS = (
         (Argument("words", 'Words to look for, or "all".', suggests=True),),
     ),
 )
-ACTIONS: dict[str, Action] = {
-    "forget": _erase,
-    "forget all": _erase_all,
-    "cancel": _cancel,
-    "preview": preview_ids,
-    "preview all": preview_all,
-}
+BUTTONS = (
+    handles(actions.FORGET, _erase),
+    handles(actions.FORGET_ALL, _erase_all),
+    handles(actions.CANCEL, _cancel),
+    handles(actions.PREVIEW, _preview),
+    handles(actions.PREVIEW_ALL, _preview_all),
+)

@@ -1,18 +1,17 @@
-"""What the bot works from, and what it used to."""
+"""A person's profile, and the history of their replaced facts."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.commands.forget import forgettable_page
-from bot.commands.spec import Action, CommandSpec
+from bot.commands.spec import CommandSpec, handles
 from bot.events import Item, Reply
 from bot.learning.claims import claim_of
-from bot.replies import lists
-from bot.replies.buttons import Choice
+from bot.replies import actions, lists, previews
 from bot.request import Request
+from bot.services import Services
 from bot.text.wording import one_line
+from memory.recall import search
 from memory.records import Fact, FactKind
-from memory.store import facts
 
 TOPICS = 3
 _LABELS = {FactKind.INSTRUCTION: "Instruction:", FactKind.PREFERENCE: "Preference:"}
@@ -25,9 +24,9 @@ def heading(request: Request, known: Sequence[Fact]) -> str:
     return f"Name: {one_line(name, 80)}\nTop topics: {', '.join(topics) or 'none yet'}"
 
 
-async def profile(request: Request, _: str) -> Reply:
-    known = await facts.current(request.database, request.person.key)
-    main = await request.services.recall.profile(request.private_audience, request.event.at)
+async def profile(services: Services, request: Request, _: str) -> Reply:
+    known = await services.private_reader(request).facts()
+    main = await search.profile(services.private_reader(request), request.event.at)
     items = [
         Item(_LABELS.get(fact.category, "About you:"), one_line(fact.text, lists.ITEM_CHARACTERS))
         for fact in main
@@ -35,13 +34,13 @@ async def profile(request: Request, _: str) -> Reply:
     return Reply(heading(request, known), items=sorted(items, key=lambda item: item.label), memories=main)
 
 
-async def history(request: Request, page: object) -> Reply:
-    replaced = await facts.replaced(request.database, request.person.key)
+async def history(services: Services, request: Request, page: object) -> Reply:
+    replaced = await services.private_reader(request).replaced_facts()
     if not replaced:
         return Reply("None of your facts has been replaced.")
     number = page if isinstance(page, int) else 1
-    return await forgettable_page(
-        request, "These were once true:", replaced, number, lambda label, to: Choice(label, "history", to)
+    return await previews.forgettable_page(
+        services.database, request, "These were once true:", replaced, number, actions.HISTORY_PAGE.button
     )
 
 
@@ -49,4 +48,4 @@ COMMANDS = (
     CommandSpec("memory profile", "Show your name, instructions, main preferences and topics.", profile),
     CommandSpec("memory history", "Show the facts that newer ones replaced.", history),
 )
-ACTIONS: dict[str, Action] = {"history": history}
+BUTTONS = (handles(actions.HISTORY_PAGE, history),)

@@ -1,13 +1,14 @@
 """Searching what the bot knows."""
 
-from bot.commands.spec import Action, Argument, CommandSpec
+from bot.commands.spec import Argument, CommandSpec
 from bot.events import Reply
 from bot.replies import lists
 from bot.request import Request
+from bot.services import Services
 
 
-async def search(request: Request, words: str) -> Reply:
-    found = await request.services.recall.search(request.private_audience, words, request.event.at)
+async def search(services: Services, request: Request, words: str) -> Reply:
+    found = await services.recall.search(services.private_reader(request), words, request.event.at)
     heading = "The best matches:" if found else "I have nothing to search yet."
     return Reply(heading, items=lists.as_items(request, found), memories=found)
 
@@ -21,4 +22,3 @@ COMMANDS = (
         rate_limited=True,
     ),
 )
-ACTIONS: dict[str, Action] = {}

@@ -1,14 +1,18 @@
-"""How a command is declared, once for every platform."""
+"""How a command or a button's handler is declared, once for every platform."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, NamedTuple, TypeVar
+
+from pydantic import JsonValue
 
 from bot.events import Reply
+from bot.replies.buttons import Action
 from bot.request import Request
+from bot.services import Services
 
-# What a button does, given the value that it was offered with.
-Action = Callable[[Request, Any], Awaitable[Reply]]
+P = TypeVar("P")
+Handler = Callable[[Services, Request, P], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,11 @@ class Argument:
 
 @dataclass(frozen=True)
 class CommandSpec:
-    """A platform with typed options joins their values with spaces, as if they had been typed."""
+    """One command. A platform with typed options joins their values with spaces, as if they had been typed."""
 
     name: str  # One word, or a group and a word: "remember", "memory list".
     description: str  # At most 100 characters, for Discord.
-    run: Callable[[Request, str], Awaitable[Reply]]
+    run: Handler[str]
     arguments: tuple[Argument, ...] = ()
     rate_limited: bool = False
     stores: bool = False  # It keeps something, so a newcomer gets the first-contact notice with it.
@@ -41,3 +45,16 @@ class CommandSpec:
             for argument in self.arguments
         ]
         return " ".join([f"/{self.name}", *shown])
+
+
+class ButtonSpec(NamedTuple):
+    action: str
+    run: Handler[JsonValue]
+
+
+def handles(action: Action[P], run: Handler[P]) -> ButtonSpec:
+    """Declare what a kind of button does with its payload."""
+    return ButtonSpec(
+        action.name,
+        lambda services, request, stored: run(services, request, action.payload.validate_python(stored)),
+    )

@@ -1,14 +1,18 @@
 """The table of commands, from which every adapter registers its own."""
 
+from pydantic import JsonValue
+
 from bot.commands import ask, facts, forget, panel, pause, profile, remember, search, thread, transfer, why
 from bot.commands.admin import channel, limits, oversight, persona
-from bot.commands.spec import Action, CommandSpec
+from bot.commands.spec import CommandSpec, Handler
+from bot.errors import RefusalError
 from bot.events import Reply
-from bot.request import RefusalError, Request
+from bot.request import Request
+from bot.services import Services
 from bot.text.redaction import clean
 
 
-async def _help(request: Request, _: str) -> Reply:
+async def _help(services: Services, request: Request, _: str) -> Reply:
     lines = [
         f"{spec.usage}: {spec.description}" for spec in COMMANDS if request.event.admin or not spec.admin
     ]
@@ -19,41 +23,32 @@ async def _help(request: Request, _: str) -> Reply:
     )
 
 
-_FEATURES = (
-    remember,
-    forget,
-    ask,
-    panel,
-    facts,
-    search,
-    profile,
-    why,
-    thread,
-    pause,
-    transfer,
-    channel,
-    persona,
-    limits,
-    oversight,
-)
 COMMANDS: tuple[CommandSpec, ...] = (
-    *(spec for feature in _FEATURES for spec in feature.COMMANDS),
+    *(
+        spec
+        for feature in (remember, forget, ask, panel, facts, search, profile)
+        for spec in feature.COMMANDS
+    ),
+    *(spec for feature in (why, thread, pause, transfer) for spec in feature.COMMANDS),
+    *(spec for feature in (channel, persona, limits, oversight) for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
 )
-ACTIONS: dict[str, Action] = {
-    name: action for feature in _FEATURES for name, action in feature.ACTIONS.items()
+BUTTONS: dict[str, Handler[JsonValue]] = {
+    spec.action: spec.run
+    for feature in (remember, forget, panel, facts, profile, why, pause, transfer, oversight)
+    for spec in feature.BUTTONS
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}
 
 
 def is_command(text: str) -> bool:
-    """Whether a message is a command, rather than something else that starts with a slash."""
+    """Return whether a message is a command, rather than something else that starts with a slash."""
     first = text.lower().split(maxsplit=1)[:1]
     return any(first == [f"/{name.split()[0]}"] for name in _BY_NAME)
 
 
 def find_command(text: str) -> tuple[CommandSpec, str]:
-    """The command that was typed, and the rest of the line."""
+    """Return the command that was typed, and the rest of the line."""
     line = clean(text).removeprefix("/")
     for length in (2, 1):
         words = line.split(maxsplit=length)

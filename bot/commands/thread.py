@@ -1,42 +1,42 @@
 """The current conversation: drawing it, and starting afresh."""
 
-from bot.commands.spec import Action, CommandSpec
+from bot.commands.spec import CommandSpec
 from bot.events import Reply
 from bot.request import Request
+from bot.services import Services
 from bot.text.wording import one_line
 from memory.records import Turn
-from memory.store import event_state, turns
+from memory.store import event_state
 
 DRAWN_TURNS = 24
 LABEL_WORDS = 5
 
 
-async def graph(request: Request, _: str) -> Reply:
-    recent = await turns.recent(
-        request.database, request.place, before=None, at=request.event.at, limit=DRAWN_TURNS
+async def graph(services: Services, request: Request, _: str) -> Reply:
+    recent = await services.private_reader(request).recent_turns(
+        before=None, at=request.event.at, limit=DRAWN_TURNS
     )
-    shown = [t for t in recent if request.private_audience.may_hear(t) and request.is_current(t)]
+    shown = list(filter(request.is_current, recent))
     if not shown:
         return Reply("This conversation has no messages yet.")
-    nodes = {turn.first_id or turn.id: f"m{n}" for n, turn in enumerate(shown, 1)}
+    nodes = {turn.position: f"m{n}" for n, turn in enumerate(shown, 1)}
     nodes |= {turn.id: f"m{n}" for n, turn in enumerate(shown, 1)}
     lines = [f'  {nodes[turn.id]}["{_label(turn)}"]' for turn in shown]
     for number, turn in enumerate(shown):
-        linear = number and request.services.settings.memory_mode == "linear"
+        linear = number and services.settings.memory_mode == "linear"
         if parent := nodes.get(turn.parent_id or 0) or (f"m{number}" if linear else None):
             lines.append(f"  {parent} --> {nodes[turn.id]}")
     return Reply("\n".join(["```mermaid", "graph TD", *lines, "```"]), markdown=True, memories=shown)
 
 
 def _label(turn: Turn) -> str:
-    """All but letters and digits become entity codes, which neither Mermaid nor a chat acts on."""
+    """Return a turn's first words, with symbols as entity codes, which neither Mermaid nor a chat acts on."""
     words = one_line(" ".join(turn.text.split(maxsplit=LABEL_WORDS)[:LABEL_WORDS]), 40)
     return "".join(c if c.isalnum() or c in " ,?!'…" else f"#{ord(c)};" for c in words)
 
 
-async def start_afresh(request: Request, _: str) -> Reply:
-    async with request.database.write() as transaction:
-        await event_state.start_afresh(transaction, request.person, request.place)
+async def start_afresh(services: Services, request: Request, _: str) -> Reply:
+    await event_state.start_afresh(services.database, request.person, request.place)
     return Reply("This is a fresh conversation. What I remember about you stays.")
 
 
@@ -44,4 +44,3 @@ COMMANDS = (
     CommandSpec("memory graph", "Draw this conversation as a Mermaid diagram.", graph),
     CommandSpec("memory new", "Start a fresh conversation, keeping long-term memory.", start_afresh),
 )
-ACTIONS: dict[str, Action] = {}

@@ -3,32 +3,33 @@
 import asyncio
 import re
 from dataclasses import replace
-from typing import Any
 
-from bot.commands.forget import CANCEL
+from pydantic import TypeAdapter
+
 from bot.commands.remember import SAVED_IMPORTANCE
-from bot.commands.spec import Action, Argument, CommandSpec
+from bot.commands.spec import Argument, CommandSpec, handles
+from bot.errors import RefusalError
 from bot.events import DownloadError, Form, Item, Reply
-from bot.learning.claims import claim_of
 from bot.policy import consent
-from bot.replies import buttons, lists
-from bot.replies.buttons import Choice
-from bot.request import RefusalError, Request
+from bot.policy.consent import require_remembering
+from bot.replies import actions, buttons, lists
+from bot.replies.actions import CANCEL_BUTTON
+from bot.replies.buttons import Action
+from bot.request import Request
+from bot.services import Services
 from bot.text.wording import counted, one_line
 from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
+from memory.facts import MAX_PER_PERSON, FactLimitError
 from memory.records import Fact, FactKind, Place, Reach
-from memory.store import facts, jobs, memories
-from memory.store.database import Sql
-from memory.words import fold
 
-INDEXED_AT_ONCE = 100
+IMPORT = Action("import", TypeAdapter(list[Imported]))
 _FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
 
 
-async def export(request: Request, _: object) -> Reply:
+async def export(services: Services, request: Request, _: object) -> Reply:
     person = request.person
-    held = await memories.held_about(request.database, person)
+    held = await services.private_reader(request).for_export()
     about = {"platform": person.platform, "id": person.id, "remembering": request.remembering}
     count = sum(isinstance(memory, Fact) for memory in held)
     return Reply(
@@ -38,22 +39,29 @@ async def export(request: Request, _: object) -> Reply:
     )
 
 
-async def start_import(request: Request, pasted: str) -> Reply:
-    request.require_remembering()
+async def start_import(services: Services, request: Request, pasted: str) -> Reply:
+    require_remembering(request)
     if not (request.event.attachments or pasted) or (
         not request.event.attachments and _FILE_NAME.fullmatch(pasted)
     ):
         opener = await buttons.offer(
-            request, [Choice("Choose a file, or paste", "import form", opens_form=True)]
+            services.database, request, [actions.OPEN_IMPORT_FORM.button("Choose a file, or paste", None)]
         )
-        return replace(await _form(request, None), buttons=opener)
+        return replace(await _form(services, request, None), buttons=opener)
     data = await _download(request) if request.event.attachments else pasted.encode()
     offered = await asyncio.to_thread(importing.read, data)
     if not offered:
         raise RefusalError("I found no facts in that. Give one on each line.")
-    if not (new := await _unknown(request.database, request, offered)):
+    try:
+        new = await services.facts.unknown(request.person.key, [_as_fact(request, one) for one in offered])
+    except FactLimitError as error:
+        raise _too_many(error) from None
+    if not new:
         return Reply("I already have all of that, so there is nothing to import.")
-    choices = [Choice("Import", "import", [fact.model_dump(mode="json") for fact in new], final=True), CANCEL]
+    payload = [
+        Imported(text=f.text, at=f.at, kind=f.category, topic=f.topic, importance=f.importance) for f in new
+    ]
+    choices = [IMPORT.button("Import", payload, final=True), CANCEL_BUTTON]
     known = f" I already have the other {len(offered) - len(new):,}." if len(new) < len(offered) else ""
     more = f" Here are the first {lists.PAGE}." if len(new) > lists.PAGE else ""
     return Reply(
@@ -62,13 +70,13 @@ async def start_import(request: Request, pasted: str) -> Reply:
             Item(f"{n}.", one_line(fact.text, lists.ITEM_CHARACTERS))
             for n, fact in enumerate(new[: lists.PAGE], 1)
         ],
-        buttons=await buttons.offer(request, choices, holds_text=True),
+        buttons=await buttons.offer(services.database, request, choices, holds_text=True),
     )
 
 
-async def _form(request: Request, _: None) -> Reply:
+async def _form(services: Services, request: Request, _: None) -> Reply:
     form = Form(
-        id=await buttons.form_id(request, "import sent"),
+        id=await buttons.form_id(services.database, request, actions.IMPORT_FORM_SENT, None),
         title="Import facts",
         label="Or paste a list, one fact on each line",
         takes_file=True,
@@ -76,8 +84,8 @@ async def _form(request: Request, _: None) -> Reply:
     return Reply("Give /memory import a facts file, or a list with one fact on each line.", form=form)
 
 
-async def _form_sent(request: Request, _: None) -> Reply:
-    return await start_import(request, request.typed)
+async def _form_sent(services: Services, request: Request, _: None) -> Reply:
+    return await start_import(services, request, request.typed)
 
 
 async def _download(request: Request) -> bytes:
@@ -95,49 +103,37 @@ async def _download(request: Request) -> bytes:
     return data
 
 
-async def _unknown(sql: Sql, request: Request, offered: list[Imported]) -> list[Imported]:
-    known = await facts.current(sql, request.person.key)
-    seen = {_gist(fact.text) for fact in known}
-    new = list({_gist(fact.text): fact for fact in offered if _gist(fact.text) not in seen}.values())
-    if len(known) + len(new) > facts.MAX_PER_PERSON:
-        raise RefusalError(
-            f"That would make {len(known) + len(new):,} facts, and I keep at most {facts.MAX_PER_PERSON:,} "
-            "for each person. Import fewer, or use /forget to make room."
+def _as_fact(request: Request, imported: Imported) -> Fact:
+    now = request.event.at
+    return Fact(
+        **Place.direct(request.person).origin(min(imported.at or now, now)),
+        text=imported.text,
+        owner=request.person.key,
+        speaker=request.speaker,
+        reach=Reach.DIRECT,
+        category=imported.kind or FactKind.PREFERENCE,
+        topic=imported.topic,
+        importance=SAVED_IMPORTANCE if imported.importance is None else imported.importance,
+    )
+
+
+def _too_many(error: FactLimitError) -> RefusalError:
+    return RefusalError(
+        f"That would make {error.total:,} facts, and I keep at most {MAX_PER_PERSON:,} for each person. "
+        "Import fewer, or use /forget to make room."
+    )
+
+
+async def _store(services: Services, request: Request, offered: list[Imported]) -> Reply:
+    require_remembering(request)
+    try:
+        count = await services.facts.add_imported(
+            request.person.key, [_as_fact(request, one) for one in offered]
         )
-    return new
-
-
-def _gist(text: str) -> str:
-    return " ".join(fold(text).split()).rstrip(".")
-
-
-async def _store(request: Request, offered: list[dict[str, Any]]) -> Reply:
-    request.require_remembering()
-    place, now = Place.direct(request.person), request.event.at
-    async with request.database.write(bulk=True) as transaction:
-        new = [
-            Fact(
-                text=fact.text,
-                at=min(fact.at or now, now),
-                owner=request.person.key,
-                speaker=request.speaker,
-                space=place.space_key,
-                channel=place.channel_key,
-                conversation=place.conversation_key,
-                access=place.access,
-                era=0,
-                reach=Reach.DIRECT,
-                category=fact.kind or FactKind.PREFERENCE,
-                topic=fact.topic,
-                subject=claim_of(fact.text).subject,
-                importance=SAVED_IMPORTANCE if fact.importance is None else fact.importance,
-            )
-            for fact in await _unknown(transaction, request, [Imported(**fields) for fields in offered])
-        ]
-        ids = await facts.add_many(transaction, request.person.key, new)
-    await request.services.worker.run_now(jobs.INDEX, ids[:INDEXED_AT_ONCE])
-    reply = Reply(f"Imported {counted(len(ids), 'fact')}, for use only in DMs. /memory list can change that.")
-    return await consent.with_notice(request, reply)
+    except FactLimitError as error:
+        raise _too_many(error) from None
+    reply = Reply(f"Imported {counted(count, 'fact')}, for use only in DMs. /memory list can change that.")
+    return await consent.with_notice(services.database, services.settings, request, reply)
 
 
 COMMANDS = (
@@ -152,9 +148,9 @@ COMMANDS = (
         takes_file=True,
     ),
 )
-ACTIONS: dict[str, Action] = {
-    "export": export,
-    "import form": _form,
-    "import sent": _form_sent,
-    "import": _store,
-}
+BUTTONS = (
+    handles(actions.EXPORT, export),
+    handles(actions.OPEN_IMPORT_FORM, _form),
+    handles(actions.IMPORT_FORM_SENT, _form_sent),
+    handles(IMPORT, _store),
+)

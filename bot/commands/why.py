@@ -1,44 +1,47 @@
 """A reply's receipt, for the person whom it answered."""
 
-from bot.commands.forget import forgettable_page
-from bot.commands.spec import Action, CommandSpec
+from bot.commands.spec import CommandSpec, handles
+from bot.errors import RefusalError
 from bot.events import Reply
-from bot.replies.buttons import Choice
-from bot.request import RefusalError, Request
+from bot.replies import actions, previews
+from bot.replies.actions import ReceiptPage
+from bot.request import Request
+from bot.services import Services
 from bot.text.wording import counted
-from memory.records import Turn
-from memory.store import memories, receipts, turns
+from memory import turns
 
 
-async def why(request: Request, _: str) -> Reply:
+async def why(services: Services, request: Request, _: str) -> Reply:
     if not request.remembering:
         # The latest stored reply would pass for the latest reply.
         return Reply("Your memory is off, so I keep neither my replies to you nor what they drew on.")
-    latest = await turns.latest_reply(request.database, request.person.key, request.place)
+    latest = await turns.latest_reply_id(services.database, request.person.key, request.place)
     if latest is None:
         return Reply("I have no stored reply to you here.")
-    return await show_receipt(request, (latest.id, 1))
+    return await show_receipt(services, request, ReceiptPage(latest, 1))
 
 
-async def show_receipt(request: Request, value: tuple[int, int]) -> Reply:
-    reply_id, page = value
-    reply = next(iter(await memories.by_ids(request.database, [reply_id])), None)
-    if not isinstance(reply, Turn):
+async def show_receipt(services: Services, request: Request, wanted: ReceiptPage) -> Reply:
+    reply_id, page = wanted
+    if not (receipt := await services.private_reader(request).receipt(reply_id)):
         raise RefusalError("That reply has been erased, and its receipt with it.")
-    if reply.answers != request.person.key:
+    if receipt.answered != request.person.key:
         raise RefusalError("Only the person whom I answered can see why.")
-    held = await receipts.of(request.database, reply.id)
-    recalled = await memories.by_ids(request.database, [one for one, yes in held.items() if yes])
-    behind = sorted(filter(request.private_audience.may_hear, recalled), key=lambda m: m.at, reverse=True)
-    recent = counted(sum(not yes for yes in held.values()), "message")
+    behind = sorted(receipt.recalled, key=lambda memory: memory.at, reverse=True)
+    recent = counted(receipt.recent_count, "message")
     heading = (
         f"For that reply I had {recent} of our conversation, and {counted(len(behind), 'memory', 'memories')}"
     )
     heading += ":" if behind else "."
-    return await forgettable_page(
-        request, heading, behind, page, lambda label, to: Choice(label, "why", (reply_id, to))
+    return await previews.forgettable_page(
+        services.database,
+        request,
+        heading,
+        behind,
+        page,
+        lambda label, to: actions.WHY.button(label, ReceiptPage(reply_id, to)),
     )
 
 
 COMMANDS = (CommandSpec("memory why", "Show the memories behind my latest reply to you here.", why),)
-ACTIONS: dict[str, Action] = {"why": show_receipt}
+BUTTONS = (handles(actions.WHY, show_receipt),)

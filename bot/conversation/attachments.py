@@ -26,9 +26,7 @@ _TEXT_NAME = re.compile(
 @dataclass
 class Files:
     texts: list[tuple[str, str]] = field(default_factory=list)  # Each with its name.
-    images: list[str] = field(
-        default_factory=list
-    )  # As data addresses, so that the provider fetches nothing.
+    images: list[str] = field(default_factory=list)  # As data URLs, so that the provider fetches nothing.
     notes: list[str] = field(default_factory=list)  # Why some were left out. They quote no name.
 
 

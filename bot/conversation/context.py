@@ -1,33 +1,73 @@
-"""Gathers what an answer may draw on. Everything gathered here passes the audience rule."""
+"""Gathers what an answer may draw on, all through the audience's reader."""
 
 import asyncio
 import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from bot.conversation import mood, threads
-from bot.conversation.prompt import Context
-from bot.events import Message
+from bot.conversation import mood
+from bot.events import Message, Platform
+from bot.learning import threads
+from bot.policy.budget import Payer
 from bot.request import Request
+from bot.services import Services
 from bot.text.redaction import clean
-from memory.audience import Audience
+from memory import turns
 from memory.errors import describe
-from memory.records import Access, Memory, Role, Turn
-from memory.store import claims, people, turns
+from memory.recall import search
+from memory.recall.reader import Reader
+from memory.recall.search import Recall
+from memory.records import RECENT_TURNS, Access, Fact, Memory, Role, Turn
+from memory.store import claims, people
 
 log = logging.getLogger(__name__)
 
-RECENT_TURNS = 10
 RECALL_SECONDS = 5
 
 
-async def gather(request: Request, message: Message, turn: Turn, audience: Audience) -> Context:
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What an answer may draw on."""
+
+    message: Turn
+    profile: Sequence[Fact] = ()
+    recalled: Sequence[Memory] = ()  # Best first.
+    surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
+    recent: Sequence[Turn] = ()  # Oldest first.
+    parent: Turn | None = None
+    mood: str = ""
+
+    @property
+    def memories(self) -> list[Memory]:
+        """Return what was recalled, profile included and recent turns not."""
+        return list(
+            {memory.id: memory for memory in (*self.recalled, *self.surroundings, *self.profile)}.values()
+        )
+
+    @property
+    def stored(self) -> list[Memory]:
+        """Return all of it that is in the database, which is what a receipt lists."""
+        held = (self.message, self.parent, *self.recent, *self.memories)
+        return list({memory.id: memory for memory in held if memory and memory.id}.values())
+
+
+async def gather(
+    services: Services, request: Request, reader: Reader, message: Message, turn: Turn
+) -> Context:
+    threaded = services.settings.memory_mode == "threaded"
+    platform = services.platforms.get(request.place.platform)
     recent, profile, parent, own = await asyncio.gather(
-        _recent(request, turn, audience),
-        request.services.recall.profile(audience, turn.at),
-        _parent(request, message),
-        turns.own_latest(request.database, audience, turn.id, mood.WINDOW),
+        _ancestors(services, request, reader, turn)
+        if threaded
+        else _recent(request, reader, turn, RECENT_TURNS),
+        search.profile(reader, turn.at),
+        _parent(request, reader, platform, message, opt_in=services.settings.opt_in),
+        reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
-    parent = parent if parent and audience.may_hear(parent) else None
-    recalled, surroundings = await _recalled(request, turn, audience, [*recent, *filter(None, [parent])])
+    recent = recent if threaded else recent[-RECENT_TURNS:]
+    recalled, surroundings = await _recalled(
+        services.recall, reader, turn, [*recent, *filter(None, [parent])]
+    )
     return Context(
         message=turn,
         profile=profile,
@@ -40,58 +80,70 @@ async def gather(request: Request, message: Message, turn: Turn, audience: Audie
 
 
 async def _recalled(
-    request: Request, turn: Turn, audience: Audience, earlier: list[Turn]
+    recall: Recall, reader: Reader, turn: Turn, earlier: list[Turn]
 ) -> tuple[list[Memory], list[Memory]]:
     try:
         async with asyncio.timeout(RECALL_SECONDS):
-            return await request.services.recall.for_reply(audience, turn, earlier)
+            return await recall.for_reply(reader, turn, earlier)
     except Exception as error:
         log.warning("Answering without recall, because the index failed: %s", describe(error))
         return [], []
 
 
-async def _recent(request: Request, turn: Turn, audience: Audience) -> list[Turn]:
-    database, place = request.database, request.place
-    threaded = request.services.settings.memory_mode == "threaded"
-    limit = threads.WINDOW if threaded else RECENT_TURNS
-    recent = await turns.recent(database, place, before=turn.id, at=turn.at, limit=limit)
+async def _recent(request: Request, reader: Reader, turn: Turn, limit: int) -> list[Turn]:
+    place = request.place
+    recent = await reader.recent_turns(before=turn.id, at=turn.at, limit=limit)
     if place.thread and len(recent) < RECENT_TURNS:
         # A thread begins with the message that it hangs from, and the bot's answer to that.
-        root = await turns.by_message_id(database, place.channel_key, place.thread)
+        root = await reader.turn(place.thread)
         if root and root.conversation != place.conversation_key:
-            recent = [root, *await turns.answers_to(database, root), *recent]
-    recent = [earlier for earlier in recent if audience.may_hear(earlier) and request.is_current(earlier)]
-    return await threads.chain(request, turn, recent, audience) if threaded else recent[-RECENT_TURNS:]
+            recent = [root, *await reader.answers_to(root), *recent]
+    return list(filter(request.is_current, recent))
 
 
-async def _parent(request: Request, message: Message) -> Turn | None:
-    """The message replied to or, failing that, a thread's first message if the bot never saw it."""
-    database, place = request.database, request.place
+async def _ancestors(services: Services, request: Request, reader: Reader, turn: Turn) -> list[Turn]:
+    """Return a message's ancestors, oldest first. One that the platform gave no parent is given one here."""
+    recent, parent_id = await _recent(request, reader, turn, threads.WINDOW), turn.parent_id
+    if parent_id is None and (parent := await services.parent_picker.pick(turn, recent, Payer.of(request))):
+        # Through the bot's answer to it, or the chain would hold only one side of the conversation.
+        parent_id = next((t.id for t in recent if t.parent_id == parent.id and not t.owner), parent.id)
+        await turns.set_parent(services.database, turn, parent_id)
+    edited = {earlier.first_id: earlier.id for earlier in recent if earlier.first_id}
+    ancestors: list[Turn] = []
+    while parent_id and len(ancestors) < services.settings.thread_depth:
+        if not (found := await reader.by_id(Turn, edited.get(parent_id, parent_id))):
+            break
+        ancestors.append(found)
+        parent_id = found.parent_id
+    return ancestors[::-1]
+
+
+async def _parent(
+    request: Request, reader: Reader, platform: Platform | None, message: Message, *, opt_in: bool
+) -> Turn | None:
+    """Return the message replied to or, failing that, a thread's first message if the bot never saw it."""
+    place = request.place
     if not (parent_id := message.reply_to or place.thread):
         return None
-    if stored := await turns.by_message_id(database, place.channel_key, parent_id):
+    if stored := await reader.turn(parent_id):
         return stored if message.reply_to else None
-    if await claims.exists(database, place.channel_key, parent_id):
-        return None  # A tombstone.
-    return await _from_platform(request, parent_id)
-
-
-async def _from_platform(request: Request, message_id: str) -> Turn | None:
-    """A message that was never stored, for this one prompt."""
-    platform = request.services.platforms.get(request.place.platform)
-    if platform is None or request.place.access is Access.UNKNOWN:
+    # Only a message that was never stored, and has no tombstone, is read from the platform.
+    if (
+        not platform
+        or place.access is Access.UNKNOWN
+        or await claims.exists(reader.sql, place.channel_key, parent_id)
+    ):
         return None
-    quoted = await platform.fetch(request.place, message_id)
+    quoted = await platform.fetch(place, parent_id)
     if quoted is None or quoted.person is None:
         return None
-    turned = request.standing.turned_external_at
-    if request.place.access is Access.EXTERNAL and turned and quoted.at < turned:
+    turned = request.state.turned_external_at
+    if place.access is Access.EXTERNAL and turned and quoted.at < turned:
         return None
-    by_default = not request.services.settings.opt_in
-    if not await people.may_be_quoted(request.database, quoted.person.key, quoted.at, by_default=by_default):
+    if not await people.may_be_quoted(reader.sql, quoted.person.key, quoted.at, by_default=not opt_in):
         return None
     return Turn(
-        **{**request.origin, "at": quoted.at},
+        **place.origin(quoted.at, request.state.era),
         text=clean(quoted.text),
         owner=quoted.person.key,
         speaker=clean(quoted.person.name) or quoted.person.id,

@@ -2,16 +2,14 @@
 
 import re
 
-from bot.commands.forget import preview_all, preview_ids
 from bot.events import Reply
-from bot.replies import buttons
-from bot.replies.buttons import Choice
+from bot.replies import actions, buttons, previews
 from bot.request import Request
 from bot.text.wording import one_line
-from memory import erasure
 from memory.index.documents import stems
+from memory.recall.reader import Reader
 from memory.records import Memory, Turn
-from memory.store import facts, memories
+from memory.store.database import Database
 from memory.words import WORD
 
 _ASKS = re.compile(
@@ -50,33 +48,37 @@ def is_asked(text: str) -> bool:
     return bool(asked and asked["what"].lower() != "about it")  # That means "never mind".
 
 
-async def confirmation(request: Request, turn: Turn, *, can_whisper: bool) -> Reply:
+async def confirmation(
+    database: Database, request: Request, reader: Reader, turn: Turn, *, can_whisper: bool
+) -> Reply:
+    """Return the preview of what would be forgotten or, in public, a button that opens it."""
     asked = _ASKS.fullmatch(turn.text.replace("’", "'"))
     what = asked["what"] if asked else "that"
     if _EVERYTHING.fullmatch(what):
-        choice = Choice("Review", "preview all")
+        if can_whisper:
+            return await previews.of_everything(database, request, await reader.own_memories())
+        review = actions.PREVIEW_ALL.button("Review", None)
     else:
-        choice = Choice("Review", "preview", [memory.id for memory in await _meant(request, turn, what)])
-    if can_whisper:
-        return await (
-            preview_all(request, None) if choice.value is None else preview_ids(request, choice.value)
-        )
+        meant = await _meant(reader, turn, what)
+        if can_whisper:
+            return await previews.of_matches(database, request, meant)
+        review = actions.PREVIEW.button("Review", [memory.id for memory in meant])
     text = f"{one_line(request.speaker, 40)}, nothing is forgotten until you confirm it, in private."
-    return Reply(text, private=False, buttons=await buttons.offer(request, [choice]))
+    return Reply(text, private=False, buttons=await buttons.offer(database, request, [review]))
 
 
-async def _meant(request: Request, turn: Turn, what: str) -> list[Memory]:
+async def _meant(reader: Reader, turn: Turn, what: str) -> list[Memory]:
     if not _THE_LAST_THING.fullmatch(what):
-        words = [word for word in WORD.findall(_LEAD_IN.sub("", what)) if stems(word)]
-        return await erasure.containing(request.database, request.person, " ".join(words))
-    replied_to = await memories.by_ids(request.database, [turn.parent_id] if turn.parent_id else [])
-    own = [memory for memory in replied_to if memory.owner == turn.owner]
-    last = own or await memories.last_said(request.database, request.person.key, request.place)
-    return [*last, *await facts.learned_from(request.database, last[0].id)] if last else []
+        return await reader.own_containing(
+            " ".join(w for w in WORD.findall(_LEAD_IN.sub("", what)) if stems(w))
+        )
+    replied_to = await reader.by_id(Memory, turn.parent_id)
+    last = [replied_to] if replied_to and replied_to.owner == turn.owner else await reader.last_said()
+    return [*last, *await reader.facts_learned_from(last[0].id)] if last else []
 
 
 def without_false_claims(answer: str) -> str:
-    """The model is told that it cannot forget, and is not trusted to remember that."""
+    """Add a correction if the model says that it forgot something, which it cannot do."""
     return (
         f"{answer}\n\n*(Nothing was erased. Only /forget does that.)*" if _CLAIMS.search(answer) else answer
     )

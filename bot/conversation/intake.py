@@ -1,81 +1,93 @@
-"""Decides what a message is to the bot, and keeps it accordingly."""
+"""Decides what a message is to the bot, and stores it accordingly."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from bot.events import Message
+from bot.conversation import forget_that
+from bot.errors import RefusalError
+from bot.events import Message, Outlet
+from bot.learning.learner import background_work
+from bot.policy.budget import Payer
 from bot.request import Request
 from bot.services import Services
+from bot.settings import Settings
 from bot.text.redaction import clean
-from memory.records import Mode, Place, Role, Turn
-from memory.store import claims, jobs, memories, turns
+from memory import turns
+from memory.records import Mode, Role, Turn
+from memory.store import claims
+from memory.store.database import Database
 
-TRIM_DELAY_SECONDS = 10
-
-
-class RepeatError(Exception):
-    """The event was delivered before. Raised inside a transaction, it undoes the second copy."""
+ONLY_A_FILE = "(sent a file)"
 
 
-async def as_turn(request: Request, message: Message) -> Turn:
-    parent = None
-    if message.reply_to:
-        parent = await turns.by_message_id(request.database, request.place.channel_key, message.reply_to)
-    if await _is_addressed(request, message, parent):
+async def admit(services: Services, request: Request, message: Message, outlet: Outlet) -> Turn | None:
+    """Return the turn to answer. Any other message is dealt with here, or raises RefusalError."""
+    database = services.database
+    if request.state.is_duplicate or request.state.mode is Mode.OFF:
+        return None
+    turn = await _as_turn(database, request, message)
+    if turn.role is not Role.ADDRESSED:
+        if turn.text and await services.admission.is_allowed(request):
+            await keep(database, services.settings, request, turn)
+        return None
+    if forget_that.is_asked(turn.text):
+        # Not stored, because it may repeat the very words that are to go.
+        await claim(database, request)
+        reader = services.private_reader(request)
+        reply = await forget_that.confirmation(
+            database, request, reader, turn, can_whisper=outlet.can_whisper
+        )
+        await turns.link_posts(database, request.place, await outlet.post(reply))
+        return None
+    try:
+        await _require_capacity(services, request)
+        if not (turn.text or message.attachments):
+            raise RefusalError("I'm here. Write me something, or see /memory help.")
+    except RefusalError:
+        await claim(database, request)
+        raise
+    return replace(turn, text=turn.text or ONLY_A_FILE)
+
+
+async def keep(database: Database, settings: Settings, request: Request, turn: Turn) -> Turn:
+    """Store a message. A paused person's is returned as it is, with no id."""
+    if request.remembering:
+        return await turns.add_message(
+            database, turn, str(request.event.id), background_work(settings, turn.role)
+        )
+    if turn.role is Role.ADDRESSED:
+        await claim(database, request)
+    return turn
+
+
+async def claim(database: Database, request: Request, *, briefly: bool = False) -> None:
+    """Claim the id of an event whose text is not kept, so that it is still acted on only once."""
+    if request.event.id is not None:
+        await claims.claim_event(database, request.place.channel_key, request.event.id, briefly=briefly)
+
+
+async def _as_turn(database: Database, request: Request, message: Message) -> Turn:
+    place = request.place
+    parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
+    to_the_bot = message.addressed or place.is_direct or (parent and parent.owner is None)
+    if to_the_bot or await turns.has_addressed(database, request.person.key, place):
         role = Role.ADDRESSED
     else:
-        role = Role.HEARD if request.standing.mode is Mode.LISTEN else Role.CONTEXT
+        role = Role.HEARD if request.state.mode is Mode.LISTEN else Role.CONTEXT
     return Turn(
         **request.origin,
         text=clean(message.text),
         owner=request.person.key,
         speaker=request.speaker,
-        source=message.id,
+        source=(request.asked_in or request).event.id,
         link=message.link,
         role=role,
-        **request.to_do(role),
         parent_id=parent.id if parent else None,
     )
 
 
-async def _is_addressed(request: Request, message: Message, parent: Turn | None) -> bool:
-    place = request.place
-    if message.addressed or place.is_direct or (parent and parent.owner is None):
-        return True
-    return bool(place.thread or place.parent) and await turns.has_addressed(
-        request.database, request.person.key, place
-    )
-
-
-async def keep(request: Request, turn: Turn) -> Turn:
-    """Store a message and claim its id, in one transaction. A paused person's stays without an id."""
-    if not request.remembering:
-        if turn.role is Role.ADDRESSED:
-            await claim_only(request)
-        return turn
-    async with request.database.write(concurrent=True) as transaction:
-        turn = await turns.add(transaction, turn)
-        if not await claims.claim(transaction, turn.channel, str(request.event.id), turn.id):
-            raise RepeatError
-        if turn.role is Role.CONTEXT:
-            await jobs.enqueue(transaction, jobs.TRIM, [turn.channel], delay=TRIM_DELAY_SECONDS)
-    return turn
-
-
-async def claim_only(request: Request, *, briefly: bool = False) -> None:
-    """Claim the id of an event whose text is not kept, so that it is still acted on only once."""
-    if request.event.id is None:
-        return
-    async with request.database.write(concurrent=True) as transaction:
-        if not await claims.claim(transaction, request.place.channel_key, request.event.id, briefly=briefly):
-            raise RepeatError
-
-
-async def claim_posts(
-    services: Services, place: Place, message_ids: Sequence[str], stored: Turn | None = None
-) -> None:
-    """Tie the bot's posts to their stored reply. Without one they are tombstones, never read back."""
-    if message_ids:
-        async with services.database.write(concurrent=True) as transaction:
-            kept = stored.id if stored and await memories.reaches(transaction, [stored.id]) else None
-            for message_id in message_ids:
-                await claims.claim(transaction, place.channel_key, message_id, kept)
+async def _require_capacity(services: Services, request: Request) -> None:
+    if not request.asked_in:  # A command has been admitted already.
+        await services.admission.admit(request)
+    if services.model and (over_budget := await services.budget.refusal(Payer.of(request))):
+        raise RefusalError(over_budget)
+    services.queues.require_room(request.place)

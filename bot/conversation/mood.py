@@ -21,7 +21,7 @@ def _sentiment(turn: Turn) -> float:
 
 
 def hint(message: Turn, earlier: Sequence[Turn]) -> str:
-    """`earlier` holds the person's own messages, newest first."""
+    """Return a sentence on the person's mood. `earlier` holds the person's own messages, newest first."""
     now = _sentiment(message)
     tone = "negative" if now <= -NEUTRAL else "positive" if now >= NEUTRAL else "neutral"
     window = chain([now], map(_sentiment, earlier[: WINDOW - 1]))

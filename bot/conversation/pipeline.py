@@ -1,60 +1,67 @@
-"""One message's path: keep it, answer it, post the answer."""
+"""One message's path, from top to bottom: intake, context, prompt, answer and store."""
 
 from contextlib import ExitStack
 from dataclasses import replace
 
-from bot.conversation import forget_that, intake, store
-from bot.events import Message, Outlet
+from bot.conversation import answer, attachments, context, intake, prompt, store
+from bot.events import Message, Outlet, Reply
+from bot.llm.chat import ModelError
 from bot.metrics import STAGE_SECONDS
-from bot.policy import admission, consent
-from bot.policy.queues import Line
-from bot.request import RefusalError, Request
+from bot.policy import audiences, consent
+from bot.request import Request, load_request
 from bot.services import Services
-from memory.records import Mode, Role, Turn
+from memory import turns
+from memory.recall.reader import OutdatedError, Reader
+from memory.records import Turn
 
-ONLY_A_FILE = "(sent a file)"
+TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
 
 
-async def handle(services: Services, message: Message, outlet: Outlet) -> None:
-    line = services.lines.of(message.place)
-    with ExitStack() as place_in_line:
-        async with line.keeping:
+async def respond(
+    services: Services, message: Message, outlet: Outlet, *, asked_in: Request | None = None
+) -> Turn | None:
+    """Take in a message and post its answer, if it gets one. Return the reply as it was stored."""
+    database, settings, queue = services.database, services.settings, services.queues.of(message.place)
+    with ExitStack() as place_in_queue:
+        async with queue.intake:
             with STAGE_SECONDS.labels("intake").time():
-                request = await Request.open(services, message)
-                if not (turn := await _to_answer(request, message, outlet)):
-                    return
-                await _admit(request, turn, line)
-                place_in_line.enter_context(services.lines.waiting_in(line))
-                turn = await intake.keep(request, replace(turn, text=turn.text or ONLY_A_FILE))
-        async with line.answering:
+                request = await load_request(database, settings, message, asked_in)
+                if not (turn := await intake.admit(services, request, message, outlet)):
+                    return None
+                place_in_queue.enter_context(services.queues.waiting_in(queue))
+                turn = await intake.keep(database, settings, request, turn)
+
+        async with queue.answering:
             async with outlet.typing():
-                reply, stored = await store.answer(request, message, turn, outlet.draft)
+                reply, stored = await _compose(services, request, message, turn, outlet)
             reply = replace(reply, private=request.place.is_direct)
-            reply = await consent.with_notice(request, reply, can_whisper=outlet.can_whisper)
+            reply = await consent.with_notice(
+                database, settings, request, reply, can_whisper=outlet.can_whisper
+            )
             with STAGE_SECONDS.labels("post").time():
-                await intake.claim_posts(services, request.place, await outlet.post(reply), stored)
+                await turns.link_posts(database, request.place, await outlet.post(reply), stored)
+    return stored
 
 
-async def _to_answer(request: Request, message: Message, outlet: Outlet) -> Turn | None:
-    """Deals with every message that the model is not to answer."""
-    if request.standing.repeat or request.standing.mode is Mode.OFF:
-        return None
-    turn = await intake.as_turn(request, message)
-    if turn.role is not Role.ADDRESSED:
-        if turn.text and await admission.is_allowed(request):
-            await intake.keep(request, turn)
-        return None
-    if forget_that.is_asked(turn.text):
-        # Not stored, because it may repeat the very words that are to go.
-        await intake.claim_only(request)
-        confirmation = await forget_that.confirmation(request, turn, can_whisper=outlet.can_whisper)
-        await intake.claim_posts(request.services, request.place, await outlet.post(confirmation))
-        return None
-    return turn
-
-
-async def _admit(request: Request, turn: Turn, line: Line) -> None:
-    refusal = await admission.refusal(request) or await admission.refusal_to_answer(request, line)
-    if refusal or not (turn.text or request.event.attachments):
-        await intake.claim_only(request)
-        raise RefusalError(refusal or "I'm here. Write me something, or see /memory help.")
+async def _compose(
+    services: Services, request: Request, message: Message, turn: Turn, outlet: Outlet
+) -> tuple[Reply, Turn | None]:
+    files = await attachments.read(message.attachments) if services.model else attachments.Files()
+    for _ in range(TRIES):
+        try:
+            with STAGE_SECONDS.labels("recall").time():
+                audience = await audiences.public_audience(services.database, services.platforms, request)
+                reader = Reader(services.database, audience)
+                gathered = await context.gather(services, request, reader, message, turn)
+            if services.model:
+                laid_out = prompt.build(services.settings, request, gathered, files)
+                written = await answer.by_model(services, services.model, request, reader, laid_out, outlet)
+            else:
+                written = answer.without_model(request, gathered)
+            with STAGE_SECONDS.labels("store").time():
+                return written.reply, await store.save_reply(services, request, audience, written)
+        except OutdatedError:
+            continue
+        except ModelError as error:
+            return Reply(f"Sorry, {error}. Please try again later."), None
+    return Reply("Something was edited or erased while I was answering. Please ask again."), None

@@ -1,67 +1,56 @@
 """Lays out a reply's prompt inside a token budget. All that it is given has passed the audience rule."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from typing import TypeVar
 
+from bot.conversation.attachments import Files
+from bot.conversation.context import Context
 from bot.llm import prompts
 from bot.llm.chat import ChatMessage
 from bot.llm.tokens import clip, estimate_tokens
+from bot.request import Request
+from bot.settings import Settings
 from bot.text.wording import one_line
-from memory.records import Fact, Memory, Summary, Turn
+from memory.records import Fact, Memory, Summary
 
 M = TypeVar("M", bound=Memory)
 
 MEMORY_TOKENS = 700  # The most that one earlier message or memory may take: enough for any fact in English.
 LINE_TOKENS = 25  # A line's date, speaker and punctuation.
+CLIPPED = "I had room for only the start and the end of a long file."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Context:
-    """What an answer may draw on."""
+def build(settings: Settings, request: Request, context: Context, files: Files) -> "Prompt":
+    persona = persona_for(settings, request)
+    return Prompt(context, files, persona=persona, timezone=request.timezone, tokens=settings.prompt_tokens)
 
-    message: Turn
-    profile: Sequence[Fact] = ()
-    recalled: Sequence[Memory] = ()  # Best first.
-    surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
-    recent: Sequence[Turn] = ()  # Oldest first.
-    parent: Turn | None = None
-    mood: str = ""
 
-    @property
-    def memories(self) -> list[Memory]:
-        return list(
-            {memory.id: memory for memory in (*self.recalled, *self.surroundings, *self.profile)}.values()
-        )
-
-    @property
-    def stored(self) -> list[Memory]:
-        held = (self.message, self.parent, *self.recent, *self.memories)
-        return list({memory.id: memory for memory in held if memory and memory.id}.values())
+def persona_for(settings: Settings, request: Request) -> str:
+    return request.state.persona or settings.persona or prompts.PERSONA
 
 
 class Prompt:
+    """The messages for the model, trimmed to `tokens`."""
+
     def __init__(
-        self,
-        context: Context,
-        *,
-        persona: str,
-        timezone: tzinfo,
-        tokens: int,
-        files: Sequence[tuple[str, str]] = (),
+        self, context: Context, files: Files, *, persona: str, timezone: tzinfo, tokens: int
     ) -> None:
+        self.images = files.images
         self._timezone = timezone
         self._prefix = f"{clip(persona, tokens // 4)}\n\n{prompts.REPLY}"
         self._left = tokens - estimate_tokens(self._prefix) - 8 * LINE_TOKENS
         self._question = clip(context.message.text, self._left // 2)
         self._left -= estimate_tokens(self._question)
-        share = self._left * 2 // 3 // max(len(files), 1)
-        self.clipped_files = any(clip(text, share) != text for _, text in files)
+        share = self._left * 2 // 3 // max(len(files.texts), 1)
+        clipped = any(clip(text, share) != text for _, text in files.texts)
+        self.notes = (
+            [*files.notes, CLIPPED] if clipped else files.notes
+        )  # For the person, on what was left out.
         self._files = [
             f"(The next message has the file {_as_json(name)}: {_as_json(clip(text, share))})"
-            for name, text in files
+            for name, text in files.texts
         ]
         self._left -= sum(map(estimate_tokens, self._files))
         self._longest = min(MEMORY_TOKENS, self._left // 5)
@@ -83,6 +72,7 @@ class Prompt:
         )
 
     def _fit(self, memories: Iterable[M], share: float) -> list[M]:
+        """Return the first memories that fit in this share of the tokens that are left."""
         floor, fitted = self._left * (1 - share), []
         for memory in memories:
             cost = estimate_tokens(self._quoted(memory)) + LINE_TOKENS
@@ -119,7 +109,7 @@ class Prompt:
         return messages
 
     def _system(self) -> str:
-        """The part that never changes comes first, where providers can cache it."""
+        """Return the system message. The part that never changes comes first, where providers can cache it."""
         context = self.context
         now = context.message.at.astimezone(self._timezone)
         shown = {memory.id for memory in (*context.profile, *context.recent)}
@@ -150,7 +140,7 @@ class Prompt:
 
 
 def _as_json(text: str) -> str:
-    """So that no text can pass for another line or speaker."""
+    """Quote text, so that it cannot pass for another line or speaker."""
     return json.dumps(text, ensure_ascii=False)
 
 

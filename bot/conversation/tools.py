@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from bot.conversation.prompt import Context
-from bot.learning import keeping, proposals
+from bot.conversation.context import Context
+from bot.learning import proposals
+from bot.learning.learner import Learner
 from bot.llm.chat import ChatMessage, ToolCall
-from bot.services import Services
-from memory.records import Fact
+from memory.records import Fact, Person
 
 MOST_CALLS = 8
 SAVE_FACT = {
@@ -28,14 +28,16 @@ SAVED = "Saved."
 NOT_SAVED = "Not saved. Tell them that /remember can save it."
 
 
-async def run(services: Services, calls: Sequence[ToolCall], used: Context) -> list[ChatMessage]:
-    """The messages that tell the model what came of its calls."""
+async def run(
+    learner: Learner, person: Person, calls: Sequence[ToolCall], used: Context
+) -> list[ChatMessage]:
+    """Run the calls, and return the messages that tell the model what came of them."""
     shown = [memory for memory in used.memories if isinstance(memory, Fact) and not memory.replaced_at]
     made, results = [], []
     for number, call in enumerate(calls[:MOST_CALLS]):
         proposal = proposals.from_json(call.arguments) if call.name == "save_fact" else None
-        believed = await proposals.believed(services, proposal, [used.message], shown) if proposal else None
-        saved = believed and await keeping.learn(services, used.message, [believed[1]])
+        verified = await learner.verify(proposal, [used.message], shown) if proposal else None
+        saved = verified and await learner.keep(person, used.message, [verified[1]])
         call_id = call.id or f"call_{number}"
         function = {"name": call.name, "arguments": call.arguments if proposal else "{}"}
         made.append({"id": call_id, "type": "function", "function": function, **call.extra})

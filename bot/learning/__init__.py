@@ -1,1 +1,1 @@
-"""What the bot works out from conversation: facts, summaries, mood and threads."""
+"""What the bot works out from conversation: facts, summaries and threads."""

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cache
 from importlib.resources import files
 from zlib import crc32
 
 from bot.learning.statements import classify
+from memory.facts import Relation
 from memory.index.documents import stems
+from memory.records import Fact
 from memory.words import WORD, fold, words_of
 
 _SELF = (
@@ -59,13 +60,6 @@ _JOINT = re.compile(r"[,.;!]|\b(?:and|but)\b")
 _ADDITION = re.compile(r"\b(?:also|too|as well|second|another|used to|part[- ]time)\b")
 
 
-class Relation(Enum):
-    REPEATS = auto()
-    CONTRADICTS = auto()
-    COMPATIBLE = auto()
-    UNSURE = auto()
-
-
 @dataclass(frozen=True)
 class Claim:
     subject: str  # Only facts with the same subject can repeat or plainly contradict each other.
@@ -95,9 +89,16 @@ def claim_of(text: str, speaker: str = "") -> Claim:
     )
 
 
-def relation(new: Claim, old: Claim) -> Relation:
-    verdict = _compare(new, old)
-    return Relation.UNSURE if verdict is Relation.CONTRADICTS and old.tells_more else verdict
+class ClaimComparer:
+    """Compares facts for `memory.facts`."""
+
+    def subject_of(self, fact: Fact) -> str:
+        return claim_of(fact.text, fact.speaker).subject
+
+    def relation(self, new: Fact, old: Fact) -> Relation:
+        earlier = claim_of(old.text, old.speaker)
+        verdict = _compare(claim_of(new.text, new.speaker), earlier)
+        return Relation.UNSURE if verdict is Relation.CONTRADICTS and earlier.tells_more else verdict
 
 
 def _compare(new: Claim, old: Claim) -> Relation:
@@ -130,7 +131,7 @@ def _compare(new: Claim, old: Claim) -> Relation:
 
 
 def _can_both_hold(new: Claim, old: Claim) -> bool:
-    """Such as two jobs, a name and its short form, or a city and its country."""
+    """Return whether both can be true, as with two jobs, a name and its short form, or a city and its country."""
     one, other = new.value[0], old.value[0]
     if new.subject == "name":
         return one.startswith(other) or other.startswith(one) or not words_of(one).isdisjoint(words_of(other))
@@ -141,7 +142,7 @@ def _can_both_hold(new: Claim, old: Claim) -> bool:
 
 
 def denies(text: str) -> bool:
-    """Whether it has any negative, dislike or ending."""
+    """Return whether it has any negative, dislike or ending."""
     plain = fold(text)
     return bool(_DENIAL.search(plain) or any(map(_DISLIKING.fullmatch, WORD.findall(plain))))
 

@@ -53,7 +53,7 @@ def _loose(text: str) -> str:
 
 
 def source_of(quote: str, turns: Sequence[Turn]) -> Turn | None:
-    """The latest of these messages in which the person themself said that."""
+    """Return the latest of these messages in which the person themself said that."""
     wanted = f" {_loose(quote)} " if quote.isascii() else _loose(quote)
     return next(
         (t for t in reversed(turns) if wanted.strip() and wanted in f" {_loose(own_words(t.text))} "), None
@@ -81,14 +81,14 @@ async def supports(turn: Turn, quote: str, fact: str, embedder: Embedder) -> boo
     if (found or claimed & stems(quote)) and len(added) <= len(found) * (1 if fact.isascii() else 2):
         swaps = _swaps(quote, undated, added)
         return all([await _cosine(embedder, *pair) >= SYNONYM_COSINE for pair in swaps])
-    same_script = fact.isascii() <= any(map(str.isascii, _loose(quote).replace(" ", "")))
+    same_script = not fact.isascii() or any(map(str.isascii, _loose(quote).replace(" ", "")))
     # Swapping one word for another keeps two sentences close, so a paraphrase may not reuse the frame.
     swapped = bool(claimed & _FRAMING & stems(quote)) and not found
     return same_script and not swapped and await _cosine(embedder, fact, quote) >= PARAPHRASE_COSINE
 
 
 def _twists(clause: str, fact: str) -> bool:
-    """Whether the fact loses what the clause hangs on: a denial, a doubt, a time past or another person."""
+    """Return whether the fact loses its clause's denial, doubt, past tense or other subject."""
     if denies(clause) != denies(fact):
         positive, negative = (fact, clause) if denies(clause) else (clause, fact)
         # "Avoids gluten" can stand for "no gluten", but "is vegan" cannot stand for "not vegan".
@@ -100,7 +100,7 @@ def _twists(clause: str, fact: str) -> bool:
 
 
 def _swaps(quote: str, fact: str, added: frozenset[int]) -> list[tuple[str, str]]:
-    """Each new word of the fact that stands where the quote has another, as "dog" does in "own a cat"."""
+    """Return each word that the fact puts in the place of one of the quote's, with that word."""
     said, claimed = (
         [(word, stem) for word in WORD.findall(fold(text)) if len(word) > 2 and (stem := stems(word))]
         for text in (quote, fact)
@@ -120,7 +120,7 @@ async def _cosine(embedder: Embedder, *pair: str) -> float:
 
 
 def dated(fact: str, quote: str, turn: Turn, timezone: tzinfo) -> str:
-    """The word "yesterday" means the day before its message, whatever date a model made of it."""
+    """Turn words such as "yesterday" into dates from the message's own, whatever a model made of them."""
     day = turn.at.astimezone(timezone).date()
 
     def date_of(word: str) -> str:

@@ -1,20 +1,12 @@
-"""Facts as a model proposes them, in the background or through its tool, and which of them are believed."""
+"""Facts as a model proposes them, in the background or through its tool."""
 
 import json
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from bot.learning import evidence, sensitive
-from bot.learning.statements import Statement, classify
-from bot.services import Services
-from bot.text.redaction import clean
-from bot.text.wording import one_line
-from memory.records import Fact, FactKind, Turn, split_key
-from memory.store import facts
-from memory.words import words_of
+from memory.records import FactKind
 
 MOST_PER_CALL = 40
 _OPENING = re.compile(r'\{\s*"facts"|\[\s*\{')
@@ -47,7 +39,7 @@ FACTS_SCHEMA = {
 
 
 class Proposal(BaseModel):
-    """Strict about the text and the quote, and forgiving about the rest."""
+    """A fact that a model proposes. Only its text and its quote must be valid."""
 
     text: str
     quote: str
@@ -68,7 +60,7 @@ class Proposal(BaseModel):
 
 
 def parse(answer: str) -> list[Proposal] | None:
-    """None for junk, which is not the same as nothing to learn. Prose may surround the JSON."""
+    """Return the proposals in an answer, or None for junk, which is not the same as nothing to learn."""
     opening = _OPENING.search(answer)
     try:
         document = json.JSONDecoder().raw_decode(answer, opening.start() if opening else 0)[0]
@@ -86,31 +78,3 @@ def from_json(text: str) -> Proposal | None:
         return Proposal.model_validate_json(text)
     except ValidationError:
         return None
-
-
-async def believed(
-    services: Services, proposal: Proposal, turns: Sequence[Turn], shown: Sequence[Fact]
-) -> tuple[Turn, Statement] | None:
-    text, quote = clean(proposal.text), clean(proposal.quote)
-    turn = evidence.source_of(quote, turns)
-    if not (turn and 0 < len(text) <= facts.MAX_CHARACTERS and proposal.confidence >= 0.3):
-        return None
-    if proposal.sensitive and not sensitive.allowed(services.settings, split_key(turn.space)[0]):
-        return None
-    text = evidence.dated(text, quote, turn, services.settings.timezone)
-    if not await evidence.supports(turn, quote, text, services.embedder):
-        return None
-    # A model may not think much of an allergy or a name, but the profile must.
-    _, at_least = classify(quote) or (None, 0)
-    outdated = (
-        fact.id for fact in shown if proposal.replaces and words_of(fact.text) == words_of(proposal.replaces)
-    )
-    return turn, Statement(
-        text=text,
-        quote=quote,
-        kind=proposal.kind,
-        topic=one_line(clean(proposal.topic), 40),
-        importance=at_least if at_least >= 0.9 else min(max(0, proposal.importance), 0.9),
-        confidence=min(proposal.confidence, 1),
-        replaces=next(outdated, None),
-    )

@@ -38,10 +38,10 @@ _ORDINARY = re.compile(
 
 
 def is_sensitive(text: str) -> bool:
-    """An allergy to a drug is still an allergy, and Christian is also a name."""
+    """Return whether it names a sensitive matter. A drug allergy and the name Christian do not count."""
     return bool(_SENSITIVE.search(_ORDINARY.sub(" ", text)))
 
 
 def allowed(settings: Settings, platform: str) -> bool:
-    """Discord's developer policy forbids collecting them, whatever the admin wants."""
+    """Return whether sensitive matters may be learned. Discord's developer policy forbids it."""
     return settings.learn_sensitive and platform != "discord"

@@ -31,7 +31,7 @@ _LABELS = frozenset(
 
 
 def own_words(text: str) -> str:
-    """The text, with a GAP for each stretch of someone else's speech. A title in quotes stays."""
+    """Return the text, with a GAP for each stretch of someone else's speech. A title in quotes stays."""
 
     def quotation(found: re.Match[str]) -> str:
         introduced = _INTRODUCED.search(found.string[max(0, found.start() - 12) : found.start()])

@@ -42,7 +42,7 @@ class Statement:
 
 
 def classify(text: str) -> tuple[FactKind, float] | None:
-    """The kind and importance of a sentence that tells something lasting."""
+    """Return the kind and importance of a sentence that tells something lasting."""
     plain = text.replace("’", "'").replace("*", "")
     return next((heading for heading, phrase in _phrases() if phrase.search(plain)), None)
 

@@ -26,11 +26,11 @@ MAX_CHARACTERS = 200_000  # Of one answer with its thoughts. A model in a loop n
 
 
 class ModelError(Exception):
-    """The message completes "Sorry, ...", and quotes neither the prompt nor the provider."""
+    """A failed call. Its message completes "Sorry, ...", and quotes neither the prompt nor the provider."""
 
 
 class ModelOutageError(ModelError, OutageError):
-    """The request was not at fault."""
+    """A failed call for which the request was not at fault."""
 
 
 @dataclass
@@ -106,7 +106,7 @@ class ChatModel:
         images: Sequence[str] = (),
         on_growth: Callable[[Completion], None] = lambda _: None,
     ) -> Completion:
-        """A streamed answer, which may be cut off or empty. Images go with the last message."""
+        """Return a streamed answer, which may be cut off or empty. Images go with the last message."""
         completion = Completion(
             prompt_estimate=_estimate([messages, tools]) + IMAGE_TOKENS * len(images),
             thinks_unopened=self._thinks_unopened,
@@ -129,7 +129,7 @@ class ChatModel:
         return completion
 
     async def complete(self, messages: Any, schema: Mapping[str, object] | None = None) -> Completion:
-        """A whole answer, which may be empty. A schema is only asked for, so validate what comes."""
+        """Return a whole answer, which may be empty. A schema is only asked for, so validate what comes."""
         strict = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
         formats: list[Any] = [strict, {"type": "json_object"}, openai.omit] if schema else [openai.omit]
         step = self._formats_refused if schema else 0
@@ -167,7 +167,7 @@ class ChatModel:
     async def _open_stream(
         self, messages: Any, tools: Any, images: Sequence[str], completion: Completion
     ) -> Any:
-        """Asks for all that is wanted, and drops one thing after another while the server refuses."""
+        """Ask for all that is wanted, and drop one thing after another while the server refuses."""
         wanted = {"image": images, "tool": tools, "stream_options": True}
         asked = [name for name, value in wanted.items() if value and name not in self._refused]
         dropped = None
@@ -214,12 +214,12 @@ def _reported(usage: Any) -> int | None:
 
 
 def _refuses(error: openai.APIStatusError, *naming: str) -> bool:
-    """Whether the request itself may be at fault. Some servers say so with a 404 or a 500."""
+    """Return whether the request itself may be at fault. Some servers say so with a 404 or a 500."""
     return error.status_code in (400, 422) or any(word in error.message.lower() for word in naming)
 
 
 def connect(settings: Settings) -> openai.AsyncOpenAI:
-    """The one client that all calls share."""
+    """Return the one client that all calls share."""
     # A local server needs no key, but the client insists on one.
     key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none"
     return openai.AsyncOpenAI(api_key=key, base_url=settings.openai_base_url or "https://api.openai.com/v1")

@@ -8,7 +8,7 @@ _OPENING = "<thinking>"
 
 
 def without_thoughts(text: str) -> str:
-    """The answer so far. A thought may be unclosed, unopened, or cut off inside its tag."""
+    """Return the answer so far. A thought may be unclosed, unopened, or cut off inside its tag."""
     kept: list[str] = []
     start: int | None = 0
     for tag in _TAG.finditer(text):

@@ -8,7 +8,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def clip(text: str, tokens: int) -> str:
-    """Cuts the middle out, since the point of a long message is at one end or the other."""
+    """Cut the middle out, since the point of a long message is at one end or the other."""
     data, half = text.encode(), max(tokens, 2) * BYTES_PER_TOKEN // 2
     if len(data) <= 2 * half:
         return text

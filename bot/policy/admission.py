@@ -1,9 +1,12 @@
-"""Who may use the bot, and how much. Nothing here stands between a person and /forget, pause or export."""
+"""Who may use the bot, and how often. Nothing here stands between a person and /forget, pause or export."""
 
-from bot.policy import budget
-from bot.policy.queues import BUSY, Line
+from collections.abc import Mapping
+
+from bot.errors import RefusalError
+from bot.events import Platform
+from bot.policy.rate_limit import RateLimiter
 from bot.request import Request
-from bot.settings import access_lists
+from bot.settings import Settings, access_lists
 from bot.settings.access_lists import Entries
 
 NOT_ALLOWED = (
@@ -11,49 +14,50 @@ NOT_ALLOWED = (
 )
 
 
-async def refusal(request: Request) -> str | None:
-    """For a request that would cost something. It is counted against the rate limit."""
-    if not await is_allowed(request):
-        return NOT_ALLOWED
-    return await request.services.shared.rate_refusal(request.person)
+def require_admin(request: Request) -> None:
+    if not request.event.admin:
+        raise RefusalError("Only an admin can do that: Manage Server on Discord, an admin or owner on Slack.")
+    if request.place.is_direct:
+        raise RefusalError("Use that command in a channel of the server or workspace that it is for.")
 
 
-async def refusal_to_answer(request: Request, line: Line) -> str | None:
-    services = request.services
-    if services.model and (over_budget := await budget.refusal(services, request.payer)):
-        return over_budget
-    return BUSY if services.lines.is_full(line, services.settings.max_pending) else None
+class Admission:
+    def __init__(self, settings: Settings, platforms: Mapping[str, Platform], limiter: RateLimiter) -> None:
+        self._settings = settings
+        self._platforms = platforms
+        self._limiter = limiter
 
+    async def admit(self, request: Request) -> None:
+        """Count a request that costs something against the rate limit, or raise RefusalError."""
+        if not await self.is_allowed(request):
+            raise RefusalError(NOT_ALLOWED)
+        await self._limiter.count(request.person)
 
-async def is_allowed(request: Request) -> bool:
-    """The host's lists hold everywhere, and a space's admins can narrow them."""
-    settings, chosen = request.services.settings, request.standing
-    for allow, block in (
-        (settings.allow, settings.block),
-        (access_lists.parse(chosen.allow), access_lists.parse(chosen.block)),
-    ):
-        if (block and await _matches(request, block, blocking=True)) or (
-            allow and not await _matches(request, allow)
+    async def is_allowed(self, request: Request) -> bool:
+        """Return whether the host's lists, and then those of the space's admins, let the person in."""
+        for allow, block in (
+            (self._settings.allow, self._settings.block),
+            (access_lists.parse(request.state.allow), access_lists.parse(request.state.block)),
         ):
-            return False
-    return True
-
-
-async def _matches(request: Request, entries: Entries, *, blocking: bool = False) -> bool:
-    place = request.place
-    names = {f"person:{request.person.id}", *(f"role:{role}" for role in request.event.roles)}
-    if not place.is_direct:
-        channels = (f"channel:{channel}" for channel in (place.channel, place.thread, place.parent))
-        return not entries.isdisjoint({*names, f"space:{place.space}", *channels})
-    if not entries.isdisjoint(names):
+            if block and await self._matches(request, block, blocking=True):
+                return False
+            if allow and not await self._matches(request, allow):
+                return False
         return True
-    # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
-    spaces, roles = (
-        set() if blocking else access_lists.ids_of("space", entries),
-        access_lists.ids_of("role", entries),
-    )
-    platform = request.services.platforms.get(place.platform)
-    if not (platform and (spaces or roles)):
-        return False
-    belongs = await platform.belongs(request.person, spaces, roles)
-    return blocking if belongs is None else belongs  # Doubt lets nobody in.
+
+    async def _matches(self, request: Request, entries: Entries, *, blocking: bool = False) -> bool:
+        place = request.place
+        names = {f"person:{request.person.id}", *(f"role:{role}" for role in request.event.roles)}
+        if not place.is_direct:
+            channels = (f"channel:{channel}" for channel in (place.channel, place.thread, place.parent))
+            return not entries.isdisjoint({*names, f"space:{place.space}", *channels})
+        if not entries.isdisjoint(names):
+            return True
+        # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
+        spaces = set() if blocking else access_lists.ids_of("space", entries)
+        roles = access_lists.ids_of("role", entries)
+        platform = self._platforms.get(place.platform)
+        if not (platform and (spaces or roles)):
+            return False
+        belongs = await platform.belongs(request.person, spaces, roles)
+        return blocking if belongs is None else belongs  # Doubt lets nobody in.

@@ -4,48 +4,54 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from bot import metrics
-from bot.services import Services
+from bot.request import Request
+from bot.settings import Settings
 from bot.text.wording import duration
-from memory.records import Memory
+from memory.records import PersonKey, SpaceKey
 from memory.store import usage
+from memory.store.database import Database
 
 
 class Payer(NamedTuple):
-    """Whom a model call is counted against, by key. A channel's summary is no one person's."""
+    """Whom a model call is counted against. A channel's summary is no one person's."""
 
-    person: str | None
-    space: str
+    person: PersonKey | None
+    space: SpaceKey
 
     @classmethod
-    def of(cls, memory: Memory) -> "Payer":
-        return cls(memory.owner, memory.space)
+    def of(cls, request: Request) -> "Payer":
+        return cls(request.person.key, (request.asked_in or request).place.space_key)
 
 
-def today(services: Services) -> date:
-    return datetime.now(services.settings.timezone).date()
+class Budget:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
 
+    @property
+    def today(self) -> date:
+        return datetime.now(self._settings.timezone).date()
 
-async def spend(services: Services, payer: Payer, tokens: int) -> None:
-    metrics.TOKENS.inc(tokens)
-    async with services.database.write(concurrent=True) as transaction:
-        await usage.add(transaction, today(services), payer.space, payer.person or "", tokens)
+    async def spend(self, payer: Payer, tokens: int) -> None:
+        metrics.TOKENS.inc(tokens)
+        await usage.add(self._database, self.today, payer.space, payer.person, tokens)
 
-
-async def refusal(services: Services, payer: Payer) -> str | None:
-    settings, day = services.settings, today(services)
-    spent = await usage.on_day(services.database, day, payer.space, payer.person or "")
-    budgets = [
-        ("This server's or workspace's", spent.in_space, settings.space_budget),
-        ("This server's or workspace's", spent.in_space, spent.space_budget),
-    ]
-    if payer.person:
-        budgets += [
-            ("Your", spent.by_person, settings.person_budget),
-            ("Your", spent.by_person_there, spent.person_budget),
+    async def refusal(self, payer: Payer) -> str | None:
+        """Return what to say if one of the payer's budgets is used up."""
+        settings, day = self._settings, self.today
+        spent = await usage.on_day(self._database, day, payer.space, payer.person)
+        budgets = [
+            ("This server's or workspace's", spent.in_space, settings.space_budget),
+            ("This server's or workspace's", spent.in_space, spent.space_budget),
         ]
-    for whose, used, budget in budgets:
-        if budget is not None and used >= budget:
-            midnight = datetime.combine(day + timedelta(days=1), time(), settings.timezone)
-            wait = duration(midnight.timestamp() - datetime.now(settings.timezone).timestamp())
-            return f"{whose} budget of {budget:,} tokens for today is used up. Come back in {wait}."
-    return None
+        if payer.person:
+            budgets += [
+                ("Your", spent.by_person, settings.person_budget),
+                ("Your", spent.by_person_there, spent.person_budget),
+            ]
+        for whose, used, budget in budgets:
+            if budget is not None and used >= budget:
+                midnight = datetime.combine(day + timedelta(days=1), time(), settings.timezone)
+                wait = duration(midnight.timestamp() - datetime.now(settings.timezone).timestamp())
+                return f"{whose} budget of {budget:,} tokens for today is used up. Come back in {wait}."
+        return None

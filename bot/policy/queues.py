@@ -7,40 +7,42 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from bot import metrics
-from memory.records import Place
+from bot.errors import RefusalError
+from memory.records import ConversationKey, Place
 
-MOST_IN_ONE_LINE = 30
+MOST_IN_ONE_CONVERSATION = 30
 BUSY = "I have too many messages to answer right now. Please try again in a minute."
 
 
 @dataclass
-class Line:
-    """Two queues, so that messages are kept at once even while an earlier one is being answered."""
+class ConversationQueue:
+    """Two locks, so that messages are stored at once even while an earlier one is being answered."""
 
-    keeping: asyncio.Lock = field(default_factory=asyncio.Lock)
+    intake: asyncio.Lock = field(default_factory=asyncio.Lock)
     answering: asyncio.Lock = field(default_factory=asyncio.Lock)
     pending: int = 0
 
 
-class Lines:
-    def __init__(self) -> None:
-        self._lines: WeakValueDictionary[str, Line] = WeakValueDictionary()
+class ConversationQueues:
+    def __init__(self, max_pending: int) -> None:
+        self._queues: WeakValueDictionary[ConversationKey, ConversationQueue] = WeakValueDictionary()
+        self._max_pending = max_pending
         self._pending = 0
 
-    def of(self, place: Place) -> Line:
-        """It lasts as long as someone holds it."""
-        return self._lines.setdefault(place.conversation_key, Line())
+    def of(self, place: Place) -> ConversationQueue:
+        """Return a conversation's queue, which lasts as long as someone holds it."""
+        return self._queues.setdefault(place.conversation_key, ConversationQueue())
 
-    def is_full(self, line: Line, most: int) -> bool:
-        if full := self._pending >= most or line.pending >= MOST_IN_ONE_LINE:
+    def require_room(self, place: Place) -> None:
+        if self._pending >= self._max_pending or self.of(place).pending >= MOST_IN_ONE_CONVERSATION:
             metrics.TURNED_AWAY.inc()
-        return full
+            raise RefusalError(BUSY)
 
     @contextmanager
-    def waiting_in(self, line: Line) -> Iterator[None]:
-        self._pending, line.pending = self._pending + 1, line.pending + 1
+    def waiting_in(self, queue: ConversationQueue) -> Iterator[None]:
+        self._pending, queue.pending = self._pending + 1, queue.pending + 1
         try:
             with metrics.PENDING.track_inprogress():
                 yield
         finally:
-            self._pending, line.pending = self._pending - 1, line.pending - 1
+            self._pending, queue.pending = self._pending - 1, queue.pending - 1

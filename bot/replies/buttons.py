@@ -1,61 +1,86 @@
 """Buttons, which work only for the person that they were offered to."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
+from pydantic import JsonValue, TypeAdapter
+
+from bot.errors import RefusalError
 from bot.events import KEEPS_MESSAGE, OPENS_FORM, Button
-from bot.request import RefusalError, Request
+from bot.request import Request
 from memory.store import offers
+from memory.store.database import Database
+
+P = TypeVar("P")
 
 LIFETIME_SECONDS = 86400
 STALE = "That button was already used or has expired, so nothing changed. Run the command again."
 
 
 class Choice(NamedTuple):
+    """A button as it is stored: as a JSON list, so the order of these fields is fixed."""
+
     label: str
-    action: str  # A key of `bot.commands.table.ACTIONS`.
-    value: Any = None  # Ids and numbers, as JSON.
-    final: bool = False  # Pressing it uses up all the buttons of its reply.
-    danger: bool = False
-    opens_form: bool = False
-    keeps_message: bool = False
+    action: str
+    payload: JsonValue
+    final: bool  # Pressing it uses up all the buttons of its reply.
+    danger: bool
+    opens_form: bool
+    keeps_message: bool
     in_panel: bool = False  # Set by `offer`. What it leads to has a way back.
 
 
-async def offer(request: Request, choices: Sequence[Choice], *, holds_text: bool = False) -> list[Button]:
+@dataclass(frozen=True)
+class Action(Generic[P]):
+    """A kind of button, and the type of the payload that it carries."""
+
+    name: str
+    payload: TypeAdapter[P]
+    opens_form: bool = False
+
+    def button(
+        self,
+        label: str,
+        payload: P,
+        *,
+        final: bool = False,
+        danger: bool = False,
+        keeps_message: bool = False,
+    ) -> Choice:
+        stored = self.payload.dump_python(payload, mode="json")
+        return Choice(label, self.name, stored, final, danger, self.opens_form, keeps_message)
+
+
+async def offer(
+    database: Database, request: Request, choices: Sequence[Choice], *, holds_text: bool = False
+) -> list[Button]:
+    """Store the choices of one reply, and return their buttons."""
     if not choices:
         return []
-    choices = [choice._replace(in_panel=request.in_panel) for choice in choices]
-    async with request.database.write() as transaction:
-        owner = request.person.key
-        if holds_text:
-            await offers.withdraw_text(transaction, owner)
-        token = await offers.add(transaction, owner, list(choices), LIFETIME_SECONDS, holds_text=holds_text)
-    return [
-        Button(
-            choice.label,
-            f"{token}:{number}{OPENS_FORM * choice.opens_form}{KEEPS_MESSAGE * choice.keeps_message}",
-            choice.danger,
-        )
-        for number, choice in enumerate(choices)
-    ]
+    stored = [choice._replace(in_panel=request.in_panel) for choice in choices]
+    token = await offers.add(database, request.person.key, stored, LIFETIME_SECONDS, holds_text=holds_text)
+    buttons = []
+    for number, choice in enumerate(choices):
+        ending = OPENS_FORM if choice.opens_form else KEEPS_MESSAGE if choice.keeps_message else ""
+        buttons.append(Button(choice.label, f"{token}:{number}{ending}", choice.danger))
+    return buttons
 
 
-async def form_id(request: Request, action: str, value: Any = None) -> str:
-    """Sending a form is a press, of a button that nobody sees."""
-    return (await offer(request, [Choice("", action, value, final=True)]))[0].id
+async def form_id(database: Database, request: Request, action: Action[P], payload: P) -> str:
+    """Return the id of a form. Sending it is a press, of a button that nobody sees."""
+    return (await offer(database, request, [action.button("", payload, final=True)]))[0].id
 
 
-async def take(request: Request, button_id: str) -> Choice:
+async def take(database: Database, request: Request, button_id: str) -> Choice:
+    """Return the choice that was pressed, or raise RefusalError."""
     token, _, number = button_id.removesuffix(KEEPS_MESSAGE).removesuffix(OPENS_FORM).partition(":")
-    owner, choices = await offers.find(request.database, token) or (None, [])
+    owner, choices = await offers.find(database, token) or (None, [])
     choice = {str(n): Choice(*fields) for n, fields in enumerate(choices)}.get(number)
     if choice is None:
         raise RefusalError(STALE)
     if owner != request.person.key:
         raise RefusalError("That button belongs to someone else, so nothing changed.")
-    if choice.final:
-        async with request.database.write() as transaction:
-            if not await offers.use_up(transaction, token):
-                raise RefusalError(STALE)
+    if choice.final and not await offers.use_up(database, token):
+        raise RefusalError(STALE)
     return choice

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from bot.events import Item
+from bot.replies import actions
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text.wording import one_line
 from memory.records import Access, Fact, Memory, Reach, Summary
 from memory.store import places
+from memory.store.database import Sql
 
 T = TypeVar("T")
 
@@ -18,15 +20,16 @@ ITEM_CHARACTERS = 200
 
 
 def paged(everything: Sequence[T], page: int) -> tuple[Sequence[T], int, list[tuple[str, int]]]:
-    """One page, its number once brought into range, and the label and number of each page beside it."""
+    """Return one page, its number once brought into range, and the label and number of each page beside it."""
     pages = max(1, math.ceil(len(everything) / PAGE))
     page = min(max(page, 1), pages)
     beside = [(label, to) for label, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= pages]
     return everything[(page - 1) * PAGE : page * PAGE], page, beside
 
 
-async def where_used(request: Request, facts: Sequence[Fact]) -> list[str]:
-    channels = await places.describe(request.database, (fact.channel for fact in facts))
+async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
+    """Return, in words, where each fact is used."""
+    channels = await places.describe(sql, (fact.channel for fact in facts))
 
     def describe(fact: Fact) -> str:
         if fact.reach is Reach.EVERYWHERE:
@@ -43,7 +46,7 @@ async def where_used(request: Request, facts: Sequence[Fact]) -> list[str]:
 
 
 def day(request: Request, memory: Memory) -> str:
-    return f"{memory.at.astimezone(request.services.settings.timezone):%Y-%m-%d}"
+    return f"{memory.at.astimezone(request.timezone):%Y-%m-%d}"
 
 
 def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> list[Item]:
@@ -60,12 +63,12 @@ def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> li
     ]
 
 
-async def fact_items(request: Request, facts: Sequence[Fact]) -> list[Item]:
+async def fact_items(sql: Sql, facts: Sequence[Fact]) -> list[Item]:
     return [
         Item(f"{fact.number}.", one_line(fact.text, ITEM_CHARACTERS), f"used {where}", fact.link)
-        for fact, where in zip(facts, await where_used(request, facts), strict=True)
+        for fact, where in zip(facts, await where_used(sql, facts), strict=True)
     ]
 
 
 def change_buttons(facts: Sequence[Fact]) -> list[Choice]:
-    return [Choice(f"Change {fact.number}", "fact", fact.id) for fact in facts]
+    return [actions.SHOW_FACT.button(f"Change {fact.number}", fact.id) for fact in facts]

@@ -248,6 +248,10 @@ class Settings(BaseSettings):
     )
 
     @property
+    def background_model(self) -> str | None:
+        return self.learning_model or self.model
+
+    @property
     def learns_in_background(self) -> bool:
         return self.learning in ("both", "background")
 

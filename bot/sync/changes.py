@@ -1,88 +1,97 @@
 """What the platform says has been edited, deleted or left. No method here raises."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from typing import TypeVar
 
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
+
 from bot.events import Edit
-from bot.request import Request
-from bot.services import Services
+from bot.learning.learner import background_work
+from bot.policy.queues import ConversationQueues
+from bot.request import load_request
+from bot.settings import Settings
 from bot.text.redaction import clean
+from memory import turns
+from memory.erasure import Erasure
 from memory.errors import describe
-from memory.records import Mode, Place, join_key
+from memory.records import Mode, Place, space_key
 from memory.store import spaces
-from memory.store.database import Transaction
+from memory.store.database import Database
 from memory.store.faults import storage_fault
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-RETRY_WAITS = (1, 2, 5, 10, *[30] * 30)
+LONGEST_WAIT_SECONDS = 30
+GIVE_UP_SECONDS = 900
 
 
 class Changes:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(
+        self, database: Database, settings: Settings, erasure: Erasure, queues: ConversationQueues
+    ) -> None:
+        self._database = database
+        self._settings = settings
+        self._erasure = erasure
+        self._queues = queues
 
     async def message_edited(self, edit: Edit) -> None:
         async def apply() -> None:
-            line = self._services.lines.of(edit.place)
-            async with line.keeping:
-                request = await Request.open(self._services, edit)
-                keep = request.remembering and request.standing.mode is not Mode.OFF
-                await self._services.erasure.reword_message(
-                    edit.place,
-                    edit.id,
-                    edit.person,
-                    clean(edit.text),
-                    edit.at,
-                    to_do=request.to_do if keep else None,
-                )
+            queue = self._queues.of(edit.place)
+            async with queue.intake:
+                request = await load_request(self._database, self._settings, edit)
+                old = await turns.header(self._database, edit.place, edit.id)
+                if old and old.owner == edit.person.key:
+                    keep = request.remembering and request.state.mode is not Mode.OFF
+                    work = background_work(self._settings, old.role) if keep else None
+                    await turns.edit_message(
+                        self._database, edit.place, edit.id, clean(edit.text), edit.at, work
+                    )
 
         await _persistently("An edit", apply)
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
-        """The place may be left out only where ids are unique across the platform."""
-        await _persistently(
-            "A deletion", lambda: self._services.erasure.messages_deleted(platform, ids, place)
-        )
+        """Erase deleted messages. The place may be left out only where ids are unique across the platform."""
+        await _persistently("A deletion", lambda: self._erasure.messages_deleted(platform, ids, place))
 
     async def place_deleted(self, place: Place) -> None:
-        """A channel or, if the place names one, only that thread. Its access does not matter."""
-        line = self._services.lines.of(place)
-        async with line.keeping:
-            await _persistently("A channel's deletion", lambda: self._services.erasure.place_deleted(place))
+        """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
+        queue = self._queues.of(place)
+        async with queue.intake:
+            await _persistently("A channel's deletion", lambda: self._erasure.place_deleted(place))
 
     async def space_left(self, platform: str, space: str) -> None:
-        """The bot was removed, and an outage is no removal. All from there is erased in 7 days."""
+        """Note that the bot was removed, so that all from there is erased in 7 days. An outage is no removal."""
         log.warning("Removed from %s %s. Its memory goes in 7 days, unless I am added back.", platform, space)
-        await _persistently("A removal", lambda: self._note(spaces.note_left, join_key(platform, space)))
-
-    async def space_joined(self, platform: str, space: str) -> None:
-        """Also to be called at every start, for each space that the bot is in."""
-        await _persistently("A return", lambda: self._note(spaces.note_joined, join_key(platform, space)))
-
-    async def known_spaces(self, platform: str) -> set[str]:
-        """For finding the spaces that removed the bot while it was down."""
-        return (
-            await _persistently("A list of spaces", lambda: spaces.known(self._services.database, platform))
-            or set()
+        await _persistently(
+            "A removal", lambda: spaces.record_left(self._database, space_key(platform, space))
         )
 
-    async def _note(self, note: Callable[[Transaction, str], Awaitable[None]], space: str) -> None:
-        async with self._services.database.write() as transaction:
-            await note(transaction, space)
+    async def space_joined(self, platform: str, space: str) -> None:
+        """Note that the bot is in a space. Call this at every start too."""
+        await _persistently(
+            "A return", lambda: spaces.record_joined(self._database, space_key(platform, space))
+        )
+
+    async def known_spaces(self, platform: str) -> set[str]:
+        """Return the spaces seen so far, for finding those that removed the bot while it was down."""
+        return (
+            await _persistently("A list of spaces", lambda: spaces.known(self._database, platform)) or set()
+        )
 
 
 async def _persistently(what: str, apply: Callable[[], Awaitable[T]]) -> T | None:
-    """The platform will not say it again, so a database that is away is waited for."""
-    for wait in (*RETRY_WAITS, None):
-        try:
-            return await apply()
-        except Exception as error:
-            if wait is None or not storage_fault(error):
-                log.error("%s could not be applied: %s", what, describe(error))
-                break
-            await asyncio.sleep(wait)
+    """Apply a change, waiting for a database that is away, since the platform will not say it again."""
+    try:
+        async for attempt in AsyncRetrying(
+            retry=retry_if_exception(lambda error: bool(storage_fault(error))),
+            wait=wait_exponential(max=LONGEST_WAIT_SECONDS),
+            stop=stop_after_delay(GIVE_UP_SECONDS),
+            reraise=True,
+        ):
+            with attempt:
+                return await apply()
+    except Exception as error:
+        log.error("%s could not be applied: %s", what, describe(error))
     return None

@@ -33,6 +33,7 @@ _ISSUED = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d
 
 
 def clean(text: str) -> str:
+    """Return text that can be stored, with its keys and card numbers masked."""
     # JSON can carry half a surrogate pair or a NUL, and a database can store neither.
     text = text.encode(errors="replace").decode().replace("\0", "").strip()
     text = _SECRET.sub(
@@ -42,7 +43,7 @@ def clean(text: str) -> str:
 
 
 def _without_cards(run: str) -> str:
-    """A card is some whole groups of a run of digits, which may go on with an expiry date."""
+    """Mask each card in a run of digits. A card is whole groups, and an expiry date may follow it."""
     groups, kept, position = list(_GROUP.finditer(run)), [], 0
     for first, opening in enumerate(groups):
         is_fraction = len(opening[0]) > 6 and run[opening.start() - 1] == "."

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from bot.request import RefusalError
+from bot.errors import RefusalError
 from bot.text.redaction import clean
 from bot.text.wording import one_line
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION
+from memory import facts
 from memory.records import FactKind
-from memory.store import facts
 from memory.words import WORD
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -39,7 +39,7 @@ class Imported(BaseModel):
 
 
 def read(data: bytes) -> list[Imported]:
-    """Raises RefusalError, with the cause, unless all of it can be taken."""
+    """Return a file's facts, or raise RefusalError with the cause unless all of it can be taken."""
     try:
         text = data.decode("utf-8-sig").strip()
     except UnicodeDecodeError as error:

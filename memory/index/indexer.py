@@ -24,7 +24,7 @@ class Indexer:
         # An interrupted rebuild is resumed rather than begun again.
         afresh = afresh and not await self.left_to_rebuild()
         # In one exclusive transaction, so that processes that start together build one index.
-        async with self._database.write(bulk=True) as transaction:
+        async with self._database.write() as transaction:
             opened = await self._index.open(self._embedder.dimensions) == stamp
             if opened and not afresh and await self._is_complete(transaction):
                 return
@@ -47,6 +47,9 @@ class Indexer:
             if not (left := await jobs.count(transaction, jobs.INDEX)):
                 await marks.put(transaction, marks.REBUILDING, None)
         return left
+
+    async def compact(self, _: list[str]) -> None:
+        await self._index.compact()
 
     async def sync(self, keys: list[str]) -> None:
         """Make the index agree with SQL about these memories, which may have changed or gone."""

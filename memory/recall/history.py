@@ -3,25 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memory.audience import Audience
 from memory.index.documents import stems
 from memory.recall.question import Question
+from memory.recall.reader import Reader
 from memory.records import Fact, Memory
-from memory.store import memories
-from memory.store.database import Sql
-
-LONGEST_HISTORY = 50
 
 
-async def current_first(
-    sql: Sql, ranked: Sequence[Memory], audience: Audience, question: Question
-) -> list[Memory]:
-    """An outdated fact, or the message that it came from, follows the fact that replaced it."""
+async def current_first(reader: Reader, ranked: Sequence[Memory], question: Question) -> list[Memory]:
+    """Put each outdated fact, or the message that it came from, behind the fact that replaced it."""
     ordered: dict[int, Memory] = {}
     for memory in _newer_first(ranked, question):
         if memory.replaced_by:
-            current = await _current(sql, memory)
-            if current and audience.may_hear(current):
+            if current := await reader.current_version(memory):
                 if question.is_about_the_past:
                     ordered.setdefault(memory.id, memory)
                 ordered.setdefault(current.id, current)
@@ -33,18 +26,8 @@ async def current_first(
     return list(ordered.values())
 
 
-async def _current(sql: Sql, memory: Memory) -> Memory | None:
-    for _ in range(LONGEST_HISTORY):
-        if not memory.replaced_by:
-            return memory
-        if not (found := await memories.by_ids(sql, [memory.replaced_by])):
-            break
-        memory = found[0]
-    return None
-
-
 def _newer_first(ranked: Sequence[Memory], question: Question) -> list[Memory]:
-    """Two much alike facts that fit the question equally may be an update that nobody was sure of."""
+    """Put the newer of two much alike facts first, since it may be an update that nobody was sure of."""
     ordered = list(ranked)
     words = {m.id: stems(m.text) for m in ranked if isinstance(m, Fact) and not m.replaced_by}
     asked = stems(question.text) if words else frozenset()

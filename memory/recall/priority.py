@@ -16,7 +16,7 @@ from memory.store.schema import memories
 
 log = logging.getLogger(__name__)
 
-SAVE_SECONDS = 60
+SAVE_SECONDS = 60  # A crash loses this much of the counts.
 
 
 class Priority(IntEnum):
@@ -34,8 +34,8 @@ def priority(memory: Memory, now: datetime) -> Priority:
     return Priority.MEDIUM if memory.uses > 5 or age < timedelta(days=30) else Priority.LOW
 
 
-class Uses:
-    """Counts in memory and saves later, so that a reply waits for no write. A crash loses a minute's counts."""
+class UseCounter:
+    """Counts uses in memory and saves them later, so that a reply waits for no write."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

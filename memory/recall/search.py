@@ -13,9 +13,8 @@ from memory.recall import history, ranking, repeats
 from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
-from memory.records import Fact, Memory, Turn
-from memory.store import facts, memories
-from memory.store.database import Database
+from memory.recall.reader import Reader
+from memory.records import ChannelKey, Fact, Memory, Turn
 
 CANDIDATES = 40  # From each of the two lists.
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
@@ -30,28 +29,27 @@ SELF_CONTAINED_CHARACTERS = 80
 
 
 class Recall:
-    def __init__(self, database: Database, index: Index, embedder: Embedder, timezone: tzinfo) -> None:
-        self._database = database
+    def __init__(self, index: Index, embedder: Embedder, timezone: tzinfo) -> None:
         self._index = index
         self._embedder = embedder
         self._timezone = timezone
-        self._names_seen: LRUCache[str, set[int]] = LRUCache(1000)
+        self._names_seen: LRUCache[ChannelKey, set[int]] = LRUCache(1000)
 
-    async def search(self, audience: Audience, text: str, at: datetime, limit: int = RESULTS) -> list[Memory]:
-        """The best there are, however poor."""
-        evidence = await self._evidence(audience, text, at)
-        fresh, repeated = repeats.set_apart(await self._ranked(audience, evidence, limit), text, limit)
+    async def search(self, reader: Reader, text: str, at: datetime, limit: int = RESULTS) -> list[Memory]:
+        """Return the top matches, with no relevance threshold."""
+        evidence = await self._evidence(reader.audience, text, at)
+        fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), text, limit)
         return [*fresh, *repeated][:limit]
 
     async def for_reply(
-        self, audience: Audience, message: Turn, earlier: Sequence[Turn]
+        self, reader: Reader, message: Turn, earlier: Sequence[Turn]
     ) -> tuple[list[Memory], list[Memory]]:
-        """Only what is relevant, and then the turns that make that readable."""
+        """Return the memories that are relevant to a message, and the turns that make those readable."""
         if is_pleasantry(message.text):
             return [], []
         text = with_what_it_leans_on(message.text, earlier)
-        evidence = await self._evidence(audience, text, message.at, ignoring=message.id)
-        ranked = await self._ranked(audience, evidence, RESULTS)
+        evidence = await self._evidence(reader.audience, text, message.at, ignoring=message.id)
+        ranked = await _ranked(reader, evidence, RESULTS)
         outdated = any(m.replaced_by and _is_relevant(m, evidence) for m in ranked)
         replacements = {m.replaced_by for m in ranked} if outdated else set()
         relevant = [
@@ -62,16 +60,9 @@ class Recall:
                 memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
             ]
         found, _ = repeats.set_apart(relevant, text, RESULTS)
-        around = await self._surroundings(audience, found[:SURROUNDED])
+        around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
         return found, [turn for turn in around if turn.id not in taken]
-
-    async def profile(self, audience: Audience, now: datetime) -> list[Fact]:
-        """What every prompt holds, because a question may share no word with the fact that matters."""
-        found = await facts.most_important(self._database, audience, 2 * PROFILE_FACTS)
-        return sorted(found, key=lambda fact: -fact.importance - PROFILE_NUDGE * priority(fact, now))[
-            :PROFILE_FACTS
-        ]
 
     async def _evidence(self, audience: Audience, text: str, at: datetime, ignoring: int = 0) -> Evidence:
         question, keys = (
@@ -103,37 +94,42 @@ class Recall:
             hits += await self._index.search(keys, vector, CANDIDATES // 2, firsthand_only=True)
         return [hit for hit in hits if hit.memory_id != ignoring]
 
-    async def _ranked(self, audience: Audience, evidence: Evidence, limit: int) -> list[Memory]:
-        """Rows cost more than hits, so only the most promising, and their neighbours, are read."""
-        scores = ranking.scores(evidence.hits, evidence)
-        order = ranking.best_first(scores)
-        ids = {*order[:limit], *[one for one in order if not evidence.hits[one].secondhand][: limit + SPARES]}
-        best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
-        slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}
-        slots |= {slot + step for slot in best[:2] for step in (-2, -1, 1, 2)}
-        rows = await memories.by_ids_or_slots(self._database, ids, slots - evidence.slots.keys())
-        # The rows are judged again, so that a stale index cannot leak.
-        heard = {memory.id: memory for memory in rows if audience.may_hear(memory)}
-        scores |= ranking.scores({m.id: Traits.of(m) for m in rows if m.id not in scores}, evidence)
-        now = evidence.question.at
-        order = ranking.best_first(
-            {one: scores[one] + ranking.PRIORITY_WEIGHT * priority(m, now) for one, m in heard.items()}
-        )
-        return await history.current_first(
-            self._database, [heard[one] for one in order], audience, evidence.question
-        )
 
-    async def _surroundings(self, audience: Audience, found: Sequence[Memory]) -> list[Memory]:
-        """What a short turn was a reaction to, and how a question was answered."""
-        slots = set()
-        for turn in found:
-            if isinstance(turn, Turn) and turn.slot is not None:
-                if len(turn.text) < SELF_CONTAINED_CHARACTERS or turn.owner is None:
-                    slots.add(turn.slot - 1)
-                if turn.owner and Traits.of(turn).asks:
-                    slots.add(turn.slot + 1)
-        rows = await memories.by_ids_or_slots(self._database, [], slots) if slots else []
-        return [memory for memory in rows if audience.may_hear(memory)]
+async def profile(reader: Reader, now: datetime) -> list[Fact]:
+    """Return the facts that every prompt holds, since a question may share no word with the one that matters."""
+    found = await reader.important_facts(2 * PROFILE_FACTS)
+    found.sort(key=lambda fact: -fact.importance - PROFILE_NUDGE * priority(fact, now))
+    return found[:PROFILE_FACTS]
+
+
+async def _ranked(reader: Reader, evidence: Evidence, limit: int) -> list[Memory]:
+    """Read the most promising hits and their neighbours, and return them best first."""
+    scores = ranking.scores(evidence.hits, evidence)
+    order = ranking.best_first(scores)
+    ids = {*order[:limit], *[one for one in order if not evidence.hits[one].secondhand][: limit + SPARES]}
+    best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
+    slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}
+    slots |= {slot + step for slot in best[:2] for step in (-2, -1, 1, 2)}
+    # The reader judges the rows again, so that a stale index cannot leak.
+    heard = {memory.id: memory for memory in await reader.by_ids_or_slots(ids, slots - evidence.slots.keys())}
+    scores |= ranking.scores({one: Traits.of(m) for one, m in heard.items() if one not in scores}, evidence)
+    now = evidence.question.at
+    order = ranking.best_first(
+        {one: scores[one] + ranking.PRIORITY_WEIGHT * priority(m, now) for one, m in heard.items()}
+    )
+    return await history.current_first(reader, [heard[one] for one in order], evidence.question)
+
+
+async def _surroundings(reader: Reader, found: Sequence[Memory]) -> list[Memory]:
+    """Return what each short turn was a reaction to, and how each question was answered."""
+    slots = set()
+    for turn in found:
+        if isinstance(turn, Turn) and turn.slot is not None:
+            if len(turn.text) < SELF_CONTAINED_CHARACTERS or turn.owner is None:
+                slots.add(turn.slot - 1)
+            if turn.owner and Traits.of(turn).asks:
+                slots.add(turn.slot + 1)
+    return await reader.by_ids_or_slots([], slots) if slots else []
 
 
 def _is_relevant(memory: Memory, evidence: Evidence) -> bool:

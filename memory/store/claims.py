@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, select, text, update
 
-from memory.store.database import Sql, Transaction, hot
+from memory.records import ChannelKey
+from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import claims
 
 COMMAND_CLAIM_SECONDS = 30 * 86400
@@ -18,33 +19,48 @@ _CLAIM = hot(
 )
 
 
+class DuplicateEventError(Exception):
+    """The event was delivered before. Raised inside a transaction, it undoes the second copy."""
+
+
 async def claim(
     transaction: Transaction,
-    channel: str,
+    channel: ChannelKey,
     message_id: str,
     memory_id: int | None = None,
     *,
     briefly: bool = False,
 ) -> bool:
-    """Whether this is the first claim of that id."""
+    """Claim an id, and return whether this is its first claim."""
     expires_at = time.time() + COMMAND_CLAIM_SECONDS if briefly else None
     values = {"channel": channel, "message_id": message_id, "memory_id": memory_id, "expires_at": expires_at}
     return bool(await transaction.fetch(_CLAIM, values))
 
 
-async def attach(transaction: Transaction, channel: str, message_id: str, memory_id: int) -> None:
+async def claim_event(
+    database: Database, channel: ChannelKey, event_id: str, *, briefly: bool = False
+) -> None:
+    """Claim an event whose text is not kept, or raise DuplicateEventError."""
+    async with database.write(concurrent=True) as transaction:
+        if not await claim(transaction, channel, event_id, briefly=briefly):
+            raise DuplicateEventError
+
+
+async def attach(transaction: Transaction, channel: ChannelKey, message_id: str, memory_id: int) -> None:
     """Make a claim stand for this memory, and so last as its tombstone."""
     where = (claims.c.channel == channel, claims.c.message_id == message_id)
     await transaction.execute(update(claims).where(*where).values(memory_id=memory_id, expires_at=None))
 
 
-async def memory_ids(sql: Sql, platform: str, channel: str | None, message_ids: Iterable[str]) -> set[int]:
+async def memory_ids(
+    sql: Sql, platform: str, channel: ChannelKey | None, message_ids: Iterable[str]
+) -> set[int]:
     within = claims.c.channel == channel if channel else claims.c.channel.startswith(f"{platform}/")
     where = (within, claims.c.message_id.in_(message_ids), claims.c.memory_id.is_not(None))
     return {row.memory_id for row in await sql.fetch(select(claims.c.memory_id).where(*where))}
 
 
-async def exists(sql: Sql, channel: str, message_id: str) -> bool:
+async def exists(sql: Sql, channel: ChannelKey, message_id: str) -> bool:
     where = (claims.c.channel == channel, claims.c.message_id == message_id)
     return bool(await sql.fetch(select(claims.c.channel).where(*where)))
 

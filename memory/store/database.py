@@ -60,19 +60,19 @@ class Database(ABC):
             return (await connection.execute(statement, values)).all()
 
     @asynccontextmanager
-    async def write(self, *, concurrent: bool = False, bulk: bool = False) -> AsyncIterator[Transaction]:
+    async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
         """Open a transaction in which what was read still holds at the commit.
 
         `concurrent` ones may run beside each other, so they only add a few rows, or change the job rows
-        that they own. A `bulk` one may take long, and only it has a `connection`.
+        that they own.
         """
-        async with self._begin(concurrent=concurrent, bulk=bulk) as transaction:
+        async with self._begin(concurrent=concurrent) as transaction:
             yield transaction
         if transaction.queued_jobs:
             self.on_jobs_queued()
 
     @abstractmethod
-    def _begin(self, *, concurrent: bool, bulk: bool) -> AbstractAsyncContextManager[Transaction]:
+    def _begin(self, *, concurrent: bool) -> AbstractAsyncContextManager[Transaction]:
         """Take the write lock and begin. Commit on leaving, or roll back on an error."""
 
     @abstractmethod

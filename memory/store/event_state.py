@@ -7,13 +7,13 @@ from sqlalchemy import bindparam, exists, func, literal_column, select
 
 from memory.records import Access, Mode, Person, Place
 from memory.store import places
-from memory.store.database import Database, Sql, Transaction, hot
+from memory.store.database import Database, Sql, hot
 from memory.store.marks import put as put_mark
 from memory.store.memories import moment
 from memory.store.schema import channels, claims, marks, memories, people, spaces
 
 _parents = channels.alias("parents")
-_STANDING = hot(
+_STATE = hot(
     select(
         channels.c.access,
         channels.c.name,
@@ -45,7 +45,7 @@ _STANDING = hot(
 
 
 @dataclass(frozen=True)
-class Standing:
+class EventState:
     access: Access | None  # As recorded, which differs from the event's after a failed lookup.
     name: str
     era: int
@@ -57,23 +57,23 @@ class Standing:
     persona: str | None  # These three are what admins chose, and hold in no DM.
     allow: str
     block: str
-    repeat: bool
+    is_duplicate: bool
 
 
-async def observe(database: Database, person: Person, place: Place, event_id: str | None) -> Standing:
-    """Read the standing, first recording the place if it is new or has changed."""
-    standing = await read(database, person, place, event_id)
-    changed = place.access not in (standing.access, Access.UNKNOWN) or place.name not in (standing.name, "")
-    if place.is_direct or (standing.access and not changed):
-        return standing
+async def observe(database: Database, person: Person, place: Place, event_id: str | None) -> EventState:
+    """Read the state, first recording the place if it is new or has changed."""
+    state = await read(database, person, place, event_id)
+    changed = place.access not in (state.access, Access.UNKNOWN) or place.name not in (state.name, "")
+    if place.is_direct or (state.access and not changed):
+        return state
     async with database.write() as transaction:
         await places.record(transaction, place)
         return await read(transaction, person, place, event_id)
 
 
-async def read(sql: Sql, person: Person, place: Place, event_id: str | None = None) -> Standing:
+async def read(sql: Sql, person: Person, place: Place, event_id: str | None = None) -> EventState:
     (row,) = await sql.fetch(
-        _STANDING,
+        _STATE,
         {
             "channel": place.channel_key,
             "person": person.key,
@@ -83,7 +83,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
     )
     # A private thread has its own audience, so it must not start listening because its parent did.
     inherited = Mode.OFF if row.parent_mode == Mode.OFF else Mode.CONTEXT
-    return Standing(
+    return EventState(
         access=row.access and Access(row.access),
         name=row.name or "",
         era=row.era or 0,
@@ -95,13 +95,15 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         persona=row.persona,
         allow=row.allow or "",
         block=row.block or "",
-        repeat=bool(row.repeat),
+        is_duplicate=bool(row.repeat),
     )
 
 
-async def start_afresh(transaction: Transaction, person: Person, place: Place) -> None:
-    last = (await transaction.fetch(select(func.max(memories.c.id))))[0][0]
-    await put_mark(transaction, _fresh(person, place), str(last or 0))
+async def start_afresh(database: Database, person: Person, place: Place) -> None:
+    """Keep all that was said so far out of this person's recent turns here."""
+    async with database.write() as transaction:
+        last = (await transaction.fetch(select(func.max(memories.c.id))))[0][0]
+        await put_mark(transaction, _fresh(person, place), str(last or 0))
 
 
 def _fresh(person: Person, place: Place) -> str:

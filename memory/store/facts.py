@@ -1,4 +1,4 @@
-"""Facts, each of which belongs to one person."""
+"""The rows of facts. `memory.facts` decides what is written, and `Reader` what is shown."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,14 +6,12 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 
 from memory.audience import Audience
-from memory.records import Access, Fact, Memory, Reach
+from memory.records import Access, Fact, Memory, PersonKey, Reach
 from memory.store import jobs, memories, people
-from memory.store.database import Sql, Transaction, hot, in_batches
+from memory.store.database import Sql, Transaction, hot
 from memory.store.memories import columns, read
 from memory.store.schema import memories as table
 
-MAX_CHARACTERS = 2000
-MAX_PER_PERSON = 10_000
 COMPARED = 20
 
 _OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
@@ -34,19 +32,19 @@ _FOR_SHARED_PROFILE = _FOR_PROFILE.where(
 )
 
 
-def _current(owner: str | None) -> ColumnElement[bool]:
+def _current(owner: PersonKey) -> ColumnElement[bool]:
     return and_(columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_(None))
 
 
 async def add(transaction: Transaction, fact: Fact, *, index_delay: float = 0) -> Fact:
     if not fact.number:
-        fact = replace(fact, number=(await people.take_fact_numbers(transaction, str(fact.owner)))[0])
+        fact = replace(fact, number=(await people.take_fact_numbers(transaction, fact.owner))[0])
     fact = replace(fact, id=await memories.add(transaction, fact))
     await jobs.enqueue(transaction, jobs.INDEX, [fact.id], delay=index_delay)
     return fact
 
 
-async def add_many(transaction: Transaction, owner: str, new: Sequence[Fact]) -> list[int]:
+async def add_many(transaction: Transaction, owner: PersonKey, new: Sequence[Fact]) -> list[int]:
     if not new:
         return []
     numbers = await people.take_fact_numbers(transaction, owner, len(new))
@@ -61,27 +59,21 @@ async def learned_from(sql: Sql, turn_id: int) -> list[Fact]:
     return await read(sql, Fact, select(table).where(columns.turn_id == turn_id))
 
 
-async def current(sql: Sql, owner: str) -> list[Fact]:
+async def current(sql: Sql, owner: PersonKey) -> list[Fact]:
     return await read(sql, Fact, select(table).where(_current(owner)).order_by(columns.number))
 
 
-async def count(sql: Sql, owner: str) -> int:
+async def count(sql: Sql, owner: PersonKey) -> int:
     return await memories.count(sql, _current(owner))
 
 
-async def has_room(sql: Sql, owner: str) -> bool:
-    """Counting reads every fact, so it is left until the person has had that many."""
-    person = await people.find(sql, owner)
-    return not person or person.facts_numbered < MAX_PER_PERSON or await count(sql, owner) < MAX_PER_PERSON
-
-
-async def replaced(sql: Sql, owner: str) -> list[Fact]:
+async def replaced(sql: Sql, owner: PersonKey) -> list[Fact]:
     where = (columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_not(None))
     return await read(sql, Fact, select(table).where(*where).order_by(columns.replaced_at.desc()))
 
 
-async def about(sql: Sql, owner: str, subject: str, *, or_id: int | None) -> list[Fact]:
-    """The newest current facts on a subject, and one more by its id."""
+async def about(sql: Sql, owner: PersonKey, subject: str, *, or_id: int | None) -> list[Fact]:
+    """Return the newest current facts on a subject, and one more by its id."""
     where = (columns.subject == subject, columns.owner == owner, columns.replaced_at.is_(None))
     found = await read(sql, Fact, select(table).where(*where).order_by(columns.id.desc()).limit(COMPARED))
     if or_id and all(fact.id != or_id for fact in found):
@@ -89,25 +81,7 @@ async def about(sql: Sql, owner: str, subject: str, *, or_id: int | None) -> lis
     return found
 
 
-async def strengthen(transaction: Transaction, fact: Fact, *, saved_with: float | None) -> None:
-    """`saved_with` is its importance if its owner has now saved it themself."""
-    changes: dict[str, object] = {"uses": fact.uses + 1, "confidence": (fact.confidence + 1) / 2}
-    if saved_with is not None:
-        changes.update(importance=max(fact.importance, saved_with), confidence=1)
-    await memories.mark(transaction, [fact.id], **changes)
-
-
-async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
-    # A message that has told several things is not outdated by the change of one.
-    alone = (
-        fact.turn_id not in (None, by.turn_id)
-        and len(await learned_from(transaction, fact.turn_id or 0)) == 1
-    )
-    ids = [fact.id, fact.turn_id or 0] if alone else [fact.id]
-    await memories.mark(transaction, ids, replaced_at=by.at.timestamp(), replaced_by=by.id)
-
-
-async def by_number(sql: Sql, owner: str, number: int) -> Fact | None:
+async def by_number(sql: Sql, owner: PersonKey, number: int) -> Fact | None:
     found = await read(sql, Fact, select(table).where(_current(owner), columns.number == number))
     return found[0] if found else None
 
@@ -118,8 +92,7 @@ async def most_important(sql: Sql, audience: Audience, limit: int) -> list[Fact]
         values.update(here=audience.place.channel_key, era=0, open=list(audience.still_open))
         if audience.has_outsiders:
             values.update(era=audience.era, open=[])
-    found = await read(sql, Fact, _FOR_PROFILE if audience.alone else _FOR_SHARED_PROFILE, values)
-    return [fact for fact in found if audience.may_hear(fact)]
+    return await read(sql, Fact, _FOR_PROFILE if audience.alone else _FOR_SHARED_PROFILE, values)
 
 
 async def hand_back(transaction: Transaction, fact_id: int) -> None:
@@ -133,20 +106,8 @@ async def hand_back(transaction: Transaction, fact_id: int) -> None:
 
 
 async def with_earlier_versions(sql: Sql, ids: Collection[int]) -> list[Memory]:
-    """These memories, and all that they replaced, however long ago."""
+    """Return these memories and all that they replaced, however long ago."""
     versions, found = set(ids), set(ids)
     while found := await memories.ids_among(sql, columns.replaced_by, found) - versions:
         versions |= found
     return await memories.by_ids(sql, versions)
-
-
-async def set_reach(transaction: Transaction, fact: Fact, reach: Reach) -> None:
-    if reach is not Reach.DIRECT:
-        await memories.change(transaction, columns.id == fact.id, reach=reach)
-        return
-    # Or the same words would still travel, as a message or as history.
-    versions = [one for one in await with_earlier_versions(transaction, [fact.id]) if isinstance(one, Fact)]
-    for batch in in_batches(versions):
-        sources = [one.turn_id for one in batch if one.turn_id]
-        await memories.change(transaction, columns.id.in_([one.id for one in batch]), reach=reach)
-        await memories.change(transaction, columns.id.in_(sources), reach=Reach.PLACE)

@@ -8,7 +8,19 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select, update
 
-from memory.records import Access, Fact, FactKind, Memory, Person, Place, Reach, Role, Summary, Turn
+from memory.records import (
+    Access,
+    Fact,
+    FactKind,
+    Memory,
+    Person,
+    PersonKey,
+    Place,
+    Reach,
+    Role,
+    Summary,
+    Turn,
+)
 from memory.store import jobs
 from memory.store.database import Sql, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
@@ -39,7 +51,7 @@ def moment(seconds: float) -> datetime:
 
 
 def to_values(memory: Memory) -> dict[str, Any]:
-    """The columns of a memory that is not stored yet."""
+    """Return the column values of a memory that is not stored yet."""
     values = {name: value for name, value in vars(memory).items() if name != "id"}
     times = {name: value.timestamp() for name, value in values.items() if isinstance(value, datetime)}
     return {**values, **times, "kind": memory.kind}
@@ -83,22 +95,22 @@ async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) ->
 
 
 async def reaches(sql: Sql, ids: Iterable[int]) -> dict[int, str]:
-    """Of those that are still there. Nothing else that decides who may hear a memory ever changes."""
+    """Return the reach of each memory that still exists. Nothing else about its audience ever changes."""
     return dict(map(tuple, await sql.fetch(_REACHES, {"ids": list(ids)})))
 
 
-async def owned_by(sql: Sql, owner: str) -> list[Memory]:
+async def owned_by(sql: Sql, owner: PersonKey) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
 
 
 async def held_about(sql: Sql, person: Person) -> list[Memory]:
-    """Their own memories, and all of their DM."""
+    """Return a person's own memories, and all of their DM."""
     theirs = or_(columns.owner == person.key, columns.channel == Place.direct(person).channel_key)
     return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
 
 
-async def last_said(sql: Sql, owner: str, place: Place) -> list[Memory]:
-    """A person's latest message or saved fact in a channel, if there is one."""
+async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
+    """Return a person's latest message or saved fact in a channel, if there is one."""
     where = (columns.owner == owner, columns.channel == place.channel_key, columns.learned.is_not(True))
     return await read(sql, Memory, select(memories).where(*where).order_by(columns.id.desc()).limit(1))
 

@@ -1,23 +1,46 @@
 """What is held about a person besides their memories."""
 
+import time
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Row, bindparam, select
 
-from memory.store.database import Sql, Transaction, hot
+from memory.records import PersonKey
+from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import people
 
 _PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
 
 
-async def update(transaction: Transaction, key: str, **values: Any) -> None:
+async def update(transaction: Transaction, key: PersonKey, **values: Any) -> None:
     statement = transaction.upsert(people).values(key=key, **values)
     await transaction.execute(statement.on_conflict_do_update(index_elements=["key"], set_=values))
 
 
-async def take_fact_numbers(transaction: Transaction, key: str, count: int = 1) -> range:
-    """Numbers are never reused, so one typed from an old list cannot name a newer fact."""
+async def pause(database: Database, key: PersonKey) -> None:
+    async with database.write() as transaction:
+        await update(transaction, key, remembering=False, paused_at=time.time())
+
+
+async def resume(database: Database, key: PersonKey, *, was_paused: bool) -> None:
+    # What was said during the pause must not be read from the platform afterwards.
+    ended = {"paused_at": time.time()} if was_paused else {}
+    async with database.write() as transaction:
+        await update(transaction, key, remembering=True, **ended)
+
+
+async def mark_told(database: Database, key: PersonKey) -> bool:
+    """Record that a person got the first-contact notice, and return whether this is the first time."""
+    async with database.write() as transaction:
+        if (person := await find(transaction, key)) and person.told_at:
+            return False
+        await update(transaction, key, told_at=time.time())
+    return True
+
+
+async def take_fact_numbers(transaction: Transaction, key: PersonKey, count: int = 1) -> range:
+    """Return the next numbers. None is reused, so one typed from an old list cannot name a newer fact."""
     statement = (
         transaction.upsert(people)
         .values(key=key, facts_numbered=count)
@@ -30,16 +53,16 @@ async def take_fact_numbers(transaction: Transaction, key: str, count: int = 1) 
     return range(last - count + 1, last + 1)
 
 
-async def find(sql: Sql, key: str) -> Row[*tuple[Any, ...]] | None:
+async def find(sql: Sql, key: PersonKey) -> Row[*tuple[Any, ...]] | None:
     return next(iter(await sql.fetch(select(people).where(people.c.key == key))), None)
 
 
-async def has_paused(sql: Sql, key: str) -> bool:
+async def has_paused(sql: Sql, key: PersonKey) -> bool:
     return bool(await sql.fetch(_PAUSED, {"key": key}))
 
 
-async def may_be_quoted(sql: Sql, key: str, at: datetime, *, by_default: bool) -> bool:
-    """Whether something that they said then may be read from the platform."""
+async def may_be_quoted(sql: Sql, key: PersonKey, at: datetime, *, by_default: bool) -> bool:
+    """Return whether something that they said then may be read from the platform."""
     if (person := await find(sql, key)) is None:
         return by_default
     withdrawn = max(person.forgot_all_at or 0, person.paused_at or 0) >= at.timestamp()

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 from sqlalchemy import bindparam, exists, select, update
 
-from memory.records import Access, Person, Place, split_key
-from memory.store.database import Sql, Transaction, hot
+from memory.records import Access, ChannelKey, Person, Place, split_key
+from memory.store import audit
+from memory.store.audit import AuditEntry
+from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import channels, memories
 
 _OPEN_SOURCES = hot(
@@ -34,25 +36,36 @@ async def record(transaction: Transaction, place: Place) -> None:
     await transaction.execute(change.values(access=access, name=place.name or channels.c.name))
 
 
+async def record_change(database: Database, place: Place) -> None:
+    """Note a channel's new access, unless the channel was never seen."""
+    async with database.write() as transaction:
+        if await last_access(transaction, place):
+            await record(transaction, place)
+
+
 async def last_access(sql: Sql, place: Place) -> Access | None:
     rows = await sql.fetch(select(channels.c.access).where(channels.c.key == place.channel_key))
     return Access(rows[0].access) if rows else None
 
 
 async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
-    """The channels of this space, open when last seen, in which a person has memories."""
+    """Return the channels of this space, open when last seen, in which a person has memories."""
     rows = await sql.fetch(_OPEN_SOURCES, {"space": place.space_key, "owner": person.key})
     return [
         Place(place.platform, place.space, split_key(key)[2], Access.OPEN, name=name) for key, name in rows
     ]
 
 
-async def describe(sql: Sql, keys: Iterable[str]) -> dict[str, tuple[str, Access]]:
-    """The name and access of each of these channels that is still known."""
+async def describe(sql: Sql, keys: Iterable[ChannelKey]) -> dict[ChannelKey, tuple[str, Access]]:
+    """Return the name and access of each of these channels that is still known."""
     rows = await sql.fetch(select(channels).where(channels.c.key.in_(set(keys))))
     return {row.key: (row.name, Access(row.access)) for row in rows}
 
 
-async def choose(transaction: Transaction, place: Place, **choices: object) -> None:
-    """Store an admin's choices for a channel."""
-    await transaction.execute(update(channels).where(channels.c.key == place.channel_key).values(**choices))
+async def configure(database: Database, place: Place, entry: AuditEntry, **choices: object) -> None:
+    """Store an admin's choices for a channel, with their audit entry."""
+    async with database.write() as transaction:
+        await transaction.execute(
+            update(channels).where(channels.c.key == place.channel_key).values(**choices)
+        )
+        await audit.add(transaction, entry)

@@ -45,7 +45,7 @@ class PostgresDatabase(Database):
         )
 
     @asynccontextmanager
-    async def _begin(self, *, concurrent: bool, bulk: bool) -> AsyncIterator[Transaction]:
+    async def _begin(self, *, concurrent: bool) -> AsyncIterator[Transaction]:
         lock = "pg_advisory_xact_lock_shared" if concurrent else "pg_advisory_xact_lock"
         async with self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection

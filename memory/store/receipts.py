@@ -17,7 +17,7 @@ async def add(
 
 
 async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:
-    """Whatever held one of these, or held something that did, however far that goes."""
+    """Return whatever held one of these, or held something that did, however far that goes."""
     found: set[int] = set()
     for batch in in_batches(memory_ids):
         chain = select(receipts.c.holder_id).where(receipts.c.memory_id.in_(batch)).cte(recursive=True)
@@ -29,6 +29,6 @@ async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:
 
 
 async def of(sql: Sql, holder_id: int) -> dict[int, bool]:
-    """Each memory that it held, and whether that was recalled rather than merely recent."""
+    """Return each memory that a reply or summary held, and whether that was recalled rather than merely recent."""
     rows = await sql.fetch(select(receipts).where(receipts.c.holder_id == holder_id))
     return {row.memory_id: row.recalled for row in rows}

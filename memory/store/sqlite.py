@@ -70,7 +70,7 @@ class SqliteDatabase(Database):
         return await super().fetch(statement, values)
 
     @asynccontextmanager
-    async def _begin(self, *, concurrent: bool, bulk: bool) -> AsyncIterator[Transaction]:
+    async def _begin(self, *, concurrent: bool) -> AsyncIterator[Transaction]:
         async with self._write_lock, self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection
             try:
@@ -79,9 +79,8 @@ class SqliteDatabase(Database):
                 yield SqliteTransaction(connection, driver)
                 await driver.commit()
             except BaseException:
-                if (
-                    not connection.invalidated
-                ):  # SQLAlchemy closes a connection whose statement was cancelled.
+                # SQLAlchemy closes a connection whose statement was cancelled.
+                if not connection.invalidated:
                     await driver.rollback()
                 raise
 

@@ -1,4 +1,4 @@
-"""Messages, by people and by the bot."""
+"""The rows of turns. `memory.turns` decides what is written, and `Reader` what is shown."""
 
 import secrets
 from dataclasses import replace
@@ -7,18 +7,23 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, and_, bindparam, case, func, insert, or_, select, true
 
 from memory.audience import Audience
-from memory.records import SLOT_BITS, Place, Role, Turn
+from memory.records import (
+    CONTEXT_MESSAGES,
+    SITTING_GAP,
+    SLOT_BITS,
+    ChannelKey,
+    ConversationKey,
+    PersonKey,
+    Place,
+    Role,
+    Turn,
+)
 from memory.store import jobs
 from memory.store.database import Sql, Transaction, hot
 from memory.store.memories import columns, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
-LEARN_AFTER_QUIET = 600
-LEARN_AFTER_MESSAGES = 10
-SUMMARISE_AFTER_TURNS = 50
-CONTEXT_MESSAGES = 50
 CONTEXT_AGE = timedelta(days=1)
-SITTING_GAP = timedelta(minutes=30)
 
 _earlier = memories.alias("earlier").c
 _NEXT_SLOT = (
@@ -78,34 +83,21 @@ async def add(transaction: Transaction, turn: Turn) -> Turn:
     (row,) = await transaction.fetch(_INSERT_WITH_SLOT if needs_slot else _INSERT, values)
     if turn.searchable:
         await jobs.enqueue(transaction, jobs.INDEX, [row.id])
-    if turn.to_learn:
-        key = f"{turn.owner} {turn.channel}"
-        if turn.to_summarise:  # There is a model to pay for, so its calls are few.
-            await jobs.gather(
-                transaction, jobs.LEARN, key, quiet=LEARN_AFTER_QUIET, enough=LEARN_AFTER_MESSAGES
-            )
-        else:
-            await jobs.enqueue(transaction, jobs.LEARN, [key])
-    if turn.to_summarise:
-        quiet = SITTING_GAP.total_seconds()
-        await jobs.gather(
-            transaction, jobs.SUMMARISE, turn.conversation, quiet=quiet, enough=SUMMARISE_AFTER_TURNS
-        )
     return replace(turn, id=row.id, slot=row.slot)
 
 
 async def recent(sql: Sql, place: Place, *, before: int | None, at: datetime, limit: int) -> list[Turn]:
-    """The last turns of a conversation, oldest first."""
+    """Return the last turns of a conversation, oldest first."""
     values = {
         "conversation": place.conversation_key,
         "before": before or LAST_ID,
         "context_since": (at - CONTEXT_AGE).timestamp(),
         "limit": limit,
     }
-    return sorted(await read(sql, Turn, _RECENT, values), key=lambda turn: turn.first_id or turn.id)
+    return sorted(await read(sql, Turn, _RECENT, values), key=lambda turn: turn.position)
 
 
-async def by_message_id(sql: Sql, channel: str, message_id: str) -> Turn | None:
+async def by_message_id(sql: Sql, channel: ChannelKey, message_id: str) -> Turn | None:
     found = await read(sql, Turn, _BY_MESSAGE_ID, {"channel": channel, "message_id": message_id})
     return found[0] if found else None
 
@@ -115,8 +107,9 @@ async def answers_to(sql: Sql, turn: Turn) -> list[Turn]:
     return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
 
 
-async def latest_reply(sql: Sql, owner: str, place: Place) -> Turn | None:
-    """Anywhere in the channel unless a thread is named, because Slack's commands cannot name one."""
+async def latest_reply(sql: Sql, owner: PersonKey, place: Place) -> Turn | None:
+    """Return the last reply to a person, anywhere in the channel unless the place names a thread."""
+    # Slack's commands cannot name a thread.
     here: ColumnElement[bool] = columns.channel == place.channel_key
     if place.thread:
         here = or_(columns.conversation == place.conversation_key, columns.parent_id == _root_of(place))
@@ -124,12 +117,12 @@ async def latest_reply(sql: Sql, owner: str, place: Place) -> Turn | None:
     return next(iter(await read(sql, Turn, latest)), None)
 
 
-async def to_learn_from(sql: Sql, owner: str, channel: str) -> list[Turn]:
+async def to_learn_from(sql: Sql, owner: PersonKey, channel: ChannelKey) -> list[Turn]:
     where = (columns.to_learn == true(), columns.owner == owner, columns.channel == channel)
     return await read(sql, Turn, select(memories).where(*where).order_by(columns.id))
 
 
-async def to_summarise(sql: Sql, conversation: str) -> list[Turn]:
+async def to_summarise(sql: Sql, conversation: ConversationKey) -> list[Turn]:
     where = (columns.to_summarise == true(), columns.conversation == conversation)
     return await read(
         sql, Turn, select(memories).where(*where).order_by(func.coalesce(columns.first_id, columns.id))
@@ -137,29 +130,28 @@ async def to_summarise(sql: Sql, conversation: str) -> list[Turn]:
 
 
 async def own_latest(sql: Sql, audience: Audience, before: int, limit: int) -> list[Turn]:
-    """The person's last messages that may be used there, newest first."""
+    """Return the person's last messages in the channels that the audience draws on, newest first."""
     values = {"owner": audience.person.key, "before": before or LAST_ID, "limit": limit}
     if not audience.alone:
         values["channels"] = [audience.place.channel_key, *audience.still_open]
-    found = await read(sql, Turn, _OWN_LATEST if audience.alone else _OWN_LATEST_THERE, values)
-    return [turn for turn in found if audience.may_hear(turn)]
+    return await read(sql, Turn, _OWN_LATEST if audience.alone else _OWN_LATEST_THERE, values)
 
 
-async def has_addressed(sql: Sql, owner: str, place: Place) -> bool:
-    """Whether a person has spoken to the bot in a thread, or in the message that the thread hangs from."""
+async def has_addressed(sql: Sql, owner: PersonKey, place: Place) -> bool:
+    """Return whether a person has spoken to the bot in a thread, or in the message that the thread hangs from."""
     in_thread = or_(columns.conversation == place.conversation_key, columns.id == _root_of(place))
     where = (in_thread, columns.owner == owner, columns.role == Role.ADDRESSED)
     return bool(await sql.fetch(select(columns.id).where(*where).limit(1)))
 
 
 def _root_of(thread: Place) -> ColumnElement[int]:
-    """The id of the message that a thread hangs from."""
+    """Return the id of the message that a thread hangs from."""
     where = (claims.c.channel == thread.channel_key, claims.c.message_id == thread.thread)
     return select(claims.c.memory_id).where(*where).scalar_subquery()
 
 
-async def surplus_context(sql: Sql, channel: str) -> list[int]:
-    """Context messages beyond the newest few of a channel."""
+async def surplus_context(sql: Sql, channel: ChannelKey) -> list[int]:
+    """Return the context messages beyond the newest few of a channel."""
     where = and_(columns.channel == channel, columns.role == Role.CONTEXT)
     return sorted(await ids_where(sql, where))[:-CONTEXT_MESSAGES]
 

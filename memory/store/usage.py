@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, bindparam, delete, func, select, text
 
-from memory.store.database import Rows, Sql, Transaction, hot
+from memory.records import PersonKey, SpaceKey
+from memory.store.database import Database, Rows, Sql, Transaction, hot
 from memory.store.schema import spaces, usage
 
 KEPT = timedelta(days=31)
@@ -39,18 +40,19 @@ _ON_DAY = hot(
 )
 
 
-async def add(transaction: Transaction, day: date, space: str, person: str, tokens: int) -> None:
-    await transaction.fetch(
-        _ADD, {"day": day.isoformat(), "space": space, "person": person, "tokens": tokens}
-    )
+async def add(database: Database, day: date, space: SpaceKey, person: PersonKey | None, tokens: int) -> None:
+    async with database.write(concurrent=True) as transaction:
+        await transaction.fetch(
+            _ADD, {"day": day.isoformat(), "space": space, "person": person or "", "tokens": tokens}
+        )
 
 
-async def on_day(sql: Sql, day: date, space: str, person: str) -> Row[*tuple[Any, ...]]:
-    """What was spent, beside the budgets that the space's admins chose."""
-    return (await sql.fetch(_ON_DAY, {"day": day.isoformat(), "space": space, "person": person}))[0]
+async def on_day(sql: Sql, day: date, space: SpaceKey, person: PersonKey | None) -> Row[*tuple[Any, ...]]:
+    """Return what was spent, beside the budgets that the space's admins chose."""
+    return (await sql.fetch(_ON_DAY, {"day": day.isoformat(), "space": space, "person": person or ""}))[0]
 
 
-async def by_day(sql: Sql, space: str) -> Rows:
+async def by_day(sql: Sql, space: SpaceKey) -> Rows:
     people = func.count().filter(usage.c.person != "")
     days = select(usage.c.day, _TOTAL, people).where(usage.c.space == space)
     return await sql.fetch(days.group_by(usage.c.day).order_by(usage.c.day.desc()))

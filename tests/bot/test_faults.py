@@ -5,7 +5,6 @@ import pytest
 from aiohttp import web
 from sqlalchemy import text
 
-from bot.policy import rate_limit
 from bot.sync import changes
 from memory.errors import IndexUnavailableError
 from memory.index.edge import EdgeIndex
@@ -31,7 +30,7 @@ async def test_a_full_disk_is_named_loses_nothing_and_passes_by_itself(chat):
 async def test_a_database_restart_is_named_and_a_deletion_waits_for_it(
     start_chat, start_core, postgres, monkeypatch
 ):
-    monkeypatch.setattr(changes, "RETRY_WAITS", [0.05] * 1000)
+    monkeypatch.setattr(changes, "LONGEST_WAIT_SECONDS", 0.05)
     async with services.Cable(postgres) as cable:
         chat = await start_chat(CONFIDANT_DATABASE_URL=cable.url)
         await chat.direct("ana", "The quokka bites", id="1")
@@ -141,7 +140,7 @@ async def test_redis_carries_limits_and_the_cache_between_processes_and_holds_no
 
 
 async def test_a_forget_holds_through_a_redis_outage(start_chat, model, redis, monkeypatch):
-    monkeypatch.setattr(rate_limit, "REDIS_REST_SECONDS", 0)
+    monkeypatch.setattr("bot.policy.redis.REST_SECONDS", 0)
     async with services.Cable(redis.url) as cable:
         chat = await start_chat(
             REDIS_URL=cable.url, CONFIDANT_RATE_LIMIT="99/hour", CONFIDANT_REPLY_CACHE_SECONDS="600"

@@ -14,14 +14,14 @@ from typing import Any
 from rich.console import Console
 from rich.progress import track
 
-from adapters.cli.wiring import open_core
+from adapters.cli.wiring import open_services, run_core
 from adapters.console.events import PLATFORM, Line, Session
-from bot.learning import background, proposals
+from bot.learning import proposals
 from bot.llm.chat import ChatModel, Completion, ModelError
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import one_line
-from memory.records import Fact, Person, Place
+from memory.records import ChannelKey, Fact, Person, PersonKey, Place
 from memory.store import facts, jobs, turns
 
 # All else takes its default, so that no setting can lead to the admin's data or index.
@@ -78,7 +78,7 @@ class Trial:
 
     def __init__(self, services: Services, session: Session, report: Report) -> None:
         self._services, self._session, self._report = services, session, report
-        self._owner = self._channel = ""
+        self._owner, self._channel = PersonKey(""), ChannelKey("")
         self._believed: set[tuple[str, str | None]] = set()
         # Learning is run from here, so that no retry of one case can fall into another.
         del services.worker.handlers[jobs.LEARN]
@@ -92,7 +92,7 @@ class Trial:
         for text in case.messages:
             await self._session.send(Line(user=person.id, name=person.name, text=text))
             with suppress(ModelError):
-                await background.learn(self._services, [f"{self._owner} {self._channel}"])
+                await self._services.background_learning.run([f"{self._owner} {self._channel}"])
         for fact in [*await facts.replaced(database, person.key), *await facts.current(database, person.key)]:
             by_model = (fact.text, fact.quote) in self._believed
             self._report.findings.append(Finding(number, fact.text, case.verdict(fact), by_model))
@@ -115,7 +115,7 @@ class Trial:
     async def _judge(self, answer: str) -> None:
         proposed = proposals.parse(answer)
         batch = await turns.to_learn_from(self._services.database, self._owner, self._channel)
-        checked = [await proposals.believed(self._services, one, batch, []) for one in proposed or []]
+        checked = [await self._services.learner.verify(one, batch, []) for one in proposed or []]
         self._believed.update((statement.text, statement.quote) for _, statement in filter(None, checked))
         self._report.junk += proposed is None or (bool(proposed) and not any(checked))
 
@@ -128,8 +128,8 @@ def bundled_cases() -> list[Case]:
 async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
     report, console = Report(settings.learning_model or settings.model, cases), Console(stderr=True)
     with TemporaryDirectory(prefix="confidant-eval-") as folder:
-        async with open_core(_apart(settings, Path(folder))) as core:
-            trial = Trial(core.services, Session(core), report)
+        async with open_services(_apart(settings, Path(folder))) as services, run_core(services) as core:
+            trial = Trial(services, Session(core), report)
             shown = track(cases, "Learning", console=console, transient=True, disable=not console.is_terminal)
             for number, case in enumerate(shown):
                 await trial.run(number, case)

@@ -2,9 +2,11 @@
 
 import re
 
-from bot.request import RefusalError, Request
-from memory.store import audit, places, spaces
-from memory.store.database import Transaction
+from bot.errors import RefusalError
+from bot.request import Request
+from memory.store import places, spaces
+from memory.store.audit import AuditEntry
+from memory.store.database import Database
 
 _MENTION = re.compile(r"<(?:@[!&]?|#|!subteam\^)(\w+)(?:\|[^>]*)?>|[@#]?([\w.-]{1,100})")
 
@@ -15,17 +17,14 @@ def id_in(mention: str) -> str:
     return found[1] or found[2]
 
 
-async def note(transaction: Transaction, request: Request, change: str) -> None:
-    await audit.add(transaction, request.place.space_key, f"{request.speaker} ({request.person.id})", change)
+def audit_entry(request: Request, change: str) -> AuditEntry:
+    return AuditEntry(request.place.space_key, f"{request.speaker} ({request.person.id})", change)
 
 
-async def for_space(request: Request, change: str, **choices: object) -> None:
-    async with request.database.write() as transaction:
-        await spaces.choose(transaction, request.place.space_key, **choices)
-        await note(transaction, request, change)
+async def for_space(database: Database, request: Request, change: str, **choices: object) -> None:
+    await spaces.configure(database, audit_entry(request, change), **choices)
 
 
-async def for_channel(request: Request, change: str, **choices: object) -> None:
-    async with request.database.write() as transaction:
-        await places.choose(transaction, request.place, **choices)
-        await note(transaction, request, f"{change} in channel {request.place.name or request.place.channel}")
+async def for_channel(database: Database, request: Request, change: str, **choices: object) -> None:
+    entry = audit_entry(request, f"{change} in channel {request.place.name or request.place.channel}")
+    await places.configure(database, request.place, entry, **choices)

@@ -3,13 +3,15 @@
 import re
 
 from bot.commands.admin import choices
-from bot.commands.spec import Action, Argument, CommandSpec
+from bot.commands.spec import Argument, CommandSpec
+from bot.errors import RefusalError
 from bot.events import Item, Reply
-from bot.policy import budget
-from bot.request import RefusalError, Request
+from bot.request import Request
+from bot.services import Services
 from bot.settings import access_lists
 from bot.text.wording import counted
 from memory.store import usage
+from memory.store.database import Database
 
 DAYS_SHOWN = 7
 MOST_ENTRIES = 100
@@ -30,9 +32,9 @@ _KINDS_BY_MENTION = (
 )
 
 
-async def show_usage(request: Request, _: str) -> Reply:
-    days = await usage.by_day(request.database, request.place.space_key)
-    today = sum(tokens for day, tokens, _ in days if day == budget.today(request.services).isoformat())
+async def show_usage(services: Services, request: Request, _: str) -> Reply:
+    days = await usage.by_day(services.database, request.place.space_key)
+    today = sum(tokens for day, tokens, _ in days if day == services.budget.today.isoformat())
     total = sum(tokens for _, tokens, _ in days)
     return Reply(
         f"Tokens used here, learning included: {today:,} today, and {total:,} in the last {usage.KEPT.days} days.",
@@ -43,16 +45,18 @@ async def show_usage(request: Request, _: str) -> Reply:
     )
 
 
-async def limits(request: Request, line: str) -> Reply:
+async def limits(services: Services, request: Request, line: str) -> Reply:
     if not line:
-        return await _show(request)
+        return await _show(services, request)
     what, value = [*line.split(maxsplit=1), ""][:2]
     if value and what.lower() in ("allow", "block", "clear"):
-        return await _change_list(request, what.lower(), value)
+        return await _change_list(services.database, request, what.lower(), value)
     if value and (kind := access_lists.kind_named(what)) in ("person", "space"):
         tokens = _tokens(value)
         shown = "none" if tokens is None else counted(tokens, "token")
-        await choices.for_space(request, f"set the {kind} budget to {shown}", **{f"{kind}_budget": tokens})
+        await choices.for_space(
+            services.database, request, f"set the {kind} budget to {shown}", **{f"{kind}_budget": tokens}
+        )
         return Reply(f"The daily {kind} budget here is now {shown}. The host's own budgets still apply.")
     raise RefusalError(HOW)
 
@@ -67,8 +71,8 @@ def _tokens(text: str) -> int | None:
     return round(float(amount["number"]) * (1000 if amount["unit"] == "k" else 1_000_000))
 
 
-async def _change_list(request: Request, verb: str, value: str) -> Reply:
-    allow, block = access_lists.parse(request.standing.allow), access_lists.parse(request.standing.block)
+async def _change_list(database: Database, request: Request, verb: str, value: str) -> Reply:
+    allow, block = access_lists.parse(request.state.allow), access_lists.parse(request.state.block)
     named = allow | block if (verb, value.lower()) == ("clear", "all") else _entries(value)
     allow = allow | named if verb == "allow" else allow - named
     block = block | named if verb == "block" else block - named
@@ -77,7 +81,7 @@ async def _change_list(request: Request, verb: str, value: str) -> Reply:
             f"The lists can have at most {MOST_ENTRIES} entries. Use a role for a large group."
         )
     lists = {"allow": " ".join(sorted(allow)), "block": " ".join(sorted(block))}
-    await choices.for_space(request, f"{verb}ed {' '.join(sorted(named))}", **lists)
+    await choices.for_space(database, request, f"{verb}ed {' '.join(sorted(named))}", **lists)
     return Reply(_lists(**lists))
 
 
@@ -99,9 +103,9 @@ def _lists(allow: str, block: str) -> str:
     return f"Allowed: {allow or 'everyone'}\nBlocked: {block or 'nobody'}"
 
 
-async def _show(request: Request) -> Reply:
-    settings = request.services.settings
-    here = await usage.on_day(request.database, budget.today(request.services), request.place.space_key, "")
+async def _show(services: Services, request: Request) -> Reply:
+    settings = services.settings
+    here = await usage.on_day(services.database, services.budget.today, request.place.space_key, None)
 
     def lowest(*budgets: int | None) -> str:
         return next((counted(b, "token") for b in sorted(b for b in budgets if b is not None)), "none")
@@ -110,7 +114,7 @@ async def _show(request: Request) -> Reply:
         f"Daily budget for each person: {lowest(settings.person_budget, here.person_budget)}",
         f"Daily budget for this space: {lowest(settings.space_budget, here.space_budget)}",
         f"Rate limit: {settings.rate_limit}",
-        _lists(request.standing.allow, request.standing.block),
+        _lists(request.state.allow, request.state.block),
     ]
     return Reply("\n".join([*lines, HOW]))
 
@@ -135,4 +139,3 @@ COMMANDS = (
         admin=True,
     ),
 )
-ACTIONS: dict[str, Action] = {}

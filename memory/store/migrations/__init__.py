@@ -18,7 +18,7 @@ TABLE_NAMES = frozenset(metadata.tables)
 
 async def migrate(database: Database) -> None:
     """Upgrade the schema in one exclusive transaction, so processes that start together migrate once."""
-    async with database.write(bulk=True) as transaction:
+    async with database.write() as transaction:
         await transaction.connection.run_sync(upgrade)
 
 

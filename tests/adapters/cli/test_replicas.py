@@ -173,8 +173,10 @@ async def open_replica(variables):
     async with AsyncExitStack() as stack:
 
         async def start(settings, **options):
-            opening = wiring.open_core(Settings(**variables | settings), **options)
-            return Chat(await stack.enter_async_context(opening))
+            parts = await stack.enter_async_context(
+                wiring.open_services(Settings(**variables | settings), **options)
+            )
+            return Chat(await stack.enter_async_context(wiring.run_core(parts)))
 
         yield start
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.commands.table import COMMANDS
-from memory.store import facts
+from memory import facts
 
 pytestmark = pytest.mark.both_databases
 

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from memory.facts import retire
 from memory.recall.priority import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts
@@ -216,6 +217,6 @@ async def test_a_fact_with_a_long_history_is_narrowed_whole(plain):
     async with database.write() as transaction:
         for _ in range(1000):
             old, latest = latest, await facts.add(transaction, latest, index_delay=3600)
-            await facts.retire(transaction, old, by=latest)
+            await retire(transaction, old, by=latest)
     assert "I'll use it only in DMs" in (await plain.direct("ana", "/memory edit 1 only in DMs")).reply
     assert {old.reach for old in await facts.replaced(database, owner)} == {Reach.DIRECT}

@@ -1,0 +1,63 @@
+"""Every kind of button. Names and payloads are stored, so they must stay readable. `bot.commands` handles them."""
+
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from bot.replies.buttons import Action
+from memory.records import Reach, SpaceKey
+
+
+class NewReach(NamedTuple):
+    fact_id: int
+    reach: Reach
+
+
+class ReceiptPage(NamedTuple):
+    reply_id: int
+    page: int
+
+
+class AuditPage(NamedTuple):
+    space: SpaceKey
+    page: int
+
+
+class PersonInSpace(NamedTuple):
+    space: SpaceKey
+    person_id: str
+
+
+_NOTHING: TypeAdapter[None] = TypeAdapter(None)
+_PAGE = _FACT_ID = TypeAdapter(int)
+_MEMORY_IDS = TypeAdapter(list[int])
+
+CANCEL = Action("cancel", _NOTHING)
+NOTICE = Action("notice", _NOTHING)
+LIST_PAGE = Action("page", _PAGE)
+HISTORY_PAGE = Action("history", _PAGE)
+WHY = Action("why", TypeAdapter(ReceiptPage))
+
+SHOW_FACT = Action("fact", _FACT_ID)
+OPEN_EDIT_FORM = Action("edit form", _FACT_ID, opens_form=True)
+EDIT_FACT = Action("edit", _FACT_ID)
+SET_REACH = Action("reach", TypeAdapter(NewReach))
+
+PREVIEW = Action("preview", _MEMORY_IDS)
+PREVIEW_ALL = Action("preview all", _NOTHING)
+FORGET = Action("forget", _MEMORY_IDS)
+FORGET_ALL = Action("forget all", _NOTHING)
+
+PANEL: Action[int | None] = Action("panel", TypeAdapter(int | None))
+PANEL_PAUSE = Action("panel pause", TypeAdapter(bool))
+OPEN_SEARCH_FORM = Action("panel search form", _NOTHING, opens_form=True)
+PANEL_SEARCH = Action("panel search", _NOTHING)
+
+EXPORT = Action("export", _NOTHING)
+OPEN_IMPORT_FORM = Action("import form", _NOTHING, opens_form=True)
+IMPORT_FORM_SENT = Action("import sent", _NOTHING)
+
+AUDIT_PAGE = Action("audit", TypeAdapter(AuditPage))
+ERASE_PERSON = Action("erase person", TypeAdapter(PersonInSpace))
+
+CANCEL_BUTTON = CANCEL.button("Cancel", None, final=True)

@@ -1,0 +1,218 @@
+"""The one way to write a fact: adding, rewording, narrowing and retiring.
+
+A repeat strengthens what is known, a contradiction replaces it, and in doubt both are kept.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from memory.erasure import Erasure
+from memory.index.documents import stems
+from memory.records import Fact, PersonKey, Reach
+from memory.store import claims, jobs, memories, people
+from memory.store import facts as rows
+from memory.store.database import Database, Sql, Transaction, in_batches
+from memory.store.memories import columns
+from memory.words import fold
+from memory.worker import Worker
+
+MAX_CHARACTERS = 2000
+MAX_PER_PERSON = 10_000
+INDEXED_AT_ONCE = 100
+FALLBACK_INDEX_DELAY = 5  # A new fact is indexed at once; the queue takes its job only after a crash.
+
+
+class FactLimitError(Exception):
+    """The person would have `total` facts, which is more than MAX_PER_PERSON."""
+
+    def __init__(self, total: int) -> None:
+        self.total = total
+
+
+class Relation(Enum):
+    """How a new fact bears on an older one."""
+
+    REPEATS = auto()
+    CONTRADICTS = auto()
+    COMPATIBLE = auto()
+    UNSURE = auto()
+
+
+class Comparer(Protocol):
+    """Judges what facts mean, which is the bot's business."""
+
+    def subject_of(self, fact: Fact) -> str:
+        """Return a key that is shared by the facts that this one could repeat or contradict."""
+
+    def relation(self, new: Fact, old: Fact) -> Relation: ...
+
+
+class Learned(NamedTuple):
+    fact: Fact
+    replaces: int | None  # The id of a fact that a model says it outdates.
+
+
+class Kept(NamedTuple):
+    fact: Fact
+    is_new: bool
+    replaced: Sequence[Fact] = ()
+
+
+class Facts:
+    def __init__(self, database: Database, erasure: Erasure, worker: Worker, comparer: Comparer) -> None:
+        self._database = database
+        self._erasure = erasure
+        self._worker = worker
+        self._comparer = comparer
+
+    async def save(self, fact: Fact) -> Kept:
+        """Add a fact that its owner saved, or raise FactLimitError."""
+        async with self._database.write() as transaction:
+            if not (kept := await self._add(transaction, fact)):
+                raise FactLimitError(MAX_PER_PERSON + 1)
+            if kept.is_new and fact.source:
+                await claims.attach(transaction, fact.channel, fact.source, kept.fact.id)
+        await self._index([kept.fact.id])
+        return kept
+
+    async def learn(self, turn_id: int, learned: Sequence[Learned]) -> list[Kept]:
+        """Add the facts that one message told, and return all that is now known from it."""
+        async with self._database.write() as transaction:
+            # The message may have been erased or narrowed, or its owner paused, while a model was thinking.
+            reach = (await memories.reaches(transaction, [turn_id])).get(turn_id)
+            if not reach or await people.has_paused(transaction, learned[0].fact.owner):
+                return []
+            earlier = await rows.learned_from(transaction, turn_id)
+            known = [Kept(fact, is_new=False) for fact in earlier]
+            for fact, replaces in learned:
+                if not any(_same_words(fact, other) for other in earlier):
+                    narrowed = fact if reach == Reach.USUAL else replace(fact, reach=Reach.DIRECT)
+                    if kept := await self._add(transaction, narrowed, replaces):
+                        known.append(kept)
+        await self._index([kept.fact.id for kept in known if kept.is_new])
+        return known
+
+    async def unknown(self, owner: PersonKey, offered: Sequence[Fact]) -> list[Fact]:
+        """Return the facts that an import would add, or raise FactLimitError."""
+        return await _unknown(self._database, owner, offered)
+
+    async def add_imported(self, owner: PersonKey, offered: Sequence[Fact]) -> int:
+        """Add and count the facts that are not known word for word, or raise FactLimitError."""
+        offered = [replace(fact, subject=self._comparer.subject_of(fact)) for fact in offered]
+        async with self._database.write() as transaction:
+            ids = await rows.add_many(transaction, owner, await _unknown(transaction, owner, offered))
+        await self._index(ids[:INDEXED_AT_ONCE])
+        return len(ids)
+
+    async def reword(self, fact: Fact, text: str) -> Fact | None:
+        """Change a fact's text, keeping its number, audience and history. Return None if it has gone."""
+        async with self._database.write() as transaction:
+            current = await rows.by_number(transaction, fact.owner, fact.number)
+            if current is None or current.id != fact.id:
+                return None
+            new = replace(current, text=text, confidence=1)
+            new = await rows.add(transaction, replace(new, subject=self._comparer.subject_of(new)))
+            await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
+            await self._erasure.erase_soon(transaction, [fact.id])
+        await self._index([new.id])
+        return new
+
+    async def set_reach(self, fact: Fact, reach: Reach) -> Fact | None:
+        """Widen or narrow a fact. Return None if it has gone."""
+        async with self._database.write() as transaction:
+            if not await memories.reaches(transaction, [fact.id]):
+                return None
+            if reach is Reach.DIRECT:
+                await _narrow(transaction, fact)
+            else:
+                await memories.change(transaction, columns.id == fact.id, reach=reach)
+        await self._index([fact.id])
+        return replace(fact, reach=reach)
+
+    async def _add(self, transaction: Transaction, fact: Fact, replaces: int | None = None) -> Kept | None:
+        """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""
+        subject = self._comparer.subject_of(fact)
+        outdated = []
+        for old in await rows.about(transaction, fact.owner, subject, or_id=replaces):
+            relation = self._comparer.relation(fact, old)
+            # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
+            if relation is Relation.REPEATS and (fact.learned or _same_audience(fact, old)):
+                await _strengthen(transaction, old, by=fact)
+                return Kept(old, is_new=False)
+            if relation is Relation.CONTRADICTS or (relation is Relation.UNSURE and old.id == replaces):
+                outdated.append(old)
+        if not outdated and not await _has_room(transaction, fact.owner):
+            return None
+        fact = await rows.add(transaction, replace(fact, subject=subject), index_delay=FALLBACK_INDEX_DELAY)
+        # Learning runs late, so what it finds may have been overtaken already.
+        if newer := next((old for old in outdated if old.at > fact.at), None):
+            await retire(transaction, fact, by=newer)
+            return Kept(fact, is_new=False)
+        for old in outdated:
+            await retire(transaction, old, by=fact)
+        return Kept(fact, is_new=True, replaced=outdated)
+
+    async def _index(self, ids: Sequence[int]) -> None:
+        await self._worker.run_now(jobs.INDEX, ids)
+
+
+async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
+    """Mark a fact as replaced, and its message too unless that told other facts."""
+    ids = [fact.id]
+    if fact.turn_id and fact.turn_id != by.turn_id:
+        told = await rows.learned_from(transaction, fact.turn_id)
+        ids += [fact.turn_id] if len(told) == 1 else []
+    await memories.mark(transaction, ids, replaced_at=by.at.timestamp(), replaced_by=by.id)
+
+
+async def _strengthen(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
+    changes: dict[str, object] = {"uses": fact.uses + 1, "confidence": (fact.confidence + 1) / 2}
+    if not by.learned:
+        changes.update(importance=max(fact.importance, by.importance), confidence=1)
+    await memories.mark(transaction, [fact.id], **changes)
+
+
+async def _narrow(transaction: Transaction, fact: Fact) -> None:
+    """Narrow a fact with its history and its messages, or the same words would still travel."""
+    versions = [
+        one for one in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(one, Fact)
+    ]
+    for batch in in_batches(versions):
+        sources = [one.turn_id for one in batch if one.turn_id]
+        await memories.change(transaction, columns.id.in_([one.id for one in batch]), reach=Reach.DIRECT)
+        await memories.change(transaction, columns.id.in_(sources), reach=Reach.PLACE)
+
+
+async def _has_room(sql: Sql, owner: PersonKey) -> bool:
+    # Counting reads every fact, so it is left until the person has had that many.
+    person = await people.find(sql, owner)
+    return (
+        not person or person.facts_numbered < MAX_PER_PERSON or await rows.count(sql, owner) < MAX_PER_PERSON
+    )
+
+
+async def _unknown(sql: Sql, owner: PersonKey, offered: Iterable[Fact]) -> list[Fact]:
+    known = await rows.current(sql, owner)
+    seen = set(map(_gist, known))
+    new = list({gist: fact for fact in offered if (gist := _gist(fact)) not in seen}.values())
+    if len(known) + len(new) > MAX_PER_PERSON:
+        raise FactLimitError(len(known) + len(new))
+    return new
+
+
+def _gist(fact: Fact) -> str:
+    return " ".join(fold(fact.text).split()).rstrip(".")
+
+
+def _same_audience(one: Fact, other: Fact) -> bool:
+    return (one.channel, one.era, one.access) == (other.channel, other.era, other.access)
+
+
+def _same_words(one: Fact, other: Fact) -> bool:
+    """Return whether two facts from one message are the same. One quote can also hold two facts."""
+    new, old = fold(one.quote or one.text), fold(other.quote or other.text)
+    shared = stems(new) & stems(old)
+    ours, theirs = stems(one.text) & shared, stems(other.text) & shared
+    return (new in old or old in new) and (ours <= theirs or theirs <= ours)

@@ -1,0 +1,137 @@
+"""The one way to read memories for a prompt, a tool or a list. Every row passes the audience rule."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from memory.audience import Audience
+from memory.records import Fact, Memory, PersonKey, Reach, Turn
+from memory.store import facts, memories, receipts, turns
+from memory.store.database import Sql
+from memory.words import fold
+
+M = TypeVar("M", bound=Memory)
+
+LONGEST_HISTORY = 50
+
+
+class OutdatedError(Exception):
+    """A memory that was read has since been erased or narrowed."""
+
+
+class Receipt(NamedTuple):
+    answered: PersonKey | None
+    recalled: list[Memory]
+    recent_count: int
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads what one audience may hear. "Own" means of the audience's person, and "here" its place."""
+
+    sql: Sql
+    audience: Audience
+
+    async def by_ids(self, ids: Collection[int]) -> list[Memory]:
+        return self._heard(await memories.by_ids(self.sql, ids))
+
+    async def by_id(self, kind: type[M], memory_id: int | None) -> M | None:
+        found = await self.by_ids([memory_id]) if memory_id else []
+        return found[0] if found and isinstance(found[0], kind) else None
+
+    async def by_ids_or_slots(self, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
+        return self._heard(await memories.by_ids_or_slots(self.sql, ids, slots))
+
+    async def check(self, held: Sequence[Memory]) -> None:
+        """Raise OutdatedError unless all these memories still exist, and may still be heard."""
+        reaches = await memories.reaches(self.sql, (memory.id for memory in held))
+        for memory in held:
+            reach = reaches.get(memory.id)
+            if not reach or (
+                reach != memory.reach and not self.audience.may_hear(replace(memory, reach=Reach(reach)))
+            ):
+                raise OutdatedError
+
+    async def recent_turns(self, *, before: int | None, at: datetime, limit: int) -> list[Turn]:
+        """Return the last turns here, oldest first."""
+        return self._heard(
+            await turns.recent(self.sql, self.audience.place, before=before, at=at, limit=limit)
+        )
+
+    async def turn(self, message_id: str) -> Turn | None:
+        """Return the turn that has this platform id in this channel."""
+        found = await turns.by_message_id(self.sql, self.audience.place.channel_key, message_id)
+        return found if found and self.audience.may_hear(found) else None
+
+    async def answers_to(self, turn: Turn) -> list[Turn]:
+        return self._heard(await turns.answers_to(self.sql, turn))
+
+    async def own_turns(self, *, before: int, limit: int) -> list[Turn]:
+        """Return the person's last messages, newest first."""
+        return self._heard(await turns.own_latest(self.sql, self.audience, before, limit))
+
+    async def last_said(self) -> list[Memory]:
+        """Return the person's latest message or saved fact in this channel, if there is one."""
+        return self._heard(await memories.last_said(self.sql, self._owner, self.audience.place))
+
+    async def receipt(self, reply_id: int) -> Receipt | None:
+        """Return what a reply's prompt held, or None if the reply has been erased."""
+        found = await memories.by_ids(self.sql, [reply_id])
+        if not (found and isinstance(found[0], Turn)):
+            return None
+        held = await receipts.of(self.sql, reply_id)
+        recalled = [memory_id for memory_id, was_recalled in held.items() if was_recalled]
+        return Receipt(found[0].answers, await self.by_ids(recalled), len(held) - len(recalled))
+
+    async def repeatable_reply(self, reply_id: int) -> Turn | None:
+        """Return a stored reply, if all that its prompt held may be heard too."""
+        held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
+        return await self.by_id(Turn, reply_id) if self._heard(held) == held else None
+
+    async def facts(self) -> list[Fact]:
+        """Return the person's current facts, in the order of their numbers."""
+        return self._heard(await facts.current(self.sql, self._owner))
+
+    async def fact_numbered(self, number: int) -> Fact | None:
+        found = await facts.by_number(self.sql, self._owner, number)
+        return found if found and self.audience.may_hear(found) else None
+
+    async def important_facts(self, limit: int) -> list[Fact]:
+        return self._heard(await facts.most_important(self.sql, self.audience, limit))
+
+    async def replaced_facts(self) -> list[Fact]:
+        return self._heard(await facts.replaced(self.sql, self._owner))
+
+    async def facts_learned_from(self, turn_id: int) -> list[Fact]:
+        return self._heard(await facts.learned_from(self.sql, turn_id))
+
+    async def current_version(self, memory: Memory) -> Memory | None:
+        """Return the fact that replaced this memory in the end."""
+        for _ in range(LONGEST_HISTORY):
+            if not memory.replaced_by:
+                return memory if self.audience.may_hear(memory) else None
+            if not (found := await memories.by_ids(self.sql, [memory.replaced_by])):
+                break
+            memory = found[0]
+        return None
+
+    async def own_memories(self) -> list[Memory]:
+        return self._heard(await memories.owned_by(self.sql, self._owner))
+
+    async def own_containing(self, words: str) -> list[Memory]:
+        """Return the person's memories that hold every one of the words, taken literally."""
+        wanted = set(fold(words).split())
+        texts = ((memory, fold(memory.text)) for memory in await self.own_memories())
+        return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
+
+    async def for_export(self) -> list[Memory]:
+        """Return the person's own memories, and all of their DM."""
+        return self._heard(await memories.held_about(self.sql, self.audience.person))
+
+    @property
+    def _owner(self) -> PersonKey:
+        return self.audience.person.key
+
+    def _heard(self, rows: Iterable[M]) -> list[M]:
+        return [row for row in rows if self.audience.may_hear(row)]

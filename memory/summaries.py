@@ -1,0 +1,66 @@
+"""The one way to write a summary, and the choice of the turns that it covers."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from memory.audience import Audience
+from memory.recall.reader import Reader
+from memory.records import RECENT_TURNS, SITTING_GAP, ConversationKey, Summary, Turn
+from memory.store import jobs, memories, receipts, turns
+from memory.store.database import Database
+
+FEWEST_MESSAGES = 5
+MOST_TURNS = 60
+
+# Returns the summary of some turns, or None to leave them for later.
+Writer = Callable[[Sequence[Turn]], Awaitable[str | None]]
+
+
+async def summarise(database: Database, conversation: ConversationKey, write: Writer) -> None:
+    """Summarise each finished stretch, and a long running one but for its recent turns."""
+    *finished, last = _stretches(await turns.to_summarise(database, conversation))
+    running = len(last) > 2 * RECENT_TURNS and datetime.now(UTC) - last[-1].at < SITTING_GAP
+    for stretch in (*finished, last[:-RECENT_TURNS] if running else last):
+        speakers = [turn.owner for turn in stretch if turn.owner]
+        if len(speakers) >= FEWEST_MESSAGES:
+            reader = Reader(database, Audience.where_said(stretch[-1], speakers[0]))
+            # Read again, so that what was erased during an earlier call reaches no prompt.
+            heard = {memory.id for memory in await reader.by_ids([turn.id for turn in stretch])}
+            covered = [turn for turn in stretch if turn.id in heard]
+            if covered and (text := await write(covered)) is not None:
+                await _add(database, covered, text)
+        elif stretch in finished:  # The last may yet go on.
+            async with database.write() as transaction:
+                await memories.mark(transaction, [turn.id for turn in stretch], to_summarise=None)
+    if running and len(await turns.to_summarise(database, conversation)) < len(last):
+        async with database.write() as transaction:
+            await jobs.enqueue(transaction, jobs.SUMMARISE, [conversation], delay=SITTING_GAP.total_seconds())
+
+
+def _stretches(waiting: Sequence[Turn]) -> Iterator[list[Turn]]:
+    """Split turns at each silence, and at each change of access, since one summary has one audience."""
+    stretch: list[Turn] = []
+    for turn in waiting:
+        if stretch and (
+            len(stretch) == MOST_TURNS
+            or abs(turn.at - stretch[-1].at) > SITTING_GAP
+            or (turn.era, turn.access) != (stretch[-1].era, stretch[-1].access)
+        ):
+            yield stretch
+            stretch = []
+        stretch.append(turn)
+    yield stretch
+
+
+async def _add(database: Database, covered: Sequence[Turn], text: str) -> None:
+    ids = [turn.id for turn in covered]
+    async with database.write() as transaction:
+        if len(await memories.reaches(transaction, ids)) < len(ids):
+            await jobs.enqueue(transaction, jobs.SUMMARISE, [covered[-1].conversation])
+            return
+        await memories.mark(transaction, ids, to_summarise=None, summarised=bool(text))
+        if text:
+            summary = Summary(**covered[-1].origin, text=text, owner=None, speaker="", link=covered[0].link)
+            summary_id = await memories.add(transaction, summary)
+            await receipts.add(transaction, summary_id, ids)
+            await jobs.enqueue(transaction, jobs.INDEX, [summary_id])

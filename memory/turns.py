@@ -1,0 +1,160 @@
+"""The one way to write a turn: people's messages, their edits, and the bot's replies."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from memory import erasure
+from memory.audience import Audience
+from memory.recall.reader import Reader
+from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
+from memory.store import claims, jobs, memories, people, receipts
+from memory.store import turns as rows
+from memory.store.claims import DuplicateEventError
+from memory.store.database import Database, Sql, Transaction, in_batches
+
+LEARN_AFTER_QUIET = 600
+LEARN_AFTER_MESSAGES = 10
+SUMMARISE_AFTER_TURNS = 50
+TRIM_DELAY_SECONDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackgroundWork:
+    """The jobs to queue for a turn."""
+
+    learn: bool
+    learn_in_batches: bool  # Wait for several messages or a silence, because each call costs.
+    summarise: bool
+
+
+class TurnHeader(NamedTuple):
+    """A turn without its text, which anyone may be told of."""
+
+    id: int
+    owner: PersonKey | None
+    role: Role
+
+
+class Batch(NamedTuple):
+    """Turns that had one audience, to be read through it."""
+
+    audience: Audience
+    ids: list[int]
+
+
+async def add_message(database: Database, turn: Turn, message_id: str, work: BackgroundWork) -> Turn:
+    """Store a person's message and claim its id, or raise DuplicateEventError."""
+    async with database.write(concurrent=True) as transaction:
+        turn = await _add(transaction, turn, work)
+        if not await claims.claim(transaction, turn.channel, message_id, turn.id):
+            raise DuplicateEventError
+        if turn.role is Role.CONTEXT:
+            await jobs.enqueue(transaction, jobs.TRIM, [turn.channel], delay=TRIM_DELAY_SECONDS)
+    return turn
+
+
+async def add_reply(
+    database: Database,
+    reply: Turn,
+    work: BackgroundWork,
+    *,
+    audience: Audience,
+    held: Sequence[Memory],
+    recalled: Collection[int],
+) -> Turn | None:
+    """Store a reply with its receipt, unless its person has paused or its message was not stored.
+
+    Raises OutdatedError if anything that its prompt held was erased or narrowed meanwhile.
+    """
+    async with database.write(concurrent=True) as transaction:
+        await Reader(transaction, audience).check(held)
+        if not reply.parent_id or await people.has_paused(transaction, audience.person.key):
+            return None
+        reply = await _add(transaction, reply, work)
+        await receipts.add(transaction, reply.id, (memory.id for memory in held), recalled)
+    return reply
+
+
+async def link_posts(
+    database: Database, place: Place, post_ids: Sequence[str], reply: Turn | None = None
+) -> None:
+    """Tie the bot's posts to their stored reply. Without one they are tombstones, never read back."""
+    if post_ids:
+        async with database.write(concurrent=True) as transaction:
+            kept = reply.id if reply and await memories.reaches(transaction, [reply.id]) else None
+            for post_id in post_ids:
+                await claims.claim(transaction, place.channel_key, post_id, kept)
+
+
+async def edit_message(
+    database: Database, place: Place, message_id: str, text: str, at: datetime, work: BackgroundWork | None
+) -> None:
+    """Replace a message's text, keeping its date and audience. With no `work`, the old text just goes."""
+    async with database.write() as transaction:
+        old = await rows.by_message_id(transaction, place.channel_key, message_id)
+        if not old or old.text == text or (old.edited_at and at < old.edited_at):
+            return
+        await erasure.retract(transaction, {old.id})
+        if text and work:
+            new = replace(old, text=text, edited_at=at, first_id=old.position)
+            new = await _add(
+                transaction, replace(new, replaced_at=None, replaced_by=None, summarised=None), work
+            )
+            await claims.attach(transaction, place.channel_key, message_id, new.id)
+
+
+async def set_parent(database: Database, turn: Turn, parent_id: int) -> None:
+    async with database.write() as transaction:
+        await memories.mark(transaction, [turn.id], parent_id=parent_id)
+
+
+async def header(sql: Sql, place: Place, message_id: str) -> TurnHeader | None:
+    """Return the header of the turn that has this platform id."""
+    turn = await rows.by_message_id(sql, place.channel_key, message_id)
+    return TurnHeader(turn.id, turn.owner, turn.role) if turn else None
+
+
+async def latest_reply_id(sql: Sql, person: PersonKey, place: Place) -> int | None:
+    reply = await rows.latest_reply(sql, person, place)
+    return reply.id if reply else None
+
+
+async def has_addressed(sql: Sql, person: PersonKey, place: Place) -> bool:
+    """Return whether a person has spoken to the bot in this thread."""
+    return bool(place.thread or place.parent) and await rows.has_addressed(sql, person, place)
+
+
+async def waiting_to_learn(sql: Sql, job_key: str, size: int) -> list[Batch]:
+    """Return the messages of a learning job, oldest first, in batches of at most `size`."""
+    person, channel = job_key.split()
+    waiting = await rows.to_learn_from(sql, PersonKey(person), ChannelKey(channel))
+    return [
+        Batch(Audience.where_said(batch[0], PersonKey(person)), [turn.id for turn in batch])
+        for _, same_audience in groupby(waiting, key=lambda turn: (turn.era, turn.access))
+        for batch in in_batches(same_audience, size)
+    ]
+
+
+async def mark_learned(database: Database, ids: Collection[int]) -> None:
+    async with database.write() as transaction:
+        await memories.mark(transaction, ids, to_learn=None)
+
+
+async def _add(transaction: Transaction, turn: Turn, work: BackgroundWork) -> Turn:
+    turn = await rows.add(
+        transaction, replace(turn, to_learn=work.learn or None, to_summarise=work.summarise or None)
+    )
+    key = f"{turn.owner} {turn.channel}"
+    if work.learn and work.learn_in_batches:
+        await jobs.gather(transaction, jobs.LEARN, key, quiet=LEARN_AFTER_QUIET, enough=LEARN_AFTER_MESSAGES)
+    elif work.learn:
+        await jobs.enqueue(transaction, jobs.LEARN, [key])
+    if work.summarise:
+        quiet = SITTING_GAP.total_seconds()
+        await jobs.gather(
+            transaction, jobs.SUMMARISE, turn.conversation, quiet=quiet, enough=SUMMARISE_AFTER_TURNS
+        )
+    return turn
