@@ -1,9 +1,10 @@
 """Letting an adapter's work finish before it stops."""
 
 import asyncio
-from typing import Any
+from typing import Any, Protocol
 
-from bot.events import Reply
+from bot.core import Core
+from bot.events import Message, Outlet, Reply
 from bot.settings import Settings
 
 TRY_AGAIN = "I had to stop before I could answer. Please try again in a minute."
@@ -13,6 +14,11 @@ APOLOGY_SECONDS = 3
 
 def grace(settings: Settings) -> float:
     return settings.model_timeout + POSTING_SECONDS
+
+
+class StreamingOutlet(Outlet, Protocol):
+    def abandon(self) -> None:
+        """Stop editing the draft."""
 
 
 class Unfinished:
@@ -28,6 +34,20 @@ class Unfinished:
         if task is not None:
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
+
+    def add_current(self) -> None:
+        self.add(asyncio.current_task())
+
+    async def converse(self, core: Core, message: Message, outlet: StreamingOutlet) -> None:
+        """Pass a message to the core, and apologise if a stop cuts its answer short."""
+        try:
+            await core.converse(message, outlet)
+        except asyncio.CancelledError:
+            if message.addressed and (apology := self.apology(private=message.place.is_direct)):
+                await outlet.post(apology)
+            raise
+        finally:
+            outlet.abandon()
 
     def apology(self, *, private: bool = True) -> Reply | None:
         """What a cancelled task should still say: nothing, unless its time ran out."""

@@ -64,7 +64,10 @@ class Line(BaseModel):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        if sum(part is not None for part in (self.text, self.press, self.delete)) + self.settle != 1:
+        actions = [
+            each for each in (self.text, self.press, self.delete, self.settle or None) if each is not None
+        ]
+        if len(actions) != 1:
             raise ValueError("give exactly one of text, press, delete or settle")
         if self.edit and self.text is None:
             raise ValueError("give the new text with edit")

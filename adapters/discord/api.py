@@ -10,6 +10,7 @@ CALL_FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
 BAD_ANSWERS = (KeyError, TypeError)
 
 LOOKUP_FAILURES = (*CALL_FAILURES, *BAD_ANSWERS)
+LOOKUP_SECONDS = 5
 
 
 def describe(error: Exception) -> str:

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 LOGIN_SECONDS = 20
 AUTHENTICATION_FAILED = 4004
 TOO_FEW_SHARDS = (4010, 4011)
+UNREACHABLE = "Discord's API cannot be reached ({}): check the network, and DISCORD_API_URL if it is set."
 REJECTED = (
     "Discord rejected DISCORD_TOKEN: reset the token under Bot in the Developer Portal and set the new one."
 )
@@ -62,7 +63,12 @@ def _configure_library(settings: Settings) -> None:
 
 async def _run(client: ConfidantClient, token: str) -> None:
     async with client:
-        await _log_in(client, token)
+        try:
+            await log_in(client, token, LOGIN_SECONDS, SetupError)
+        except BAD_ANSWERS as error:
+            raise SetupError(
+                "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
+            ) from error
         try:
             await client.listen()
         except GatewayUnreachableError:
@@ -82,20 +88,14 @@ async def _run(client: ConfidantClient, token: str) -> None:
             ) from None
 
 
-async def _log_in(client: ConfidantClient, token: str) -> None:
+async def log_in(client: discord.Client, token: str, seconds: float, unreachable: type[Exception]) -> None:
+    """Log in over HTTP. Raise SetupError for a bad token, and `unreachable` if Discord is down."""
     if not (token.isascii() and token.isprintable()):
         raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
     try:
-        async with asyncio.timeout(LOGIN_SECONDS):
+        async with asyncio.timeout(seconds):
             await client.login(token)
     except discord.LoginFailure:
         raise SetupError(REJECTED) from None
     except CALL_FAILURES as error:
-        raise SetupError(
-            f"Discord's API cannot be reached ({describe(error)}): "
-            "check the network, and DISCORD_API_URL if it is set."
-        ) from None
-    except BAD_ANSWERS as error:
-        raise SetupError(
-            "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
-        ) from error
+        raise unreachable(UNREACHABLE.format(describe(error))) from None

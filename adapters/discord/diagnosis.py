@@ -1,14 +1,12 @@
 """What Discord says of a token, asked without opening a gateway session."""
 
-import asyncio
 from dataclasses import dataclass
 
 import discord
 from discord.http import Route
 
-from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
-from adapters.discord.connection import REJECTED
-from memory.errors import SetupError
+from adapters.discord.api import BAD_ANSWERS, describe
+from adapters.discord.connection import UNREACHABLE, log_in
 
 SECONDS = 15
 PERMISSIONS = discord.Permissions(
@@ -37,21 +35,14 @@ class Application:
 
 async def application(token: str, api_url: str | None) -> Application:
     """Raises SetupError for a bad token, and ConnectionError if Discord gave no verdict."""
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
     if api_url:
         Route.BASE = api_url.rstrip("/")
     try:
-        async with discord.Client(intents=discord.Intents.none()) as client, asyncio.timeout(SECONDS):
-            await client.login(token)
-            found = client.application or await client.application_info()
-    except discord.LoginFailure:
-        raise SetupError(REJECTED) from None
-    except (*CALL_FAILURES, *BAD_ANSWERS) as error:
-        raise ConnectionError(
-            f"Discord's API cannot be reached ({describe(error)}): "
-            "check the network, and DISCORD_API_URL if it is set."
-        ) from None
+        async with discord.Client(intents=discord.Intents.none()) as client:
+            await log_in(client, token, SECONDS, ConnectionError)
+            found = client.application or await client.application_info()  # Logging in has fetched it.
+    except BAD_ANSWERS as error:
+        raise ConnectionError(UNREACHABLE.format(describe(error))) from None
     # The switch in the portal sets the limited flag. The other is for apps that Discord has reviewed.
     reads = found.flags.gateway_message_content_limited or found.flags.gateway_message_content
     return Application(found.id, found.name, reads)

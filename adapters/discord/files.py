@@ -7,15 +7,14 @@ from typing import Any
 
 import aiohttp
 import discord
-from yarl import URL
 
+from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
 from adapters.discord.api import CALL_FAILURES, describe
 from bot.events import Attachment, DownloadError
 
 log = logging.getLogger(__name__)
 
-CDN_HOSTS = ("cdn.discordapp.com", "media.discordapp.net")
-DOWNLOAD_SECONDS = 30
+FILE_HOSTS = ("cdn.discordapp.com", "media.discordapp.net")
 
 
 def attachments_of(data: Mapping[str, Any], api_url: str | None) -> list[Attachment]:
@@ -39,39 +38,16 @@ def attached_to(message: discord.Message, api_url: str | None) -> list[Attachmen
     ]
 
 
-def is_discords(address: str, api_url: str | None) -> bool:
-    allowed = {("https", host, 443) for host in CDN_HOSTS}
-    try:
-        if api_url:
-            allowed.add(_origin(api_url))
-        return _origin(address) in allowed
-    except ValueError:
-        return False
-
-
-def _origin(address: str) -> tuple[str, str, int]:
-    url = URL(address)
-    return url.scheme, url.raw_host or "", url.port or 0
-
-
 async def _download(address: str, api_url: str | None, limit: int) -> bytes:
-    if not is_discords(address, api_url):
-        raise _failure("its address is not Discord's")
-    data = bytearray()
     try:
+        if not is_trusted(address, FILE_HOSTS, api_url):
+            raise DownloadError("its address is not Discord's")
         async with (
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS)) as session,
             session.get(address, allow_redirects=False) as response,
         ):
-            if response.status != 200:
-                raise _failure(f"HTTP {response.status}")
-            while len(data) < limit and (chunk := await response.content.read(limit - len(data))):
-                data += chunk
-    except CALL_FAILURES as error:
-        raise _failure(describe(error)) from None
-    return bytes(data)
-
-
-def _failure(cause: str) -> DownloadError:
-    log.warning("Could not fetch a file from Discord (%s).", cause)
-    return DownloadError(cause)
+            return await read_body(response, limit)
+    except (DownloadError, *CALL_FAILURES) as error:
+        cause = str(error) if isinstance(error, DownloadError) else describe(error)
+        log.warning("Could not fetch a file from Discord (%s).", cause)
+        raise DownloadError(cause) from None

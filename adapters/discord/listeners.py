@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections.abc import Collection
 from typing import Any
-from weakref import WeakValueDictionary
 
 import discord
 
 from adapters.common import OnConnected, stopping
+from adapters.common.ordering import ChannelLocks
 from adapters.discord import interactions
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
@@ -58,7 +58,7 @@ class ConfidantClient(discord.Client):
         self._on_connected = on_connected
         self._servers = Servers(self, core.changes)
         self._places = Places(self, core.base_role)
-        self._arrivals: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._locks = ChannelLocks()
         self._unfinished = stopping.Unfinished(stopping.grace(settings))
         self._registration: asyncio.Task[None] | None = None
         self._own_shards = frozenset([0])  # An unsharded bot is shard 0 of 1.
@@ -129,13 +129,13 @@ class ConfidantClient(discord.Client):
         await self._reconcile(0)
 
     async def _reconcile(self, shard: int) -> None:
-        self._unfinished.add(asyncio.current_task())
+        self._unfinished.add_current()
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )
 
     async def on_guild_join(self, server: discord.Guild) -> None:
-        self._unfinished.add(asyncio.current_task())
+        self._unfinished.add_current()
         await self._servers.report(server.id)
 
     on_guild_available = on_guild_remove = on_guild_join
@@ -145,14 +145,7 @@ class ConfidantClient(discord.Client):
             self._platform.note_parent(message, place)
             outlet = ChannelOutlet(message, can_whisper=place.is_direct)
             incoming = message_from(message, place, self._bot_id, self._api_url)
-            try:
-                await self._core.converse(incoming, outlet)
-            except asyncio.CancelledError:
-                if incoming.addressed and (apology := self._unfinished.apology(private=place.is_direct)):
-                    await outlet.post(apology)
-                raise
-            finally:
-                outlet.abandon()
+            await self._unfinished.converse(self._core, incoming, outlet)
 
     async def on_raw_message_edit(self, update: discord.RawMessageUpdateEvent) -> None:
         message = update.message
@@ -175,7 +168,7 @@ class ConfidantClient(discord.Client):
         await self._channel_deleted(deletion.thread_id, places)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._unfinished.add(asyncio.current_task())
+        self._unfinished.add_current()
         try:
             await interactions.answer(interaction, self._core, self._places, self._api_url)
         except asyncio.CancelledError:
@@ -192,44 +185,40 @@ class ConfidantClient(discord.Client):
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
         if before.permissions == after.permissions:
             return
-        self._unfinished.add(asyncio.current_task())
+        self._unfinished.add_current()
         if after.is_default() or str(after.id) == await self._core.base_role(PLATFORM, str(after.guild.id)):
             await self._access_changed(after.guild.channels)
 
     async def _access_changed(self, channels: Collection[discord.abc.GuildChannel]) -> None:
-        self._unfinished.add(asyncio.current_task())
+        self._unfinished.add_current()
         for channel in channels:
-            async with self._in_order(channel.id):
+            async with self._locks[channel.id]:
                 await self._core.place_changed(await self._places.of_channel(channel))
 
     async def _place_if_readable(self, message: discord.Message) -> Place | None:
         """Await nothing between this and the core, whose own queue keeps the order from there on."""
         if not is_human(message):
             return None
-        self._unfinished.add(asyncio.current_task())
-        async with self._in_order(message.channel.id):
+        self._unfinished.add_current()
+        async with self._locks[message.channel.id]:
             place = await self._places.of_message(message, person_of(message.author))
         if not self.intents.message_content and is_withheld(message, place, self._bot_id):
             return None
         return place
 
     async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
-        self._unfinished.add(asyncio.current_task())
-        async with self._in_order(channel_id):
+        self._unfinished.add_current()
+        async with self._locks[channel_id]:
             places = self._places.already_known(channel_id)
         ids = [str(message_id) for message_id in message_ids]
         for place in places or (None,):
             await self._core.changes.messages_deleted(PLATFORM, ids, place)
 
     async def _channel_deleted(self, channel_id: int, places: Collection[Place]) -> None:
-        self._unfinished.add(asyncio.current_task())
-        async with self._in_order(channel_id):
+        self._unfinished.add_current()
+        async with self._locks[channel_id]:
             for place in places:
                 await self._core.changes.place_deleted(place)
-
-    def _in_order(self, channel_id: int) -> asyncio.Lock:
-        """Finding a message's place can take a request, and no later event may overtake it meanwhile."""
-        return self._arrivals.setdefault(channel_id, asyncio.Lock())
 
     async def _register_commands(self, application_id: int) -> None:
         commands = [*declarations(COMMANDS), *menu_entries(SHORTCUTS.values())]

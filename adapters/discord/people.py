@@ -7,8 +7,7 @@ from collections.abc import Collection
 import discord
 from cachetools import TTLCache
 
-from adapters.discord.api import LOOKUP_FAILURES, describe
-from adapters.discord.places import LOOKUP_SECONDS
+from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.servers import shard_of
 
 log = logging.getLogger(__name__)

@@ -9,14 +9,13 @@ import discord
 from cachetools import LRUCache
 
 from adapters.discord.access import access_from, rules_of
-from adapters.discord.api import LOOKUP_FAILURES, describe
+from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
 
 PLATFORM = "discord"
 NO_SERVER = "@me"  # The space of group DMs, as in Discord's own links.
-LOOKUP_SECONDS = 5
 
 
 def bare_place(server_id: int, channel_id: int) -> Place:

@@ -8,10 +8,10 @@ from typing import Any
 import discord
 from cachetools import TTLCache
 
-from adapters.discord.api import LOOKUP_FAILURES, describe
+from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, quoted_from
 from adapters.discord.people import Members
-from adapters.discord.places import LOOKUP_SECONDS, Places
+from adapters.discord.places import Places
 from adapters.discord.rendering import escape
 from bot.events import Quoted
 from memory.records import Access, Person, Place

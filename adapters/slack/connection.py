@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from adapters.common import OnConnected, stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
+from adapters.slack.auth import FIXES, call_with_token, require_bot_token, require_valid_characters
 from adapters.slack.events import Reader
 from adapters.slack.files import Downloads
 from adapters.slack.home import Home
@@ -15,10 +16,11 @@ from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places
+from adapters.slack.platform import SlackPlatform
 from adapters.slack.prefix import Prefix
-from adapters.slack.socket_mode import FIXES, Socket, bolt_app, sign_in
+from adapters.slack.socket_mode import Socket, bolt_app
 from adapters.slack.tasks import Tasks
-from adapters.slack.workspace import PLATFORM
+from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -33,7 +35,9 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
     async with AsyncExitStack() as stack:
         session = await stack.enter_async_context(aiohttp.ClientSession(timeout=CALL_TIMEOUT))
         client = web_client(bot_token, settings.slack_api_url, session)
-        workspace = await sign_in(client)
+        auth_test = await call_with_token("SLACK_BOT_TOKEN", client.auth_test())
+        require_bot_token(bot_token, auth_test)
+        workspace = Workspace.from_auth_test(auth_test)
         for space in workspace.spaces:
             await core.changes.space_joined(PLATFORM, space)
 
@@ -42,8 +46,8 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         prefix = Prefix(settings.slack_prefix)
         downloads = Downloads(client, session, settings.slack_api_url)
         home = Home(core, client, prefix)
-        reader = Reader(client, workspace, people, places, prefix)
-        core.attach(PLATFORM, reader)
+        reader = Reader(workspace, people, places, prefix)
+        core.attach(PLATFORM, SlackPlatform(client, workspace, people, places, prefix, reader))
         stack.callback(core.detach, PLATFORM)
 
         tasks = Tasks(stopping.grace(settings))
@@ -86,6 +90,5 @@ def _token(name: str, secret: SecretStr | None) -> str:
     token = secret.get_secret_value().strip() if secret else ""
     if not token:
         raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError(f"{name} holds a character that no token has: {FIXES[name]}.")
+    require_valid_characters(name, token)
     return token

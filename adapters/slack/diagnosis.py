@@ -3,7 +3,6 @@
 A bad token raises SetupError. If Slack gave no verdict, ConnectionError is raised.
 """
 
-import asyncio
 import json
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -11,10 +10,9 @@ from urllib.parse import quote
 import aiohttp
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.slack.api import FAILURES, web_client
+from adapters.slack.api import web_client
+from adapters.slack.auth import call_with_token, require_bot_token, require_valid_characters
 from adapters.slack.manifest import SCOPES, manifest_json
-from adapters.slack.socket_mode import FIXES, sign_in_failure
-from memory.errors import SetupError
 
 SECONDS = 15
 BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
@@ -41,27 +39,20 @@ def creation_link(prefix: str) -> str:
 
 
 async def installation(token: str, api_url: str | None) -> Installation:
-    answer = await _present(BOT_TOKEN, token, api_url)
-    # auth.test also accepts an app-level token, and a person's own.
-    if not answer.get("user_id") or token.startswith("xoxp-"):
-        raise SetupError(f"{BOT_TOKEN} is not a bot's token: {FIXES[BOT_TOKEN]}.")
+    answer = await _sign_in(BOT_TOKEN, token, api_url)
+    require_bot_token(token, answer)
     header = next((value for name, value in answer.headers.items() if name.lower() == "x-oauth-scopes"), None)
     scopes = None if header is None else frozenset(header.replace(",", " ").split())
     return Installation(str(answer.get("team") or answer.get("team_id")), scopes)
 
 
 async def check_app_token(token: str, api_url: str | None) -> None:
-    await _present(APP_TOKEN, token, api_url)
+    await _sign_in(APP_TOKEN, token, api_url)
 
 
-async def _present(setting: str, token: str, api_url: str | None) -> AsyncSlackResponse:
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError(f"{setting} holds a character that no token has: {FIXES[setting]}.")
-    try:
-        async with aiohttp.ClientSession() as session, asyncio.timeout(SECONDS):
-            client = web_client(token, api_url, session)
-            if setting == APP_TOKEN:
-                return await client.apps_connections_open(app_token=token)
-            return await client.auth_test()
-    except FAILURES as error:
-        raise sign_in_failure(setting, error, ConnectionError) from None
+async def _sign_in(setting: str, token: str, api_url: str | None) -> AsyncSlackResponse:
+    require_valid_characters(setting, token)
+    async with aiohttp.ClientSession() as session:
+        client = web_client(token, api_url, session)
+        call = client.apps_connections_open(app_token=token) if setting == APP_TOKEN else client.auth_test()
+        return await call_with_token(setting, call, SECONDS, ConnectionError)

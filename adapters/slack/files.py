@@ -10,6 +10,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
+from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
 from adapters.slack.api import FAILURES, Payload, describe, open_dm
 from bot.events import Attachment, DownloadError, File, Reply
 
@@ -18,17 +19,10 @@ log = logging.getLogger(__name__)
 FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com")
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 3
-DOWNLOAD_SECONDS = 30
 UPLOAD_SECONDS = 120
 FILES_IN_A_MESSAGE = 10
 UPLOADED = "The files are in your DM with me."
 NOT_UPLOADED = "I could not upload the files to your DM with me. Try again; the admin's log has the cause."
-
-
-def is_file_host(url: URL, api_url: str | None) -> bool:
-    """Whether the bot's token may be sent to `url`."""
-    origins = [URL(f"https://{host}") for host in FILE_HOSTS] + ([URL(api_url)] if api_url else [])
-    return any((url.scheme, url.host, url.port) == (each.scheme, each.host, each.port) for each in origins)
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,8 @@ class Downloads:
 
     async def _follow(self, url: URL, limit: int) -> bytes:
         for _ in range(MAX_REDIRECTS + 1):
-            if not is_file_host(url, self.api_url):
+            # The request carries the bot's token.
+            if not is_trusted(url, FILE_HOSTS, self.api_url):
                 raise DownloadError("not on Slack's file hosts, or the files:read scope is missing")
             async with self.session.get(
                 url,
@@ -65,22 +60,13 @@ class Downloads:
                 proxy=self.client.proxy,
                 timeout=aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS),
             ) as response:
+                # Slack answers a token that may not read the file with its sign-in page.
+                if response.status == 200 and response.content_type == "text/html":
+                    raise DownloadError("a web page came instead, so the files:read scope may be missing")
                 if response.status not in REDIRECT_STATUSES:
-                    return await _content(response, limit)
+                    return await read_body(response, limit)
                 url = url.join(URL(response.headers.get("Location", "")))
         raise DownloadError("too many redirects")
-
-
-async def _content(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    if response.status != 200:
-        raise DownloadError(f"HTTP {response.status}")
-    # Slack answers a token that may not read the file with its sign-in page, and status 200.
-    if response.content_type == "text/html":
-        raise DownloadError("a web page came instead, so the files:read scope may be missing")
-    data = bytearray()
-    while len(data) < limit and (chunk := await response.content.read(limit - len(data))):
-        data += chunk
-    return bytes(data)
 
 
 async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Reply:

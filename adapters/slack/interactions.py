@@ -1,7 +1,9 @@
 """Commands, shortcuts, buttons and forms: each is acknowledged at once, and answered privately."""
 
 import re
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
+from typing import Any
 
 import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
@@ -39,27 +41,22 @@ class Interactions:
 
     def register(self, app: AsyncApp) -> None:
         for name in self.prefix.names():
-            app.command(name)(self.on_command)
+            app.command(name)(self._listener(self._command))
         for name in SHORTCUTS:
-            app.message_shortcut(name)(self.on_shortcut)
-        app.action(re.compile(""))(self.on_button)
-        app.view_submission(re.compile(""))(self.on_form)
+            app.message_shortcut(name)(self._listener(self._shortcut))
+        app.action(re.compile(""))(self._listener(self._press))
+        app.view_submission(re.compile(""))(self._listener(self._submit))
 
-    async def on_command(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
-        await ack()
-        self.tasks.start(self._command(body, context.get("envelope_id")))
+    def _listener(
+        self, handle: Callable[[Payload, str | None], Coroutine[Any, Any, None]]
+    ) -> Callable[..., Awaitable[None]]:
+        """Return a Bolt listener that acknowledges at once, and then runs `handle` in the background."""
 
-    async def on_shortcut(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
-        await ack()
-        self.tasks.start(self._shortcut(body, context.get("envelope_id")))
+        async def listener(ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
+            await ack()
+            self.tasks.start(handle(body, context.get("envelope_id")))
 
-    async def on_button(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
-        await ack()
-        self.tasks.start(self._press(body, context.get("envelope_id")))
-
-    async def on_form(self, ack: AsyncAck, body: Payload, context: AsyncBoltContext) -> None:
-        await ack()
-        self.tasks.start(self._submit(body, context.get("envelope_id")))
+        return listener
 
     async def _command(self, body: Payload, envelope: str | None) -> None:
         origin = Origin(body.get("channel_id") or "", body.get("response_url"))

@@ -1,6 +1,5 @@
 """What each Slack event sets going. No listener waits for anything."""
 
-import asyncio
 import logging
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,7 +21,6 @@ from adapters.slack.streaming import Pace
 from adapters.slack.tasks import Tasks
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
-from bot.events import Message
 from memory.records import Access
 
 log = logging.getLogger(__name__)
@@ -112,19 +110,9 @@ class Listeners:
         message = await self.reader.message(event, shared=shared)
         files = await self.twins.files(event)
         message = replace(message, attachments=[self.downloads.attachment(file) for file in files])
+        outlet = ChannelOutlet(self.client, event["channel"], message, pace=self.pace, prefix=self.prefix)
         # Not awaited: the channel's other threads must not wait for this answer.
-        self.tasks.start(self._converse(event["channel"], message))
-
-    async def _converse(self, channel: str, message: Message) -> None:
-        outlet = ChannelOutlet(self.client, channel, message, pace=self.pace, prefix=self.prefix)
-        try:
-            await self.core.converse(message, outlet)
-        except asyncio.CancelledError:
-            if message.addressed and (apology := self.tasks.apology(private=message.place.is_direct)):
-                await outlet.post(apology)
-            raise
-        finally:
-            outlet.abandon()
+        self.tasks.start(self.tasks.converse(self.core, message, outlet))
 
     async def _open_home(self, user: str) -> None:
         await self.home.open((await self.people.actor(user, None)).person)

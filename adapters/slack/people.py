@@ -75,7 +75,7 @@ class People:
     async def any_outsider(self, users: Collection[str]) -> bool:
         """Raises if someone cannot be looked up, unless an outsider has been found by then."""
         users = [user for user in users if user != self._workspace.bot_user]
-        if sum(user not in self._profiles for user in users) > CROWD:
+        if len([user for user in users if user not in self._profiles]) > CROWD:
             await self._read_user_list()
         for start in range(0, len(users), LOOKUPS_AT_ONCE):
             batch = users[start : start + LOOKUPS_AT_ONCE]

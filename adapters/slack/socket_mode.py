@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Awaitable
 
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -14,33 +13,18 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
-from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.slack.api import FAILURES, describe, error_code, library_logger
+from adapters.slack.api import library_logger
+from adapters.slack.auth import call_with_token
 from adapters.slack.tasks import report
 from adapters.slack.workspace import Workspace
 from memory.errors import SetupError
 
 log = logging.getLogger(__name__)
 
-SIGN_IN_SECONDS = 20
 WATCH_SECONDS = 1
 RECONNECT_SECONDS = 60
 SOCKET_SECONDS = 20
-OUTAGES = ("fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable")
-FIXES = {
-    "SLACK_BOT_TOKEN": "set it to the Bot User OAuth Token (xoxb-) from the app's OAuth & Permissions page",
-    "SLACK_APP_TOKEN": "set it to an app-level token (xapp-) with the connections:write scope, "
-    "from the app's Basic Information page",
-}
-
-
-async def sign_in(client: AsyncWebClient) -> Workspace:
-    workspace = Workspace.from_auth_test(await _first_call("SLACK_BOT_TOKEN", client.auth_test()))
-    # auth.test also accepts an app-level token, and a person's own.
-    if not workspace.bot_user or (client.token or "").startswith("xoxp-"):
-        raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token: {FIXES['SLACK_BOT_TOKEN']}.")
-    return workspace
 
 
 def bolt_app(client: AsyncWebClient, workspace: Workspace) -> AsyncApp:
@@ -82,7 +66,7 @@ class Socket(AsyncSocketModeHandler):
     async def open(self) -> None:
         # The SDK would retry a rejected token for ever.
         call = self.app.client.apps_connections_open(app_token=self.app_token)
-        self.client.wss_uri = (await _first_call("SLACK_APP_TOKEN", call)).get("url")
+        self.client.wss_uri = (await call_with_token("SLACK_APP_TOKEN", call)).get("url")
         try:
             async with asyncio.timeout(SOCKET_SECONDS):
                 await self.connect_async()  # type: ignore[no-untyped-call]
@@ -127,24 +111,6 @@ class Socket(AsyncSocketModeHandler):
                 response = handled
         finally:
             await send_async_response(client, req, response, started)
-
-
-async def _first_call(setting: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
-    try:
-        async with asyncio.timeout(SIGN_IN_SECONDS):
-            return await call
-    except FAILURES as error:
-        raise sign_in_failure(setting, error, SetupError) from None
-
-
-def sign_in_failure(setting: str, error: BaseException, unreachable: type[Exception]) -> Exception:
-    """A SetupError if Slack rejected the token, and otherwise an `unreachable`."""
-    if (code := error_code(error)) and code not in OUTAGES:
-        return SetupError(f"Slack rejected {setting} ({code}): {FIXES[setting]}.")
-    return unreachable(
-        f"Slack's API cannot be reached ({describe(error)}): "
-        "check the network, and SLACK_API_URL if you set it."
-    )
 
 
 def _without_ticket(record: logging.LogRecord) -> bool:

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from slack_sdk.web.async_client import AsyncWebClient
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from adapters.common.streaming import Stream
 from adapters.slack import rendering
@@ -88,20 +89,16 @@ class Answer:
         return await post_message(self._client, self._channel, self._thread, part)
 
     async def edit(self, message_id: str, part: Payload) -> bool:
-        for _ in range(ENDING_ATTEMPTS if self._ending else 1):
-            try:
-                await self._update(message_id, part)
-            except FAILURES as error:
-                log.warning("Slack did not take an edit in %s (%s).", self._channel, describe(error))
-                if (seconds := retry_after(error)) is not None:
-                    self._pace.limit(seconds)
-                elif _is_unrenderable(error, part):
-                    return await self.edit(message_id, rendering.unformatted(part))
-                else:
-                    break
-            else:
-                return True
-        return False
+        retrying = AsyncRetrying(  # With no wait of its own: `_update` waits out the rate limit.
+            retry=retry_if_exception(lambda error: retry_after(error) is not None),
+            stop=stop_after_attempt(ENDING_ATTEMPTS if self._ending else 1),
+            reraise=True,
+        )
+        try:
+            await retrying(self._update, message_id, part)
+        except FAILURES as error:
+            return _is_unrenderable(error, part) and await self.edit(message_id, rendering.unformatted(part))
+        return True
 
     async def delete(self, message_id: str) -> None:
         try:
@@ -126,10 +123,16 @@ class Answer:
         # The client would retry a 429 by itself, with old text and unknown to the other answers.
         once = copy.copy(self._client)
         once.retry_handlers = []
-        # Unlike a post, an edit looks for names and addresses in its text unless told not to.
-        await once.chat_update(
-            channel=self._channel, ts=message_id, parse="none", **rendering.in_blocks(part)
-        )
+        try:
+            # Unlike a post, an edit looks for names and addresses in its text unless told not to.
+            await once.chat_update(
+                channel=self._channel, ts=message_id, parse="none", **rendering.in_blocks(part)
+            )
+        except FAILURES as error:
+            log.warning("Slack did not take an edit in %s (%s).", self._channel, describe(error))
+            if (seconds := retry_after(error)) is not None:
+                self._pace.limit(seconds)
+            raise
 
 
 async def post_message(

@@ -5,8 +5,8 @@ import logging
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
-from weakref import WeakValueDictionary
 
+from adapters.common.ordering import ChannelLocks
 from adapters.common.stopping import Unfinished
 from adapters.slack.api import describe
 
@@ -24,7 +24,7 @@ class Tasks(Unfinished):
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
-        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = ChannelLocks()
 
     def start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -33,10 +33,9 @@ class Tasks(Unfinished):
 
     def start_in_line(self, channel: str, work: Callable[[], Awaitable[None]]) -> None:
         """Run `work` after the earlier work for `channel`, however long its lookups take."""
-        line = self._lines.setdefault(channel, asyncio.Lock())
 
         async def in_turn() -> None:
-            async with line:
+            async with self._locks[channel]:
                 await work()
 
         self.start(in_turn())

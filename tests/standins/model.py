@@ -7,6 +7,8 @@ from string import ascii_lowercase
 
 from aiohttp import web
 
+from tests.standins.loopback import listen
+
 
 def chunk(delta, finish_reason=None):
     return {
@@ -44,10 +46,8 @@ class Model:
         app = web.Application(client_max_size=50 * 1024 * 1024)
         app.router.add_post("/v1/chat/completions", self._complete)
         app.router.add_post("/v1/embeddings", self._embed)
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self._runner, host = await listen(app, handler_cancellation=True)
+        self.url = f"http://{host}/v1"
 
     async def stop(self):
         await self._runner.cleanup()

@@ -11,6 +11,8 @@ from aiohttp import web
 from pydantic_core import to_jsonable_python
 from qdrant_client import QdrantClient, models
 
+from tests.standins.loopback import listen
+
 
 def refusal(status, text="No.", **headers):
     return web.json_response({"status": {"error": text}, "time": 0}, status=status, headers=headers)
@@ -47,10 +49,8 @@ class QdrantStandIn:
             ("POST", "/points/count", "count"),
         ):
             app.router.add_route(method, "/collections/{collection}" + path, self._route(name))
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self._runner, host = await listen(app, handler_cancellation=True)
+        self.url = f"http://{host}"
         return self
 
     async def __aexit__(self, *_):

@@ -39,7 +39,8 @@ def run() -> bool:
     values, failures = in_effect(file), 0
     for finding in _findings(file, values):
         _print(finding, values)
-        failures += finding[1] is Outcome.FAILED
+        if finding[1] is Outcome.FAILED:
+            failures += 1
     print(f"\n{counted(failures, 'problem', 'problems')} to fix." if failures else "\nNo problems found.")
     return not failures
 

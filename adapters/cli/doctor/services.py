@@ -103,7 +103,7 @@ def _required(token: SecretStr | None) -> str:
 
 def _one_of_two(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
     if other and not token:
-        from adapters.slack.socket_mode import FIXES
+        from adapters.slack.auth import FIXES
 
         raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
     return _required(token)

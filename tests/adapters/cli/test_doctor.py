@@ -16,7 +16,7 @@ from adapters.console.events import Line, Session
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
-from tests.adapters.console.test_terminal import confidant
+from tests.process import confidant
 from tests.standins.discord import TOKEN, DiscordStandIn, respond
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
 

@@ -12,11 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from adapters.cli.monitoring import Monitor
 from bot.settings import Settings
 from memory.errors import SetupError
-from tests.adapters.cli.test_run import logged, unproxied
-from tests.adapters.console.test_terminal import confidant
-from tests.standins.discord import DiscordStandIn
+from tests.process import confidant, logged, on_both_platforms
 from tests.standins.model import Gate
-from tests.standins.slack import SlackStandIn
 
 
 @pytest.fixture
@@ -40,13 +37,7 @@ def total(metrics, name, **labels):
 
 async def test_a_running_bot_reports_on_itself_and_on_nobody_else(environment, model, port):
     changes = {"CONFIDANT_METRICS_PORT": port, "CONFIDANT_LOG_FORMAT": "json"}
-    async with (
-        DiscordStandIn() as discord,
-        SlackStandIn() as slack,
-        confidant(
-            unproxied(environment) | discord.environment | slack.environment | changes, "run"
-        ) as process,
-    ):
+    async with on_both_platforms(environment | changes) as (discord, slack, process):
         slack.add_user("UANA", "ana")
         slack.held["auth.test"] = network = asyncio.Event()
         log = await logged(process, "Connected to Discord")

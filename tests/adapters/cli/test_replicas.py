@@ -13,8 +13,8 @@ from bot.settings import Settings
 from memory.errors import SetupError
 from memory.store import jobs, turns
 from memory.worker import Handler
-from tests.adapters.console.test_terminal import PATIENCE, confidant
 from tests.chat import Chat
+from tests.process import PATIENCE, confidant
 from tests.services import query
 from tests.standins.model import Gate
 from tests.standins.qdrant import QdrantStandIn

@@ -8,32 +8,14 @@ import adapters.slack
 from adapters.cli import serving
 from bot.settings import Settings
 from memory.errors import SetupError
-from tests.adapters.console.test_terminal import confidant
-from tests.standins.discord import TOKEN, DiscordStandIn
+from tests.process import logged, on_both_platforms
+from tests.standins.discord import TOKEN
 from tests.standins.model import Gate
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
-
-
-def unproxied(environment):
-    return {name: value for name, value in environment.items() if not name.lower().endswith("_proxy")}
-
-
-async def logged(process, words):
-    """The log, up to the line that has these words."""
-    log = ""
-    while words not in log:
-        line = await process.stderr.readline()
-        assert line, log
-        log += line.decode()
-    return log
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN
 
 
 async def test_one_process_serves_both_platforms_and_stops_cleanly(environment, model, start_chat):
-    async with (
-        DiscordStandIn() as discord,
-        SlackStandIn() as slack,
-        confidant(unproxied(environment) | discord.environment | slack.environment, "run") as process,
-    ):
+    async with on_both_platforms(environment) as (discord, slack, process):
         slack.add_user("UANA", "ana")
         output = asyncio.create_task(process.communicate())
         connected = asyncio.gather(discord.connected(), slack.until(lambda: slack.connected))
@@ -58,11 +40,7 @@ async def test_one_process_serves_both_platforms_and_stops_cleanly(environment, 
 
 
 async def test_sigterm_finishes_the_replies_in_flight(environment, model):
-    async with (
-        DiscordStandIn() as discord,
-        SlackStandIn() as slack,
-        confidant(unproxied(environment) | discord.environment | slack.environment, "run") as process,
-    ):
+    async with on_both_platforms(environment) as (discord, slack, process):
         slack.add_user("UANA", "ana")
         await asyncio.gather(discord.connected(), slack.until(lambda: slack.connected))
         model.say(
@@ -89,13 +67,7 @@ async def test_a_rejected_token_spares_the_other_platform_and_a_second_signal_st
     environment, model
 ):
     changes = {"SLACK_BOT_TOKEN": "xoxb-wrong", "CONFIDANT_MODEL_TIMEOUT": "3600"}
-    async with (
-        DiscordStandIn() as discord,
-        SlackStandIn() as slack,
-        confidant(
-            unproxied(environment) | discord.environment | slack.environment | changes, "run"
-        ) as process,
-    ):
+    async with on_both_platforms(environment | changes) as (discord, _, process):
         await logged(process, "Slack rejected SLACK_BOT_TOKEN")
         await discord.connected()
         model.say([gate := Gate()])
@@ -111,13 +83,7 @@ async def test_a_rejected_token_spares_the_other_platform_and_a_second_signal_st
 
 async def test_with_no_platform_able_to_start_each_gets_a_sentence(environment):
     changes = {"DISCORD_TOKEN": "wrong", "SLACK_BOT_TOKEN": "xoxb-wrong", "CONFIDANT_LOG_FORMAT": "json"}
-    async with (
-        DiscordStandIn() as discord,
-        SlackStandIn() as slack,
-        confidant(
-            unproxied(environment) | discord.environment | slack.environment | changes, "run"
-        ) as process,
-    ):
+    async with on_both_platforms(environment | changes) as (_, _, process):
         _, log = await process.communicate()
     assert process.returncode == 1
     *_, first, second = (json.loads(line)["message"] for line in log.splitlines())

@@ -15,8 +15,7 @@ from aiohttp import web
 from adapters.cli.setup.env_file import EnvFile
 from adapters.slack.manifest import manifest_json
 from bot.settings import load_settings
-from tests.adapters.console.test_interactive import terminal
-from tests.adapters.console.test_terminal import confidant
+from tests.process import confidant, terminal
 from tests.standins.discord import BOT, TOKEN, DiscordStandIn
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
 

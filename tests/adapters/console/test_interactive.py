@@ -1,57 +1,11 @@
 """The terminal chat's live answers, on a pseudo-terminal and through a pipe."""
 
-import asyncio
-import os
-import sys
-from contextlib import asynccontextmanager, suppress
-
 import pytest
 
-from tests.adapters.console.test_terminal import PATIENCE, confidant
+from tests.process import confidant, terminal
 from tests.standins.model import Gate
 
 RETITLE, CLEAR = "\x1b]0;title\x07", "\x1b[2J"
-
-
-class Screen:
-    def __init__(self, process, descriptor):
-        self.process, self._descriptor, self._written = process, descriptor, b""
-
-    @property
-    def text(self):
-        return self._written.decode(errors="replace")
-
-    def type(self, line):
-        os.write(self._descriptor, f"{line}\n".encode())
-
-    async def shows(self, text):
-        while text not in self.text:
-            await asyncio.sleep(0.01)
-            with suppress(BlockingIOError):
-                self._written += os.read(self._descriptor, 65536)
-
-
-@asynccontextmanager
-async def terminal(environment, *arguments):
-    ours, theirs = os.openpty()
-    os.set_blocking(ours, False)
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "adapters.cli", *arguments),
-        env={**environment, "TERM": "xterm", "COLUMNS": "80", "LINES": "12"},
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        start_new_session=True,
-    )
-    try:
-        async with asyncio.timeout(PATIENCE):
-            yield Screen(process, ours)
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-        os.close(ours)
-        os.close(theirs)
 
 
 async def test_an_answer_appears_as_it_is_written_and_cannot_steer_the_terminal(environment, model):

@@ -1,40 +1,16 @@
 """`confidant` in a terminal, as a real process wherever that makes a difference."""
 
-import asyncio
 import json
 import sys
-from asyncio.subprocess import PIPE
-from contextlib import asynccontextmanager
 
 import pytest
 
 from adapters.cli.main import main
 from adapters.console.events import Session
 from adapters.console.json_lines import answer_line
+from tests.process import confidant
 
 KEYS = {"reply", "reply_id", "private", "buttons", "notices", "memories"}
-PATIENCE = 120  # Only ever spent by a test that is failing.
-
-
-@asynccontextmanager
-async def confidant(environment, *arguments):
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-m",
-        "adapters.cli",
-        *arguments,
-        env=environment,
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-    )
-    try:
-        async with asyncio.timeout(PATIENCE):
-            yield process
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
 
 
 async def test_json_chat_answers_each_line_as_it_comes_and_outlives_bad_ones(environment):

@@ -1,14 +1,13 @@
-import asyncio
 import signal
 import socket
-import sys
-from contextlib import asynccontextmanager
+from asyncio.subprocess import STDOUT
 
 import pytest
 
 from adapters.discord import serve
 from memory.errors import SetupError
-from tests.standins.discord import PATIENCE, TOKEN
+from tests.process import confidant
+from tests.standins.discord import TOKEN
 
 
 @pytest.fixture
@@ -41,28 +40,10 @@ async def test_a_token_reset_while_the_bot_runs_is_reported(standin, running):
             await bot
 
 
-@asynccontextmanager
-async def confidant_run(folder, environment):
-    process = await asyncio.create_subprocess_exec(
-        *[sys.executable, "-m", "adapters.cli", "run"],
-        cwd=folder,
-        env=environment,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.STDOUT,
-    )
-    try:
-        async with asyncio.timeout(PATIENCE):
-            yield process
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-
-
-async def test_confidant_run_stops_on_sigterm_and_remembers(standin, environment, model, tmp_path):
+async def test_confidant_run_stops_on_sigterm_and_remembers(standin, environment, model):
     environment = {**environment, **standin.environment}
     for session in (1, 2):
-        async with confidant_run(tmp_path, environment) as process:
+        async with confidant(environment, "run", stderr=STDOUT) as process:
             await standin.connected(session)
             if session == 1:
                 await standin.slash("ana", standin.dm("ana"), "remember", "Prefers Scala over Java")
@@ -74,9 +55,9 @@ async def test_confidant_run_stops_on_sigterm_and_remembers(standin, environment
         assert not [word for word in ("Scala", "I like", TOKEN, "Traceback", "Unclosed") if word in output]
 
 
-async def test_confidant_run_with_a_bad_token_says_one_sentence(standin, environment, tmp_path):
+async def test_confidant_run_with_a_bad_token_says_one_sentence(standin, environment):
     environment = {**environment, **standin.environment, "DISCORD_TOKEN": "wrong"}
-    async with confidant_run(tmp_path, environment) as process:
+    async with confidant(environment, "run", stderr=STDOUT) as process:
         output = (await process.communicate())[0].decode()
     assert process.returncode != 0
     [sentence] = output.splitlines()

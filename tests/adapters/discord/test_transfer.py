@@ -4,6 +4,7 @@ import json
 import pytest
 from aiohttp import web
 
+from adapters.common.downloads import is_trusted
 from adapters.discord import files
 from tests.standins.discord import DiscordStandIn
 
@@ -89,4 +90,4 @@ async def test_no_file_is_fetched_from_another_server(server):
     ],
 )
 def test_which_addresses_are_discords(address, expected):
-    assert files.is_discords(address, None) is expected
+    assert is_trusted(address, files.FILE_HOSTS, None) is expected

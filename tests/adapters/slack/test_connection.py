@@ -1,8 +1,5 @@
-import asyncio
 import json
 import signal
-import sys
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import jsonschema
@@ -13,7 +10,8 @@ from adapters.slack.manifest import manifest
 from bot.commands.table import COMMANDS
 from bot.settings import Settings
 from memory.errors import SetupError
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, PATIENCE
+from tests.process import confidant
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN
 
 ROOT = Path(__file__).parents[3]
 BUILT_IN = {"/status", "/remind", "/search", "/topic", "/invite", "/leave", "/mute", "/who", "/away", "/help"}
@@ -76,22 +74,8 @@ async def test_the_log_says_when_the_app_is_uninstalled(slack, caplog):
     assert "install the app again" in caplog.text
 
 
-@asynccontextmanager
-async def confidant_run(environment):
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "adapters.cli", "run", env=environment, stderr=asyncio.subprocess.PIPE
-    )
-    try:
-        async with asyncio.timeout(2 * PATIENCE):
-            yield process
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-
-
 async def test_the_process_answers_and_stops_cleanly_on_sigterm(workspace, environment):
-    async with confidant_run(environment | workspace.environment) as process:
+    async with confidant(environment | workspace.environment, "run") as process:
         assert (await workspace.ask("UANA", "CGENERAL", "I keep an axolotl")).text == "Noted."
         assert "Remembered" in (await workspace.run("UANA", "CGENERAL", "/remember Keeps an axolotl")).text
         process.send_signal(signal.SIGTERM)
@@ -102,7 +86,9 @@ async def test_the_process_answers_and_stops_cleanly_on_sigterm(workspace, envir
 
 
 async def test_the_process_refuses_a_bad_token_in_one_sentence(workspace, environment):
-    async with confidant_run(environment | workspace.environment | {"SLACK_APP_TOKEN": "xapp-x"}) as process:
+    async with confidant(
+        environment | workspace.environment | {"SLACK_APP_TOKEN": "xapp-x"}, "run"
+    ) as process:
         (sentence,) = (await process.communicate())[1].decode().splitlines()
     assert process.returncode == 1
     assert sentence.startswith("Slack rejected SLACK_APP_TOKEN")

@@ -1,6 +1,5 @@
 import json
 import logging
-import re
 
 import pytest
 from hypothesis import given, settings
@@ -9,9 +8,7 @@ from hypothesis import strategies as st
 from adapters.slack import rendering
 from adapters.slack.markup import escape_markdown
 from bot.events import Button, Item, Reply
-from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Post, broken_limit, broken_view
-
-PING = re.compile(r"<[@#]|<!(here|channel|everyone|subteam)")
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN, PING, Post, broken_limit, broken_view
 
 
 async def long_answer(slack, model, text):

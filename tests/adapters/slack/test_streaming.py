@@ -6,9 +6,8 @@ import pytest
 
 from adapters.common import stopping
 from adapters.slack import streaming
-from tests.adapters.slack.test_output import PING
 from tests.standins.model import Gate
-from tests.standins.slack import BOT
+from tests.standins.slack import BOT, PING
 
 
 @pytest.fixture(autouse=True)

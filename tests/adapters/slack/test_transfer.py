@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
+from adapters.common.downloads import is_trusted
 from adapters.slack import files
 from adapters.slack.api import web_client
 from bot.events import DownloadError
@@ -123,4 +124,4 @@ async def test_a_sign_in_page_a_stall_a_loop_and_no_address_are_errors(workspace
     ],
 )
 def test_only_slacks_file_hosts_over_https_count(address, allowed):
-    assert files.is_file_host(URL(address), None) is allowed
+    assert is_trusted(URL(address), files.FILE_HOSTS, None) is allowed

@@ -9,6 +9,7 @@ from tests.standins.discord.interactions import Interactions
 from tests.standins.discord.limits import breaks_command_limits, breaks_limits, breaks_modal_limits
 from tests.standins.discord.specification import violation_in
 from tests.standins.discord.world import BOT, TOKEN
+from tests.standins.loopback import listen
 
 
 def respond(body, status=200):
@@ -54,10 +55,7 @@ class DiscordStandIn(Actions, Interactions):
                 web.post(api + "/webhooks/{app}/{token}", self._follow_up),
             ]
         )
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        host = f"127.0.0.1:{self._runner.addresses[0][1]}"
+        self._runner, host = await listen(app)
         self.environment = {
             "DISCORD_TOKEN": TOKEN,
             "DISCORD_API_URL": f"http://{host}{api}",

@@ -1,6 +1,6 @@
 """A Slack workspace on loopback: the Web API, Socket Mode and response URLs, with Slack's limits."""
 
-from tests.standins.slack.limits import broken_limit, broken_view
+from tests.standins.slack.limits import PING, broken_limit, broken_view
 from tests.standins.slack.posts import Post
 from tests.standins.slack.server import SlackStandIn
 from tests.standins.slack.state import APP_TOKEN, BOT, BOT_TOKEN, PATIENCE, TEAM, RefusalError
@@ -10,6 +10,7 @@ __all__ = [
     "BOT",
     "BOT_TOKEN",
     "PATIENCE",
+    "PING",
     "TEAM",
     "Post",
     "RefusalError",

@@ -1,6 +1,7 @@
 """What Slack would refuse: by the methods' spec, slack_sdk's block models and the documented sizes."""
 
 import json
+import re
 from pathlib import Path
 
 from slack_sdk.errors import SlackObjectFormationError
@@ -11,6 +12,7 @@ from adapters.slack.manifest import SCOPES
 from tests.standins.slack.posts import texts_of
 
 METHODS = json.loads((Path(__file__).parents[2] / "specs/slack-methods-unofficial.json").read_bytes())
+PING = re.compile(r"<[@#]|<!(here|channel|everyone|subteam)")
 
 
 def broken_call(method, arguments):

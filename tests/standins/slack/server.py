@@ -6,6 +6,7 @@ from collections import Counter
 
 from aiohttp import WSMsgType, web
 
+from tests.standins.loopback import listen
 from tests.standins.slack.limits import broken_call
 from tests.standins.slack.members import Actions
 from tests.standins.slack.methods import Methods
@@ -28,10 +29,7 @@ class SlackStandIn(Actions, Methods):
         app.router.add_route("*", "/api/{method}", self._api)
         app.router.add_get("/socket", self._serve_socket)
         app.router.add_post("/respond/{id}", self._respond)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.host = f"127.0.0.1:{self._runner.addresses[0][1]}"
+        self._runner, self.host = await listen(app)
         return self
 
     async def __aexit__(self, *_):

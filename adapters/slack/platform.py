@@ -1,0 +1,73 @@
+"""Implements the core's `Platform` protocol for Slack."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack import rendering
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe
+from adapters.slack.events import Reader, said_at
+from adapters.slack.people import People
+from adapters.slack.places import Places
+from adapters.slack.prefix import Prefix
+from adapters.slack.streaming import post_message
+from adapters.slack.workspace import Workspace
+from bot.events import Quoted, Reply
+from memory.records import Access, Person, Place
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SlackPlatform:
+    client: AsyncWebClient
+    workspace: Workspace
+    people: People
+    places: Places
+    prefix: Prefix
+    reader: Reader
+
+    async def access_of(self, place: Place) -> Access:
+        if place.is_direct:
+            return Access.DIRECT
+        return (await self.places.current(place.channel)).access
+
+    async def fetch(self, place: Place, message_id: str) -> Quoted | None:
+        if not (channel := self.places.channel_id(place)):
+            return None
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                answer = await self.client.conversations_replies(channel=channel, ts=message_id, limit=1)
+        except FAILURES as error:
+            log.warning("Slack did not give message %s of %s (%s).", message_id, channel, describe(error))
+            return None
+        found = next((each for each in answer.get("messages") or () if each.get("ts") == message_id), None)
+        if found is None or found.get("subtype") == "tombstone":
+            return None
+        person = (await self.reader.author(found)).person if self.reader.is_human(found) else None
+        return Quoted(person, await self.reader.text(found.get("text") or ""), said_at(message_id))
+
+    async def announce(self, place: Place, text: str) -> bool:
+        messages = rendering.messages(self.prefix.explained(Reply(text, private=False)))
+        return all([await post_message(self.client, place.channel, None, each) for each in messages])
+
+    async def react(self, person: Person, place: Place, message_id: str) -> None:
+        if not re.fullmatch(r"\d+\.\d+", message_id):  # An /ask, which has no message.
+            return
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                channel = await self.places.opened(place)
+                await self.client.reactions_add(channel=channel, timestamp=message_id, name="brain")
+        except FAILURES as error:
+            log.warning("Slack took no reaction to message %s (%s).", message_id, describe(error))
+
+    async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
+        """None if the lookup failed. Slack has no roles."""
+        if self.workspace.spaces.isdisjoint(spaces) or person.home != self.workspace.home:
+            return False
+        profile = await self.people.find(person.id)
+        return profile.member if profile else None
