@@ -1,3 +1,3 @@
-"""Translation between each platform and the core. Internal: no Python API is offered."""
+"""Translates between each platform and the core. Internal: no Python API is offered."""
 
 __all__: list[str] = []

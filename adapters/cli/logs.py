@@ -1,4 +1,4 @@
-"""Logging, to stderr."""
+"""Sets up logging to stderr."""
 
 import json
 import logging
@@ -35,8 +35,8 @@ class _Counter(logging.Handler):
         metrics.ERRORS.labels(record.name, record.levelname.lower()).inc()
 
 
-def started(level: int = logging.WARNING) -> Settings:
-    """How a command begins: with its settings read and its log set up."""
+def initialize(level: int = logging.WARNING) -> Settings:
+    """Load the settings, set up logging, and return the settings."""
     settings = load_settings()
     writer = logging.StreamHandler()
     writer.setFormatter(_Formatter(as_json=settings.log_format == "json"))

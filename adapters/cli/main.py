@@ -44,7 +44,7 @@ def start(
 @app.command()
 def run() -> None:
     """Run the bot on every platform that has tokens."""
-    settings = logs.started(logging.INFO)
+    settings = logs.initialize(logging.INFO)
     if not (platforms := serving.configured_platforms(settings)):
         raise SetupError(
             "No token is set: run `confidant setup`, put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, "
@@ -56,7 +56,7 @@ def run() -> None:
 @app.command()
 def worker() -> None:
     """Run only the background jobs, beside replicas that share PostgreSQL and Qdrant."""
-    asyncio.run(serving.serve(logs.started(logging.INFO), ()))
+    asyncio.run(serving.serve(logs.initialize(logging.INFO), ()))
 
 
 @app.command()
@@ -67,7 +67,7 @@ def chat(
     """Chat with the bot in this terminal."""
 
     async def talk() -> None:
-        async with open_core(logs.started()) as core:
+        async with open_core(logs.initialize()) as core:
             await (json_lines.serve(core) if json else interactive.serve(core, user))
 
     asyncio.run(talk())
@@ -104,7 +104,7 @@ def manifest(
 
     name = "CONFIDANT_SLACK_PREFIX"
     configured = validation.in_effect(EnvFile.read()).get(name, "")
-    settings, problems = validation.sift({name: configured if prefix is None else prefix})
+    settings, problems = validation.validate_each({name: configured if prefix is None else prefix})
     if problems:
         source = name if prefix is None else "--prefix"
         raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
@@ -124,7 +124,7 @@ def evaluate(
     facts: Annotated[bool, typer.Option("--facts", help="List every fact that was stored.")] = False,
 ) -> None:
     """Test your learning model on a small bundled set. Your data is not touched."""
-    settings = logs.started(logging.ERROR)  # The report counts the failed calls.
+    settings = logs.initialize(logging.ERROR)  # The report counts the failed calls.
     report = asyncio.run(scoring.evaluate(settings, scoring.bundled_cases()))
     print(*scoring.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:

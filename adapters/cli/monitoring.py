@@ -21,7 +21,7 @@ DATABASE_SECONDS = 2
 
 
 class Monitor:
-    """It answers from the very start, since rebuilding an index can take many minutes."""
+    """Serves the endpoints from the very start, since rebuilding an index can take minutes."""
 
     def __init__(self) -> None:
         self.database: Database | None = None
@@ -30,13 +30,9 @@ class Monitor:
     @asynccontextmanager
     async def serving(self, settings: Settings) -> AsyncIterator[None]:
         app = web.Application()
-        app.add_routes(
-            [
-                web.get("/healthz", self._health),
-                web.get("/readyz", self._ready),
-                web.get("/metrics", self._metrics),
-            ]
-        )
+        app.router.add_get("/healthz", self._health)
+        app.router.add_get("/readyz", self._ready)
+        app.router.add_get("/metrics", self._metrics)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
         try:

@@ -34,7 +34,7 @@ def configured_platforms(settings: Settings) -> list[str]:
 
 
 async def serve(settings: Settings, platforms: Sequence[str]) -> None:
-    """With no platforms, only the jobs run. A second signal gives up on the replies in flight."""
+    """Run the platforms and jobs until a signal. A second signal drops the replies in flight."""
     running = asyncio.create_task(_run(settings, platforms))
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError):  # Windows, where Ctrl+C cancels this task anyway.

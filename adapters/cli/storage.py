@@ -21,7 +21,7 @@ WHY_OTHER_ALONE = "It has the embedded index, or is rebuilding or restoring, and
 
 @asynccontextmanager
 async def database_of(settings: Settings) -> AsyncIterator[Database]:
-    """As it is: neither locked nor migrated, so that this works beside a running bot."""
+    """Open the database without locking or migrating it, so that this works beside a running bot."""
     url = settings.database_url
     database = (
         PostgresDatabase(url.get_secret_value()) if url else SqliteDatabase(settings.data_dir / DATABASE_FILE)

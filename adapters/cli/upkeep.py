@@ -26,7 +26,7 @@ SHOWN_JOBS = 50
 
 def reindex() -> None:
     """Rebuild the search index from the database. Stop the bot first."""
-    asyncio.run(_open_and_close(logs.started(), reindex=True))
+    asyncio.run(_open_and_close(logs.initialize(), reindex=True))
     print("The index is rebuilt.")
 
 
@@ -34,7 +34,7 @@ def backup(
     file: Annotated[Path | None, typer.Argument(help="Where to write it, or a folder.")] = None,
 ) -> None:
     """Write a backup. This works while the bot runs."""
-    settings = logs.started()
+    settings = logs.initialize()
     storage.require_data(settings)
     if file is None or file.is_dir():
         file = (file or Path()) / f"confidant-{datetime.now(UTC):%Y%m%d-%H%M%S}.jsonl.gz"
@@ -63,7 +63,7 @@ def restore(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False,
 ) -> None:
     """Restore a backup into the configured database, and rebuild the index. Stop the bot first."""
-    settings = logs.started()
+    settings = logs.initialize()
     backups.check(file)
     count = asyncio.run(
         (_restore_postgres if settings.database_url else _restore_sqlite)(settings, file, overwrite)
@@ -79,7 +79,7 @@ async def _restore_postgres(settings: Settings, file: Path, overwrite: bool) -> 
 
 
 async def _restore_sqlite(settings: Settings, file: Path, overwrite: bool) -> int:
-    """Into a new file, so that a damaged database can be replaced and a failure leaves the old one whole."""
+    """Restore into a new file, so that a damaged database can be replaced and a failure harms nothing."""
     target = settings.data_dir / storage.DATABASE_FILE
     with storage.sole_use_of(settings.data_dir), tempfile.TemporaryDirectory(dir=settings.data_dir) as folder:
         if target.exists() and not overwrite:
@@ -117,7 +117,7 @@ def jobs(
     retry: Annotated[bool, typer.Option("--retry", help="Queue the set-aside jobs again.")] = False,
 ) -> None:
     """List the background jobs, and those that were set aside. This works while the bot runs."""
-    settings = logs.started()
+    settings = logs.initialize()
     storage.require_data(settings)
 
     async def report() -> None:

@@ -15,7 +15,7 @@ class _Fence(NamedTuple):
 
 
 def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[str]:
-    """`measure` gives a text's length as the platform counts it, and must add up over the text's parts."""
+    """Split `text` into messages. `measure` is the platform's length, and must add up over parts."""
     parts: list[str] = []
     current, size = "", 0
     inside: _Fence | None = None
@@ -41,12 +41,17 @@ def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[st
     return [part.strip("\n") for part in parts if part.strip()]
 
 
+def utf16_length(text: str) -> int:
+    """Return the length in UTF-16 units, the stricter way to count an emoji."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def _closed(text: str, fence: _Fence | None) -> str:
     return text.removesuffix("\n") + f"\n{fence.closing}" if fence else text
 
 
 def _head(line: str, room: int, measure: Callable[[str], int]) -> str:
-    """As much of an overlong line as fits, ending at a space if one is near."""
+    """Return as much of an overlong line as fits, ending at a space if one is near."""
     end = max(room, 1)
     while end > 1 and (size := measure(line[:end])) > room:
         end = max(1, min(end - 1, end * room // size))
@@ -55,7 +60,7 @@ def _head(line: str, room: int, measure: Callable[[str], int]) -> str:
 
 
 def _lines(text: str) -> Iterator[tuple[str, _Fence | None]]:
-    """Each line, and the fence that is open after it."""
+    """Yield each line, and the fence that is open after it."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     lines = text.split("\n")
     fences: dict[int, _Fence] = {}

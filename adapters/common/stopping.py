@@ -1,4 +1,4 @@
-"""Letting an adapter's work finish before it stops."""
+"""Lets an adapter's work finish before it stops."""
 
 import asyncio
 from typing import Any, Protocol
@@ -21,7 +21,7 @@ class StreamingOutlet(Outlet, Protocol):
         """Stop editing the draft."""
 
 
-class Unfinished:
+class PendingTasks:
     """The tasks that a stop waits for."""
 
     def __init__(self, seconds: float) -> None:
@@ -50,11 +50,11 @@ class Unfinished:
             outlet.abandon()
 
     def apology(self, *, private: bool = True) -> Reply | None:
-        """What a cancelled task should still say: nothing, unless its time ran out."""
+        """Return the reply for a task that a stop has timed out, else None."""
         return Reply(TRY_AGAIN, private=private) if self._overdue else None
 
     async def finish(self) -> None:
-        """Also waits for what is added meanwhile. Being cancelled a second time ends the wait."""
+        """Wait for all tasks, new ones too, until the deadline or a second cancellation."""
         now, caller = asyncio.get_running_loop().time, asyncio.current_task()
         self._deadline = self._deadline or now() + self._seconds
         try:

@@ -13,14 +13,14 @@ log = logging.getLogger(__name__)
 Part = TypeVar("Part")
 
 
-class Surface(Protocol[Part]):
-    """A platform's messages. A call that fails logs why, and does not raise."""
+class MessageWriter(Protocol[Part]):
+    """Sends, edits and deletes one answer's messages. A failed call logs why, and does not raise."""
 
     def parts(self, draft: str) -> list[Part]:
-        """Markdown as messages that fit, with fences balanced and nobody pinged."""
+        """Split Markdown into messages that fit, with fences balanced and nobody pinged."""
 
     async def send(self, part: Part, *, first: bool) -> str | None:
-        """The new message's id."""
+        """Post a message, and return its id."""
 
     async def edit(self, message_id: str, part: Part) -> bool: ...
 
@@ -28,43 +28,43 @@ class Surface(Protocol[Part]):
 
 
 class Stream(Generic[Part]):
-    """One call is in flight at a time, so a rate-limited platform just gets fewer edits."""
+    """Shows drafts one call at a time, so a rate-limited platform just gets fewer edits."""
 
-    def __init__(self, surface: Surface[Part], interval: float) -> None:
-        self._surface = surface
+    def __init__(self, writer: MessageWriter[Part], interval: float) -> None:
+        self._writer = writer
         self._interval = interval
         self._shown: list[tuple[str, Part]] = []
         self._changed = asyncio.Event()
         self._finished = asyncio.Event()
-        self._pacing: asyncio.Task[None] | None = None
+        self._drafting: asyncio.Task[None] | None = None
 
     def draft(self, current: Draft) -> None:
         self._current = current
         self._changed.set()
-        self._pacing = self._pacing or asyncio.create_task(self._pace())
+        self._drafting = self._drafting or asyncio.create_task(self._show_drafts())
 
     async def finish(self, parts: list[Part]) -> list[str]:
-        """Replace the draft with the final answer, and give the ids of its messages."""
+        """Replace the draft with the final answer, and return its messages' ids."""
         self._finished.set()
         self._changed.set()
-        if self._pacing:
-            await self._pacing
+        if self._drafting:
+            await self._drafting
         await self._show(parts, final=True)
         shown, self._shown = self._shown, []  # A later post must not write over this answer.
         return [message_id for message_id, _ in shown]
 
     def abandon(self) -> None:
-        if self._pacing:
-            self._pacing.cancel()
+        if self._drafting:
+            self._drafting.cancel()
 
-    async def _pace(self) -> None:
+    async def _show_drafts(self) -> None:
         pause = self._interval
         try:
             while await self._changed.wait() and not self._finished.is_set():
                 self._changed.clear()
                 text = await self._current()
                 if text and not self._finished.is_set():
-                    worked = await self._show(self._surface.parts(text), final=False)
+                    worked = await self._show(self._writer.parts(text), final=False)
                     # Platforms ban a client for too many refused calls.
                     pause = self._interval if worked else pause * 2
                 with suppress(TimeoutError):
@@ -78,18 +78,18 @@ class Stream(Generic[Part]):
         for number, part in enumerate(parts):
             if number < len(self._shown):
                 message_id, shown = self._shown[number]
-                if shown == part or await self._surface.edit(message_id, part):
+                if shown == part or await self._writer.edit(message_id, part):
                     self._shown[number] = (message_id, part)
                     continue
                 if not final:
                     return False
                 # The ending must not be lost with a message that cannot be edited, so it is posted anew.
                 self._shown, superseded = self._shown[:number], self._shown[number:]
-            if not (new_id := await self._surface.send(part, first=number == 0)):
+            if not (new_id := await self._writer.send(part, first=number == 0)):
                 self._shown += superseded
                 return False
             self._shown.append((new_id, part))
         self._shown, surplus = self._shown[: len(parts)], self._shown[len(parts) :]
         for message_id, _ in reversed([*superseded, *surplus]):
-            await self._surface.delete(message_id)
+            await self._writer.delete(message_id)
         return True

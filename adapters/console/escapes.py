@@ -1,4 +1,4 @@
-"""Nobody's words may steer the terminal."""
+"""Removes control characters, so that text cannot steer the terminal."""
 
 import re
 
@@ -6,5 +6,5 @@ import re
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     return _CONTROLS.sub("", text)

@@ -13,7 +13,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from adapters.console import stdin
-from adapters.console.escapes import harmless
+from adapters.console.escapes import without_controls
 from adapters.console.events import Line, Session
 from adapters.console.streaming import LiveAnswer
 from bot.core import Core
@@ -30,9 +30,7 @@ async def serve(core: Core, user: str) -> None:
     console, session = Console(highlight=False), Session(core)
     if sys.stdin.isatty():
         console.print("Confidant. /memory help lists the commands, and Ctrl+D leaves.", style="dim")
-    live = (
-        sys.stdout.isatty() and console.is_interactive
-    )  # FORCE_COLOR makes rich take a pipe for a terminal.
+    live = sys.stdout.isatty() and console.is_interactive  # With FORCE_COLOR, a pipe is interactive too.
     buttons_showing = False
     async for text in stdin.each(_typed) if sys.stdin.isatty() else _piped():
         if text.lower() in _GOODBYES:
@@ -55,7 +53,7 @@ def _line(user: str, text: str) -> Line:
 
 
 def _save(file: File) -> str:
-    """Into the working folder, for its owner alone, and never over another file."""
+    """Save privately under a new name in the working folder, and return a line that says so."""
     name = Path(file.name)
     try:
         with tempfile.NamedTemporaryFile(
@@ -84,17 +82,17 @@ async def _piped() -> AsyncIterator[str]:
 
 
 def _show(console: Console, reply: Reply) -> None:
-    text = harmless(reply.as_text)
+    text = without_controls(reply.as_text)
     if reply.markdown and console.is_terminal:
         console.print(Markdown(text, hyperlinks=False))
     else:
         console.print(Text(text), soft_wrap=True)
     for aside in (*map(_save, reply.files), *reply.notices):
-        console.print(Text(harmless(aside), "dim"), soft_wrap=True)
+        console.print(Text(without_controls(aside), "dim"), soft_wrap=True)
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         console.print(
-            Text.assemble((harmless(labels), "bold cyan"), (" (type one to choose it)", "dim")),
+            Text.assemble((without_controls(labels), "bold cyan"), (" (type one to choose it)", "dim")),
             soft_wrap=True,
         )
     console.print()

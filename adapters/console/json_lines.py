@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from adapters.console import stdin
 from adapters.console.events import Answer, Line, LineError, Session
 from bot.core import Core
+from bot.events import Reply
 
 
 async def serve(core: Core) -> None:
@@ -37,16 +38,14 @@ def _parse(raw: bytes) -> Line:
 
 
 def _as_json(answer: Answer) -> dict[str, Any]:
-    reply = answer.reply
-    files = [{"name": file.name, "text": file.data.decode()} for file in reply.files] if reply else []
+    reply = answer.reply or Reply("", private=False)
+    files = [{"name": file.name, "text": file.data.decode()} for file in reply.files]
     return {
-        "reply": reply.as_text if reply else None,
+        "reply": reply.as_text if answer.reply else None,
         "reply_id": answer.reply_id,
-        "private": bool(reply and reply.private),
-        "buttons": [button.label for button in reply.buttons] if reply else [],
-        "notices": list(reply.notices) if reply else [],
-        "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories]
-        if reply
-        else [],
+        "private": reply.private,
+        "buttons": [button.label for button in reply.buttons],
+        "notices": list(reply.notices),
+        "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories],
         **({"files": files} if files else {}),
     }

@@ -1,4 +1,4 @@
-"""What the core may ask of the terminal. It speaks only when spoken to, so news waits for the next line."""
+"""Implements `Platform` for the terminal. Announcements and reactions wait for the next reply."""
 
 from collections.abc import Collection
 

@@ -47,7 +47,7 @@ def _deliver(future: asyncio.Future[T | None], value: T | None) -> None:
 
 
 def lines() -> AsyncIterator[bytes]:
-    """Of an overlong line, only enough is kept to tell that it is."""
+    """Yield each line, cutting an overlong one just past the limit."""
     if sys.platform != "win32" and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
         return _piped_lines()
     # Its own reader, because Python cannot shut down while a thread holds the lock of sys.stdin.
@@ -63,7 +63,7 @@ def lines() -> AsyncIterator[bytes]:
 
 
 async def _piped_lines() -> AsyncIterator[bytes]:
-    """The event loop can watch a pipe itself, which spares a script two changes of thread for each line."""
+    """Read a pipe on the event loop, which saves two thread switches for each line."""
     loop, source, pending = asyncio.get_running_loop(), sys.stdin.fileno(), b""
     while True:
         readable = asyncio.Event()
@@ -83,7 +83,7 @@ async def _piped_lines() -> AsyncIterator[bytes]:
 
 
 def as_text(line: bytes) -> str:
-    """Raises ValueError, with the cause, for a line that cannot be taken."""
+    """Decode a line. Raise ValueError if it is too long or not UTF-8."""
     if len(line.rstrip(b"\r\n")) > MAX_LINE_BYTES:
         raise ValueError(f"A line can have at most 1 MB ({MAX_LINE_BYTES:,} bytes).")
     try:

@@ -11,7 +11,7 @@ from rich.segment import SegmentLines
 from rich.text import Text
 
 from adapters.common.streaming import Stream
-from adapters.console.escapes import harmless
+from adapters.console.escapes import without_controls
 from adapters.console.events import Answer
 from bot.events import Draft
 
@@ -19,12 +19,12 @@ INTERVAL = 0.08
 
 
 class LiveAnswer(Answer):
-    """Use it with `with`, which gives the screen back however the answer ends."""
+    """Draws an answer as it is written. Leaving its `with` block clears the drawing."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
         self._live = Live(console=console, auto_refresh=False, transient=True)
-        self._stream = Stream(_Screen(self._live), INTERVAL)
+        self._stream = Stream(_ScreenWriter(self._live), INTERVAL)
 
     def __enter__(self) -> Self:
         return self
@@ -43,14 +43,14 @@ class LiveAnswer(Answer):
         self._stream.draft(current)
 
 
-class _Screen:
-    """A surface with room for one message."""
+class _ScreenWriter:
+    """A `MessageWriter` that shows one message."""
 
     def __init__(self, live: Live) -> None:
         self._live = live
 
     def parts(self, draft: str) -> list[str]:
-        return [harmless(draft)]
+        return [without_controls(draft)]
 
     async def send(self, part: str, *, first: bool) -> str:
         self._live.start()
@@ -66,7 +66,7 @@ class _Screen:
 
 
 class _Tail:
-    """The last lines that fit, since what has scrolled off the screen can never be redrawn."""
+    """Renders only the last lines that fit, since lines off the screen cannot be redrawn."""
 
     def __init__(self, whole: Markdown) -> None:
         self._whole = whole

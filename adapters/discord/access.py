@@ -29,7 +29,7 @@ class ChannelRules:
     needed: int = VIEW  # What it takes to read the channel.
 
     def admits(self, role: int) -> bool:
-        """Whether a member with no other role can read the channel."""
+        """Return whether a member with only this role can read the channel."""
         granted = self.roles[self.everyone] | self.roles[role]
         if granted & ADMINISTRATOR:
             return True
@@ -40,7 +40,7 @@ class ChannelRules:
 
 
 def access_from(rules: ChannelRules, base_role: int | None = None) -> Access:
-    """`base_role` is the role that makes someone a member: @everyone, unless a server has a gate."""
+    """Return a channel's access. `base_role` makes someone a member, and defaults to @everyone."""
     base = base_role or rules.everyone
     if rules.everyone not in rules.roles or base not in rules.roles:
         return Access.UNKNOWN

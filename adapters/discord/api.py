@@ -1,4 +1,4 @@
-"""How a call to Discord fails, and how to say so in a log."""
+"""The errors and the timeout of calls to Discord."""
 
 import aiohttp
 import discord
@@ -14,7 +14,7 @@ LOOKUP_SECONDS = 5
 
 
 def describe(error: Exception) -> str:
-    """Never the error's own text, which can quote a message or a URL with a token in it."""
+    """Name an error for a log without its text, which can quote a message or a token."""
     if isinstance(error, discord.HTTPException):
         return f"HTTP {error.status}, code {error.code}"
     return type(error).__name__

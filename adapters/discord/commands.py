@@ -56,18 +56,18 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
 
 
 def menu_entries(shortcuts: Iterable[ShortcutSpec]) -> list[dict[str, Any]]:
-    """Discord takes no description for these, and reports a choice by its label."""
+    """Return the message menu's entries. Discord takes no description, and reports the label."""
     return [{**TOP_LEVEL, "type": AppCommandType.message.value, "name": entry.label} for entry in shortcuts]
 
 
 def being_typed(invocation: Mapping[str, Any]) -> tuple[str, str]:
-    """The command's name, and what is so far in the option that has the cursor."""
+    """Return the command's name, and the text of the focused option."""
     name, options = _innermost(invocation)
     return name, next((str(option["value"]) for option in options if option.get("focused")), "")
 
 
 def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
-    """The line that a person would have typed, such as "/memory search tea"."""
+    """Return a command as one line, such as "/memory search tea"."""
     name, options = _innermost(invocation)
     given = {
         option["name"]: str(option["value"])

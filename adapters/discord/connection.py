@@ -1,4 +1,4 @@
-"""Getting on to Discord, and saying plainly why when that fails."""
+"""Connects to Discord, and explains a failure to connect."""
 
 import asyncio
 import logging
@@ -51,7 +51,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
 
 
 def _configure_library(settings: Settings) -> None:
-    """discord.py keeps all of these for the whole process."""
+    """Set discord.py's process-wide options."""
     if settings.discord_api_url:
         Route.BASE = settings.discord_api_url.rstrip("/")
     if settings.discord_gateway_url:

@@ -1,4 +1,4 @@
-"""What Discord says of a token, asked without opening a gateway session."""
+"""Checks a token without opening a gateway session."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class Application:
 
 
 async def application(token: str, api_url: str | None) -> Application:
-    """Raises SetupError for a bad token, and ConnectionError if Discord gave no verdict."""
+    """Return the token's application. Raise SetupError if rejected, ConnectionError if unreachable."""
     if api_url:
         Route.BASE = api_url.rstrip("/")
     try:

@@ -1,10 +1,10 @@
-"""Discord's messages in the core's terms."""
+"""Converts Discord's messages to the core's events."""
 
 import re
 
 import discord
 
-from adapters.discord.files import attached_to
+from adapters.discord.files import attachment_from
 from adapters.discord.places import PLATFORM
 from bot.events import Edit, Message, Quoted
 from memory.records import Person, Place
@@ -18,7 +18,7 @@ def person_of(user: discord.User | discord.Member) -> Person:
 
 
 def roles_of(user: discord.User | discord.Member) -> frozenset[str]:
-    """With @everyone, whose id is the server's."""
+    """Return the user's role ids, including @everyone, whose id is the server's."""
     if not isinstance(user, discord.Member):
         return frozenset()
     # `Member.roles` leaves out every role of a server that has not loaded yet.
@@ -34,7 +34,7 @@ def is_human(message: discord.Message) -> bool:
 
 
 def is_withheld(message: discord.Message, place: Place, bot_id: int) -> bool:
-    """Whether Discord blanks this message for a bot without the message-content intent."""
+    """Return whether Discord blanks this message for a bot without the message-content intent."""
     return not (message.content or place.is_direct or any(user.id == bot_id for user in message.mentions))
 
 
@@ -46,7 +46,7 @@ def message_from(message: discord.Message, place: Place, bot_id: int, api_url: s
         id=str(message.id),
         admin=isinstance(author, discord.Member) and author.guild_permissions.manage_guild,
         roles=roles_of(author),
-        attachments=attached_to(message, api_url),
+        attachments=[attachment_from(file.to_dict(), api_url) for file in message.attachments],
         text=_readable(message, bot_id),
         addressed=place.is_direct or _addresses(message, bot_id),
         reply_to=_parent_id(message),
@@ -71,7 +71,7 @@ def quoted_from(message: discord.Message, bot_id: int) -> Quoted:
 
 
 def parent_of(message: discord.Message) -> discord.Message | None:
-    """The message replied to, if Discord sent it along."""
+    """Return the message replied to, if Discord sent it along."""
     parent = message.reference.resolved if message.reference and _parent_id(message) else None
     return parent if isinstance(parent, discord.Message) else None
 

@@ -1,4 +1,4 @@
-"""Files that people send, fetched from Discord's own hosts and nowhere else."""
+"""Downloads attachments, from Discord's own hosts only."""
 
 import logging
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import aiohttp
-import discord
 
 from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
 from adapters.discord.api import CALL_FAILURES, describe
@@ -17,25 +16,9 @@ log = logging.getLogger(__name__)
 FILE_HOSTS = ("cdn.discordapp.com", "media.discordapp.net")
 
 
-def attachments_of(data: Mapping[str, Any], api_url: str | None) -> list[Attachment]:
-    """The files given to a command or a form."""
-    files = (data.get("resolved") or {}).get("attachments") or {}
-    return [
-        Attachment(
-            file["filename"],
-            file["size"],
-            file.get("content_type") or "",
-            partial(_download, file["url"], api_url),
-        )
-        for file in files.values()
-    ]
-
-
-def attached_to(message: discord.Message, api_url: str | None) -> list[Attachment]:
-    return [
-        Attachment(file.filename, file.size, file.content_type or "", partial(_download, file.url, api_url))
-        for file in message.attachments
-    ]
+def attachment_from(file: Mapping[str, Any], api_url: str | None) -> Attachment:
+    read = partial(_download, file["url"], api_url)
+    return Attachment(file["filename"], file["size"], file.get("content_type") or "", read)
 
 
 async def _download(address: str, api_url: str | None, limit: int) -> bytes:

@@ -1,4 +1,4 @@
-"""The core's forms as Discord's modals, and back."""
+"""Converts forms to and from Discord's modals."""
 
 from collections.abc import Mapping
 from typing import Any

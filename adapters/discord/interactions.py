@@ -1,20 +1,21 @@
-"""Slash commands, message menus, buttons and forms, all answered privately."""
+"""Answers slash commands, autocomplete, message menus, buttons and forms, all privately."""
 
+import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import discord
+from discord.app_commands import Choice
 
 from adapters.discord.api import CALL_FAILURES, describe
-from adapters.discord.commands import as_typed
+from adapters.discord.commands import as_typed, being_typed
 from adapters.discord.events import person_of, quoted_from, roles_of
-from adapters.discord.files import attachments_of
+from adapters.discord.files import attachment_from
 from adapters.discord.forms import modal_of, typed_into
 from adapters.discord.places import Places
 from adapters.discord.rendering import Part, escape, render
-from adapters.discord.suggestions import suggest
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
@@ -27,13 +28,14 @@ ANSWERED = (
     discord.InteractionType.component,
     discord.InteractionType.modal_submit,
 )
+SUGGESTION_SECONDS = 2  # Discord waits for three, and this answer cannot be deferred.
 SHORTCUT_NAMES = {entry.label: name for name, entry in SHORTCUTS.items()}
 
 
 async def answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
     try:
         if interaction.type is discord.InteractionType.autocomplete:
-            await suggest(interaction, core)
+            await _suggest(interaction, core)
         elif interaction.type in ANSWERED:
             await _answer(interaction, core, places, api_url)
     except CALL_FAILURES as error:
@@ -45,6 +47,16 @@ async def interrupt(interaction: discord.Interaction, reply: Reply) -> None:
     with suppress(*CALL_FAILURES):
         if interaction.type in ANSWERED:
             await _show(interaction, reply)
+
+
+async def _suggest(interaction: discord.Interaction, core: Core) -> None:
+    try:
+        async with asyncio.timeout(SUGGESTION_SECONDS):
+            found = await core.suggest(person_of(interaction.user), *being_typed(interaction.data or {}))
+    except Exception as error:
+        log.warning("Could not find suggestions (%s).", describe(error))
+        found = []
+    await interaction.response.autocomplete([Choice(name=label, value=value) for label, value in found])
 
 
 async def _answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
@@ -59,18 +71,18 @@ async def _answer(interaction: discord.Interaction, core: Core, places: Places, 
 
 
 def _opens_form(interaction: discord.Interaction) -> bool:
-    """`Press.opens_form`, before the place is looked up. A modal must be the very first response."""
+    """Return whether a button opens a form. A modal must be the very first response."""
     data: Mapping[str, Any] = interaction.data or {}
     return interaction.type is discord.InteractionType.component and data["custom_id"].endswith(OPENS_FORM)
 
 
 async def _acknowledge(interaction: discord.Interaction) -> None:
-    """Discord allows three seconds for this, and it fixes who sees the answer."""
+    """Defer the answer as ephemeral. Discord allows three seconds for this."""
     await interaction.response.defer(ephemeral=True, thinking=_rewritten(interaction) is None)
 
 
 def _rewritten(interaction: discord.Interaction) -> discord.Message | None:
-    """A button on a private message rewrites that message. On a public one it must open a new one."""
+    """Return the message that the answer replaces: the pressed one, if it is private."""
     data: Mapping[str, Any] = interaction.data or {}
     message = interaction.message
     if message is None or data.get("custom_id", "").endswith(KEEPS_MESSAGE):
@@ -83,13 +95,14 @@ async def _ask_core(
 ) -> Reply | None:
     person = person_of(interaction.user)
     data: Mapping[str, Any] = interaction.data or {}
+    files = (data.get("resolved") or {}).get("attachments") or {}
     common: dict[str, Any] = {
         "person": person,
         "place": await places.of_interaction(interaction, person),
         "id": f"interaction-{interaction.id}",  # Told apart from a message's id, which is a number.
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
         "roles": roles_of(interaction.user),
-        "attachments": attachments_of(data, api_url),
+        "attachments": [attachment_from(file, api_url) for file in files.values()],
     }
     if interaction.type is not discord.InteractionType.application_command:
         return await core.press(Press(**common, button=data["custom_id"], text=typed_into(data)))

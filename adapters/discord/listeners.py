@@ -1,4 +1,4 @@
-"""Gateway events, handed to the core."""
+"""Passes gateway events to the core."""
 
 import asyncio
 import logging
@@ -59,7 +59,7 @@ class ConfidantClient(discord.Client):
         self._servers = Servers(self, core.changes)
         self._places = Places(self, core.base_role)
         self._locks = ChannelLocks()
-        self._unfinished = stopping.Unfinished(stopping.grace(settings))
+        self._pending = stopping.PendingTasks(stopping.grace(settings))
         self._registration: asyncio.Task[None] | None = None
         self._own_shards = frozenset([0])  # An unsharded bot is shard 0 of 1.
         self._shards_up: dict[int, bool] = {}  # A shard is listed once it has connected.
@@ -76,13 +76,13 @@ class ConfidantClient(discord.Client):
             await asyncio.wait([self._registration], timeout=REGISTRATION_SECONDS)
 
     async def listen(self) -> None:
-        """Once cancelled, it goes on answering until nothing is in flight: Discord sends no event twice."""
+        """Read events. Once cancelled, keep answering until idle, since Discord sends no event twice."""
         reading = asyncio.create_task(self.connect())
         try:
             await asyncio.wait([reading])
             reading.result()
         except asyncio.CancelledError:
-            await self._unfinished.finish()
+            await self._pending.finish()
             raise
         finally:
             reading.cancel()
@@ -93,7 +93,7 @@ class ConfidantClient(discord.Client):
         if self._registration:
             self._registration.cancel()
         try:
-            await self._unfinished.finish()
+            await self._pending.finish()
         finally:
             self._shards_up.clear()
             self._core.detach(PLATFORM)
@@ -129,13 +129,13 @@ class ConfidantClient(discord.Client):
         await self._reconcile(0)
 
     async def _reconcile(self, shard: int) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )
 
     async def on_guild_join(self, server: discord.Guild) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         await self._servers.report(server.id)
 
     on_guild_available = on_guild_remove = on_guild_join
@@ -145,7 +145,7 @@ class ConfidantClient(discord.Client):
             self._platform.note_parent(message, place)
             outlet = ChannelOutlet(message, can_whisper=place.is_direct)
             incoming = message_from(message, place, self._bot_id, self._api_url)
-            await self._unfinished.converse(self._core, incoming, outlet)
+            await self._pending.converse(self._core, incoming, outlet)
 
     async def on_raw_message_edit(self, update: discord.RawMessageUpdateEvent) -> None:
         message = update.message
@@ -168,11 +168,11 @@ class ConfidantClient(discord.Client):
         await self._channel_deleted(deletion.thread_id, places)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         try:
             await interactions.answer(interaction, self._core, self._places, self._api_url)
         except asyncio.CancelledError:
-            if apology := self._unfinished.apology():
+            if apology := self._pending.apology():
                 await interactions.interrupt(interaction, apology)
             raise
 
@@ -185,21 +185,21 @@ class ConfidantClient(discord.Client):
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
         if before.permissions == after.permissions:
             return
-        self._unfinished.add_current()
+        self._pending.add_current()
         if after.is_default() or str(after.id) == await self._core.base_role(PLATFORM, str(after.guild.id)):
             await self._access_changed(after.guild.channels)
 
     async def _access_changed(self, channels: Collection[discord.abc.GuildChannel]) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         for channel in channels:
             async with self._locks[channel.id]:
                 await self._core.place_changed(await self._places.of_channel(channel))
 
     async def _place_if_readable(self, message: discord.Message) -> Place | None:
-        """Await nothing between this and the core, whose own queue keeps the order from there on."""
+        """Return the place of a person's readable message. To keep the order, call the core next."""
         if not is_human(message):
             return None
-        self._unfinished.add_current()
+        self._pending.add_current()
         async with self._locks[message.channel.id]:
             place = await self._places.of_message(message, person_of(message.author))
         if not self.intents.message_content and is_withheld(message, place, self._bot_id):
@@ -207,7 +207,7 @@ class ConfidantClient(discord.Client):
         return place
 
     async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         async with self._locks[channel_id]:
             places = self._places.already_known(channel_id)
         ids = [str(message_id) for message_id in message_ids]
@@ -215,7 +215,7 @@ class ConfidantClient(discord.Client):
             await self._core.changes.messages_deleted(PLATFORM, ids, place)
 
     async def _channel_deleted(self, channel_id: int, places: Collection[Place]) -> None:
-        self._unfinished.add_current()
+        self._pending.add_current()
         async with self._locks[channel_id]:
             for place in places:
                 await self._core.changes.place_deleted(place)

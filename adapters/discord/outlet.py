@@ -1,4 +1,4 @@
-"""Answering an ordinary message where it was written."""
+"""Posts the answer to a message in its channel."""
 
 import asyncio
 import logging
@@ -24,8 +24,8 @@ class ChannelOutlet:
     def __init__(self, question: discord.Message, *, can_whisper: bool) -> None:
         self.can_whisper = can_whisper  # Only in the DM: an ordinary message cannot be ephemeral.
         self._channel = question.channel
-        self._surface = ChannelSurface(question)
-        self._stream = Stream(self._surface, EDIT_SECONDS)
+        self._writer = ChannelWriter(question)
+        self._stream = Stream(self._writer, EDIT_SECONDS)
 
     @asynccontextmanager
     async def typing(self) -> AsyncIterator[None]:
@@ -50,15 +50,15 @@ class ChannelOutlet:
     async def _keep_typing(self) -> None:
         try:
             # A new message clears the indicator and an edit does not, so it would outlast the answer.
-            while not self._surface.sent:
+            while not self._writer.sent:
                 await self._channel.typing()
                 await asyncio.sleep(TYPING_SECONDS)
         except CALL_FAILURES as error:
             log.info("Could not show typing in Discord channel %s (%s).", self._channel.id, describe(error))
 
 
-class ChannelSurface:
-    """The messages of one answer. discord.py itself waits out a rate limit and tries again."""
+class ChannelWriter:
+    """A `MessageWriter` for one answer. discord.py itself retries after a rate limit."""
 
     def __init__(self, question: discord.Message) -> None:
         self.sent: dict[str, discord.Message] = {}

@@ -1,4 +1,4 @@
-"""Gateway events that discord.py's own parsers do not pass on as the bot needs them."""
+"""Patches discord.py's parsers for gateway events that it mishandles."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def amend_parsers(client: discord.Client) -> None:
 
 
 def forget_servers_on_ready(client: discord.Client) -> None:
-    """A sharded client keeps its cache over a new session, even servers that have removed the bot since."""
+    """Drop servers that a new session does not list. A sharded client would keep them cached."""
     state = client._connection
     parse_ready = state.parsers["READY"]
 

@@ -1,4 +1,4 @@
-"""Who is in a server and with which roles, asked one person at a time: that needs no members intent."""
+"""Looks up members and their roles one at a time, which needs no members intent."""
 
 import asyncio
 import logging
@@ -20,35 +20,35 @@ class Members:
         self._shards = shards
         self._client = client
         self._roles: TTLCache[tuple[int, int], frozenset[str]] = TTLCache(10_000, KEPT_SECONDS)
-        self._homes: TTLCache[int, int] = TTLCache(10_000, KEPT_SECONDS)
+        self._role_servers: TTLCache[int, int] = TTLCache(10_000, KEPT_SECONDS)
 
     async def belongs(self, user_id: int, spaces: Collection[str], roles: Collection[str]) -> bool | None:
-        """None if nothing matched and something could not be looked up."""
+        """Return whether the user is in one of the servers or roles, or None if that is unknown."""
         # The lists also hold other platforms' ids.
-        homes = {self._home_of(int(role)) for role in roles if role.isdecimal()}
-        ids = {int(space) for space in spaces if space.isdecimal()} | homes
+        role_servers = {self._server_of(int(role)) for role in roles if role.isdecimal()}
+        ids = {int(space) for space in spaces if space.isdecimal()} | role_servers
         held = await asyncio.gather(*(self._roles_in(each, user_id) for each in ids if self._may_be_in(each)))
         # Every member holds @everyone, whose id is the server's.
         if any(each and not each.isdisjoint([*spaces, *roles]) for each in held):
             return True
-        role_elsewhere = 0 in homes and len(self._shards) < (self._client.shard_count or 1)
+        role_elsewhere = 0 in role_servers and len(self._shards) < (self._client.shard_count or 1)
         return None if None in held or role_elsewhere else False
 
     def _may_be_in(self, server_id: int) -> bool:
-        """Every DM goes to shard 0, whose process does not see the servers of other processes."""
+        """Return whether the bot may be in a server. Shard 0 gets every DM, but not every server."""
         elsewhere = shard_of(self._client, server_id) not in self._shards
         return elsewhere or self._client.get_guild(server_id) is not None
 
-    def _home_of(self, role_id: int) -> int:
-        """The id of the role's server, or 0. It takes no request."""
-        if (home := self._homes.get(role_id)) is None:
-            home = next((server.id for server in self._client.guilds if server.get_role(role_id)), 0)
-            if home or self._client.is_ready():
-                self._homes[role_id] = home
-        return home
+    def _server_of(self, role_id: int) -> int:
+        """Return the id of the role's server from the cache, or 0."""
+        if (server_id := self._role_servers.get(role_id)) is None:
+            server_id = next((server.id for server in self._client.guilds if server.get_role(role_id)), 0)
+            if server_id or self._client.is_ready():
+                self._role_servers[role_id] = server_id
+        return server_id
 
     async def _roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
-        """Empty for someone who is not a member."""
+        """Return the user's roles: empty for a non-member, None if the lookup fails."""
         if (roles := self._roles.get((server_id, user_id))) is not None:
             return roles
         try:

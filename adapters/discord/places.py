@@ -1,4 +1,4 @@
-"""Discord's channels, threads and DMs as places."""
+"""Maps Discord's channels, threads and DMs to places."""
 
 import asyncio
 import logging
@@ -19,12 +19,12 @@ NO_SERVER = "@me"  # The space of group DMs, as in Discord's own links.
 
 
 def bare_place(server_id: int, channel_id: int) -> Place:
-    """A channel of which only the id is known. A thread that cannot be looked up is filed so too."""
+    """Return a place of unknown access, for a channel or thread of which only the id is known."""
     return Place(PLATFORM, str(server_id), str(channel_id), Access.UNKNOWN)
 
 
 def places_of_thread(server_id: int, parent_id: int, thread_id: int, *, private: bool) -> list[Place]:
-    """Everywhere that a thread's messages may have been filed."""
+    """Return every place that a thread's messages may be stored under."""
     bare = bare_place(server_id, thread_id)
     if private:
         return [replace(bare, parent=str(parent_id))]
@@ -72,7 +72,7 @@ class Places:
         return Place(PLATFORM, NO_SERVER, str(interaction.channel_id), Access.UNKNOWN)
 
     def already_known(self, channel_id: int) -> list[Place]:
-        """Where a channel's messages may have been filed, or nothing if that would take a request."""
+        """Return the places that a channel's messages may be stored under, from the cache alone."""
         channel = self._client.get_channel(channel_id) or self._threads.get(channel_id)
         if isinstance(channel, discord.Thread):
             return places_of_thread(
@@ -83,7 +83,7 @@ class Places:
         return [self._dms[channel_id]] if channel_id in self._dms else []
 
     async def access_now(self, place: Place) -> Access:
-        """Needs no request: the gateway keeps every channel's permissions current."""
+        """Return a place's access from the cache, which the gateway keeps current."""
         if place.is_direct or place.space == NO_SERVER:
             return place.access
         server = self._client.get_guild(int(place.space))

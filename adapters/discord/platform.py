@@ -1,4 +1,4 @@
-"""Answers to what the core asks of Discord."""
+"""Implements `Platform` for Discord."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ class DiscordPlatform:
         self._parents: TTLCache[tuple[str, str], Quoted] = TTLCache(maxsize=1000, ttl=60)
 
     def note_parent(self, message: discord.Message, place: Place) -> None:
-        """A reply arrives with its parent, which saves a request if the core asks for it."""
+        """Cache the parent that came with a reply, to save a request in `fetch`."""
         if parent := parent_of(message):
             self._parents[place.conversation_key, str(parent.id)] = quoted_from(parent, self._bot_id)
 

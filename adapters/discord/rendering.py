@@ -1,4 +1,4 @@
-"""A reply as Discord messages."""
+"""Renders a reply as Discord messages."""
 
 import io
 import re
@@ -9,7 +9,7 @@ from typing import Any
 
 import discord
 
-from adapters.common.splitting import split
+from adapters.common.splitting import split, utf16_length
 from bot.events import Button, File, Item, Reply
 from bot.text.wording import one_line
 
@@ -43,7 +43,7 @@ class Part:
     may_unfurl: bool = False  # Escaped text cannot.
 
     def options(self) -> dict[str, Any]:
-        """For any of discord.py's ways to send a message. An upload can be sent only once."""
+        """Return the keyword arguments to send this part. Call it for each send: a file is read once."""
         # The flag also hides the bot's own embeds, which a press may bring to a message with buttons.
         options: dict[str, Any] = {"suppress_embeds": self.may_unfurl or not self.view}
         if self.embeds:
@@ -56,7 +56,7 @@ class Part:
 
 
 def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
-    """The answer with its buttons, then each file and each notice in a message of its own.
+    """Return the answer with its buttons, then a message for each file and notice.
 
     A press rewrites only one message, so with `embeds` a long answer with buttons is kept to one.
     """
@@ -73,7 +73,7 @@ def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
 
 
 def escape(text: str) -> str:
-    """Markdown that shows `text` as written, with no mention and no link preview."""
+    """Return Markdown that shows `text` as written, with no mention or link preview."""
     return MARKUP.sub(_escaped, text)
 
 
@@ -88,15 +88,15 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def _as_one(text: str, items: Sequence[Item]) -> list[Part]:
-    """One message with what overflows in embeds, or none if even short items would not fit."""
+    """Return one message with the overflow in embeds, or none if even short items do not fit."""
     content, *overflow = _split(text) or [""]
     if overflow:
         first, _, rest = text.partition("\n")
-        content, overflow = (first, [rest]) if _length(first) <= MESSAGE_LIMIT else ("", [text])
+        content, overflow = (first, [rest]) if utf16_length(first) <= MESSAGE_LIMIT else ("", [text])
     shortened = ([replace(item, text=one_line(item.text, most)) for item in items] for most in SHORTER_ITEMS)
     for shown in chain([items], shortened):
         body = "\n".join([*overflow, *_lines(shown)])
-        if _length(body) <= ALL_EMBEDS_LIMIT:
+        if utf16_length(body) <= ALL_EMBEDS_LIMIT:
             return [Part(content, embeds=[discord.Embed(description=d) for d in _split(body, EMBED_LIMIT)])]
     return []
 
@@ -116,16 +116,11 @@ def _line(item: Item) -> str:
     return f"{line}\n-# {' · '.join(notes)}" if notes else line
 
 
-def _length(text: str) -> int:
-    """In UTF-16 units, the stricter of the ways that a character may be counted."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 def _split(text: str, limit: int = MESSAGE_LIMIT) -> list[str]:
-    if _length(text) <= limit:
+    if utf16_length(text) <= limit:
         return [text] if text.strip() else []
     # One character is kept spare, so that a backslash can follow what it escapes across a cut.
-    pieces = split(text, limit - 1, _length)
+    pieces = split(text, limit - 1, utf16_length)
     for index in range(len(pieces) - 1):
         piece = pieces[index]
         if (len(piece) - len(piece.rstrip("\\"))) % 2:

@@ -1,4 +1,4 @@
-"""Which servers the bot is in, and which have removed it."""
+"""Tells the core which servers the bot has joined or left."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Servers:
         self._in_order = asyncio.Lock()
 
     async def report(self, server_id: int) -> None:
-        """Tells the core how things stand now, so that a late report cannot undo a newer one."""
+        """Report the server's current state, so that a late report cannot undo a newer one."""
         async with self._in_order:
             # A server in an outage is still listed, as unavailable.
             if self._client.get_guild(server_id) is None:
@@ -29,7 +29,7 @@ class Servers:
                 await self._changes.space_joined(PLATFORM, str(server_id))
 
     async def reconcile(self, is_in_view: Callable[[int], bool]) -> None:
-        """Discord does not tell a new session of the removals that it missed."""
+        """Report every known server, since a new session is not told of missed removals."""
         for space in await self._changes.known_spaces(PLATFORM):
             # The spaces of DMs and group DMs are not servers.
             if space.isdecimal() and is_in_view(int(space)):

@@ -10,7 +10,7 @@ from adapters.discord.parsing import forget_servers_on_ready
 
 
 class ShardedClient(ConfidantClient, discord.AutoShardedClient):
-    """Given a count, discord.py uses DEFAULT_GATEWAY and does not ask the API where the gateway is."""
+    """Runs several shards. Given a count, discord.py uses DEFAULT_GATEWAY without asking the API."""
 
     def __init__(self, *args: Any, shard_count: int, shard_ids: list[int], **options: Any) -> None:
         super().__init__(*args, shard_count=shard_count, shard_ids=shard_ids, **options)
@@ -28,7 +28,7 @@ class ShardedClient(ConfidantClient, discord.AutoShardedClient):
             self._set_connected(args[0], up=event != "shard_disconnect")
 
     async def on_ready(self) -> None:
-        """Each shard is reconciled by itself, since one may start anew while another is down."""
+        """Do nothing: each shard is reconciled alone, since another may be down."""
 
     async def on_shard_ready(self, shard_id: int) -> None:
         await self._reconcile(shard_id)

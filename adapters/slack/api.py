@@ -1,4 +1,4 @@
-"""The Web API client, and how to speak of its failures without quoting anyone."""
+"""Builds the Web API client, and interprets its errors."""
 
 import logging
 from typing import Any
@@ -23,7 +23,7 @@ LOOKUP_SECONDS = 10
 
 
 def error_code(error: BaseException) -> str | None:
-    """Slack's own word for a refusal, such as `invalid_auth`."""
+    """Return Slack's error code, such as `invalid_auth`."""
     if isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse):
         data = error.response.data
         if isinstance(data, dict) and data.get("error"):
@@ -32,7 +32,7 @@ def error_code(error: BaseException) -> str | None:
 
 
 def retry_after(error: BaseException) -> float | None:
-    """The seconds that Slack asks for, if the error is a rate limit."""
+    """Return the seconds to wait, if the error is a rate limit."""
     if not (isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse)):
         return None
     if error.response.status_code != 429:
@@ -42,14 +42,14 @@ def retry_after(error: BaseException) -> float | None:
 
 
 def describe(error: BaseException) -> str:
-    """The cause, fit for a log: an error's own message can hold a post or a secret address."""
+    """Name an error for a log without its text, which can quote a post or a secret address."""
     if isinstance(error, aiohttp.ClientResponseError):
         return f"HTTP {error.status}"
     return error_code(error) or type(error).__name__
 
 
 def library_logger(name: str, level: int = logging.WARNING) -> logging.Logger:
-    """A logger that stays quiet under any root level, since Slack's libraries debug whole messages."""
+    """Return a logger with a fixed level, since Slack's libraries log whole messages at DEBUG."""
     logger = logging.getLogger(f"{__package__}.library.{name}")
     logger.setLevel(level)
     return logger

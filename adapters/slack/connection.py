@@ -1,4 +1,4 @@
-"""The adapter's life, from its tokens to a clean stop."""
+"""Builds the Slack adapter, connects it and stops it."""
 
 import logging
 from contextlib import AsyncExitStack
@@ -9,17 +9,17 @@ from pydantic import SecretStr
 from adapters.common import OnConnected, stopping
 from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.auth import FIXES, call_with_token, require_bot_token, require_valid_characters
-from adapters.slack.events import Reader
+from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
-from adapters.slack.home import Home
+from adapters.slack.home import HomeTab
 from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.platform import SlackPlatform
-from adapters.slack.prefix import Prefix
+from adapters.slack.prefix import CommandPrefix
 from adapters.slack.socket_mode import Socket, bolt_app
-from adapters.slack.tasks import Tasks
+from adapters.slack.tasks import BackgroundTasks
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
 from bot.settings import Settings
@@ -43,40 +43,22 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
 
         people = People(client, workspace)
         places = Places(client, workspace, people)
-        prefix = Prefix(settings.slack_prefix)
+        prefix = CommandPrefix(settings.slack_prefix)
         downloads = Downloads(client, session, settings.slack_api_url)
-        home = Home(core, client, prefix)
-        reader = Reader(workspace, people, places, prefix)
+        home = HomeTab(core, client, prefix)
+        reader = EventReader(workspace, people, places, prefix)
         core.attach(PLATFORM, SlackPlatform(client, workspace, people, places, prefix, reader))
         stack.callback(core.detach, PLATFORM)
 
-        tasks = Tasks(stopping.grace(settings))
+        tasks = BackgroundTasks(stopping.grace(settings))
         stack.push_async_callback(tasks.finish)
         app = bolt_app(client, workspace)
-        Listeners(
-            core=core,
-            client=client,
-            workspace=workspace,
-            people=people,
-            places=places,
-            reader=reader,
-            tasks=tasks,
-            downloads=downloads,
-            home=home,
-            prefix=prefix,
-        ).register(app)
-        Interactions(
-            core=core,
-            client=client,
-            session=session,
-            downloads=downloads,
-            people=people,
-            places=places,
-            reader=reader,
-            tasks=tasks,
-            home=home,
-            prefix=prefix,
-        ).register(app)
+        Listeners(core, client, workspace, people, places, reader, tasks, downloads, home, prefix).register(
+            app
+        )
+        Interactions(core, client, session, downloads, people, places, reader, tasks, home, prefix).register(
+            app
+        )
 
         socket = Socket(app, app_token)
         stack.push_async_callback(socket.close)  # First to run, so that other replicas get the new events.

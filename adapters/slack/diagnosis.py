@@ -1,4 +1,4 @@
-"""What Slack says of the tokens, asked without opening a socket, which would take events from a running bot.
+"""Checks the tokens without opening a socket, which would take events from a running bot.
 
 A bad token raises SetupError. If Slack gave no verdict, ConnectionError is raised.
 """

@@ -1,4 +1,4 @@
-"""Slack's messages in the core's terms, and the answers to the core's questions about Slack."""
+"""Converts Slack's payloads to the core's events."""
 
 import asyncio
 import re
@@ -9,7 +9,7 @@ from adapters.slack import markup
 from adapters.slack.api import Payload
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.prefix import Prefix
+from adapters.slack.prefix import CommandPrefix
 from adapters.slack.workspace import Workspace
 from bot.events import Edit, Message, Shortcut
 from memory.records import Place
@@ -26,16 +26,16 @@ def said_at(ts: str) -> datetime:
 
 
 def thread_of(message: Payload) -> str:
-    """Empty for a message at the top level, even if it has replies."""
+    """Return the thread's id, or "" for a top-level message, even one with replies."""
     return "" if message.get("thread_ts") in (None, message.get("ts")) else str(message["thread_ts"])
 
 
 @dataclass(frozen=True)
-class Reader:
+class EventReader:
     workspace: Workspace
     people: People
     places: Places
-    prefix: Prefix
+    prefix: CommandPrefix
 
     def is_human(self, event: Payload) -> bool:
         return (
@@ -83,7 +83,7 @@ class Reader:
         )
 
     def is_edit(self, event: Payload) -> bool:
-        """Whether a person changed the text. Slack also reports previews and new replies as changes."""
+        """Return whether a person changed the text. Previews and new replies also come as changes."""
         new, old = event["message"], event.get("previous_message")
         return self.is_human(new) and (new.get("text") != old.get("text") if old else "edited" in new)
 
@@ -95,7 +95,7 @@ class Reader:
         return Edit(person=new.person, place=new.place, id=new.id, at=at, admin=new.admin, text=new.text)
 
     async def place_of_deletion(self, event: Payload) -> Place | None:
-        """None for a DM whose person cannot be found. A channel needs no lookup, so none can fail."""
+        """Return a deleted message's place, or None for a DM whose person cannot be found."""
         channel, kind, old = event["channel"], event.get("channel_type"), event.get("previous_message") or {}
         if kind == "im" and self.is_human(old):
             return Place.direct((await self.author(old)).person)
@@ -104,7 +104,7 @@ class Reader:
         return None if kind == "im" else self.places.bare(channel)
 
     async def line(self, text: str) -> str:
-        """Text that may be a command. Those that name a person or a channel need its id."""
+        """Return readable text that may be a command, keeping ids for the commands that take them."""
         text = self.prefix.stripped(text)
         return markup.readable(text, {}, keep_ids=True) if _TAKES_IDS.match(text) else await self.text(text)
 

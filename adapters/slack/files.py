@@ -1,4 +1,4 @@
-"""Files: fetched only from Slack's own hosts, and sent only to a person's DM."""
+"""Downloads files from Slack's own hosts only, and uploads them to a person's DM only."""
 
 import copy
 import logging
@@ -70,7 +70,7 @@ class Downloads:
 
 
 async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Reply:
-    """Upload the reply's files, and give the reply that says what became of them."""
+    """Upload the reply's files, and return a reply that says whether that worked."""
     if not reply.files:
         return reply
     try:
@@ -84,10 +84,10 @@ async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Re
 async def _upload(client: AsyncWebClient, user: str, files: Sequence[File]) -> None:
     channel = await open_dm(client, user)
     # The shared session's timeout is too short for megabytes.
-    patient = copy.copy(client)
-    patient.session, patient.timeout = None, UPLOAD_SECONDS
+    uploader = copy.copy(client)
+    uploader.session, uploader.timeout = None, UPLOAD_SECONDS
     uploads = [{"file": file.data, "filename": file.name, "title": file.name} for file in files]
     for start in range(0, len(uploads), FILES_IN_A_MESSAGE):
-        await patient.files_upload_v2(
+        await uploader.files_upload_v2(
             channel=channel, file_uploads=uploads[start : start + FILES_IN_A_MESSAGE]
         )

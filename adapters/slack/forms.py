@@ -1,4 +1,4 @@
-"""A form as a Slack modal, and the modal as it comes back."""
+"""Converts forms to and from Slack's modals."""
 
 import json
 import logging
@@ -32,7 +32,7 @@ class Submission(NamedTuple):
 
 
 async def open_form(client: AsyncWebClient, trigger: str | None, form: Form, origin: Origin) -> bool:
-    """Whether it opened. A trigger lasts only 3 seconds."""
+    """Open a modal, and return whether that worked. A trigger lasts only 3 seconds."""
     if not trigger or len(form.text) > INPUT_LIMIT:
         return False
     try:

@@ -8,7 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.slack import rendering
 from adapters.slack.api import FAILURES, describe
 from adapters.slack.files import with_files_sent
-from adapters.slack.prefix import Prefix
+from adapters.slack.prefix import CommandPrefix
 from bot.core import Core
 from bot.events import Reply
 from memory.records import Person
@@ -17,10 +17,10 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Home:
+class HomeTab:
     core: Core
     client: AsyncWebClient
-    prefix: Prefix
+    prefix: CommandPrefix
 
     async def open(self, person: Person) -> None:
         if panel := await self.core.home(person):

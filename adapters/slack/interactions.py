@@ -1,4 +1,4 @@
-"""Commands, shortcuts, buttons and forms: each is acknowledged at once, and answered privately."""
+"""Answers commands, shortcuts, buttons and forms, all privately."""
 
 import re
 from collections.abc import Awaitable, Callable, Coroutine
@@ -11,22 +11,22 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import forms, rendering
 from adapters.slack.api import Payload
-from adapters.slack.events import Reader, thread_of
+from adapters.slack.events import EventReader, thread_of
 from adapters.slack.files import Downloads
 from adapters.slack.forms import Origin
-from adapters.slack.home import Home
+from adapters.slack.home import HomeTab
 from adapters.slack.outlet import PrivateOutlet
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.prefix import Prefix
-from adapters.slack.tasks import Tasks
+from adapters.slack.prefix import CommandPrefix
+from adapters.slack.tasks import BackgroundTasks
 from bot.commands.shortcuts import SHORTCUTS
 from bot.core import Core
 from bot.events import Command, Press, Reply
 from memory.records import Place
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Interactions:
     core: Core
     client: AsyncWebClient
@@ -34,10 +34,10 @@ class Interactions:
     downloads: Downloads
     people: People
     places: Places
-    reader: Reader
-    tasks: Tasks
-    home: Home
-    prefix: Prefix
+    reader: EventReader
+    tasks: BackgroundTasks
+    home: HomeTab
+    prefix: CommandPrefix
 
     def register(self, app: AsyncApp) -> None:
         for name in self.prefix.names():
@@ -140,10 +140,5 @@ class Interactions:
         if origin.home:
             await self.home.show(actor.person, reply)
         else:
-            await PrivateOutlet(
-                client=self.client,
-                session=self.session,
-                origin=origin,
-                user=actor.person.id,
-                replace=in_place,
-            ).post(self.prefix.explained(reply))
+            outlet = PrivateOutlet(self.client, self.session, origin, actor.person.id, replace=in_place)
+            await outlet.post(self.prefix.explained(reply))

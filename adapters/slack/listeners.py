@@ -1,4 +1,4 @@
-"""What each Slack event sets going. No listener waits for anything."""
+"""Passes Slack's events to the core, in background tasks."""
 
 import logging
 from dataclasses import dataclass, field, replace
@@ -8,17 +8,17 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import Payload
-from adapters.slack.events import Reader
+from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
-from adapters.slack.home import Home
+from adapters.slack.home import HomeTab
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
-from adapters.slack.mentions import Twins
+from adapters.slack.mentions import DuplicateMentions
 from adapters.slack.outlet import ChannelOutlet
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.prefix import Prefix
-from adapters.slack.streaming import Pace
-from adapters.slack.tasks import Tasks
+from adapters.slack.prefix import CommandPrefix
+from adapters.slack.streaming import EditLimiter
+from adapters.slack.tasks import BackgroundTasks
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
 from memory.records import Access
@@ -35,20 +35,20 @@ ACCESS_SUBTYPES = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Listeners:
     core: Core
     client: AsyncWebClient
     workspace: Workspace
     people: People
     places: Places
-    reader: Reader
-    tasks: Tasks
+    reader: EventReader
+    tasks: BackgroundTasks
     downloads: Downloads
-    home: Home
-    prefix: Prefix
-    pace: Pace = field(default_factory=Pace)
-    twins: Twins = field(default_factory=Twins)
+    home: HomeTab
+    prefix: CommandPrefix
+    limiter: EditLimiter = field(default_factory=EditLimiter)
+    duplicates: DuplicateMentions = field(default_factory=DuplicateMentions)
 
     def register(self, app: AsyncApp) -> None:
         app.event("message")(self.on_message)
@@ -68,16 +68,16 @@ class Listeners:
         if subtype in ACCESS_SUBTYPES:
             self._recheck(channel)
         elif subtype == "message_deleted":
-            self.tasks.start_in_line(channel, partial(self._delete, event, event["deleted_ts"]))
+            self.tasks.start_in_order(channel, partial(self._delete, event, event["deleted_ts"]))
         elif subtype == "message_changed" and event["message"].get("subtype") == "tombstone":
             # A deleted message that has replies stays as a placeholder.
-            self.tasks.start_in_line(channel, partial(self._delete, event, event["message"]["ts"]))
+            self.tasks.start_in_order(channel, partial(self._delete, event, event["message"]["ts"]))
         elif subtype == "message_changed" and self.reader.is_edit(event):
-            self.tasks.start_in_line(channel, partial(self._edit, event, shared=shared))
+            self.tasks.start_in_order(channel, partial(self._edit, event, shared=shared))
         elif self.reader.is_human(event):
             if event.get("channel_type") != "im":
-                self.twins.arrived(event)
-            self.tasks.start_in_line(channel, partial(self._hand_over, event, shared=shared))
+                self.duplicates.arrived(event)
+            self.tasks.start_in_order(channel, partial(self._receive, event, shared=shared))
 
     async def on_home_opened(self, event: Payload) -> None:
         if event.get("tab") == "home":
@@ -88,13 +88,15 @@ class Listeners:
 
     async def on_user_change(self, event: Payload) -> None:
         if self.people.update(event["user"]):
-            for channel in self.places.known():
+            for channel in self.places.cached_channels():
                 self._recheck(channel)
 
     async def on_channel_deleted(self, event: Payload) -> None:
         channel = event["channel"]
-        self.places.forget(channel)
-        self.tasks.start_in_line(channel, partial(self.core.changes.place_deleted, self.places.bare(channel)))
+        self.places.invalidate(channel)
+        self.tasks.start_in_order(
+            channel, partial(self.core.changes.place_deleted, self.places.bare(channel))
+        )
 
     async def on_removal(self, body: Payload, event: Payload) -> None:
         ours = self.workspace
@@ -106,11 +108,13 @@ class Listeners:
             for space in ours.spaces:
                 self.tasks.start(self.core.changes.space_left(PLATFORM, space))
 
-    async def _hand_over(self, event: Payload, *, shared: bool) -> None:
+    async def _receive(self, event: Payload, *, shared: bool) -> None:
         message = await self.reader.message(event, shared=shared)
-        files = await self.twins.files(event)
+        files = await self.duplicates.files(event)
         message = replace(message, attachments=[self.downloads.attachment(file) for file in files])
-        outlet = ChannelOutlet(self.client, event["channel"], message, pace=self.pace, prefix=self.prefix)
+        outlet = ChannelOutlet(
+            self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix
+        )
         # Not awaited: the channel's other threads must not wait for this answer.
         self.tasks.start(self.tasks.converse(self.core, message, outlet))
 
@@ -119,7 +123,7 @@ class Listeners:
 
     async def _edit(self, event: Payload, *, shared: bool) -> None:
         edit = await self.reader.edit(event, shared=shared)
-        # A task like its message's, so that the two reach the core's own line in order.
+        # A task like its message's, so that the two reach the core in order.
         self.tasks.start(self.core.changes.message_edited(edit))
 
     async def _delete(self, event: Payload, ts: str) -> None:
@@ -136,5 +140,5 @@ class Listeners:
             if place.access is not Access.UNKNOWN:
                 await self.core.place_changed(place)
 
-        self.places.forget(channel)
-        self.tasks.start_in_line(channel, tell_core)
+        self.places.invalidate(channel)
+        self.tasks.start_in_order(channel, tell_core)

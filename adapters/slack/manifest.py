@@ -26,7 +26,7 @@ OTHER_EVENTS = ("app_home_opened", "user_change")
 
 
 def slash_commands() -> dict[str, list[CommandSpec]]:
-    """Slack has no subcommands, so commands that share a first word are one slash command."""
+    """Group the commands by their first word, since Slack has no subcommands."""
     groups: dict[str, list[CommandSpec]] = {}
     for spec in COMMANDS:
         groups.setdefault(f"/{spec.name.split()[0]}", []).append(spec)

@@ -1,7 +1,9 @@
-"""Slack's markup: read into plain words on the way in, made harmless on the way out."""
+"""Converts Slack's markup to plain text, and escapes outgoing text."""
 
 import re
 from collections.abc import Mapping
+
+from adapters.common.splitting import utf16_length
 
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _USER = re.compile(r"<@([^<>|\s]+)(?:\|[^<>]*)?>")
@@ -23,7 +25,7 @@ _MARKDOWN = re.compile(
 
 
 def mentioned(text: str) -> list[str]:
-    """The ids of the users that `text` mentions, each once."""
+    """Return the ids of the users that `text` mentions, each once."""
     return list(dict.fromkeys(_USER.findall(text)))
 
 
@@ -32,7 +34,7 @@ def without_mention(text: str, user: str) -> str:
 
 
 def readable(text: str, names: Mapping[str, str], *, keep_ids: bool = False) -> str:
-    """`text` as people see it in Slack. With `keep_ids`, mentions stay as `<@U1>` and `<#C1>`."""
+    """Return `text` as people see it. With `keep_ids`, mentions stay as `<@U1>` and `<#C1>`."""
 
     def shown(token: re.Match[str]) -> str:
         target, label = token[1], token[2]
@@ -62,7 +64,7 @@ def escape(text: str) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    """Markdown that pings nobody. Code, quotes and the `&` in links keep their meaning."""
+    """Return Markdown that pings nobody. Code, quotes and the `&` in links keep their meaning."""
 
     def escaped(match: re.Match[str]) -> str:
         return match["kept"] or match["address"] or escape(match["bracket"])
@@ -73,5 +75,5 @@ def escape_markdown(text: str) -> str:
 
 
 def sent_length(text: str) -> int:
-    """The most that `text` can count for once escaped, with an emoji as two."""
-    return len(escape(text).encode("utf-16-le", "surrogatepass")) // 2 + text.count("@")
+    """Return an upper bound on the length of `text` once escaped."""
+    return utf16_length(escape(text)) + text.count("@")

@@ -1,4 +1,4 @@
-"""A mention arrives twice, as `message` and as `app_mention`, and perhaps only one twin has its files."""
+"""Pairs the `message` and `app_mention` events of one mention, since only one may have its files."""
 
 import asyncio
 from contextlib import suppress
@@ -9,7 +9,7 @@ from cachetools import TTLCache
 from adapters.slack.api import Payload
 
 # Slack sends the two together, so this passes in full only when one is lost.
-TWIN_SECONDS = 0.3
+DUPLICATE_SECONDS = 0.3
 
 
 @dataclass
@@ -18,8 +18,8 @@ class _Pair:
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Twins:
-    """The core answers whichever twin comes first, so that one must have the files."""
+class DuplicateMentions:
+    """Gives both events the files, because the core answers whichever comes first."""
 
     def __init__(self) -> None:
         self._pairs: TTLCache[tuple[str, str], _Pair] = TTLCache(10_000, 60)
@@ -34,6 +34,6 @@ class Twins:
         if not (pair := self._pairs.get((event["channel"], event["ts"]))):
             return event.get("files") or []
         with suppress(TimeoutError):
-            async with asyncio.timeout(TWIN_SECONDS):
+            async with asyncio.timeout(DUPLICATE_SECONDS):
                 await pair.settled.wait()
         return pair.files

@@ -1,4 +1,4 @@
-"""Where answers go: a channel for a message, and one person's screen for a command or a button."""
+"""Posts answers: in the channel for a message, privately for a command or a button."""
 
 import logging
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from adapters.slack import rendering
 from adapters.slack.api import FAILURES, Payload, describe
 from adapters.slack.files import with_files_sent
 from adapters.slack.forms import Origin
-from adapters.slack.prefix import Prefix
-from adapters.slack.streaming import NO_PREVIEWS, Answer, Pace
+from adapters.slack.prefix import CommandPrefix
+from adapters.slack.streaming import NO_PREVIEWS, EditLimiter, StreamedReply
 from bot.events import Draft, Message, Reply
 
 log = logging.getLogger(__name__)
@@ -26,18 +26,24 @@ class ChannelOutlet:
     can_whisper = True
 
     def __init__(
-        self, client: AsyncWebClient, channel: str, asked: Message, *, pace: Pace, prefix: Prefix
+        self,
+        client: AsyncWebClient,
+        channel: str,
+        asked: Message,
+        *,
+        limiter: EditLimiter,
+        prefix: CommandPrefix,
     ) -> None:
         self._client = client
         self._channel = channel
         self._asked = asked
         self._prefix = prefix
         self._answer_thread = asked.place.thread or ("" if asked.place.is_direct else asked.id)
-        self._new_answer = partial(Answer, client, pace, channel, self._answer_thread or None)
+        self._new_answer = partial(StreamedReply, client, limiter, channel, self._answer_thread or None)
         self._answer = self._new_answer()
 
     def typing(self) -> AbstractAsyncContextManager[object]:
-        """Slack gives apps no typing indicator."""
+        """Do nothing: Slack gives apps no typing indicator."""
         return nullcontext()
 
     def draft(self, current: Draft) -> None:
@@ -49,20 +55,20 @@ class ChannelOutlet:
     async def post(self, reply: Reply) -> Sequence[str]:
         place, user = self._asked.place, self._asked.person.id
         reply = await with_files_sent(self._client, user, self._prefix.explained(reply))
-        shown, whispers = rendering.messages(reply, place.thread), rendering.notices(reply)
+        shown, ephemeral = rendering.messages(reply, place.thread), rendering.notices(reply)
         if reply.private and not place.is_direct:
-            shown, whispers = [], shown + whispers
+            shown, ephemeral = [], shown + ephemeral
         posted = await self._answer.finish(shown)
         self._answer = self._new_answer()  # An apology that follows must not take this answer's place.
         # Slack shows an ephemeral message in a thread only once that thread exists.
         thread = self._answer_thread if posted else place.thread
-        for message in whispers:
-            if not await _whisper(self._client, self._channel, thread, user, message):
+        for message in ephemeral:
+            if not await _post_ephemeral(self._client, self._channel, thread, user, message):
                 break
         return posted
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class PrivateOutlet:
     """Answers by the response URL, which works even in channels that the bot is not in."""
 
@@ -81,17 +87,19 @@ class PrivateOutlet:
             replace = self.replace and number == 0
             if self.origin.thread and not replace:
                 # Response URLs are not documented to put a new ephemeral message in a thread.
-                sent = await self._whisper(message) or await self._respond(url, message, replace=False)
+                sent = await self._post_ephemeral(message) or await self._respond(url, message, replace=False)
             else:
-                sent = await self._respond(url, message, replace=replace) or await self._whisper(message)
+                sent = await self._respond(url, message, replace=replace) or await self._post_ephemeral(
+                    message
+                )
             if not sent:
                 return
 
-    async def _whisper(self, message: Payload) -> bool:
-        return await _whisper(self.client, self.origin.channel, self.origin.thread, self.user, message)
+    async def _post_ephemeral(self, message: Payload) -> bool:
+        return await _post_ephemeral(self.client, self.origin.channel, self.origin.thread, self.user, message)
 
     async def _respond(self, url: str | None, message: Payload, *, replace: bool) -> bool:
-        """Whether Slack took it. A form can stay open for longer than the URL's 30 minutes."""
+        """Post to a response URL, and return whether that worked. It expires after 30 minutes."""
         if not url:
             return False
         body = message | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": replace}
@@ -109,7 +117,9 @@ class PrivateOutlet:
         return True
 
 
-async def _whisper(client: AsyncWebClient, channel: str, thread: str, user: str, message: Payload) -> bool:
+async def _post_ephemeral(
+    client: AsyncWebClient, channel: str, thread: str, user: str, message: Payload
+) -> bool:
     try:
         await client.chat_postEphemeral(
             channel=channel, user=user, thread_ts=thread or None, **rendering.in_blocks(message)

@@ -1,4 +1,4 @@
-"""Who a user id is: their name, their home, and whether they are an admin or an outsider."""
+"""Looks up a user's name, home workspace, and whether they are an admin or an outsider."""
 
 import asyncio
 import logging
@@ -48,7 +48,7 @@ class People:
         self._outsiders: set[str] = set()  # Outlives the profiles, to tell a new guest from a new status.
 
     async def actor(self, user: str, team: str | None, name: str | None = None) -> Actor:
-        """`team` and `name` are as the event gives them, which differs with the kind of event."""
+        """Return the person behind an event. `team` and `name` are the event's, if it has them."""
         profile = await self.find(user)
         if team and team not in (self._workspace.team, self._workspace.org):
             if profile and team not in (profile.team, profile.home):
@@ -73,7 +73,7 @@ class People:
             return None
 
     async def any_outsider(self, users: Collection[str]) -> bool:
-        """Raises if someone cannot be looked up, unless an outsider has been found by then."""
+        """Return whether any user is an outsider. A failed lookup raises, unless one is found first."""
         users = [user for user in users if user != self._workspace.bot_user]
         if len([user for user in users if user not in self._profiles]) > CROWD:
             await self._read_user_list()
@@ -88,10 +88,10 @@ class People:
         return False
 
     def update(self, user: Payload) -> bool:
-        """Take in a changed user, and tell whether that can change a channel's access."""
+        """Cache a changed user, and return whether they became or ceased to be an outsider."""
         was_outsider = user["id"] in self._outsiders
         self._profiles.pop(user["id"], None)
-        return self._keep(user["id"], user).outsider != was_outsider
+        return self._cache(user["id"], user).outsider != was_outsider
 
     async def _profile(self, user: str) -> Profile:
         if profile := self._profiles.get(user):
@@ -99,9 +99,9 @@ class People:
         answer = await self._client.users_info(user=user)
         if not (found := answer.get("user")):
             raise ValueError("users.info gave no user")
-        return self._keep(user, found)
+        return self._cache(user, found)
 
-    def _keep(self, user: str, fields: Payload) -> Profile:
+    def _cache(self, user: str, fields: Payload) -> Profile:
         # An event that came in during a lookup is newer than the lookup's answer.
         profile = self._profiles.setdefault(user, self._read(fields))
         if profile.outsider:
@@ -114,7 +114,7 @@ class People:
         try:
             async for page in await self._client.users_list(limit=1000):
                 for user in page.get("members") or ():
-                    self._keep(user["id"], user)
+                    self._cache(user["id"], user)
         except FAILURES as error:
             log.warning("Slack gave no user list (%s), so members are read one by one.", describe(error))
 

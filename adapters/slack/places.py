@@ -1,4 +1,4 @@
-"""Who can read a channel."""
+"""Maps Slack's channels to places, and works out their access."""
 
 import asyncio
 import logging
@@ -15,9 +15,9 @@ from memory.records import Access, Place
 
 log = logging.getLogger(__name__)
 
-# A message itself says whether its channel is private or shared, so an older answer will do for it.
+# A message says whether its channel is private or shared, so an older lookup will do.
 MESSAGE_SECONDS = 60
-# Nothing vouches for a channel that a memory is about to leave.
+# Before a memory leaves a channel, no message confirms its access, so the lookup must be recent.
 FRESH_SECONDS = 5
 MEMBERS_SECONDS = 60
 
@@ -48,7 +48,7 @@ class Places:
         private = kind in ("group", "mpim")
         known = self._channels.get(channel)
         if known and ((private and not known.private) or (shared and not known.shared)):
-            self.forget(channel)
+            self.invalidate(channel)
         place = await self.of_actor(actor, channel, max_age=MESSAGE_SECONDS)
         if shared and not place.is_direct:
             place = replace(place, access=Access.EXTERNAL)
@@ -57,7 +57,7 @@ class Places:
         return replace(place, thread=thread)
 
     async def of_actor(self, actor: Actor, channel: str, *, max_age: float = FRESH_SECONDS) -> Place:
-        """The place in which someone acts. A DM is theirs with the bot only if the bot can see it."""
+        """Return the place in which someone acts. It is direct only for their DM with the bot."""
         user = actor.person.id
         if self._direct.get(user) == channel:
             return Place.direct(actor.person)
@@ -75,31 +75,31 @@ class Places:
         return place
 
     def bare(self, channel: str) -> Place:
-        """A channel, where its access does not matter."""
+        """Return a channel's place with unknown access, without a lookup."""
         return Place(PLATFORM, self._workspace.team, channel, Access.UNKNOWN)
 
     async def partner(self, channel: str) -> str | None:
-        """The user whose DM with the bot this is, if it is one and Slack says so."""
+        """Return the user whose DM with the bot this channel is, if known."""
         if user := next((user for user, direct in self._direct.items() if direct == channel), None):
             return user
         _, details = await self._look_up(channel, MESSAGE_SECONDS)
         return details.partner if details else None
 
     def channel_id(self, place: Place) -> str | None:
-        """A direct place is named after its person, but Slack wants the DM's own id."""
+        """Return Slack's id for a place, if known. A direct place is named after its person."""
         return self._direct.get(place.channel) if place.is_direct else place.channel
 
-    async def opened(self, place: Place) -> str:
-        """Like `channel_id`, but asks Slack for a DM that has not been seen since the start, and can raise."""
+    async def open_channel(self, place: Place) -> str:
+        """Return Slack's id for a place, opening the DM if need be. Raise if that fails."""
         if channel := self.channel_id(place):
             return channel
         self._direct[place.channel] = channel = await open_dm(self._client, place.channel)
         return channel
 
-    def known(self) -> list[str]:
+    def cached_channels(self) -> list[str]:
         return [channel for channel, details in self._channels.items() if details.partner is None]
 
-    def forget(self, channel: str) -> None:
+    def invalidate(self, channel: str) -> None:
         self._changes += 1
         self._channels.pop(channel, None)
         self._has_outsider.pop(channel, None)

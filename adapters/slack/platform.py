@@ -1,4 +1,4 @@
-"""Implements the core's `Platform` protocol for Slack."""
+"""Implements `Platform` for Slack."""
 
 import asyncio
 import logging
@@ -10,10 +10,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe
-from adapters.slack.events import Reader, said_at
+from adapters.slack.events import EventReader, said_at
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.prefix import Prefix
+from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import post_message
 from adapters.slack.workspace import Workspace
 from bot.events import Quoted, Reply
@@ -28,8 +28,8 @@ class SlackPlatform:
     workspace: Workspace
     people: People
     places: Places
-    prefix: Prefix
-    reader: Reader
+    prefix: CommandPrefix
+    reader: EventReader
 
     async def access_of(self, place: Place) -> Access:
         if place.is_direct:
@@ -60,13 +60,13 @@ class SlackPlatform:
             return
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                channel = await self.places.opened(place)
+                channel = await self.places.open_channel(place)
                 await self.client.reactions_add(channel=channel, timestamp=message_id, name="brain")
         except FAILURES as error:
             log.warning("Slack took no reaction to message %s (%s).", message_id, describe(error))
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
-        """None if the lookup failed. Slack has no roles."""
+        """Return whether the person is a full member, or None if unknown. Slack has no roles."""
         if self.workspace.spaces.isdisjoint(spaces) or person.home != self.workspace.home:
             return False
         profile = await self.people.find(person.id)

@@ -1,4 +1,4 @@
-"""The prefix that a workspace puts before the commands' names, of which the core knows nothing."""
+"""Adds and removes the workspace's command prefix, of which the core knows nothing."""
 
 import re
 from dataclasses import dataclass, replace
@@ -11,20 +11,20 @@ _COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(slash_commands())})\b")
 
 
 @dataclass(frozen=True)
-class Prefix:
+class CommandPrefix:
     text: str
 
     def names(self) -> set[str]:
-        """The plain names too, which arrive until the admin has pasted the new manifest."""
+        """Return each command's prefixed name, and the plain one that an old manifest still sends."""
         return {name for plain in slash_commands() for name in (plain, prefixed(plain, self.text))}
 
     def stripped(self, line: str) -> str:
-        """A command as the core knows it. Any other text is left alone."""
+        """Return a command without its prefix, and any other text unchanged."""
         plain = "/" + line[len(self.text) + 1 :]
         return plain if line.lower().startswith(f"/{self.text}") and is_command(plain) else line
 
     def explained(self, reply: Reply) -> Reply:
-        """A reply's text can quote a fact, which must stay as written, so it gets a note instead."""
+        """Prefix the commands in notices. The text may quote a fact, so it only gets a note."""
         if not self.text:
             return reply
         notices = [_COMMAND.sub(lambda name: prefixed(name[0], self.text), each) for each in reply.notices]

@@ -1,4 +1,4 @@
-"""A reply as Slack messages or as a Home view, each within Slack's limits."""
+"""Renders a reply as Slack messages or a Home view, within Slack's limits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ BUTTONS_IN_A_ROW = 5
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Block:
     block: Payload
     text: str = ""  # What it says, for notifications and screen readers.
 
 
 def messages(reply: Reply, thread: str = "") -> list[Payload]:
-    """The content arguments of each message that `reply` takes."""
+    """Return the content arguments of each message that `reply` takes."""
     if reply.items or reply.buttons:
         return [_with_blocks(group) for group in _grouped(_pieces(reply, thread))]
     parts = split(reply.text, TEXT_LIMIT, sent_length) if reply.markdown else _cut(reply.text, TEXT_LIMIT)
@@ -39,7 +39,7 @@ def messages(reply: Reply, thread: str = "") -> list[Payload]:
 
 
 def home(reply: Reply) -> Payload:
-    """A view takes no Markdown block, and has no second message for what does not fit."""
+    """Return a Home view, cut to fit. A view takes no Markdown block."""
     plain = Reply("\n\n".join([reply.text, *reply.notices]), items=reply.items)
     rows = [piece.block for piece in _rows(reply.buttons, "")]
     blocks = [piece.block for piece in _pieces(plain, "")]
@@ -47,7 +47,7 @@ def home(reply: Reply) -> Payload:
 
 
 def thread_of(action: Payload) -> str:
-    """The thread that a button was shown in. A press on an ephemeral message does not say."""
+    """Return a button's thread from its block id, since a press on an ephemeral message omits it."""
     block_id: str = action.get("block_id") or ""
     return block_id.rpartition(":")[2] if block_id.startswith("thread:") else ""
 
@@ -57,12 +57,12 @@ def notices(reply: Reply) -> list[Payload]:
 
 
 def unformatted(message: Payload) -> Payload:
-    """A Markdown message as its source text, which is already escaped."""
+    """Return a Markdown message as plain text. It is already escaped."""
     return {"text": message["markdown_text"], "mrkdwn": False}
 
 
 def in_blocks(message: Payload) -> Payload:
-    """For edits and ephemeral messages, where only a block keeps text plain: they take no `mrkdwn`."""
+    """Put plain text in blocks, for edits and ephemeral messages, which take no `mrkdwn` flag."""
     if "markdown_text" in message:
         return message
     blocks = message.get("blocks") or [piece.block for piece in _sections(unescape(message["text"]))]
@@ -74,7 +74,7 @@ def _literal(text: str) -> Payload:
 
 
 def _cut(text: str, limit: int) -> Iterator[str]:
-    """Plain text in parts. Unlike Markdown, it must not gain a code fence where it is cut."""
+    """Split plain text, without the code fences that `split` would add."""
     while text:
         end = min(len(text), limit)
         while (length := sent_length(text[:end])) > limit:
@@ -87,43 +87,43 @@ def _cut(text: str, limit: int) -> Iterator[str]:
         text = text[end:]
 
 
-def _pieces(reply: Reply, thread: str) -> Iterator[_Piece]:
+def _pieces(reply: Reply, thread: str) -> Iterator[_Block]:
     if reply.markdown:
         for part in split(reply.text, TEXT_LIMIT, sent_length):
-            yield _Piece({"type": "markdown", "text": escape_markdown(part)}, part)
+            yield _Block({"type": "markdown", "text": escape_markdown(part)}, part)
     else:
         yield from _sections(reply.text)
     group = ""
     for item in reply.items:
         if item.group != group and (heading := next(_cut(item.group, HEADER_LIMIT), None)):
-            yield _Piece({"type": "header", "text": _plain(heading)}, heading)
+            yield _Block({"type": "header", "text": _plain(heading)}, heading)
         group = item.group
         yield from _sections(f"{item.label} {item.text}" if item.label else item.text)
         yield from _footnote(item)
     yield from _rows(reply.buttons, thread)
 
 
-def _rows(buttons: Sequence[Button], thread: str) -> Iterator[_Piece]:
+def _rows(buttons: Sequence[Button], thread: str) -> Iterator[_Block]:
     for start in range(0, len(buttons), BUTTONS_IN_A_ROW):
         row = {"type": "actions", "elements": list(map(_button, buttons[start : start + BUTTONS_IN_A_ROW]))}
-        yield _Piece(row | {"block_id": f"thread:{start}:{thread}"} if thread else row)
+        yield _Block(row | {"block_id": f"thread:{start}:{thread}"} if thread else row)
 
 
 def _plain(text: str) -> Payload:
     return {"type": "plain_text", "text": escape(text), "emoji": False}
 
 
-def _sections(text: str) -> Iterator[_Piece]:
+def _sections(text: str) -> Iterator[_Block]:
     for part in _cut(text, SECTION_LIMIT):
-        yield _Piece({"type": "section", "text": _plain(part)}, part)
+        yield _Block({"type": "section", "text": _plain(part)}, part)
 
 
-def _footnote(item: Item) -> Iterator[_Piece]:
+def _footnote(item: Item) -> Iterator[_Block]:
     elements = [_plain(part) for part in _cut(item.detail, DETAIL_LIMIT)]
     if item.link:
         elements.append({"type": "mrkdwn", "text": f"<{escape(item.link)}|source>", "verbatim": True})
     if elements:
-        yield _Piece({"type": "context", "elements": elements}, item.detail)
+        yield _Block({"type": "context", "elements": elements}, item.detail)
 
 
 def _button(button: Button) -> Payload:
@@ -132,8 +132,8 @@ def _button(button: Button) -> Payload:
     return element | {"style": "danger"} if button.danger else element
 
 
-def _grouped(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
-    group: list[_Piece] = []
+def _grouped(pieces: Iterator[_Block]) -> Iterator[list[_Block]]:
+    group: list[_Block] = []
     length = 0
     for piece in pieces:
         if group and (len(group) == BLOCKS_LIMIT or length + sent_length(piece.text) > BLOCKS_TEXT_LIMIT):
@@ -145,6 +145,6 @@ def _grouped(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
         yield group
 
 
-def _with_blocks(pieces: Sequence[_Piece]) -> Payload:
+def _with_blocks(pieces: Sequence[_Block]) -> Payload:
     summary = next(_cut("\n".join(piece.text for piece in pieces if piece.text), TEXT_LIMIT), "…")
     return _literal(summary) | {"blocks": [piece.block for piece in pieces]}

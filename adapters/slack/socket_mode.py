@@ -1,4 +1,4 @@
-"""Signing in, and the socket that brings events to Bolt."""
+"""Receives events over Socket Mode, and dispatches them to Bolt."""
 
 import asyncio
 import logging
@@ -80,7 +80,7 @@ class Socket(AsyncSocketModeHandler):
         return not (client.closed or client.stale or session is None or session.closed)
 
     async def watch(self) -> None:
-        """The SDK reconnects by itself, but silently, and it can retry one expired address for ever."""
+        """Log reconnections, and raise if one takes too long: the SDK can retry an expired address for ever."""
         while True:
             session = self.client.current_session
             await asyncio.sleep(WATCH_SECONDS)
@@ -114,7 +114,7 @@ class Socket(AsyncSocketModeHandler):
 
 
 def _without_ticket(record: logging.LogRecord) -> bool:
-    """A socket's address holds a ticket that opens it, and connection errors quote the address."""
+    """Remove the secret ticket from socket addresses in a log record."""
     record.msg, record.args = re.sub(r"\?\S+", "?…", record.getMessage()), None
     record.exc_info = None
     return True

@@ -1,4 +1,4 @@
-"""An answer that grows by edits, within the one allowance of edits that a workspace has."""
+"""Streams an answer by edits, within the workspace's rate limit."""
 
 import asyncio
 import copy
@@ -25,16 +25,16 @@ EDIT_SECONDS = 1.5
 ENDING_ATTEMPTS = 4
 
 
-class Pace:
-    """Answers that are being written at once take turns to edit."""
+class EditLimiter:
+    """Shares the workspace's rate limit on edits among concurrent answers."""
 
     def __init__(self) -> None:
-        self._line = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._next_turn = 0.0
         self._limited_until = 0.0
 
     async def take_turn(self) -> None:
-        async with self._line:
+        async with self._lock:
             while (wait := max(self._next_turn, self._limited_until) - time.monotonic()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(wait)
             self.count_edit()
@@ -45,16 +45,18 @@ class Pace:
     def limit(self, seconds: float) -> None:
         self._limited_until = max(self._limited_until, time.monotonic() + seconds)
 
-    async def outwait_limit(self) -> None:
+    async def wait_out_limit(self) -> None:
         await asyncio.sleep(self._limited_until - time.monotonic())
 
 
-class Answer:
-    """The messages of one reply that a whole channel can read. Implements `adapters.streaming.Surface`."""
+class StreamedReply:
+    """Streams one public reply. It is the `MessageWriter` of its own stream."""
 
-    def __init__(self, client: AsyncWebClient, pace: Pace, channel: str, thread: str | None) -> None:
+    def __init__(
+        self, client: AsyncWebClient, limiter: EditLimiter, channel: str, thread: str | None
+    ) -> None:
         self._client = client
-        self._pace = pace
+        self._limiter = limiter
         self._channel = channel
         self._thread = thread
         self._stream = Stream(self, EDIT_SECONDS)
@@ -110,15 +112,15 @@ class Answer:
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as self._waiting:
-                    await self._pace.take_turn()
+                    await self._limiter.take_turn()
                     self._has_turn = True
         finally:
             self._waiting = None
 
     async def _update(self, message_id: str, part: Payload) -> None:
-        await self._pace.outwait_limit()
+        await self._limiter.wait_out_limit()
         if not self._has_turn:
-            self._pace.count_edit()
+            self._limiter.count_edit()
         self._has_turn = False
         # The client would retry a 429 by itself, with old text and unknown to the other answers.
         once = copy.copy(self._client)
@@ -131,14 +133,14 @@ class Answer:
         except FAILURES as error:
             log.warning("Slack did not take an edit in %s (%s).", self._channel, describe(error))
             if (seconds := retry_after(error)) is not None:
-                self._pace.limit(seconds)
+                self._limiter.limit(seconds)
             raise
 
 
 async def post_message(
     client: AsyncWebClient, channel: str, thread: str | None, message: Payload
 ) -> str | None:
-    """Post for all in the channel to read, and give the message's id if it got through."""
+    """Post publicly, and return the message's id, or None on failure."""
     try:
         answer = await client.chat_postMessage(channel=channel, thread_ts=thread, **NO_PREVIEWS, **message)
     except FAILURES as error:

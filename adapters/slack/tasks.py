@@ -1,4 +1,4 @@
-"""The work that goes on after Slack has had its acknowledgement."""
+"""Runs an event's work in the background, after its acknowledgement."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from adapters.common.ordering import ChannelLocks
-from adapters.common.stopping import Unfinished
+from adapters.common.stopping import PendingTasks
 from adapters.slack.api import describe
 
 log = logging.getLogger(__name__)
@@ -19,8 +19,8 @@ def report(error: BaseException) -> None:
     log.error("A Slack event could not be handled (%s).\n%s", describe(error), frames)
 
 
-class Tasks(Unfinished):
-    """Slack never sends an acknowledged event again, so a stop waits for these."""
+class BackgroundTasks(PendingTasks):
+    """The tasks of acknowledged events. Slack never sends those again, so a stop waits for them."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
@@ -31,7 +31,7 @@ class Tasks(Unfinished):
         self.add(task)
         task.add_done_callback(self._finished)
 
-    def start_in_line(self, channel: str, work: Callable[[], Awaitable[None]]) -> None:
+    def start_in_order(self, channel: str, work: Callable[[], Awaitable[None]]) -> None:
         """Run `work` after the earlier work for `channel`, however long its lookups take."""
 
         async def in_turn() -> None:

@@ -28,15 +28,15 @@ class Workspace:
 
     @property
     def home(self) -> str:
-        """What its members' ids are unique within."""
+        """Return the id within which user ids are unique: the org's, else the team's."""
         return self.org or self.team
 
     @property
     def spaces(self) -> set[str]:
-        """Those of its channels and of its members' DMs, which differ in Enterprise Grid."""
+        """Return the spaces of its channels and of its DMs, which differ in Enterprise Grid."""
         return {self.team, self.home}
 
     def link(self, channel: str, ts: str, thread: str) -> str:
-        """A message's permalink, built here to save a call for every message."""
+        """Build a message's permalink without an API call."""
         link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"
         return f"{link}?thread_ts={thread}&cid={channel}" if thread else link

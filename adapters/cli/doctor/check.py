@@ -1,4 +1,4 @@
-"""One of the doctor's checks, and how it is run."""
+"""Runs one check, with a timeout."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ class Outcome(StrEnum):
 
 
 class NotCheckedError(Exception):
-    """There is nothing to check, or no safe way to. That is no failure."""
+    """Skips a check: there is nothing to check, or no safe way to."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Check:
     seconds: float = 30
 
     def run(self, settings: Settings) -> tuple[Outcome, str]:
-        """In a thread that can be left behind, since a blocking call cannot be cancelled."""
+        """Run the check in a daemon thread, since a blocking call cannot be cancelled."""
         result: Future[tuple[Outcome, str]] = Future()
         threading.Thread(target=lambda: result.set_result(self._outcome(settings)), daemon=True).start()
         try:

@@ -1,4 +1,4 @@
-"""`confidant doctor`: one line for each check, with the fix for each failure."""
+"""Runs every check and prints a line for each, with the fix for a failure."""
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from adapters.cli.doctor import services, storage
 from adapters.cli.doctor.check import Check, Outcome
 from adapters.cli.setup.env_file import EnvFile
-from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, sift
-from adapters.console.escapes import harmless
+from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, validate_each
+from adapters.console.escapes import without_controls
 from bot.text.wording import counted
 from memory.errors import SetupError
 
@@ -30,7 +30,7 @@ Finding = tuple[str, Outcome, str]
 
 
 def run() -> bool:
-    """Whether nothing failed."""
+    """Print every check's result, and return whether none failed."""
     try:
         file = EnvFile.read()
     except SetupError as error:  # With no settings, every other check would look in the wrong place.
@@ -46,7 +46,7 @@ def run() -> bool:
 
 
 def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
-    settings, invalid = sift(values)
+    settings, invalid = validate_each(values)
     problems = [
         *(f"{problem}: correct it in the environment or .env." for problem in invalid.values()),
         *(f"Line {number} of .env is ignored: write it as NAME=value." for number in file.unreadable_lines),
@@ -68,7 +68,7 @@ def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
 
 
 def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
-    """Only near misses count: Kubernetes, for one, adds variables such as CONFIDANT_SERVICE_HOST."""
+    """Report only near misses of a setting's name, since Kubernetes adds CONFIDANT_SERVICE_HOST and more."""
     # The shared prefix would make any two names look alike.
     known = {name.removeprefix("CONFIDANT_"): name for name in NAMES}
     for name in sorted(values.keys() - set(NAMES)):
@@ -83,4 +83,4 @@ def _print(finding: Finding, values: Mapping[str, str]) -> None:
     for secret in SECRETS:
         if len(value := values.get(secret, "").strip()) >= SHORTEST_SECRET:
             text = text.replace(value, f"<{secret}>")
-    print(f"{outcome:<5} {name:<16} {' '.join(harmless(text).split())}", flush=True)
+    print(f"{outcome:<5} {name:<16} {' '.join(without_controls(text).split())}", flush=True)

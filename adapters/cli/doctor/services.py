@@ -33,7 +33,7 @@ async def discord_intent(settings: Settings) -> str:
 
 
 async def slack_bot_token(settings: Settings) -> str:
-    token = _one_of_two("SLACK_BOT_TOKEN", settings.slack_bot_token, settings.slack_app_token)
+    token = _slack_token("SLACK_BOT_TOKEN", settings.slack_bot_token, settings.slack_app_token)
     from adapters.slack import diagnosis
 
     return f"Accepted, for {(await diagnosis.installation(token, settings.slack_api_url)).workspace}."
@@ -51,7 +51,7 @@ async def slack_scopes(settings: Settings) -> str:
 
 
 async def slack_app_token(settings: Settings) -> str:
-    token = _one_of_two("SLACK_APP_TOKEN", settings.slack_app_token, settings.slack_bot_token)
+    token = _slack_token("SLACK_APP_TOKEN", settings.slack_app_token, settings.slack_bot_token)
     from adapters.slack import diagnosis
 
     await diagnosis.check_app_token(token, settings.slack_api_url)
@@ -61,13 +61,13 @@ async def slack_app_token(settings: Settings) -> str:
 async def reply_model(settings: Settings) -> str:
     if not settings.model:
         raise NotCheckedError("Not set up, so the bot answers with what it remembers.")
-    return await _greet(settings, "CONFIDANT_MODEL", settings.model, lambda chat: chat.answer(GREETING))
+    return await _test_model(settings, "CONFIDANT_MODEL", settings.model, lambda chat: chat.answer(GREETING))
 
 
 async def learning_model(settings: Settings) -> str:
     if not (name := settings.learning_model):
         raise NotCheckedError("The same as the model." if settings.model else NOT_SET_UP)
-    return await _greet(settings, "CONFIDANT_LEARNING_MODEL", name, lambda chat: chat.complete(GREETING))
+    return await _test_model(settings, "CONFIDANT_LEARNING_MODEL", name, lambda chat: chat.complete(GREETING))
 
 
 async def embedder(settings: Settings) -> str:
@@ -78,7 +78,7 @@ async def embedder(settings: Settings) -> str:
     return f"{local.name} gives {len(await local.embed_query('hello'))} dimensions."
 
 
-async def _greet(
+async def _test_model(
     settings: Settings,
     setting: str,
     name: str,
@@ -101,7 +101,7 @@ def _required(token: SecretStr | None) -> str:
     return token.get_secret_value().strip()
 
 
-def _one_of_two(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
+def _slack_token(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
     if other and not token:
         from adapters.slack.auth import FIXES
 

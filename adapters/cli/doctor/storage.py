@@ -71,7 +71,7 @@ async def redis(settings: Settings) -> str:
 
 
 async def _expected(settings: Settings) -> tuple[str | None, int]:
-    """The database's own name, and how many memories the index should hold by now."""
+    """Return the database's id, and how many memories the index should hold by now."""
     if not (settings.database_url or os.path.isfile(settings.data_dir / storage.DATABASE_FILE)):  # noqa: ASYNC240, PTH113
         return None, 0
     try:
@@ -85,7 +85,7 @@ async def _expected(settings: Settings) -> tuple[str | None, int]:
 
 
 async def _contents(settings: Settings) -> tuple[str | None, int]:
-    """What it was built with, and how many memories it holds."""
+    """Return the index's build stamp, and how many memories it holds."""
     async with AsyncExitStack() as stack:
         if not settings.qdrant_url:
             if not os.path.isdir(settings.data_dir):  # noqa: ASYNC240, PTH112  Path.is_dir raises without access.

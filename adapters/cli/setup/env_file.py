@@ -17,7 +17,7 @@ _READ_DIFFERENTLY = re.compile(r"""^['"]|(^|\s)#|\$\{""")
 
 
 def can_hold(value: str) -> bool:
-    """Whether both Confidant and `docker run --env-file` read this back as it was written."""
+    """Return whether both Confidant and `docker run --env-file` read `value` back unchanged."""
     return value.isprintable() and not _READ_DIFFERENTLY.search(value)
 
 
@@ -55,7 +55,7 @@ class EnvFile:
         ]
 
     def changed(self, changes: Mapping[str, str]) -> "EnvFile":
-        """Each setting stays on its line, and new ones go at the end. An empty value unsets one."""
+        """Return a copy with settings changed in place and new ones at the end. An empty value unsets one."""
         newline = "\r\n" if "\r\n" in self.text else "\n"
         text, new = "", {name: value for name, value in changes.items() if value}
         for binding in self._bindings:
@@ -71,7 +71,7 @@ class EnvFile:
         return EnvFile(text + "".join(f"{name}={value}{newline}" for name, value in new.items()))
 
     def write(self) -> None:
-        """All at once, and never readable by anyone else on the way."""
+        """Write `.env` atomically, readable by its owner only."""
         target = Path(".env").resolve()
         try:
             with tempfile.TemporaryDirectory(prefix=".env-", dir=target.parent) as folder:
@@ -97,7 +97,7 @@ def _line_of(binding: Binding) -> int:
 
 
 def _comment_of(binding: Binding, newline: str) -> str:
-    """A comment after the value gets a line of its own, since Docker would take it for part of the value."""
+    """Return a trailing comment as its own line, since Docker would read it as part of the value."""
     line = binding.original.string.strip()
     for mark in re.finditer(r"(?<=[\s'\"])#", line):
         if next(parse_stream(io.StringIO(line[: mark.start()])))[:2] == (binding.key, binding.value):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from adapters.cli.setup import env_file, validation
 from adapters.console import stdin
-from adapters.console.escapes import harmless
+from adapters.console.escapes import without_controls
 from bot.settings import Settings
 from memory.errors import SetupError
 
@@ -14,7 +14,7 @@ UNSET = "-"
 
 
 def say(text: str = "") -> None:
-    print(harmless(text), flush=True)
+    print(without_controls(text), flush=True)
 
 
 class Questions:
@@ -28,14 +28,14 @@ class Questions:
 
     @property
     def settings(self) -> Settings:
-        return validation.sift(self.values)[0]
+        return validation.validate_each(self.values)[0]
 
     @property
     def problems(self) -> dict[str, str]:
-        return validation.sift(self.values)[1]
+        return validation.validate_each(self.values)[1]
 
     def ask(self, name: str, label: str, check: Callable[[str], None] = lambda _: None) -> None:
-        """Asks until the answer is good or empty. `check` raises SetupError to turn one down."""
+        """Ask until the answer is valid or empty. `check` raises SetupError to reject one."""
         if problem := self.problems.get(name):
             say(f"  {problem}.")
         while answer := self._answer(name, label):
@@ -59,13 +59,13 @@ class Questions:
     def _validate(self, name: str, answer: str) -> None:
         if not env_file.can_hold(answer):
             raise SetupError("Type the value alone, with no quotes, comment, ${variable} or control keys.")
-        if problem := validation.sift(self.values | {name: answer})[1].get(name):
+        if problem := validation.validate_each(self.values | {name: answer})[1].get(name):
             raise SetupError(f"{problem}.")
 
     def _answer(self, name: str, label: str) -> str:
         secret, current = name in validation.SECRETS, self.values.get(name)
         shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
-        prompt = harmless(f"{label} [{shown}]: " if current else f"{label}: ")
+        prompt = without_controls(f"{label} [{shown}]: " if current else f"{label}: ")
         while True:
             try:
                 return _without_quotes(_read(prompt, secret=secret))

@@ -1,4 +1,4 @@
-"""The settings taken one at a time, so that a bad value leaves the others usable."""
+"""Validates settings one at a time, so that a bad value leaves the others usable."""
 
 import os
 from collections.abc import Mapping
@@ -15,8 +15,8 @@ NAMES = tuple(_FIELDS)
 SECRETS = frozenset(name for name, field in _FIELDS.items() if SecretStr in get_args(field.annotation))
 
 
-class _Given(Settings):
-    """Takes the values that it is given, and looks for no others."""
+class _ExplicitSettings(Settings):
+    """Settings that ignore the environment and `.env`."""
 
     model_config = SettingsConfigDict(env_file=None)
 
@@ -39,8 +39,8 @@ def in_effect(file: EnvFile) -> dict[str, str]:
     return file.values | from_environment()
 
 
-def sift(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
-    """The settings that the good values give, and what is wrong with each of the others."""
+def validate_each(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
+    """Return the settings from the valid values, and the problem with each invalid one."""
     good: dict[str, Any] = {}
     problems = {name: "" for name in NAMES if values.get(name)}
     # Twice, because one setting can need another that comes after it.
@@ -48,7 +48,7 @@ def sift(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
         if name in good:
             continue
         try:
-            _Given(**good, **{name: values[name]})  # type: ignore[arg-type]
+            _ExplicitSettings(**good, **{name: values[name]})  # type: ignore[arg-type]
         except ValidationError as error:
             problem = error.errors()[0]
             reason = problem["msg"].removeprefix("Value error, ")
@@ -58,4 +58,4 @@ def sift(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
         else:
             good[name] = values[name]
             del problems[name]
-    return _Given(**good), problems
+    return _ExplicitSettings(**good), problems

@@ -1,4 +1,4 @@
-"""`confidant setup`: asks for what a new bot needs, checks it, and writes `.env`."""
+"""Asks the setup questions, section by section."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -37,7 +37,7 @@ def _discord(questions: Questions) -> None:
         from adapters.discord import diagnosis  # A platform's library is loaded only if it is used.
 
         call = diagnosis.application(token, questions.settings.discord_api_url)
-        if application := _verdict(call, questions.problems.get("DISCORD_API_URL")):
+        if application := _check_online(call, questions.problems.get("DISCORD_API_URL")):
             say(f"  Discord accepts it, for {application.name}. Invite the bot to your server:")
             say(f"  {application.invite_link}")
             if not application.reads_messages:
@@ -54,13 +54,13 @@ def _slack(questions: Questions) -> None:
     settings, bad_address = questions.settings, questions.problems.get("SLACK_API_URL")
 
     def check_bot_token(token: str) -> None:
-        if installation := _verdict(diagnosis.installation(token, settings.slack_api_url), bad_address):
+        if installation := _check_online(diagnosis.installation(token, settings.slack_api_url), bad_address):
             say(f"  Slack accepts it, for {installation.workspace}.")
             if installation.scope_problem:
                 say(f"  {installation.scope_problem}")
 
     def check_app_token(token: str) -> None:
-        _verdict(diagnosis.check_app_token(token, settings.slack_api_url), bad_address)
+        _check_online(diagnosis.check_app_token(token, settings.slack_api_url), bad_address)
 
     say("Slack: this link creates the app. Install it, then copy the token from OAuth & Permissions.")
     say(diagnosis.creation_link(settings.slack_prefix))
@@ -69,8 +69,8 @@ def _slack(questions: Questions) -> None:
     questions.ask("SLACK_APP_TOKEN", "Slack app-level token (xapp-)", check_app_token)
 
 
-def _verdict(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | None:
-    """A token that cannot be checked is taken on trust, so that setup works offline."""
+def _check_online(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | None:
+    """Return the check's result, or None if it cannot be made, so that setup works offline."""
     if bad_address:
         call.close()
         say(f"  Kept without a check. {bad_address}.")
@@ -110,7 +110,7 @@ def _limits(questions: Questions) -> None:
 
 def _warn(file: EnvFile, answers: dict[str, str]) -> None:
     values, environment = in_effect(file), validation.from_environment()
-    for problem in validation.sift(values)[1].values():
+    for problem in validation.validate_each(values)[1].values():
         say(f"{problem}: correct it in the environment or .env.")
     for name, answer in answers.items():
         if environment.get(name, answer) != answer:
