@@ -15,7 +15,7 @@ from rich.text import Text
 from adapters.console import stdin
 from adapters.console.escapes import without_controls
 from adapters.console.events import Line, Session
-from adapters.console.streaming import LiveAnswer
+from adapters.console.outlet import LiveAnswer
 from bot.core import Core
 from bot.events import File, Reply
 
