@@ -52,10 +52,8 @@ class Monitor:
         return web.Response(text="ok\n")
 
     async def _ready(self, _: web.Request) -> web.Response:
-        states = {
-            "database": await self._query(jobs.ping) is not None,
-            **{name: ok() for name, ok in self.checks.items()},
-        }
+        states = {"database": await self._query(jobs.ping) is not None}
+        states |= {name: ok() for name, ok in self.checks.items()}
         return web.json_response(states, status=200 if all(states.values()) else 503)
 
     async def _metrics(self, _: web.Request) -> web.Response:

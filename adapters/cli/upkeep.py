@@ -65,9 +65,8 @@ def restore(
     """Restore a backup into the configured database, and rebuild the index. Stop the bot first."""
     settings = logs.initialize()
     backups.check(file)
-    count = asyncio.run(
-        (_restore_postgres if settings.database_url else _restore_sqlite)(settings, file, overwrite)
-    )
+    restore_into = _restore_postgres if settings.database_url else _restore_sqlite
+    count = asyncio.run(restore_into(settings, file, overwrite))
     asyncio.run(_open_and_close(settings))
     print(f"Restored {counted(count, 'memory', 'memories')}, and rebuilt the index.")
 
@@ -99,12 +98,9 @@ async def _restore_sqlite(settings: Settings, file: Path, overwrite: bool) -> in
 async def _refuse_to_overwrite(database: Database, overwrite: bool) -> None:
     def holds_data(connection: Connection) -> bool:
         migrations.revision_of(connection)
-        tables = (
-            t
-            for t in (schema.memories, schema.people, schema.channels)
-            if inspect(connection).has_table(t.name)
-        )
-        return any(connection.execute(select(func.count()).select_from(table)).scalar() for table in tables)
+        tables = [schema.memories, schema.people, schema.channels]
+        present = (table for table in tables if inspect(connection).has_table(table.name))
+        return any(connection.execute(select(func.count()).select_from(table)).scalar() for table in present)
 
     async with database.snapshot() as connection:
         if await connection.run_sync(holds_data) and not overwrite:

@@ -30,13 +30,11 @@ class PendingTasks:
         self._deadline: float | None = None
         self._overdue = False
 
-    def add(self, task: asyncio.Task[Any] | None) -> None:
-        if task is not None:
+    def add(self, task: asyncio.Task[Any] | None = None) -> None:
+        """Make a stop wait for `task`, by default the current one."""
+        if task := task or asyncio.current_task():
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
-
-    def add_current(self) -> None:
-        self.add(asyncio.current_task())
 
     async def converse(self, core: Core, message: Message, outlet: StreamingOutlet) -> None:
         """Pass a message to the core, and apologise if a stop cuts its answer short."""

@@ -4,7 +4,6 @@ import mimetypes
 import os
 import secrets
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,9 +11,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from adapters.console.outlet import Answer
 from adapters.console.platform import ConsolePlatform
 from bot.core import Core
-from bot.events import Attachment, Button, Command, DownloadError, Draft, Edit, Message, Press, Reply
+from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
 from bot.settings import LowerCase
 from memory.records import Access, Person, Place
 
@@ -74,26 +74,6 @@ class Line(BaseModel):
         if self.channel and self.access == "direct":
             raise ValueError("a channel cannot be direct; leave the channel out for the user's DM")
         return self
-
-
-class Answer:
-    """Collects what the core says to one line."""
-
-    can_whisper = True
-
-    def __init__(self) -> None:
-        self.reply: Reply | None = None
-        self.reply_id: str | None = None
-
-    def typing(self) -> AbstractAsyncContextManager[object]:
-        return nullcontext()
-
-    def draft(self, current: Draft) -> None:
-        """A script gets only the whole answer."""
-
-    async def post(self, reply: Reply) -> Sequence[str]:
-        self.reply, self.reply_id = reply, f"reply-{secrets.token_hex(8)}"
-        return [self.reply_id]
 
 
 class Session:

@@ -1,7 +1,8 @@
-"""Shows an answer in the terminal while it is written, and clears it to make way for the whole one."""
+"""Collects the answer to a line and, on a screen, shows it while it is written."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Self
 
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -12,10 +13,29 @@ from rich.text import Text
 
 from adapters.common.streaming import Stream
 from adapters.console.escapes import without_controls
-from adapters.console.events import Answer
-from bot.events import Draft
+from bot.events import Draft, Reply
 
 INTERVAL = 0.08
+
+
+class Answer:
+    """Collects what the core says to one line."""
+
+    can_whisper = True
+
+    def __init__(self) -> None:
+        self.reply: Reply | None = None
+        self.reply_id: str | None = None
+
+    def typing(self) -> AbstractAsyncContextManager[object]:
+        return nullcontext()
+
+    def draft(self, current: Draft) -> None:
+        """Ignore drafts: a script gets only the whole answer."""
+
+    async def post(self, reply: Reply) -> Sequence[str]:
+        self.reply, self.reply_id = reply, f"reply-{secrets.token_hex(8)}"
+        return [self.reply_id]
 
 
 class LiveAnswer(Answer):

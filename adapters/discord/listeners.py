@@ -129,13 +129,13 @@ class ConfidantClient(discord.Client):
         await self._reconcile(0)
 
     async def _reconcile(self, shard: int) -> None:
-        self._pending.add_current()
+        self._pending.add()
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )
 
     async def on_guild_join(self, server: discord.Guild) -> None:
-        self._pending.add_current()
+        self._pending.add()
         await self._servers.report(server.id)
 
     on_guild_available = on_guild_remove = on_guild_join
@@ -168,7 +168,7 @@ class ConfidantClient(discord.Client):
         await self._channel_deleted(deletion.thread_id, places)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._pending.add_current()
+        self._pending.add()
         try:
             await interactions.answer(interaction, self._core, self._places, self._api_url)
         except asyncio.CancelledError:
@@ -185,12 +185,12 @@ class ConfidantClient(discord.Client):
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
         if before.permissions == after.permissions:
             return
-        self._pending.add_current()
+        self._pending.add()
         if after.is_default() or str(after.id) == await self._core.base_role(PLATFORM, str(after.guild.id)):
             await self._access_changed(after.guild.channels)
 
     async def _access_changed(self, channels: Collection[discord.abc.GuildChannel]) -> None:
-        self._pending.add_current()
+        self._pending.add()
         for channel in channels:
             async with self._locks[channel.id]:
                 await self._core.place_changed(await self._places.of_channel(channel))
@@ -199,7 +199,7 @@ class ConfidantClient(discord.Client):
         """Return the place of a person's readable message. To keep the order, call the core next."""
         if not is_human(message):
             return None
-        self._pending.add_current()
+        self._pending.add()
         async with self._locks[message.channel.id]:
             place = await self._places.of_message(message, person_of(message.author))
         if not self.intents.message_content and is_withheld(message, place, self._bot_id):
@@ -207,7 +207,7 @@ class ConfidantClient(discord.Client):
         return place
 
     async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
-        self._pending.add_current()
+        self._pending.add()
         async with self._locks[channel_id]:
             places = self._places.already_known(channel_id)
         ids = [str(message_id) for message_id in message_ids]
@@ -215,7 +215,7 @@ class ConfidantClient(discord.Client):
             await self._core.changes.messages_deleted(PLATFORM, ids, place)
 
     async def _channel_deleted(self, channel_id: int, places: Collection[Place]) -> None:
-        self._pending.add_current()
+        self._pending.add()
         async with self._locks[channel_id]:
             for place in places:
                 await self._core.changes.place_deleted(place)

@@ -24,21 +24,19 @@ LOOKUP_SECONDS = 10
 
 def error_code(error: BaseException) -> str | None:
     """Return Slack's error code, such as `invalid_auth`."""
-    if isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse):
-        data = error.response.data
-        if isinstance(data, dict) and data.get("error"):
-            return str(data["error"])
+    match error:
+        case SlackApiError(response=AsyncSlackResponse(data={"error": code})) if code:
+            return str(code)
     return None
 
 
 def retry_after(error: BaseException) -> float | None:
     """Return the seconds to wait, if the error is a rate limit."""
-    if not (isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse)):
-        return None
-    if error.response.status_code != 429:
-        return None
-    seconds = str(error.response.headers.get("Retry-After"))
-    return int(seconds) if seconds.isdecimal() else 1
+    match error:
+        case SlackApiError(response=AsyncSlackResponse(status_code=429, headers=headers)):
+            seconds = str(headers.get("Retry-After"))
+            return int(seconds) if seconds.isdecimal() else 1
+    return None
 
 
 def describe(error: BaseException) -> str:

@@ -53,15 +53,13 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         tasks = BackgroundTasks(stopping.grace(settings))
         stack.push_async_callback(tasks.finish)
         app = bolt_app(client, workspace)
-        Listeners(core, client, workspace, people, places, reader, tasks, downloads, home, prefix).register(
-            app
-        )
-        Interactions(core, client, session, downloads, people, places, reader, tasks, home, prefix).register(
-            app
-        )
+        events = Listeners(core, client, workspace, people, places, reader, tasks, downloads, home, prefix)
+        events.register(app)
+        actions = Interactions(core, client, session, downloads, people, places, reader, tasks, home, prefix)
+        actions.register(app)
 
         socket = Socket(app, app_token)
-        stack.push_async_callback(socket.close)  # First to run, so that other replicas get the new events.
+        stack.push_async_callback(socket.close_async)  # Runs first, so that other replicas get new events.
         await socket.open()
         on_connected(socket.is_up)
         log.info("Connected to Slack workspace %s.", workspace.team)

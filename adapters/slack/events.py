@@ -116,8 +116,6 @@ class EventReader:
 
     async def author(self, event: Payload) -> Actor:
         names = event.get("user_profile") or {}
-        return await self.people.actor(
-            event["user"],
-            event.get("user_team") or event.get("team"),
-            names.get("display_name") or names.get("real_name"),
-        )
+        team = event.get("user_team") or event.get("team")
+        name = names.get("display_name") or names.get("real_name")
+        return await self.people.actor(event["user"], team, name)

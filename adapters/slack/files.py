@@ -33,12 +33,8 @@ class Downloads:
 
     def attachment(self, file: Payload) -> Attachment:
         address = file.get("url_private_download") or file.get("url_private") or ""
-        return Attachment(
-            name=file.get("name") or "",
-            size=file.get("size") or 0,
-            media_type=file.get("mimetype") or "",
-            read=partial(self._read, address),
-        )
+        read = partial(self._read, address)
+        return Attachment(file.get("name") or "", file.get("size") or 0, file.get("mimetype") or "", read)
 
     async def _read(self, address: str, limit: int) -> bytes:
         try:

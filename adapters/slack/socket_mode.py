@@ -97,9 +97,6 @@ class Socket(AsyncSocketModeHandler):
                 raise SetupError("Slack's socket did not come back: check the network and SLACK_APP_TOKEN.")
             await asyncio.sleep(WATCH_SECONDS)
 
-    async def close(self) -> None:
-        await self.close_async()  # type: ignore[no-untyped-call]
-
     async def handle(self, client: SocketModeClient, req: SocketModeRequest) -> None:  # type: ignore[override]
         """Acknowledge even what no listener wants, or Slack sends it three more times."""
         started = time.time()

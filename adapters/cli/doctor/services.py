@@ -79,10 +79,7 @@ async def embedder(settings: Settings) -> str:
 
 
 async def _test_model(
-    settings: Settings,
-    setting: str,
-    name: str,
-    call: Callable[[chat.ChatModel], Awaitable[chat.Completion]],
+    settings: Settings, setting: str, name: str, call: Callable[[chat.ChatModel], Awaitable[chat.Completion]]
 ) -> str:
     fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
     async with chat.connect(settings) as client:
