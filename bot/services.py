@@ -1,8 +1,9 @@
 """The parts that the core works with. `adapters.cli.wiring` builds them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.events import Platform
+from bot.events import Platform, Reply
 from bot.learning.background import BackgroundLearning
 from bot.learning.learner import Learner
 from bot.learning.summaries import Summariser
@@ -14,6 +15,7 @@ from bot.policy.audiences import private_audience
 from bot.policy.budget import Budget
 from bot.policy.queues import ConversationQueues
 from bot.policy.reply_cache import ReplyCache
+from bot.replies import previews
 from bot.request import Request
 from bot.settings import Settings
 from memory.erasure import Erasure
@@ -22,6 +24,7 @@ from memory.index.indexer import Indexer
 from memory.recall.priority import UseCounter
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
+from memory.records import Memory
 from memory.store.database import Database
 from memory.worker import Worker
 
@@ -57,3 +60,7 @@ class Services:
     def private_reader(self, request: Request) -> Reader:
         """Return the reader for an answer that only the person will see."""
         return Reader(self.database, private_audience(request))
+
+    async def preview_forgetting(self, request: Request, matches: Sequence[Memory], words: str = "") -> Reply:
+        reader = self.private_reader(request)
+        return await previews.of_matches(self.database, self.erasure, request, reader, matches, words)

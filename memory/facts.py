@@ -8,13 +8,15 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+from memory.echoes import EchoFinder
 from memory.erasure import Erasure
 from memory.index.documents import stems
-from memory.records import Fact, PersonKey, Reach
-from memory.store import claims, jobs, memories, people
+from memory.records import Fact, PersonKey, Reach, Turn
+from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.memories import columns
+from memory.store.tellings import Telling
 from memory.words import fold
 from memory.worker import Worker
 
@@ -61,16 +63,19 @@ class Kept(NamedTuple):
 
 
 class Facts:
-    def __init__(self, database: Database, erasure: Erasure, worker: Worker, comparer: Comparer) -> None:
+    def __init__(
+        self, database: Database, erasure: Erasure, echoes: EchoFinder, worker: Worker, comparer: Comparer
+    ) -> None:
         self._database = database
         self._erasure = erasure
+        self._echoes = echoes
         self._worker = worker
         self._comparer = comparer
 
     async def save(self, fact: Fact) -> Kept:
         """Add a fact that its owner saved, or raise FactLimitError."""
         async with self._database.write() as transaction:
-            if not (kept := await self._add(transaction, fact)):
+            if not (kept := await self._add(transaction, fact, await memories.last_id(transaction))):
                 raise FactLimitError(MAX_PER_PERSON + 1)
             if kept.is_new and fact.source:
                 await claims.attach(transaction, fact.channel, fact.source, kept.fact.id)
@@ -81,15 +86,15 @@ class Facts:
         """Add the facts that one message told, and return all that is now known from it."""
         async with self._database.write() as transaction:
             # The message may have been erased or narrowed, or its owner paused, while a model was thinking.
-            reach = (await memories.reaches(transaction, [turn_id])).get(turn_id)
-            if not reach or await people.has_paused(transaction, learned[0].fact.owner):
+            turn = next(iter(await memories.by_ids(transaction, [turn_id])), None)
+            if not isinstance(turn, Turn) or await people.has_paused(transaction, learned[0].fact.owner):
                 return []
-            earlier = await rows.learned_from(transaction, turn_id)
-            known = [Kept(fact, is_new=False) for fact in earlier]
+            earlier = await tellings.in_turns(transaction, [turn_id])
+            known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
             for fact, replaces in learned:
                 if not any(_same_words(fact, other) for other in earlier):
-                    narrowed = fact if reach == Reach.USUAL else replace(fact, reach=Reach.DIRECT)
-                    if kept := await self._add(transaction, narrowed, replaces):
+                    narrowed = fact if turn.reach is Reach.USUAL else replace(fact, reach=Reach.DIRECT)
+                    if kept := await self._add(transaction, narrowed, turn.position, replaces):
                         known.append(kept)
         await self._index([kept.fact.id for kept in known if kept.is_new])
         return known
@@ -108,48 +113,57 @@ class Facts:
 
     async def reword(self, fact: Fact, text: str) -> Fact | None:
         """Change a fact's text, keeping its number, audience and history. Return None if it has gone."""
-        async with self._database.write() as transaction:
-            current = await rows.by_number(transaction, fact.owner, fact.number)
-            if current is None or current.id != fact.id:
+        async with self._erasure.rewording(fact, text) as change:
+            if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
-            new = replace(current, text=text, confidence=1)
-            new = await rows.add(transaction, replace(new, subject=self._comparer.subject_of(new)))
-            await memories.change(transaction, columns.replaced_by == fact.id, replaced_by=new.id)
-            await self._erasure.erase_soon(transaction, [fact.id])
+            new = replace(change.old, text=text, quote=None, confidence=1, learned=False)
+            new = await rows.add(change.transaction, replace(new, subject=self._comparer.subject_of(new)))
+            await change.finish(new)
         await self._index([new.id])
         return new
 
     async def set_reach(self, fact: Fact, reach: Reach) -> Fact | None:
         """Widen or narrow a fact. Return None if it has gone."""
+        narrowing = reach is Reach.DIRECT
+        unlinked = await self._echoes.messages_telling([fact]) if narrowing else set()
         async with self._database.write() as transaction:
             if not await memories.reaches(transaction, [fact.id]):
                 return None
-            if reach is Reach.DIRECT:
-                await _narrow(transaction, fact)
+            if narrowing:
+                await _narrow(transaction, fact, unlinked)
             else:
                 await memories.change(transaction, columns.id == fact.id, reach=reach)
         await self._index([fact.id])
         return replace(fact, reach=reach)
 
-    async def _add(self, transaction: Transaction, fact: Fact, replaces: int | None = None) -> Kept | None:
+    async def _add(
+        self, transaction: Transaction, fact: Fact, position: int, replaces: int | None = None
+    ) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""
         subject = self._comparer.subject_of(fact)
+        # A model may word the same sentence differently each time.
+        for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
+            if _same_words(fact, old):
+                return await _repeat(transaction, old, fact, position)
         outdated = []
         for old in await rows.about(transaction, fact.owner, subject, or_id=replaces):
             relation = self._comparer.relation(fact, old)
             # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
             if relation is Relation.REPEATS and (fact.learned or _same_audience(fact, old)):
-                await _strengthen(transaction, old, by=fact)
-                return Kept(old, is_new=False)
+                return await _repeat(transaction, old, fact, position)
             if relation is Relation.CONTRADICTS or (relation is Relation.UNSURE and old.id == replaces):
                 outdated.append(old)
         if not outdated and not await _has_room(transaction, fact.owner):
             return None
         fact = await rows.add(transaction, replace(fact, subject=subject), index_delay=FALLBACK_INDEX_DELAY)
+        await tellings.add(transaction, [Telling.of(fact.id, fact, position)])
         # Learning runs late, so what it finds may have been overtaken already.
-        if newer := next((old for old in outdated if old.at > fact.at), None):
-            await retire(transaction, fact, by=newer)
-            return Kept(fact, is_new=False)
+        for old in outdated if fact.learned else ():
+            if await _told_since(transaction, old, position):
+                await retire(transaction, fact, by=old)
+                if old.reach is Reach.DIRECT:
+                    await _narrow(transaction, fact)
+                return Kept(fact, is_new=False)
         for old in outdated:
             await retire(transaction, old, by=fact)
         return Kept(fact, is_new=True, replaced=outdated)
@@ -159,30 +173,44 @@ class Facts:
 
 
 async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
-    """Mark a fact as replaced, and its message too unless that told other facts."""
-    ids = [fact.id]
-    if fact.turn_id and fact.turn_id != by.turn_id:
-        told = await rows.learned_from(transaction, fact.turn_id)
-        ids += [fact.turn_id] if len(told) == 1 else []
-    await memories.mark(transaction, ids, replaced_at=by.at.timestamp(), replaced_by=by.id)
+    """Mark a fact as replaced, and each of its messages too unless that told other facts."""
+    sources = {one.turn_id for one in await tellings.of_facts(transaction, [fact.id]) if one.turn_id}
+    sources -= {
+        one.turn_id for one in await tellings.in_turns(transaction, sources) if one.fact_id != fact.id
+    }
+    await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
 
 
-async def _strengthen(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
-    changes: dict[str, object] = {"uses": fact.uses + 1, "confidence": (fact.confidence + 1) / 2}
-    if not by.learned:
-        changes.update(importance=max(fact.importance, by.importance), confidence=1)
-    await memories.mark(transaction, [fact.id], **changes)
+async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
+    """Strengthen a known fact. One that its owner saves becomes their own, and a narrowed one stays so."""
+    await tellings.add(transaction, [Telling.of(known.id, again, position)])
+    changes: dict[str, object] = {"uses": known.uses + 1, "confidence": (known.confidence + 1) / 2}
+    if not again.learned:
+        changes.update(importance=max(known.importance, again.importance), confidence=1, learned=False)
+    await memories.mark(transaction, [known.id], **changes)
+    if again.turn_id and known.reach is Reach.DIRECT:
+        await memories.change(transaction, columns.id == again.turn_id, reach=Reach.PLACE)
+    return Kept(known, is_new=False)
 
 
-async def _narrow(transaction: Transaction, fact: Fact) -> None:
-    """Narrow a fact with its history and its messages, or the same words would still travel."""
-    versions = [
-        one for one in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(one, Fact)
-    ]
-    for batch in in_batches(versions):
-        sources = [one.turn_id for one in batch if one.turn_id]
-        await memories.change(transaction, columns.id.in_([one.id for one in batch]), reach=Reach.DIRECT)
-        await memories.change(transaction, columns.id.in_(sources), reach=Reach.PLACE)
+async def _told_since(sql: Sql, fact: Fact, position: int) -> bool:
+    """Return whether a fact was said, saved or edited after the message at this position."""
+    if not fact.learned and fact.id > position:
+        return True
+    told = await tellings.of_facts(sql, [fact.id])
+    return any(one.position > position or (one.position == position and not one.turn_id) for one in told)
+
+
+async def _narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] = ()) -> None:
+    """Narrow a fact with its history and all their messages, or the same words would still travel."""
+    versions = [m.id for m in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(m, Fact)]
+    sources = {
+        *unlinked,
+        *(one.turn_id for one in await tellings.of_facts(transaction, versions) if one.turn_id),
+    }
+    for ids, reach in ((versions, Reach.DIRECT), (sources, Reach.PLACE)):
+        for batch in in_batches(ids):
+            await memories.change(transaction, columns.id.in_(batch), reach=reach)
 
 
 async def _has_room(sql: Sql, owner: PersonKey) -> bool:
@@ -210,9 +238,9 @@ def _same_audience(one: Fact, other: Fact) -> bool:
     return (one.channel, one.era, one.access) == (other.channel, other.era, other.access)
 
 
-def _same_words(one: Fact, other: Fact) -> bool:
+def _same_words(one: Fact, other: Fact | Telling) -> bool:
     """Return whether two facts from one message are the same. One quote can also hold two facts."""
-    new, old = fold(one.quote or one.text), fold(other.quote or other.text)
+    new, old = fold(one.quote or one.text), fold(other.quote or other.text or "")
     shared = stems(new) & stems(old)
-    ours, theirs = stems(one.text) & shared, stems(other.text) & shared
+    ours, theirs = stems(one.text) & shared, stems(other.text or "") & shared
     return (new in old or old in new) and (ours <= theirs or theirs <= ours)

@@ -211,6 +211,7 @@ class Turn(Memory):
     summarised: bool | None = None
     edited_at: datetime | None = None
     first_id: int | None = None  # Of an edited message: the id that gives its place in the conversation.
+    unlearned: str | None = None  # Of an edited message: the sentences that are yet to be learned from.
 
     @property
     def searchable(self) -> bool:
@@ -232,8 +233,8 @@ class Fact(Memory):
     topic: str = ""
     importance: float = 0.5
     confidence: float = 1.0
-    learned: bool = False  # Rather than saved or imported by its owner.
-    turn_id: int | None = None  # The turn it was learned from, while that is kept.
+    learned: bool = False  # False once its owner has saved or edited it: then it outlives its messages.
+    turn_id: int | None = None  # The turn that its words and audience come from, while that is kept.
     quote: str | None = None
     subject: str | None = None  # Shared by the facts that it could repeat or contradict.
 

@@ -6,19 +6,23 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from memory import erasure
+from rapidfuzz import fuzz
+
 from memory.audience import Audience
+from memory.erasure import Erasure
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
-from memory.store import claims, jobs, memories, people, receipts
+from memory.store import claims, facts, jobs, memories, people, receipts, tellings
 from memory.store import turns as rows
 from memory.store.claims import DuplicateEventError
 from memory.store.database import Database, Sql, Transaction, in_batches
+from memory.words import sentences
 
 LEARN_AFTER_QUIET = 600
 LEARN_AFTER_MESSAGES = 10
 SUMMARISE_AFTER_TURNS = 50
 TRIM_DELAY_SECONDS = 10
+TYPO_RATIO = 88
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,20 +94,42 @@ async def link_posts(
 
 
 async def edit_message(
-    database: Database, place: Place, message_id: str, text: str, at: datetime, work: BackgroundWork | None
+    database: Database, erasure: Erasure, turn_id: int, text: str, at: datetime, work: BackgroundWork | None
 ) -> None:
     """Replace a message's text, keeping its date and audience. With no `work`, the old text just goes."""
-    async with database.write() as transaction:
-        old = await rows.by_message_id(transaction, place.channel_key, message_id)
-        if not old or old.text == text or (old.edited_at and at < old.edited_at):
+    old = next(iter(await memories.by_ids(database, [turn_id])), None)
+    if not isinstance(old, Turn) or old.text == text or (old.edited_at and at < old.edited_at):
+        return
+    async with erasure.rewording(old, text if work else "") as change:
+        if not (change and isinstance(old := change.old, Turn)):
             return
-        await erasure.retract(transaction, {old.id})
+        new = None
         if text and work:
-            new = replace(old, text=text, edited_at=at, first_id=old.position)
-            new = await _add(
-                transaction, replace(new, replaced_at=None, replaced_by=None, summarised=None), work
+            unlearned = await _unlearned(change.transaction, old, text)
+            work = replace(
+                work, learn=work.learn and bool(unlearned), summarise=work.summarise and not old.summarised
             )
-            await claims.attach(transaction, place.channel_key, message_id, new.id)
+            new = replace(old, text=text, edited_at=at, first_id=old.position, unlearned=unlearned or None)
+            if unlearned:
+                new = replace(new, replaced_at=None, replaced_by=None)
+            new = await _add(change.transaction, new, work)
+        await change.finish(new)
+
+
+async def _unlearned(sql: Sql, old: Turn, text: str) -> str:
+    """Return the sentences of an edited message that are new, or that were still waiting to be learned from."""
+    done = set(sentences(old.text)) - set(sentences(old.unlearned or old.text) if old.to_learn else ())
+    # Mending a typo does not tell again what its owner has since saved or corrected.
+    owned = {fact.id for fact in await facts.learned_from(sql, old.id) if not fact.learned}
+    settled = [
+        one.quote for one in await tellings.in_turns(sql, [old.id]) if one.fact_id in owned and one.quote
+    ]
+    new = (
+        s
+        for s in sentences(text)
+        if s not in done and not any(fuzz.partial_ratio(q, s) >= TYPO_RATIO for q in settled)
+    )
+    return "\n".join(new)
 
 
 async def set_parent(database: Database, turn: Turn, parent_id: int) -> None:
@@ -140,7 +166,7 @@ async def waiting_to_learn(sql: Sql, job_key: str, size: int) -> list[Batch]:
 
 async def mark_learned(database: Database, ids: Collection[int]) -> None:
     async with database.write() as transaction:
-        await memories.mark(transaction, ids, to_learn=None)
+        await memories.mark(transaction, ids, to_learn=None, unlearned=None)
 
 
 async def _add(transaction: Transaction, turn: Turn, work: BackgroundWork) -> Turn:

@@ -47,3 +47,8 @@ def sentences(text: str) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION.search(sentence))
+
+
+def bare(text: str) -> str:
+    """Return a text's folded words between single spaces, so that `in` finds whole words in any script."""
+    return f" {' '.join(WORD.findall(_UNSPACED.sub(lambda run: ' '.join(['', *run[0], '']), fold(text))))} "

@@ -30,6 +30,7 @@ from bot.policy.reply_cache import ReplyCache
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import counted
+from memory.echoes import EchoFinder
 from memory.erasure import Erasure, Retention
 from memory.errors import IndexUnavailableError, SetupError
 from memory.facts import Facts
@@ -88,8 +89,9 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         model, learning_model = await _models(settings, stack)
         redis = OptionalRedis(await redis_of(settings, stack))
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
-        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days))
-        facts = Facts(database, erasure, worker, ClaimComparer())
+        echoes = EchoFinder(database, embedder)
+        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days), echoes)
+        facts = Facts(database, erasure, echoes, worker, ClaimComparer())
         learner = Learner(settings, facts, embedder, topics, platforms)
         services = Services(
             settings=settings,

@@ -8,7 +8,7 @@ from bot.commands.spec import Argument, CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import Form, Reply
 from bot.policy.consent import require_remembering
-from bot.replies import actions, buttons, lists, previews
+from bot.replies import actions, buttons, lists
 from bot.replies.actions import NewReach
 from bot.request import Request
 from bot.services import Services
@@ -59,7 +59,7 @@ async def edit(services: Services, request: Request, line: str) -> Reply:
     if reach := _REACHES.get(change.lower()):
         return await remember.set_reach(services, request, NewReach(fact.id, reach))
     if change.lower() == "forget":
-        return await previews.of_matches(services.database, request, [fact])
+        return await services.preview_forgetting(request, [fact])
     return await _reword(services, request, fact, change)
 
 

@@ -3,6 +3,7 @@
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.events import Reply
 from bot.replies import actions, previews
+from bot.replies.actions import Forget
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import counted
@@ -15,7 +16,7 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
         return await _preview_all(services, request, None)
     reader = services.private_reader(request)
     if matches := await reader.own_containing(words):
-        return await previews.of_matches(services.database, request, matches)
+        return await services.preview_forgetting(request, matches, words)
     found = await services.recall.search(reader, words, request.event.at, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
     return await previews.of_closest(services.database, request, own[:CLOSEST])
@@ -27,16 +28,21 @@ async def _preview_all(services: Services, request: Request, _: None) -> Reply:
 
 
 async def _preview(services: Services, request: Request, ids: list[int]) -> Reply:
-    return await previews.of_matches(
-        services.database, request, await services.private_reader(request).by_ids(ids)
-    )
+    return await services.preview_forgetting(request, await services.private_reader(request).by_ids(ids))
 
 
 async def _erase(services: Services, request: Request, ids: list[int]) -> Reply:
-    count = await services.erasure.forget(request.person, ids)
-    if not count:
+    return await _erase_matches(services, request, Forget(ids, "", narrowly=False))
+
+
+async def _erase_matches(services: Services, request: Request, wanted: Forget) -> Reply:
+    # More may have been said or learned since the preview.
+    matches = await services.private_reader(request).own_containing(wanted.words) if wanted.words else []
+    ids = {*wanted.ids, *(memory.id for memory in matches)}
+    if not (count := await services.erasure.forget(request.person, ids, narrowly=wanted.narrowly)):
         return Reply("That was already forgotten or edited, so nothing changed.")
-    return Reply(f"Forgotten: {counted(count, 'memory', 'memories')}, and my replies that drew on that.")
+    replies = "repeated" if wanted.narrowly else "drew on"
+    return Reply(f"Forgotten: {counted(count, 'memory', 'memories')}, and my replies that {replies} that.")
 
 
 async def _erase_all(services: Services, request: Request, _: None) -> Reply:
@@ -58,6 +64,7 @@ COMMANDS = (
 )
 BUTTONS = (
     handles(actions.FORGET, _erase),
+    handles(actions.FORGET_MATCHES, _erase_matches),
     handles(actions.FORGET_ALL, _erase_all),
     handles(actions.CANCEL, _cancel),
     handles(actions.PREVIEW, _preview),

@@ -1,35 +1,54 @@
 """Forgetting that is asked for in chat. It only ever opens the confirmation that /forget does."""
 
 import re
+from collections.abc import Sequence
+
+from rapidfuzz.distance import OSA
 
 from bot.events import Reply
 from bot.replies import actions, buttons, previews
 from bot.request import Request
+from bot.services import Services
 from bot.text.wording import one_line
 from memory.index.documents import stems
+from memory.recall.question import is_pleasantry
 from memory.recall.reader import Reader
 from memory.records import Memory, Turn
-from memory.store.database import Database
-from memory.words import WORD
+from memory.words import WORD, fold
 
-_ASKS = re.compile(
-    r"(?:(?:oh|oops|ok|okay|actually|wait|no|sorry|hey|please|pls|just|now|(?:can|could|would) you"
-    r"|i(?: want|'d like| need) you to)\W+)*"
-    r"(?:forget|(?:erase|delete)(?= (?:that|this)\W*$| what i | everything (?:i |you know|about me)))\s+"
-    r"(?P<what>(?:that|this|what i|about|everything|all|my|i)\b.*?)(?:,? (?:please|thanks))?\W*",
-    re.IGNORECASE,
+LONGEST = 300
+MOST_FILLERS = 3
+
+# The spoken form of a command, in English. A request in any other words is the model's to recognise.
+_KEYWORDS = (
+    "forget",
+    "that",
+    "this",
+    "what",
+    "said",
+    "told",
+    "about",
+    "everything",
+    "last",
+    "message",
+    "please",
 )
+_ASKS = re.compile(
+    r"(?P<before>(?:\w+\W+){0,3}?)(?:(?:(?:can|could|would) (?:you|u)|i(?: want|'d like| need) you to"
+    r"|oops|actually|wait|no|sorry|please|pls|plz|just|now)\W+)*"
+    r"(?:forget|(?:erase|delete)(?= (?:that|this)\W*$| what i | everything (?:i |you know|about me)))\s+"
+    r"(?P<what>(?:that|this|what|about|everything|all|my|i)\b.*)"
+)
+_GOES_ON = re.compile(r"(?:[,;:.!?–—]| - |\b(?:and|but|then)\b)\W*(?P<rest>\w.*)")
+_SAID = r"i (?:just |ever )?(?:said|wrote|mentioned|told (?:you|u))"
 _THE_LAST_THING = re.compile(
-    r"(?:about )?(?:that|this|all (?:of )?that|(?:what|that) i (?:just )?(?:said|wrote|told you)(?: that| this)?"
-    r"|i (?:ever )?(?:said|told you|mentioned) (?:that|this|it)|(?:my|that) last \w+)(?:[,.;].*)?",
-    re.IGNORECASE,
+    rf"(?:about )?(?:(?:(?:what|that) )?{_SAID}(?: that| this| it)?|(?:my|that) last \w+|all (?:of )?that|that|this)\b"
 )
 _EVERYTHING = re.compile(
-    r"(?:everything|all)(?: (?:that )?(?:you know|i(?:'ve| have)? (?:ever )?(?:said|told you)))?"
-    r"(?: about me)?|about me",
-    re.IGNORECASE,
+    r"(?:everything|all)(?: (?:that )?(?:(?:you|u) know|i(?:'ve| have)? (?:ever )?(?:said|told you)))?"
+    r"(?: about me)?|about me"
 )
-_LEAD_IN = re.compile(r"^.*?\babout\b", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^.*?\babout\b")
 _CLAIMS = re.compile(
     r"\bI(?:['’]ve| have|['’]ll| will)?(?: now| just| already| completely)? "
     r"(?:forg[eo]t(?:ten)?(?! to\b)|erased?|wiped?)\b"
@@ -44,37 +63,96 @@ _CLAIMS = re.compile(
 
 
 def is_asked(text: str) -> bool:
-    asked = len(text) < 300 and _ASKS.fullmatch(text.replace("’", "'"))
-    return bool(asked and asked["what"].lower() != "about it")  # That means "never mind".
+    return _object_of(text) is not None
 
 
 async def confirmation(
-    database: Database, request: Request, reader: Reader, turn: Turn, *, can_whisper: bool
-) -> Reply:
-    """Return the preview of what would be forgotten or, in public, a button that opens it."""
-    asked = _ASKS.fullmatch(turn.text.replace("’", "'"))
-    what = asked["what"] if asked else "that"
+    services: Services, request: Request, turn: Turn, *, can_whisper: bool
+) -> Reply | None:
+    """Return the preview that a message asks for or, in public, a button that opens it. None if it asks for none."""
+    if (what := _object_of(turn.text)) is None:
+        return None
+    reader = services.private_reader(request)
     if _EVERYTHING.fullmatch(what):
         if can_whisper:
-            return await previews.of_everything(database, request, await reader.own_memories())
+            return await previews.of_everything(services.database, request, await reader.own_memories())
         review = actions.PREVIEW_ALL.button("Review", None)
     else:
-        meant = await _meant(reader, turn, what)
+        if (meant := await _meant(reader, turn, what)) is None:
+            return None
         if can_whisper:
-            return await previews.of_matches(database, request, meant)
+            return await services.preview_forgetting(request, meant)
         review = actions.PREVIEW.button("Review", [memory.id for memory in meant])
     text = f"{one_line(request.speaker, 40)}, nothing is forgotten until you confirm it, in private."
-    return Reply(text, private=False, buttons=await buttons.offer(database, request, [review]))
+    return Reply(text, private=False, buttons=await buttons.offer(services.database, request, [review]))
 
 
-async def _meant(reader: Reader, turn: Turn, what: str) -> list[Memory]:
-    if not _THE_LAST_THING.fullmatch(what):
-        return await reader.own_containing(
-            " ".join(w for w in WORD.findall(_LEAD_IN.sub("", what)) if stems(w))
+def _object_of(text: str) -> str | None:
+    """Return the words after "forget", unless the message is about something else or goes on to ask for more."""
+    if len(text) > LONGEST or not (
+        asked := _ASKS.fullmatch(WORD.sub(_respelled, " ".join(fold(text).split())))
+    ):
+        return None
+    if asked["before"] and not (stems(asked["before"]) and is_pleasantry(asked["before"])):
+        return None
+    what = asked["what"]
+    if more := _GOES_ON.search(what):
+        rest, what = more["rest"], what[: more.start()]
+        takes_back = _THE_LAST_THING.fullmatch(what.strip()) and "?" not in rest and not more[0][0].isalpha()
+        if len(rest.split()) >= MOST_FILLERS and not takes_back:
+            return None
+        what = what if takes_back else f"{what} {rest}"
+    words = re.findall(r"[\w']+", what)
+    while len(words) > 1 and stems(words[-1]) and is_pleasantry(words[-1]):
+        words.pop()
+    return None if words == ["about", "it"] else " ".join(words)  # That one means "never mind".
+
+
+def _respelled(word: re.Match[str]) -> str:
+    """Return the keyword that a word is, with a letter left out or two letters swapped."""
+    typed = word[0]
+    slips = (
+        keyword
+        for keyword in _KEYWORDS
+        if len(typed) > 2
+        and typed[0] == keyword[0]
+        and OSA.distance(typed, keyword) == 1
+        and (
+            sorted(typed) == sorted(keyword) or (len(typed) < len(keyword) and typed not in ("sad", "forge"))
         )
+    )
+    return next(slips, typed)
+
+
+async def _meant(reader: Reader, turn: Turn, what: str) -> list[Memory] | None:
+    """Return the memories that these words point to, or None if they may not be about any."""
+    pointer = _THE_LAST_THING.match(what)
+    rest = what[pointer.end() :] if pointer else what
+    words = [word for word in WORD.findall(_LEAD_IN.sub("", rest)) if len(word) > 2 and stems(word)]
+    if words and (found := _best_matches(await reader.own_memories(), words)):
+        return found
+    if not pointer:
+        return None
+    if "about" in rest or len(words) >= MOST_FILLERS:
+        return [] if re.search(_SAID, what) else None
     replied_to = await reader.by_id(Memory, turn.parent_id)
-    last = [replied_to] if replied_to and replied_to.owner == turn.owner else await reader.last_said()
-    return [*last, *await reader.facts_learned_from(last[0].id)] if last else []
+    return [replied_to] if replied_to and replied_to.owner == turn.owner else await reader.last_said()
+
+
+def _best_matches(owned: Sequence[Memory], words: Sequence[str]) -> list[Memory]:
+    """Return the memories that hold the most of these words, the earlier words counting first. Typos are allowed."""
+
+    def matched(memory: Memory) -> tuple[int, list[bool]]:
+        said, roots = set(WORD.findall(fold(memory.text))), stems(memory.text)
+        hits = [
+            stems(word) <= roots or (len(word) > 4 and any(OSA.distance(word, one) <= 1 for one in said))
+            for word in words
+        ]
+        return sum(hits), hits
+
+    scores = [matched(memory) for memory in owned]
+    best = max(scores, default=(0, []))
+    return [memory for memory, score in zip(owned, scores, strict=True) if score == best] if best[0] else []
 
 
 def without_false_claims(answer: str) -> str:

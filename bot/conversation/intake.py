@@ -29,13 +29,9 @@ async def admit(services: Services, request: Request, message: Message, outlet: 
         if turn.text and await services.admission.is_allowed(request):
             await keep(database, services.settings, request, turn)
         return None
-    if forget_that.is_asked(turn.text):
+    if reply := await forget_that.confirmation(services, request, turn, can_whisper=outlet.can_whisper):
         # Not stored, because it may repeat the very words that are to go.
         await claim(database, request)
-        reader = services.private_reader(request)
-        reply = await forget_that.confirmation(
-            database, request, reader, turn, can_whisper=outlet.can_whisper
-        )
         await turns.link_posts(database, request.place, await outlet.post(reply))
         return None
     try:

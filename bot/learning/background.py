@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
 from bot.learning import evidence, proposals
@@ -80,7 +81,10 @@ class BackgroundLearning:
     async def _messages(self, batch: Batch) -> list[Turn]:
         """Read a batch afresh, so that what was erased meanwhile reaches no prompt."""
         found = await Reader(self._database, batch.audience).by_ids(batch.ids)
-        return sorted((turn for turn in found if isinstance(turn, Turn)), key=lambda turn: turn.id)
+        waiting = (
+            replace(turn, text=turn.unlearned or turn.text) for turn in found if isinstance(turn, Turn)
+        )
+        return sorted(waiting, key=lambda turn: turn.id)
 
     async def _ask(self, model: ChatModel, batch: Batch, payer: Payer) -> Found | None:
         """Return what the model found, or None if it gave only junk."""

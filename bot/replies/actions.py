@@ -13,6 +13,12 @@ class NewReach(NamedTuple):
     reach: Reach
 
 
+class Forget(NamedTuple):
+    ids: list[int]
+    words: str  # If given, they are matched again at the press.
+    narrowly: bool
+
+
 class ReceiptPage(NamedTuple):
     reply_id: int
     page: int
@@ -46,6 +52,7 @@ SET_REACH = Action("reach", TypeAdapter(NewReach))
 PREVIEW = Action("preview", _MEMORY_IDS)
 PREVIEW_ALL = Action("preview all", _NOTHING)
 FORGET = Action("forget", _MEMORY_IDS)
+FORGET_MATCHES = Action("forget matches", TypeAdapter(Forget))
 FORGET_ALL = Action("forget all", _NOTHING)
 
 PANEL: Action[int | None] = Action("panel", TypeAdapter(int | None))

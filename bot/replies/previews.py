@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 
 from bot.events import Reply
 from bot.replies import actions, buttons, lists
-from bot.replies.actions import CANCEL_BUTTON
+from bot.replies.actions import CANCEL_BUTTON, Forget
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text.wording import counted
+from memory.erasure import Erasure
+from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Turn
 from memory.store.database import Database
 
@@ -19,16 +21,42 @@ async def of_everything(database: Database, request: Request, owned: Sequence[Me
     return Reply(text, buttons=await buttons.offer(database, request, choices), memories=owned)
 
 
-async def of_matches(database: Database, request: Request, matches: Sequence[Memory]) -> Reply:
+async def of_matches(
+    database: Database,
+    erasure: Erasure,
+    request: Request,
+    reader: Reader,
+    matches: Sequence[Memory],
+    words: str = "",
+) -> Reply:
+    """Return the preview of forgetting these memories, with the facts and replies that would go too."""
     if not matches:
         return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
-    forget = actions.FORGET.button("Forget", [memory.id for memory in matches], final=True, danger=True)
-    more = f" Here are the first {lists.PAGE}." if len(matches) > lists.PAGE else ""
+    ids = [memory.id for memory in matches]
+    also = await erasure.preview(request.person, ids)
+    shown = [*matches, *await reader.by_ids(also.facts_too)]
+    lines = [f"Forget {_tally(shown)}? It cannot be undone."]
+    choices = [actions.FORGET_MATCHES.button("Forget", Forget(ids, words, False), final=True, danger=True)]
+    if also.replies:
+        lines.append(
+            f"Forget also erases {counted(also.replies, 'reply', 'replies')} of mine that may draw on that."
+        )
+    if also.replies > 1:
+        lines.append(
+            "Forget narrowly erases only my answers to it and those that repeat it, and could miss a hint."
+        )
+        choices.append(
+            actions.FORGET_MATCHES.button(
+                "Forget narrowly", Forget(ids, words, True), final=True, danger=True
+            )
+        )
+    if len(shown) > lists.PAGE:
+        lines.append(f"Here are the first {lists.PAGE}.")
     return Reply(
-        f"Forget {_tally(matches)}? It cannot be undone.{more}",
-        items=lists.as_items(request, matches[: lists.PAGE]),
-        buttons=await buttons.offer(database, request, [forget, CANCEL_BUTTON]),
-        memories=matches,
+        " ".join(lines),
+        items=lists.as_items(request, shown[: lists.PAGE]),
+        buttons=await buttons.offer(database, request, [*choices, CANCEL_BUTTON], holds_text=bool(words)),
+        memories=shown,
     )
 
 

@@ -46,7 +46,7 @@ class Changes:
                     keep = request.remembering and request.state.mode is not Mode.OFF
                     work = background_work(self._settings, old.role) if keep else None
                     await turns.edit_message(
-                        self._database, edit.place, edit.id, clean(edit.text), edit.at, work
+                        self._database, self._erasure, old.id, clean(edit.text), edit.at, work
                     )
 
         await _persistently("An edit", apply)

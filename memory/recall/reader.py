@@ -82,7 +82,8 @@ class Reader:
             return None
         held = await receipts.of(self.sql, reply_id)
         recalled = [memory_id for memory_id, was_recalled in held.items() if was_recalled]
-        return Receipt(found[0].answers, await self.by_ids(recalled), len(held) - len(recalled))
+        recent = await memories.reaches(self.sql, held.keys() - recalled)
+        return Receipt(found[0].answers, await self.by_ids(recalled), len(recent))
 
     async def repeatable_reply(self, reply_id: int) -> Turn | None:
         """Return a stored reply, if all that its prompt held may be heard too."""
@@ -122,7 +123,10 @@ class Reader:
     async def own_containing(self, words: str) -> list[Memory]:
         """Return the person's memories that hold every one of the words, taken literally."""
         wanted = set(fold(words).split())
-        texts = ((memory, fold(memory.text)) for memory in await self.own_memories())
+        texts = (
+            (memory, fold(f"{memory.text} {getattr(memory, 'quote', None) or ''}"))
+            for memory in await self.own_memories()
+        )
         return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
 
     async def for_export(self) -> list[Memory]:

@@ -9,8 +9,8 @@ from memory.records import Access, Mode, Person, Place
 from memory.store import places
 from memory.store.database import Database, Sql, hot
 from memory.store.marks import put as put_mark
-from memory.store.memories import moment
-from memory.store.schema import channels, claims, marks, memories, people, spaces
+from memory.store.memories import last_id, moment
+from memory.store.schema import channels, claims, marks, people, spaces
 
 _parents = channels.alias("parents")
 _STATE = hot(
@@ -102,8 +102,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
 async def start_afresh(database: Database, person: Person, place: Place) -> None:
     """Keep all that was said so far out of this person's recent turns here."""
     async with database.write() as transaction:
-        last = (await transaction.fetch(select(func.max(memories.c.id))))[0][0]
-        await put_mark(transaction, _fresh(person, place), str(last or 0))
+        await put_mark(transaction, _fresh(person, place), str(await last_id(transaction)))
 
 
 def _fresh(person: Person, place: Place) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
 
 from memory.audience import Audience
 from memory.records import Access, Fact, Memory, PersonKey, Reach
-from memory.store import jobs, memories, people
+from memory.store import jobs, memories, people, schema
 from memory.store.database import Sql, Transaction, hot
 from memory.store.memories import columns, read
 from memory.store.schema import memories as table
@@ -56,7 +56,13 @@ async def add_many(transaction: Transaction, owner: PersonKey, new: Sequence[Fac
 
 
 async def learned_from(sql: Sql, turn_id: int) -> list[Fact]:
-    return await read(sql, Fact, select(table).where(columns.turn_id == turn_id))
+    told = select(schema.tellings.c.fact_id).where(schema.tellings.c.turn_id == turn_id)
+    return await read(sql, Fact, select(table).where(columns.id.in_(told)))
+
+
+async def quoting(sql: Sql, owner: PersonKey, quote: str) -> list[Fact]:
+    """Return the current facts that were learned from these very words."""
+    return await read(sql, Fact, select(table).where(_current(owner), columns.quote == quote))
 
 
 async def current(sql: Sql, owner: PersonKey) -> list[Fact]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, literal, or_, select, update
 
 from memory.records import (
     Access,
@@ -21,7 +21,7 @@ from memory.records import (
     Summary,
     Turn,
 )
-from memory.store import jobs
+from memory.store import jobs, schema
 from memory.store.database import Sql, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
 
@@ -124,6 +124,28 @@ async def change(transaction: Transaction, where: ColumnElement[bool], **values:
 async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> None:
     """Change what the index does not hold."""
     await transaction.execute(update(memories).where(columns.id.in_(ids)).values(**values))
+
+
+async def hand_over(transaction: Transaction, old_id: int, new_id: int) -> None:
+    """Point all that names a memory at its new wording, which has a new id since a text never changes."""
+    for column in (
+        columns.replaced_by,
+        columns.turn_id,
+        schema.claims.c.memory_id,
+        schema.tellings.c.fact_id,
+        schema.tellings.c.turn_id,
+    ):
+        await transaction.execute(update(column.table).where(column == old_id).values({column.name: new_id}))
+    # The old id stays in receipts, so that erasing it still finds its holders.
+    held = schema.receipts.c
+    renamed = select(held.holder_id, literal(new_id), held.recalled).where(held.memory_id == old_id)
+    await transaction.execute(
+        insert(schema.receipts).from_select(["holder_id", "memory_id", "recalled"], renamed)
+    )
+
+
+async def last_id(sql: Sql) -> int:
+    return int((await sql.fetch(select(func.max(columns.id))))[0][0] or 0)
 
 
 async def ids_where(sql: Sql, *conditions: ColumnElement[bool]) -> list[int]:

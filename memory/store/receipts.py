@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 
 from memory.store.database import Sql, Transaction, in_batches
 from memory.store.schema import receipts
@@ -26,6 +26,20 @@ async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:
         )
         found |= {row.holder_id for row in await sql.fetch(select(chain))}
     return found
+
+
+async def direct_holders(sql: Sql, memory_ids: Iterable[int]) -> dict[int, set[int]]:
+    """Return, for each of these memories that anything held, the ids of what held it."""
+    found: dict[int, set[int]] = {}
+    for batch in in_batches(memory_ids):
+        for row in await sql.fetch(select(receipts).where(receipts.c.memory_id.in_(batch))):
+            found.setdefault(row.memory_id, set()).add(row.holder_id)
+    return found
+
+
+async def remove(transaction: Transaction, holder_ids: Iterable[int]) -> None:
+    for batch in in_batches(holder_ids):
+        await transaction.execute(delete(receipts).where(receipts.c.holder_id.in_(batch)))
 
 
 async def of(sql: Sql, holder_id: int) -> dict[int, bool]:

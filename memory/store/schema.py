@@ -57,6 +57,7 @@ memories = Table(
     Column("slot", BigInteger),
     Column("edited_at", Double),
     Column("first_id", BigInteger),
+    Column("unlearned", Text),
     # Facts.
     Column("number", Integer),
     Column("category", Text),
@@ -104,11 +105,27 @@ claims = Table(
     sqlite_with_rowid=False,
 )
 
-# What a reply's prompt held, or what a summary covers.
+# Each time that a fact was said or saved. The turn's id and its words go when the turn does.
+tellings = Table(
+    "tellings",
+    metadata,
+    Column("fact_id", BigInteger, ForeignKey("memories.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("turn_id", BigInteger, index=True),
+    Column("text", Text),
+    Column("quote", Text),
+    _required("position", BigInteger),
+    _required("at", Double),
+    _required("channel", Text),
+    _required("access", Text),
+    _required("era", Integer),
+)
+
+# What a reply's prompt held, or what a summary covers. A reply that was erased the narrow way leaves its
+# rows, so that a later erasure can still follow the chain through it.
 receipts = Table(
     "receipts",
     metadata,
-    Column("holder_id", BigInteger, ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Column("holder_id", BigInteger, primary_key=True),
     Column("memory_id", BigInteger, primary_key=True, index=True),
     _required("recalled", Boolean),
     sqlite_with_rowid=False,

@@ -19,7 +19,7 @@ from memory.records import (
     Turn,
 )
 from memory.store import jobs
-from memory.store.database import Sql, Transaction, hot
+from memory.store.database import Rows, Sql, Transaction, hot
 from memory.store.memories import columns, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
@@ -158,3 +158,15 @@ async def surplus_context(sql: Sql, channel: ChannelKey) -> list[int]:
 
 async def stale_context(sql: Sql, now: datetime) -> list[int]:
     return await ids_where(sql, columns.role == Role.CONTEXT, columns.at < (now - CONTEXT_AGE).timestamp())
+
+
+async def last_texts(sql: Sql, channel: ChannelKey, limit: int) -> Rows:
+    """Return the id and text of a channel's last turns."""
+    here = select(columns.id, columns.text).where(columns.channel == channel, columns.kind == Turn.kind)
+    return await sql.fetch(here.order_by(columns.id.desc()).limit(limit))
+
+
+async def addressed_by(sql: Sql, owner: PersonKey) -> list[Turn]:
+    return await read(
+        sql, Turn, select(memories).where(columns.owner == owner, columns.role == Role.ADDRESSED)
+    )

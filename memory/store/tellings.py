@@ -1,0 +1,73 @@
+"""Each time that a fact was said or saved."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, delete, insert, select, update
+
+from memory.records import Access, ChannelKey, Fact
+from memory.store.database import Sql, Transaction, in_batches
+from memory.store.memories import moment
+from memory.store.schema import tellings
+
+_columns = tellings.c
+
+
+class Telling(NamedTuple):
+    fact_id: int
+    turn_id: int | None  # None, like the text and the quote, if it was saved or its message has gone.
+    text: str | None
+    quote: str | None
+    position: int  # The highest memory id at the time. Unlike a clock, it never goes back.
+    at: datetime
+    channel: ChannelKey
+    access: Access
+    era: int
+
+    @classmethod
+    def of(cls, fact_id: int, told: Fact, position: int) -> "Telling":
+        text = told.text if told.turn_id else None
+        return cls(
+            fact_id, told.turn_id, text, told.quote, position, told.at, told.channel, told.access, told.era
+        )
+
+
+async def add(transaction: Transaction, new: Sequence[Telling]) -> None:
+    if new:
+        await transaction.execute(
+            insert(tellings), [{**one._asdict(), "at": one.at.timestamp()} for one in new]
+        )
+
+
+async def of_facts(sql: Sql, fact_ids: Iterable[int]) -> list[Telling]:
+    """Return the tellings of these facts, earliest first."""
+    return await _among(sql, _columns.fact_id, fact_ids)
+
+
+async def in_turns(sql: Sql, turn_ids: Iterable[int]) -> list[Telling]:
+    return await _among(sql, _columns.turn_id, turn_ids)
+
+
+async def remove(transaction: Transaction, removed: Iterable[Telling]) -> None:
+    for one in removed:
+        await transaction.execute(
+            delete(tellings).where(_columns.fact_id == one.fact_id, _columns.turn_id == one.turn_id)
+        )
+
+
+async def detach(transaction: Transaction, turn_ids: Sequence[int]) -> None:
+    """Keep only the date and place of the tellings in these turns."""
+    await transaction.execute(
+        update(tellings).where(_columns.turn_id.in_(turn_ids)).values(turn_id=None, text=None, quote=None)
+    )
+
+
+async def _among(sql: Sql, column: ColumnElement[Any], values: Iterable[int]) -> list[Telling]:
+    rows = [
+        row
+        for batch in in_batches(values)
+        for row in await sql.fetch(select(tellings).where(column.in_(batch)))
+    ]
+    found = [Telling(*row)._replace(at=moment(row.at), access=Access(row.access)) for row in rows]
+    return sorted(found, key=lambda telling: telling.position)
