@@ -169,7 +169,7 @@ class Erasure:
                 for message_id in message_ids:
                     await claims.claim(transaction, channel, message_id, briefly=True)
         # Again until none is left, because an edit meanwhile gives a message a new id.
-        while ids := await claims.turn_ids(self._database, platform, channel, message_ids):
+        while ids := await claims.memory_ids(self._database, platform, channel, message_ids):
             echoes = await self._echoes_of(ids, await tellings.in_turns(self._database, ids))
             async with self._database.write() as transaction:
                 # A summary is written anew, so nothing is lost by not judging it.

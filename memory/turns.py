@@ -113,6 +113,7 @@ async def edit_message(
             if unlearned:
                 new = replace(new, replaced_at=None, replaced_by=None)
             new = await _add(change.transaction, new, work)
+            await claims.attach(change.transaction, new.channel, str(new.source), new.id)
         await change.finish(new)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, select, text, update
 
-from memory.records import ChannelKey, Turn
+from memory.records import ChannelKey
 from memory.store.database import Database, Sql, Transaction, hot
-from memory.store.schema import claims, memories
+from memory.store.schema import claims
 
 COMMAND_CLAIM_SECONDS = 30 * 86400
 
@@ -52,13 +52,12 @@ async def attach(transaction: Transaction, channel: ChannelKey, message_id: str,
     await transaction.execute(update(claims).where(*where).values(memory_id=memory_id, expires_at=None))
 
 
-async def turn_ids(
+async def memory_ids(
     sql: Sql, platform: str, channel: ChannelKey | None, message_ids: Iterable[str]
 ) -> set[int]:
-    """Return the turns that have these platform ids. A saved fact does not count: it outlives its command."""
     within = claims.c.channel == channel if channel else claims.c.channel.startswith(f"{platform}/")
-    where = (within, claims.c.message_id.in_(message_ids), memories.c.kind == Turn.kind)
-    return {row.id for row in await sql.fetch(select(memories.c.id).join(claims).where(*where))}
+    where = (within, claims.c.message_id.in_(message_ids), claims.c.memory_id.is_not(None))
+    return {row.memory_id for row in await sql.fetch(select(claims.c.memory_id).where(*where))}
 
 
 async def exists(sql: Sql, channel: ChannelKey, message_id: str) -> bool:

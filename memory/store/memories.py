@@ -131,7 +131,6 @@ async def hand_over(transaction: Transaction, old_id: int, new_id: int) -> None:
     for column in (
         columns.replaced_by,
         columns.turn_id,
-        schema.claims.c.memory_id,
         schema.tellings.c.fact_id,
         schema.tellings.c.turn_id,
     ):

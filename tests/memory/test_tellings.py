@@ -34,13 +34,12 @@ async def test_a_fact_goes_only_with_the_last_message_that_told_it(plain):
 
 
 @pytest.mark.parametrize("command", ["/remember I love quokkas", "/memory edit 1 I love wombats"])
-async def test_a_saved_or_edited_fact_outlives_its_message_and_its_command(plain, command):
+async def test_a_saved_or_edited_fact_outlives_its_message(plain, command):
     await say(plain, "I love quokkas. Nice wether.", id="1")
-    await say(plain, command, id="2")
+    await say(plain, command)
     (fact,) = await plain.facts("ana")
     await say(plain, "I lvoe quokkas. Nice weather.", edit="1")
-    for message in "12":
-        await plain.send(user="ana", delete=message)
+    await plain.send(user="ana", delete="1")
     assert await plain.kept("ana") == [fact]
 
 
