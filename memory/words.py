@@ -9,6 +9,8 @@ _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'", ord("ı"): "i"
 # Thai, kana, Han and Hangul: scripts that leave out spaces, or join particles to their words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
 _PUNCTUATION = dict.fromkeys(map(ord, '.,;:!?"()。，！？'), " ")
+# Normalising sorts each run of combining marks in quadratic time. The two letters decompose to such marks.
+_LONG_RUN = re.compile(r"([\W\uff9e\uff9f]{32})")
 WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n")
 _QUESTION = re.compile(
@@ -22,7 +24,10 @@ def fold(text: str) -> str:
     """Return the text in lower case, without accents, and in one Unicode form."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS))
+    return "".join(
+        unicodedata.normalize("NFC", unicodedata.normalize("NFKD", part).casefold().translate(_ACCENTS))
+        for part in _LONG_RUN.split(text)
+    )
 
 
 def spaced(text: str) -> str:
