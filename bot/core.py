@@ -18,7 +18,7 @@ from memory import turns
 from memory.audience import Audience
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, Access, Person, Place, space_key
-from memory.store import jobs, places, spaces
+from memory.store import clock, jobs, places, spaces
 from memory.worker import Handler
 
 MODEL_LANES = 8  # Background calls to the model at once.
@@ -28,9 +28,14 @@ def job_handlers(services: Services) -> dict[str, Handler]:
     """Return each kind of job's handler, in the order of their causes, in which they are settled."""
     erasure, learn = services.erasure, services.background_learning.run
     learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
+
+    async def tidy(keys: list[str]) -> None:
+        await clock.redate_future_context(services.database)
+        await erasure.tidy(keys)
+
     return {
         jobs.TRIM: Handler(erasure.trim_context, batch=100),
-        jobs.TIDY: Handler(erasure.tidy, every=600),
+        jobs.TIDY: Handler(tidy, every=600),
         jobs.LEARN: learn_by_model if services.learning_model else Handler(learn, batch=20),
         jobs.SUMMARISE: Handler(
             services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()

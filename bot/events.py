@@ -40,6 +40,7 @@ class Event:
     admin: bool = False
     roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
     attachments: Sequence[Attachment] = ()
+    wants_whole_lists: bool = False  # A script gets every listed fact in `Reply.memories`, and not one page.
 
 
 @dataclass(frozen=True, kw_only=True)

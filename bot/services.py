@@ -13,7 +13,7 @@ from bot.llm.chat import ChatModel
 from bot.policy.admission import Admission
 from bot.policy.audiences import private_audience
 from bot.policy.budget import Budget
-from bot.policy.queues import ConversationQueues
+from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.reply_cache import ReplyCache
 from bot.replies import previews
 from bot.request import Request
@@ -47,6 +47,7 @@ class Services:
     admission: Admission
     budget: Budget
     queues: ConversationQueues
+    transfers: Transfers
     reply_cache: ReplyCache
 
     model: ChatModel | None

@@ -3,6 +3,7 @@
 A repeat strengthens what is known, a contradiction replaces it, and in doubt both are kept.
 """
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -22,6 +23,7 @@ from memory.worker import Worker
 
 MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
+IMPORTED_AT_ONCE = 250
 INDEXED_AT_ONCE = 100
 FALLBACK_INDEX_DELAY = 5  # A new fact is indexed at once; the queue takes its job only after a crash.
 
@@ -105,9 +107,15 @@ class Facts:
 
     async def add_imported(self, owner: PersonKey, offered: Sequence[Fact]) -> int:
         """Add and count the facts that are not known word for word, or raise FactLimitError."""
-        offered = [replace(fact, subject=self._comparer.subject_of(fact)) for fact in offered]
-        async with self._database.write() as transaction:
-            ids = await rows.add_many(transaction, owner, await _unknown(transaction, owner, offered))
+        began, ids = await people.last_withdrawal(self._database, owner), []
+        # In small steps, since everyone else waits for a transaction.
+        for batch in in_batches(await _unknown(self._database, owner, offered), IMPORTED_AT_ONCE):
+            new = await asyncio.to_thread(self._with_subjects, batch)
+            async with self._database.write() as transaction:
+                if await people.last_withdrawal(transaction, owner) != began:
+                    break
+                room = MAX_PER_PERSON - await rows.count(transaction, owner)
+                ids += await rows.add_many(transaction, owner, new[: max(room, 0)])
         await self._index(ids[:INDEXED_AT_ONCE])
         return len(ids)
 
@@ -168,6 +176,9 @@ class Facts:
             await retire(transaction, old, by=fact)
         return Kept(fact, is_new=True, replaced=outdated)
 
+    def _with_subjects(self, facts: Iterable[Fact]) -> list[Fact]:
+        return [replace(fact, subject=self._comparer.subject_of(fact)) for fact in facts]
+
     async def _index(self, ids: Sequence[int]) -> None:
         await self._worker.run_now(jobs.INDEX, ids)
 
@@ -223,8 +234,9 @@ async def _has_room(sql: Sql, owner: PersonKey) -> bool:
 
 async def _unknown(sql: Sql, owner: PersonKey, offered: Iterable[Fact]) -> list[Fact]:
     known = await rows.current(sql, owner)
-    seen = set(map(_gist, known))
-    new = list({gist: fact for fact in offered if (gist := _gist(fact)) not in seen}.values())
+    seen = await asyncio.to_thread(lambda: set(map(_gist, known)))
+    by_gist = await asyncio.to_thread(lambda: {_gist(fact): fact for fact in offered})
+    new = [fact for gist, fact in by_gist.items() if gist not in seen]
     if len(known) + len(new) > MAX_PER_PERSON:
         raise FactLimitError(len(known) + len(new))
     return new

@@ -19,7 +19,7 @@ Writer = Callable[[Sequence[Turn]], Awaitable[str | None]]
 async def summarise(database: Database, conversation: ConversationKey, write: Writer) -> None:
     """Summarise each finished stretch, and a long running one but for its recent turns."""
     *finished, last = _stretches(await turns.to_summarise(database, conversation))
-    running = len(last) > 2 * RECENT_TURNS and datetime.now(UTC) - last[-1].at < SITTING_GAP
+    running = len(last) > 2 * RECENT_TURNS and abs(datetime.now(UTC) - last[-1].at) < SITTING_GAP
     for stretch in (*finished, last[:-RECENT_TURNS] if running else last):
         speakers = [turn.owner for turn in stretch if turn.owner]
         if len(speakers) >= FEWEST_MESSAGES:

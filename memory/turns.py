@@ -12,7 +12,7 @@ from memory.audience import Audience
 from memory.erasure import Erasure
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
-from memory.store import claims, facts, jobs, memories, people, receipts, tellings
+from memory.store import claims, clock, facts, jobs, memories, people, receipts, tellings
 from memory.store import turns as rows
 from memory.store.claims import DuplicateEventError
 from memory.store.database import Database, Sql, Transaction, in_batches
@@ -98,7 +98,11 @@ async def edit_message(
 ) -> None:
     """Replace a message's text, keeping its date and audience. With no `work`, the old text just goes."""
     old = next(iter(await memories.by_ids(database, [turn_id])), None)
-    if not isinstance(old, Turn) or old.text == text or (old.edited_at and at < old.edited_at):
+    if (
+        not isinstance(old, Turn)
+        or old.text == text
+        or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp()))
+    ):
         return
     async with erasure.rewording(old, text if work else "") as change:
         if not (change and isinstance(old := change.old, Turn)):

@@ -23,7 +23,7 @@ from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
 from bot.policy.admission import Admission
 from bot.policy.budget import Budget
-from bot.policy.queues import ConversationQueues
+from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
 from bot.policy.reply_cache import ReplyCache
@@ -92,6 +92,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         echoes = EchoFinder(database, embedder)
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days), echoes)
         facts = Facts(database, erasure, echoes, worker, ClaimComparer())
+        recall = Recall(index, embedder, settings.timezone)
         learner = Learner(settings, facts, embedder, topics, platforms)
         services = Services(
             settings=settings,
@@ -99,18 +100,21 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             database=database,
             facts=facts,
             erasure=erasure,
-            recall=Recall(index, embedder, settings.timezone),
+            recall=recall,
             uses=UseCounter(database),
             indexer=indexer,
             worker=worker,
             admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis)),
             budget=budget,
             queues=ConversationQueues(settings.max_pending),
+            transfers=Transfers(),
             reply_cache=ReplyCache(settings.reply_cache_seconds, redis),
             model=model,
             learning_model=learning_model,
             learner=learner,
-            background_learning=BackgroundLearning(database, settings, learner, learning_model, budget),
+            background_learning=BackgroundLearning(
+                database, settings, learner, learning_model, budget, recall
+            ),
             summariser=Summariser(database, settings, learning_model, budget),
             parent_picker=ParentPicker(
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
@@ -163,6 +167,8 @@ async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
                 "The index could not be rebuilt: check the embedder and the index, "
                 "then start again to resume."
             )
+        if failed := await indexer.end_rebuild():
+            progress.print(f"{failed:,} of {left:,} could not be indexed: see `confidant jobs`.")
 
 
 @contextmanager

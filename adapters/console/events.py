@@ -87,7 +87,7 @@ class Session:
         wanted = label.strip().casefold()
         return next((b for b in self._buttons.get(user, ()) if b.label.casefold() == wanted), None)
 
-    async def send(self, line: Line, answer: Answer | None = None) -> Answer:
+    async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
         answer = answer or Answer()
         person = Person(PLATFORM, line.user, line.name or line.user)
         place = await self._place(line, person)
@@ -103,6 +103,7 @@ class Session:
             "admin": line.admin,
             "roles": line.roles,
             "id": line.id,
+            "wants_whole_lists": whole_lists,
             "attachments": [_attachment(line.file)] if line.file else [],
         }
         text = line.text or ""

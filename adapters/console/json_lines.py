@@ -20,7 +20,7 @@ async def serve(core: Core) -> None:
 
 async def answer_line(session: Session, raw: bytes) -> dict[str, Any]:
     try:
-        return _as_json(await session.send(_parse(raw)))
+        return _as_json(await session.send(_parse(raw), whole_lists=True))
     except LineError as error:
         return {"error": str(error)}
 

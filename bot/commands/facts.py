@@ -32,14 +32,16 @@ async def list_facts(services: Services, request: Request, page: str) -> Reply:
 
 
 async def show_page(services: Services, request: Request, page: int) -> Reply:
-    known = await services.private_reader(request).facts()
-    if not known:
+    reader = services.private_reader(request)
+    if not (count := await reader.fact_count()):
         return Reply("I have no facts about you. Save one with /remember.")
-    shown, page, beside = lists.paged(known, page)
+    positions, page, beside = lists.paged(range(count), page)
+    shown = await reader.fact_page(positions[0], lists.PAGE)
+    known = await reader.facts() if request.event.wants_whole_lists else shown
     items, choices = await lists.fact_items(services.database, shown), lists.change_buttons(shown)
     choices += [actions.LIST_PAGE.button(label, to) for label, to in beside]
-    position = f" (page {page} of {math.ceil(len(known) / lists.PAGE)})" if beside else ""
-    heading = f"I know {counted(len(known), 'fact')} about you{position}:"
+    position = f" (page {page} of {math.ceil(count / lists.PAGE)})" if beside else ""
+    heading = f"I know {counted(count, 'fact')} about you{position}:"
     return Reply(
         heading, items=items, buttons=await buttons.offer(services.database, request, choices), memories=known
     )

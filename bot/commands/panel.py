@@ -20,15 +20,16 @@ PROFILE_SHOWN = 3
 
 async def panel(services: Services, request: Request, page: object) -> Reply:
     request = replace(request, in_panel=True)
-    known = await services.private_reader(request).facts()
-    by_topic = sorted(known, key=lambda fact: (not fact.topic, fact.topic))
-    shown, page, beside = lists.paged(by_topic, page if isinstance(page, int) else 1)
-    main = (await profile_facts(services.private_reader(request), request.event.at))[:PROFILE_SHOWN]
-    position = f", page {page} of {math.ceil(len(known) / lists.PAGE)}" if beside else ""
+    reader = services.private_reader(request)
+    count = await reader.fact_count()
+    _, page, beside = lists.paged(range(count), page if isinstance(page, int) else 1)
+    shown = await reader.fact_page((page - 1) * lists.PAGE, lists.PAGE, by_topic=True)
+    main = (await profile_facts(reader, request.event.at))[:PROFILE_SHOWN]
+    position = f", page {page} of {math.ceil(count / lists.PAGE)}" if beside else ""
     lines = [
-        profile.heading(request, known),
+        await profile.heading(request, reader),
         *([f"Most important: {'; '.join(one_line(fact.text, 60) for fact in main)}"] if main else []),
-        f"Your memory is {'on' if request.remembering else 'paused'}. I know {counted(len(known), 'fact')}{position}.",
+        f"Your memory is {'on' if request.remembering else 'paused'}. I know {counted(count, 'fact')}{position}.",
     ]
     choices = [
         *lists.change_buttons(shown),

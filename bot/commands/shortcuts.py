@@ -14,9 +14,9 @@ from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory import turns
 from memory.recall.reader import Reader
-from memory.words import fold
 
 SUGGESTIONS = 25  # Discord's limit, as is 100 characters each.
+TYPED_CHARACTERS = 200  # Each word becomes a condition in SQL.
 
 
 class ShortcutSpec(NamedTuple):
@@ -53,16 +53,11 @@ SHORTCUTS = {
 
 async def suggestions(reader: Reader, command: str, typed: str) -> list[tuple[str, str]]:
     """Return a label and a value for each of the person's facts that holds what they have typed."""
-    wanted = fold(clean(typed)).split()
     found = []
-    for fact in reversed(await reader.facts()):
-        text = fold(f"{fact.number} {fact.text}")
-        if all(word in text for word in wanted):
-            words = " ".join(fact.text.split())[:100]
-            # A fact that is just "all" must not turn into /forget all.
-            words = f"{words} {words}" if len(words) < 12 else words
-            value = str(fact.number) if command == "memory edit" else words
-            found.append((one_line(f"{fact.number}. {fact.text}", 100), value))
-            if len(found) == SUGGESTIONS:
-                break
+    for fact in await reader.facts_containing(clean(typed)[:TYPED_CHARACTERS], SUGGESTIONS):
+        words = " ".join(fact.text.split())[:100]
+        # A fact that is just "all" must not turn into /forget all.
+        words = f"{words} {words}" if len(words) < 12 else words
+        value = str(fact.number) if command == "memory edit" else words
+        found.append((one_line(f"{fact.number}. {fact.text}", 100), value))
     return found

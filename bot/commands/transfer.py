@@ -28,6 +28,11 @@ _FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
 
 
 async def export(services: Services, request: Request, _: object) -> Reply:
+    with services.transfers.one_at_a_time(request.person.key, "export"):
+        return await _export(services, request)
+
+
+async def _export(services: Services, request: Request) -> Reply:
     person = request.person
     held = await services.private_reader(request).for_export()
     about = {"platform": person.platform, "id": person.id, "remembering": request.remembering}
@@ -48,12 +53,17 @@ async def start_import(services: Services, request: Request, pasted: str) -> Rep
             services.database, request, [actions.OPEN_IMPORT_FORM.button("Choose a file, or paste", None)]
         )
         return replace(await _form(services, request, None), buttons=opener)
+    with services.transfers.one_at_a_time(request.person.key, "import"):
+        return await _preview(services, request, pasted)
+
+
+async def _preview(services: Services, request: Request, pasted: str) -> Reply:
     data = await _download(request) if request.event.attachments else pasted.encode()
     offered = await asyncio.to_thread(importing.read, data)
     if not offered:
         raise RefusalError("I found no facts in that. Give one on each line.")
     try:
-        new = await services.facts.unknown(request.person.key, [_as_fact(request, one) for one in offered])
+        new = await services.facts.unknown(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
     if not new:
@@ -103,6 +113,10 @@ async def _download(request: Request) -> bytes:
     return data
 
 
+async def _as_facts(request: Request, offered: list[Imported]) -> list[Fact]:
+    return await asyncio.to_thread(lambda: [_as_fact(request, one) for one in offered])
+
+
 def _as_fact(request: Request, imported: Imported) -> Fact:
     now = request.event.at
     return Fact(
@@ -127,9 +141,8 @@ def _too_many(error: FactLimitError) -> RefusalError:
 async def _store(services: Services, request: Request, offered: list[Imported]) -> Reply:
     require_remembering(request)
     try:
-        count = await services.facts.add_imported(
-            request.person.key, [_as_fact(request, one) for one in offered]
-        )
+        with services.transfers.one_at_a_time(request.person.key, "import"):
+            count = await services.facts.add_imported(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
     reply = Reply(f"Imported {counted(count, 'fact')}, for use only in DMs. /memory list can change that.")

@@ -17,8 +17,10 @@ from bot.llm.tokens import clip
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
 from memory import turns
+from memory.errors import IndexUnavailableError, describe
 from memory.index.documents import stems
 from memory.recall.reader import Reader
+from memory.recall.search import Recall
 from memory.records import Fact, Turn
 from memory.store import people
 from memory.store.database import Database
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 MOST_MESSAGES = 20
 MESSAGE_TOKENS = 400
 KNOWN_FACTS = 12
+NEWEST_FACTS = 20  # They may not be indexed yet.
 KNOWN_FACT_TOKENS = 60
 TRIES_ON_JUNK = 2
 
@@ -44,12 +47,14 @@ class BackgroundLearning:
         learner: Learner,
         model: ChatModel | None,
         budget: Budget,
+        recall: Recall,
     ) -> None:
         self._database = database
         self._settings = settings
         self._learner = learner
         self._model = model
         self._budget = budget
+        self._recall = recall
 
     async def run(self, job_keys: list[str]) -> None:
         for key in job_keys:
@@ -86,13 +91,28 @@ class BackgroundLearning:
         )
         return sorted(waiting, key=lambda turn: turn.id)
 
+    async def _nearest(self, batch: Batch) -> dict[int, float]:
+        """Return the ids of the facts nearest to a batch, with scores, unless the newest are all there are."""
+        if await Reader(self._database, replace(batch.audience, private=True)).fact_count() <= NEWEST_FACTS:
+            return {}
+        texts = [turn.text for turn in await self._messages(batch)]
+        try:
+            return await self._recall.nearest_facts(batch.audience, texts, KNOWN_FACTS)
+        except IndexUnavailableError as error:
+            log.warning(
+                "Learning beside the newest facts alone, because the index failed: %s", describe(error)
+            )
+            return {}
+
     async def _ask(self, model: ChatModel, batch: Batch, payer: Payer) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
+        reader, nearest = Reader(self._database, batch.audience), await self._nearest(batch)
         for _ in range(TRIES_ON_JUNK):
-            facts = await Reader(self._database, batch.audience).facts()
+            found = [*await reader.by_ids(nearest), *await reader.newest_facts(NEWEST_FACTS)]
+            facts = list({f.id: f for f in found if isinstance(f, Fact) and not f.replaced_at}.values())
             if not (messages := await self._messages(batch)):
                 return {}
-            known = _likely_outdated(facts, messages)
+            known = _likely_outdated(facts, messages, nearest)
             answer = await model.complete(
                 _prompt(messages, known, self._settings.timezone), proposals.FACTS_SCHEMA
             )
@@ -114,10 +134,14 @@ class BackgroundLearning:
         return found if found or withheld else None
 
 
-def _likely_outdated(facts: Sequence[Fact], messages: Sequence[Turn]) -> list[Fact]:
+def _likely_outdated(
+    facts: Sequence[Fact], messages: Sequence[Turn], nearness: dict[int, float]
+) -> list[Fact]:
     """Return the facts that these messages are most likely to outdate."""
     said = frozenset[int]().union(*(stems(turn.text) for turn in messages))
-    return sorted(facts, key=lambda f: (len(stems(f.text) & said), f.importance, f.id))[-KNOWN_FACTS:]
+    return sorted(
+        facts, key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id)
+    )[-KNOWN_FACTS:]
 
 
 def _prompt(batch: Sequence[Turn], known: Sequence[Fact], zone: tzinfo) -> list[ChatMessage]:

@@ -116,7 +116,7 @@ def _swaps(quote: str, fact: str, added: frozenset[int]) -> list[tuple[str, str]
 
 async def _cosine(embedder: Embedder, *pair: str) -> float:
     one, other = np.array(await embedder.embed_documents(list(pair)))
-    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other)))
+    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1))
 
 
 def dated(fact: str, quote: str, turn: Turn, timezone: tzinfo) -> str:

@@ -1,5 +1,6 @@
 """A topic for a fact that no model has given one: the nearest of a few, by meaning."""
 
+import asyncio
 import logging
 
 import numpy as np
@@ -38,7 +39,9 @@ class Topics:
     async def of(self, text: str) -> str:
         try:
             vector = await self._embedder.embed_query(text)
-            self._vectors = self._vectors or [await self._embedder.embed_query(t) for t in _TOPICS.values()]
+            self._vectors = self._vectors or await asyncio.gather(
+                *map(self._embedder.embed_query, _TOPICS.values())
+            )
         except Exception as error:
             log.warning("A fact has no topic, because the embedder failed: %s", describe(error))
             return ""

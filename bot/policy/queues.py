@@ -1,4 +1,4 @@
-"""The queues that keep one conversation in order, while no conversation waits for another."""
+"""Keeps one conversation, and one person's transfers, in order, while nobody else waits for them."""
 
 import asyncio
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from bot import metrics
 from bot.errors import RefusalError
-from memory.records import ConversationKey, Place
+from memory.records import ConversationKey, PersonKey, Place
 
 MOST_IN_ONE_CONVERSATION = 30
 BUSY = "I have too many messages to answer right now. Please try again in a minute."
@@ -46,3 +46,21 @@ class ConversationQueues:
                 yield
         finally:
             self._pending, queue.pending = self._pending - 1, queue.pending - 1
+
+
+class Transfers:
+    """The exports and imports that are running in this process."""
+
+    def __init__(self) -> None:
+        self._running: set[tuple[PersonKey, str]] = set()
+
+    @contextmanager
+    def one_at_a_time(self, person: PersonKey, what: str) -> Iterator[None]:
+        """Hold the person's place for an "export" or an "import", or raise RefusalError."""
+        if (person, what) in self._running:
+            raise RefusalError(f"I am still working on your last {what}. Try again when it is done.")
+        self._running.add((person, what))
+        try:
+            yield
+        finally:
+            self._running.remove((person, what))

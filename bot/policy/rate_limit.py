@@ -33,7 +33,13 @@ class RateLimiter:
         async def seconds_to_wait(limiter: MovingWindowRateLimiter) -> float:
             if await limiter.hit(rate, person.key):
                 return 0
-            return max(1, (await limiter.get_window_stats(rate, person.key)).reset_time - time.time())
+            wait = (await limiter.get_window_stats(rate, person.key)).reset_time - time.time()
+            if wait <= rate.get_expiry() + 1:
+                return max(1, wait)
+            # The clock went back, so the requests that were counted lie in the future.
+            await limiter.clear(rate, person.key)
+            await limiter.hit(rate, person.key)
+            return 0
 
         wait = await self._redis.attempt(lambda: seconds_to_wait(self._shared))
         if wait := await seconds_to_wait(self._local) if wait is None else wait:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import sys
-from collections import ChainMap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -58,9 +57,13 @@ class LocalEmbedder:
             return {text: v.tolist() for text, v in zip(batch, self._model.passage_embed(batch), strict=True)}
 
         # Texts of like length go together, since a batch is padded to its longest.
-        loop, batches = asyncio.get_running_loop(), in_batches(sorted(texts, key=len), BATCH)
-        embedded = await asyncio.gather(*(loop.run_in_executor(self._documents, embed, b) for b in batches))
-        vectors = ChainMap(*embedded)
+        loop, vectors = asyncio.get_running_loop(), {}
+        # Only a few at a time, so that another caller's texts get a turn.
+        for batches in in_batches(in_batches(sorted(texts, key=len), BATCH), 2 * THREADS):
+            for embedded in await asyncio.gather(
+                *(loop.run_in_executor(self._documents, embed, b) for b in batches)
+            ):
+                vectors.update(embedded)
         return [vectors[text] for text in texts]
 
 

@@ -1,10 +1,11 @@
 """Keeps the index in step with SQL."""
 
 from memory.audience import keys_of
+from memory.errors import IndexUnavailableError
 from memory.index import documents
-from memory.index.protocol import Embedder, Entry, Index
+from memory.index.protocol import Dense, Embedder, Entry, Index, Sparse
 from memory.index.traits import Traits
-from memory.records import Turn
+from memory.records import Memory, Turn
 from memory.store import jobs, marks, memories
 from memory.store.database import Database, Sql
 
@@ -48,6 +49,12 @@ class Indexer:
                 await marks.put(transaction, marks.REBUILDING, None)
         return left
 
+    async def end_rebuild(self) -> int:
+        """Mark a rebuild as finished, and return how many memories it could not index."""
+        async with self._database.write() as transaction:
+            await marks.put(transaction, marks.REBUILDING, None)
+            return await jobs.count_failed(transaction, jobs.INDEX)
+
     async def compact(self, _: list[str]) -> None:
         await self._index.compact()
 
@@ -65,7 +72,17 @@ class Indexer:
             return
         pieces = {memory.id: documents.pieces(memory) for memory in found}
         texts = list({text: None for own in pieces.values() for text, _ in own})
-        vectors = dict(zip(texts, await self._embedder.embed_documents(texts), strict=True))
+        try:
+            vectors = dict(zip(texts, await self._embedder.embed_documents(texts), strict=True))
+        except IndexUnavailableError:
+            # They can be found by their words meanwhile. The jobs stay queued for the vectors.
+            await self._put(found, pieces, dict.fromkeys(texts, [0.0] * self._embedder.dimensions))
+            raise
+        await self._put(found, pieces, vectors)
+
+    async def _put(
+        self, found: list[Memory], pieces: dict[int, list[tuple[str, Sparse]]], vectors: dict[str, Dense]
+    ) -> None:
         await self._index.put(
             [
                 Entry(

@@ -72,6 +72,8 @@ class Index(Protocol):
 
 
 class Embedder(Protocol):
+    """Gives all zeros for a text that its model refuses, and raises IndexUnavailableError in an outage."""
+
     name: str
     dimensions: int
 

@@ -14,6 +14,7 @@ from memory.words import fold
 M = TypeVar("M", bound=Memory)
 
 LONGEST_HISTORY = 50
+SCANNED_AT_ONCE = 200
 
 
 class OutdatedError(Exception):
@@ -93,6 +94,36 @@ class Reader:
     async def facts(self) -> list[Fact]:
         """Return the person's current facts, in the order of their numbers."""
         return self._heard(await facts.current(self.sql, self._owner))
+
+    async def fact_page(self, offset: int, limit: int, *, by_topic: bool = False) -> list[Fact]:
+        return self._heard(await facts.page(self.sql, self._owner, offset, limit, by_topic=by_topic))
+
+    async def fact_count(self) -> int:
+        """Return how many current facts the person has. A shared place is told of none."""
+        return await facts.count(self.sql, self._owner) if self.audience.alone else 0
+
+    async def top_topics(self, limit: int) -> list[str]:
+        """Return the person's commonest topics. A shared place is told of none."""
+        return await facts.top_topics(self.sql, self._owner, limit) if self.audience.alone else []
+
+    async def facts_about(self, subject: str) -> list[Fact]:
+        """Return the person's newest current facts on a subject."""
+        return self._heard(await facts.about(self.sql, self._owner, subject, or_id=None))
+
+    async def newest_facts(self, limit: int) -> list[Fact]:
+        return self._heard(await facts.newest(self.sql, self._owner, limit))
+
+    async def facts_containing(self, words: str, limit: int) -> list[Fact]:
+        """Return the person's newest facts whose number and text hold every one of the words."""
+        wanted, below = set(fold(words).split()), None
+        found: list[Fact] = []
+        while len(found) < limit and (
+            rows := await facts.newest(self.sql, self._owner, SCANNED_AT_ONCE, below=below, words=wanted)
+        ):
+            texts = ((fact, fold(f"{fact.number} {fact.text}")) for fact in self._heard(rows))
+            found += [fact for fact, text in texts if all(word in text for word in wanted)]
+            below = rows[-1].number
+        return found[:limit]
 
     async def fact_numbered(self, number: int) -> Fact | None:
         found = await facts.by_number(self.sql, self._owner, number)

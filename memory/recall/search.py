@@ -1,12 +1,15 @@
 """From a question to its memories: the index proposes, SQL and the audience rule confirm, ranking orders."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from cachetools import LRUCache
 
 from memory.audience import Audience
+from memory.errors import IndexUnavailableError, describe
+from memory.index.documents import query_words
 from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
 from memory.index.traits import Traits
 from memory.recall import history, ranking, repeats
@@ -16,6 +19,9 @@ from memory.recall.ranking import Evidence
 from memory.recall.reader import Reader
 from memory.records import ChannelKey, Fact, Memory, Turn
 
+log = logging.getLogger(__name__)
+
+NEAREST_CANDIDATES = 200  # Messages compete with facts for these.
 CANDIDATES = 40  # From each of the two lists.
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
@@ -64,6 +70,17 @@ class Recall:
         taken = {memory.id for memory in (message, *found)}
         return found, [turn for turn in around if turn.id not in taken]
 
+    async def nearest_facts(self, audience: Audience, texts: Sequence[str], each: int) -> dict[int, float]:
+        """Return the ids of the facts nearest to each text, by words and by meaning, with a score by rank."""
+        scores: dict[int, float] = {}
+        for text in map(shortened, texts):
+            vectors: list[Dense | Sparse | None] = [query_words(text), await self._vector(text)]
+            for vector in filter(None, vectors):
+                hits = await self._index.search(audience.keys, vector, NEAREST_CANDIDATES)
+                for rank, one in enumerate([hit.memory_id for hit in hits if hit.traits.is_fact][:each], 1):
+                    scores[one] = scores.get(one, 0) + 1 / rank
+        return scores
+
     async def _evidence(self, audience: Audience, text: str, at: datetime, ignoring: int = 0) -> Evidence:
         question, keys = (
             Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
@@ -73,7 +90,7 @@ class Recall:
         # can run at once, the names are guessed from earlier searches, and a wrong guess is done again.
         names = self._names_seen.setdefault(audience.place.channel_key, set())
         guess = question.as_said_by(question.people_among(names))
-        embedding = asyncio.create_task(self._embedder.embed_query(guess))
+        embedding = asyncio.create_task(self._vector(guess))
         try:
             await asyncio.sleep(HEAD_START_SECONDS)
             by_words = await self._hits(keys, question.words, ignoring)
@@ -83,9 +100,18 @@ class Recall:
             wanted = question.as_said_by(people)
         finally:
             dense = await embedding
-        if wanted != guess:
-            dense = await self._embedder.embed_query(wanted)
-        return Evidence(question, people, await self._hits(keys, dense, ignoring), by_words)
+        if dense and wanted != guess:
+            dense = await self._vector(wanted) or dense
+        return Evidence(question, people, await self._hits(keys, dense, ignoring) if dense else [], by_words)
+
+    async def _vector(self, text: str) -> Dense | None:
+        """Return a query's vector, or None if the embedder is away or refuses the text."""
+        try:
+            vector = await self._embedder.embed_query(text)
+        except IndexUnavailableError as error:
+            log.warning("Searching by words alone, because the embedder failed: %s", describe(error))
+            return None
+        return vector if any(vector) else None
 
     async def _hits(self, keys: list[str], vector: Dense | Sparse, ignoring: int) -> list[Hit]:
         hits = await self._index.search(keys, vector, CANDIDATES)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, and_, bindparam, insert, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, func, insert, or_, select
 
 from memory.audience import Audience
 from memory.records import Access, Fact, Memory, PersonKey, Reach
@@ -51,7 +51,7 @@ async def add_many(transaction: Transaction, owner: PersonKey, new: Sequence[Fac
     rows = [{**memories.to_values(fact), "number": number} for fact, number in zip(new, numbers, strict=True)]
     await transaction.execute(insert(table), rows)
     ids = await memories.ids_where(transaction, _current(owner), columns.number >= numbers[0])
-    await jobs.enqueue(transaction, jobs.INDEX, ids)
+    await jobs.enqueue_bulk(transaction, jobs.INDEX, ids)
     return ids
 
 
@@ -67,6 +67,34 @@ async def quoting(sql: Sql, owner: PersonKey, quote: str) -> list[Fact]:
 
 async def current(sql: Sql, owner: PersonKey) -> list[Fact]:
     return await read(sql, Fact, select(table).where(_current(owner)).order_by(columns.number))
+
+
+async def page(sql: Sql, owner: PersonKey, offset: int, limit: int, *, by_topic: bool) -> list[Fact]:
+    order = (columns.topic == "", columns.topic, columns.number) if by_topic else (columns.number,)
+    return await read(
+        sql, Fact, select(table).where(_current(owner)).order_by(*order).offset(offset).limit(limit)
+    )
+
+
+async def newest(
+    sql: Sql, owner: PersonKey, limit: int, *, below: int | None = None, words: Collection[str] = ()
+) -> list[Fact]:
+    """Return the newest current facts, below a number, that may hold all these folded words."""
+    found = select(table).where(_current(owner)).order_by(columns.number.desc()).limit(limit)
+    if below:
+        found = found.where(columns.number < below)
+    if words:
+        numbered = func.lower(columns.number.cast(columns.text.type) + " " + columns.text)
+        holds_all = and_(*(numbered.contains(word, autoescape=True) for word in words))
+        # SQL folds only ASCII, so other texts are left for the caller to judge.
+        found = found.where(or_(holds_all, columns.text.regexp_match("[^ -~]")))
+    return await read(sql, Fact, found)
+
+
+async def top_topics(sql: Sql, owner: PersonKey, limit: int) -> list[str]:
+    topics = select(columns.topic).where(_current(owner), columns.topic != "").group_by(columns.topic)
+    rows = await sql.fetch(topics.order_by(func.count().desc(), func.min(columns.number)).limit(limit))
+    return [row.topic for row in rows]
 
 
 async def count(sql: Sql, owner: PersonKey) -> int:

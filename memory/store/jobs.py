@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import Executable, bindparam, delete, func, select, text, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, func, select, text, update
 
 from memory.store.database import Rows, Sql, Transaction, hot
 from memory.store.schema import jobs
@@ -22,6 +22,8 @@ LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
 OUTAGE_ATTEMPTS = 3  # Keeps the wait between tries under a minute.
 SCRUB_DAILY = 20 * 3600
+WHEN_IDLE = 0.0  # The due time of a bulk job, which runs only while no other of its kind is due.
+IDLE_BATCH = 16  # Small, because a job that falls due meanwhile waits for the batch.
 
 _ENQUEUE = hot(
     text(
@@ -68,6 +70,14 @@ async def enqueue(
             transaction.queued_jobs = True
 
 
+async def enqueue_bulk(transaction: Transaction, kind: str, keys: Collection[object]) -> None:
+    """Queue jobs that give way to all others of their kind."""
+    await transaction.execute(
+        _ENQUEUE, [{"kind": kind, "key": str(key), "due_at": WHEN_IDLE} for key in keys]
+    )
+    transaction.queued_jobs = True
+
+
 async def gather(transaction: Transaction, kind: str, key: str, *, quiet: float, enough: int) -> None:
     """Queue a job that runs after `enough` requests, or `quiet` seconds after the last one."""
     now = time.time()
@@ -80,8 +90,16 @@ async def lease(
     transaction: Transaction, kind: str, limit: int, keys: Collection[str] | None = None
 ) -> list[Job]:
     """Lease jobs that are due or, given `keys`, those jobs whether or not they are due."""
+    if keys is not None:
+        return await _lease(transaction, kind, limit, jobs.c.key.in_(keys))
+    due = (jobs.c.due_at > WHEN_IDLE) & (jobs.c.due_at <= time.time())
+    return await _lease(transaction, kind, limit, due) or await _lease(
+        transaction, kind, min(limit, IDLE_BATCH), jobs.c.due_at == WHEN_IDLE
+    )
+
+
+async def _lease(transaction: Transaction, kind: str, limit: int, wanted: ColumnElement[bool]) -> list[Job]:
     now = time.time()
-    wanted = jobs.c.due_at <= now if keys is None else jobs.c.key.in_(keys)
     free = (
         select(jobs.c.key)
         .where(jobs.c.kind == kind, wanted, jobs.c.leased_until < now, jobs.c.attempts < MAX_ATTEMPTS)
@@ -162,7 +180,7 @@ async def overview(sql: Sql) -> Rows:
         func.count().filter(alive, is_due).label("due"),
         func.count().filter(alive, ~is_due).label("later"),
         func.count().filter(~alive).label("set_aside"),
-        func.min(jobs.c.due_at).filter(alive, is_due).label("due_since"),
+        func.min(jobs.c.due_at).filter(alive, is_due, jobs.c.due_at > WHEN_IDLE).label("due_since"),
     )
     return await sql.fetch(counts.group_by(jobs.c.kind).order_by(jobs.c.kind))
 
@@ -183,3 +201,13 @@ async def ping(sql: Sql) -> Rows:
 
 async def count(sql: Sql, kind: str) -> int:
     return int((await sql.fetch(select(func.count()).where(jobs.c.kind == kind)))[0][0])
+
+
+async def count_failed(sql: Sql, kind: str) -> int:
+    return int((await sql.fetch(select(func.count()).where(jobs.c.kind == kind, jobs.c.attempts > 0)))[0][0])
+
+
+async def seconds_until(sql: Sql, kind: str) -> float:
+    """Return how long it is until the last job of a kind falls due."""
+    latest = (await sql.fetch(select(func.max(jobs.c.due_at)).where(jobs.c.kind == kind)))[0][0]
+    return float(latest or 0) - time.time()

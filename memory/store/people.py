@@ -57,6 +57,12 @@ async def find(sql: Sql, key: PersonKey) -> Row[*tuple[Any, ...]] | None:
     return next(iter(await sql.fetch(select(people).where(people.c.key == key))), None)
 
 
+async def last_withdrawal(sql: Sql, key: PersonKey) -> tuple[float | None, float | None]:
+    """Return when the person last paused, and when they last had everything forgotten."""
+    person = await find(sql, key)
+    return (person.paused_at, person.forgot_all_at) if person else (None, None)
+
+
 async def has_paused(sql: Sql, key: PersonKey) -> bool:
     return bool(await sql.fetch(_PAUSED, {"key": key}))
 

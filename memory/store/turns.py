@@ -49,7 +49,10 @@ _RECENT = hot(
         columns.kind == Turn.kind,
         # Answers to earlier messages may have been stored after this one.
         or_(columns.id < bindparam("before"), columns.owner.is_(None)),
-        or_(columns.role != Role.CONTEXT, columns.at >= bindparam("context_since")),
+        or_(
+            columns.role != Role.CONTEXT,
+            columns.at.between(bindparam("context_since"), bindparam("context_until")),
+        ),
     )
     .order_by(columns.id.desc())
     .limit(bindparam("limit"))
@@ -92,6 +95,7 @@ async def recent(sql: Sql, place: Place, *, before: int | None, at: datetime, li
         "conversation": place.conversation_key,
         "before": before or LAST_ID,
         "context_since": (at - CONTEXT_AGE).timestamp(),
+        "context_until": (at + CONTEXT_AGE).timestamp(),
         "limit": limit,
     }
     return sorted(await read(sql, Turn, _RECENT, values), key=lambda turn: turn.position)

@@ -41,6 +41,9 @@ class Model:
         self.learning_script = deque()  # Texts, JSON values, responses, or a (Gate, answer) pair.
         self.learning_default = lambda request: None
         self.embeddings_left = 10_000
+        self.embedded = []  # Every text that was sent.
+        self.embedding_gate = None
+        self.embedding_refusal = lambda text: None  # An HTTP status.
 
     async def start(self):
         app = web.Application(client_max_size=50 * 1024 * 1024)
@@ -70,6 +73,12 @@ class Model:
     async def _embed(self, request):
         """Its one model counts letters."""
         body = await request.json()
+        self.embedded += body["input"]
+        if gate := self.embedding_gate:
+            gate.reached.set()
+            await gate.opened.wait()
+        if status := next(filter(None, map(self.embedding_refusal, body["input"])), None):
+            return web.json_response({"error": {"message": "Not that."}}, status=status)
         self.embeddings_left -= len(body["input"])
         if body["model"] != "letters" or self.embeddings_left < 0:
             return web.json_response({"error": {"message": "No."}}, status=404)
