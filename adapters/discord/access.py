@@ -11,6 +11,7 @@ import discord
 from memory.records import Access
 
 VIEW = discord.Permissions(view_channel=True).value
+HISTORY = discord.Permissions(read_message_history=True).value
 CONNECT = discord.Permissions(connect=True).value
 ADMINISTRATOR = discord.Permissions(administrator=True).value
 
@@ -26,17 +27,18 @@ class ChannelRules:
     everyone: int  # The id of the @everyone role.
     roles: Mapping[int, int]  # Each role's permissions across the server.
     overwrites: Mapping[int, Overwrite]  # By the id of a role or a member.
-    needed: int = VIEW  # What it takes to read the channel.
+    needed: int = VIEW  # What it takes to see a message as it arrives.
+    age_restricted: bool = False
 
-    def admits(self, role: int) -> bool:
-        """Return whether a member with only this role can read the channel."""
+    def grants(self, role: int, permissions: int) -> bool:
+        """Return whether a member with only this role has all these permissions in the channel."""
         granted = self.roles[self.everyone] | self.roles[role]
         if granted & ADMINISTRATOR:
             return True
         for target in (self.everyone, role):
             overwrite = self.overwrites.get(target, Overwrite())
             granted = granted & ~overwrite.deny | overwrite.allow
-        return granted & self.needed == self.needed
+        return granted & permissions == permissions
 
 
 def access_from(rules: ChannelRules, base_role: int | None = None) -> Access:
@@ -44,14 +46,16 @@ def access_from(rules: ChannelRules, base_role: int | None = None) -> Access:
     base = base_role or rules.everyone
     if rules.everyone not in rules.roles or base not in rules.roles:
         return Access.UNKNOWN
-    if base != rules.everyone and rules.admits(rules.everyone):
+    # Without the history, an outsider still sees whatever arrives while they watch.
+    if base != rules.everyone and rules.grants(rules.everyone, rules.needed):
         return Access.EXTERNAL
-    shuts_someone_out = any(
-        overwrite.deny & rules.needed
+    to_read_all = rules.needed | HISTORY
+    shuts_someone_out = rules.age_restricted or any(
+        overwrite.deny & to_read_all
         for target, overwrite in rules.overwrites.items()
         if target != rules.everyone
     )
-    return Access.OPEN if rules.admits(base) and not shuts_someone_out else Access.RESTRICTED
+    return Access.OPEN if rules.grants(base, to_read_all) and not shuts_someone_out else Access.RESTRICTED
 
 
 def rules_of(channel: discord.abc.GuildChannel) -> ChannelRules:
@@ -65,4 +69,5 @@ def rules_of(channel: discord.abc.GuildChannel) -> ChannelRules:
         },
         # A voice channel shows its text chat only to those who may join it.
         needed=VIEW | CONNECT if is_voice else VIEW,
+        age_restricted=getattr(channel, "nsfw", False),  # Every kind has it, but their base class does not.
     )

@@ -10,6 +10,7 @@ import discord
 from adapters.common import OnConnected, stopping
 from adapters.common.ordering import ChannelLocks
 from adapters.discord import interactions
+from adapters.discord.access import rules_of
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.events import edit_from, is_human, is_withheld, message_from, person_of
@@ -179,7 +180,7 @@ class ConfidantClient(discord.Client):
     async def on_guild_channel_update(
         self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel
     ) -> None:
-        if before.overwrites != after.overwrites:
+        if rules_of(before) != rules_of(after):
             await self._access_changed([after])
 
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:

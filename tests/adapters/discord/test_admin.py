@@ -6,7 +6,7 @@ import pytest
 
 from adapters.discord import people
 from memory.records import Access, Place
-from tests.standins.discord import MANAGE_SERVER, SERVER, VIEW
+from tests.standins.discord import HISTORY, MANAGE_SERVER, SERVER, VIEW
 
 REFUSED = "not allowed me"
 
@@ -24,7 +24,7 @@ async def access_of(attached, channel):
 @pytest.fixture
 async def verified(server):
     """The role of a server whose members alone can read it, but for #random."""
-    role = await server.set_role(VIEW)
+    role = await server.set_role(VIEW | HISTORY)
     await server.set_everyone(0)
     await server.set_overwrites(server.random, {"id": SERVER, "type": 0, "allow": str(VIEW), "deny": "0"})
     await admin(server, "role", role)

@@ -33,6 +33,10 @@ class Actions(Gateway):
         self._channels[channel]["permission_overwrites"] = list(overwrites)
         await self.dispatch("CHANNEL_UPDATE", self._channels[channel])
 
+    async def restrict_by_age(self, channel):
+        self._channels[channel]["nsfw"] = True
+        await self.dispatch("CHANNEL_UPDATE", self._channels[channel])
+
     async def set_everyone(self, permissions):
         self._everyone = permissions
         await self.dispatch("GUILD_ROLE_UPDATE", {"guild_id": SERVER, "role": self._roles()[0]})

@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 TOKEN = "stand-in.discord.token"
 BOT, SERVER, BOT_ROLE, OWNER = (str(10**17 + n) for n in range(1, 5))
 VIEW, MANAGE_SERVER, MESSAGE_CONTENT = 1 << 10, 1 << 5, 1 << 15
+HISTORY = 1 << 16
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
 NOTICE = "/memory pause stops me"
 PATIENCE = 60  # Only ever spent by a test that is failing.
 
 
-def deny(target, *, member=False):
-    return {"id": target, "type": int(member), "allow": "0", "deny": str(VIEW)}
+def deny(target, *, member=False, permissions=VIEW):
+    return {"id": target, "type": int(member), "allow": "0", "deny": str(permissions)}
 
 
 class World:
@@ -44,7 +45,7 @@ class World:
         self._changed = asyncio.Event()
         self._users = {"confidant": {**self._new_user("confidant"), "id": BOT, "bot": True}}
         self._channels, self._dms, self._messages, self._interactions = {}, {}, {}, {}
-        self._everyone = VIEW
+        self._everyone = VIEW | HISTORY
         self._other_roles = {}
         self.general = self._new_channel("general")
         self.random = self._new_channel("random")
