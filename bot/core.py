@@ -17,7 +17,7 @@ from bot.sync.changes import Changes
 from memory import turns
 from memory.audience import Audience
 from memory.recall.reader import Reader
-from memory.records import SITTING_GAP, Access, Person, Place, space_key
+from memory.records import SITTING_GAP, Access, Mode, Person, Place, space_key
 from memory.store import clock, jobs, places, spaces
 from memory.worker import Handler
 
@@ -61,7 +61,8 @@ class Core:
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""
         try:
-            if message.addressed and is_command(message.text):
+            if is_command(message.text) and (message.addressed or await self._is_follow_up(message)):
+                message = replace(message, addressed=True)
                 await self._command_in_chat(message, outlet)
             else:
                 await pipeline.respond(self.services, message, outlet)
@@ -119,6 +120,18 @@ class Core:
         if spec.stores:
             return await consent.with_notice(services.database, services.settings, request, reply)
         return reply
+
+    async def _is_follow_up(self, message: Message) -> bool:
+        """Return whether a message with no mention is for the bot all the same, in a channel that is on."""
+        database, place = self.services.database, message.place
+        queue = self.services.queues.of(place)
+        async with queue.intake:  # The message that it follows may still be on its way in.
+            request = await load_request(database, self.services.settings, message)
+            if request.state.mode is Mode.OFF:
+                return False
+            parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
+            to_the_bot = place.is_direct or (parent is not None and parent.owner is None)
+            return to_the_bot or await turns.has_addressed(database, message.person.key, place)
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:
         """Run a command that was written as a message, since Slack has no slash commands in threads."""

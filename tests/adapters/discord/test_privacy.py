@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.discord import deny
+from tests.standins.discord import HISTORY, SERVER, VIEW, deny
 
 
 @pytest.fixture
@@ -69,6 +69,33 @@ async def test_putting_the_whole_server_behind_a_role_keeps_each_channels_past_i
     assert not await heard(server.random)
 
 
+CLOSINGS = {
+    "age": lambda server, channel: server.restrict_by_age(channel),
+    "overwrite": lambda server, channel: server.set_overwrites(channel, deny(SERVER, permissions=HISTORY)),
+    "role": lambda server, _: server.set_everyone(VIEW),
+}
+
+
+@pytest.mark.parametrize("close", CLOSINGS.values(), ids=CLOSINGS)
+@pytest.mark.parametrize("said_before", [False, True])
+async def test_an_age_limit_or_a_hidden_history_keeps_a_channels_words_inside(
+    server, heard, close, said_before
+):
+    if said_before:
+        await tell(server, server.general)
+    await close(server, server.general)
+    if not said_before:
+        await tell(server, server.general)
+    assert not await heard(server.random)
+    assert await heard(server.general)
+
+
+async def test_a_post_in_an_age_restricted_forum_stays_there(server, heard):
+    await server.restrict_by_age(server.forum)
+    await tell(server, await server.thread(server.forum))
+    assert not await heard(server.general)
+
+
 async def test_opening_a_channel_does_not_let_its_past_out(server, heard):
     await tell(server, server.staff)
     await server.set_overwrites(server.staff)
@@ -89,3 +116,11 @@ async def test_a_group_dm_is_not_a_persons_own_dm(server, heard):
     await server.slash("ana", group, "remember", "My birthday is 14 March")
     assert not await heard(server.general)
     assert await heard(server.dm("ana"))
+
+
+async def test_a_command_written_as_a_follow_up_is_not_stored(server, heard):
+    thread = await server.thread(server.general)
+    await server.mention("ana", thread, "hello")
+    answer = await server.answer_to(server.write("ana", thread, "/forget 14 March"))
+    assert "/ menu" in answer["content"]
+    assert not await heard(thread)
