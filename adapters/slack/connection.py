@@ -41,7 +41,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         for space in workspace.spaces:
             await core.changes.space_joined(PLATFORM, space)
 
-        people = People(client, workspace)
+        people = People(client, workspace, core.changes.person_moved)
         places = Places(client, workspace, people)
         prefix = CommandPrefix(settings.slack_prefix)
         downloads = Downloads(client, session, settings.slack_api_url)

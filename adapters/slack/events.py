@@ -47,7 +47,7 @@ class EventReader:
     async def message(self, event: Payload, *, shared: bool) -> Message:
         bot, ts, text = self.workspace.bot_user, event["ts"], event.get("text") or ""
         thread = thread_of(event)
-        actor = await self.author(event)
+        actor = await self.author(event, inside=not shared)
         place = await self.places.of_message(actor, event, thread=thread, shared=shared)
         addressed = (
             place.is_direct
@@ -62,7 +62,8 @@ class EventReader:
             id=ts,
             at=said_at(ts),
             admin=actor.admin,
-            text=await (self.line(words) if addressed else self.text(words)),
+            # In a thread, only the core knows whether it is a follow-up, and so may be a command.
+            text=await (self.line(words) if addressed or thread else self.text(words)),
             addressed=addressed,
             link=self.workspace.link(event["channel"], ts, thread),
         )
@@ -98,7 +99,7 @@ class EventReader:
         """Return a deleted message's place, or None for a DM whose person cannot be found."""
         channel, kind, old = event["channel"], event.get("channel_type"), event.get("previous_message") or {}
         if kind == "im" and self.is_human(old):
-            return Place.direct((await self.author(old)).person)
+            return Place.direct((await self.author(old, inside=True)).person)
         if kind in ("im", None) and (user := await self.places.partner(channel)):
             return Place.direct((await self.people.actor(user, None)).person)
         return None if kind == "im" else self.places.bare(channel)
@@ -114,8 +115,8 @@ class EventReader:
         names = {user: profile.name for user, profile in zip(users, profiles, strict=True) if profile}
         return markup.readable(text, names)
 
-    async def author(self, event: Payload) -> Actor:
+    async def author(self, event: Payload, *, inside: bool = False) -> Actor:
         names = event.get("user_profile") or {}
         team = event.get("user_team") or event.get("team")
         name = names.get("display_name") or names.get("real_name")
-        return await self.people.actor(event["user"], team, name)
+        return await self.people.actor(event["user"], team, name, inside=inside)

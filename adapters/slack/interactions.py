@@ -60,7 +60,10 @@ class Interactions:
 
     async def _command(self, body: Payload, envelope: str | None) -> None:
         origin = Origin(body.get("channel_id") or "", body.get("response_url"))
-        actor = await self.people.actor(body["user_id"], body.get("team_id"), body.get("user_name"))
+        # Slack Connect does not share an app's commands with the other organisation.
+        actor = await self.people.actor(
+            body["user_id"], body.get("team_id"), body.get("user_name"), inside=True
+        )
         command = Command(
             person=actor.person,
             place=await self._place(actor, origin),

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
 from cachetools import TTLCache
@@ -24,8 +24,9 @@ LOOKUPS_AT_ONCE = 10
 @dataclass(frozen=True, kw_only=True)
 class Profile:
     name: str
-    team: str
+    teams: frozenset[str]  # Several in Enterprise Grid.
     home: str
+    in_org: bool  # Whether `home` is an org.
     admin: bool
     member: bool  # A full member of this very workspace.
     outsider: bool  # A guest, or a member of another organisation.
@@ -41,26 +42,45 @@ class Actor:
 
 
 class People:
-    def __init__(self, client: AsyncWebClient, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        client: AsyncWebClient,
+        workspace: Workspace,
+        person_moved: Callable[[Person, Collection[str]], Awaitable[bool]],
+    ) -> None:
         self._client = client
         self._workspace = workspace
+        self._person_moved = person_moved
+        self._homes = dict.fromkeys(workspace.spaces, workspace.home)  # Of each workspace seen so far.
+        # These expire, because another replica or a job under way may still write under an old key.
+        self._moved: TTLCache[Person, frozenset[str]] = TTLCache(100_000, PROFILE_SECONDS)
         self._profiles: TTLCache[str, Profile] = TTLCache(100_000, PROFILE_SECONDS)
         self._outsiders: set[str] = set()  # Outlives the profiles, to tell a new guest from a new status.
 
-    async def actor(self, user: str, team: str | None, name: str | None = None) -> Actor:
-        """Return the person behind an event. `team` and `name` are the event's, if it has them."""
-        profile = await self.find(user)
-        if team and team not in (self._workspace.team, self._workspace.org):
-            if profile and team not in (profile.team, profile.home):
-                profile = None  # Someone else, who has the same id in another workspace.
-            home = profile.home if profile else team
+    async def actor(
+        self, user: str, team: str | None, name: str | None = None, *, inside: bool = False
+    ) -> Actor:
+        """Return the person behind an event. `team` and `name` are the event's, if it has them.
+
+        `inside` says that only someone of this organisation can have caused the event.
+        """
+        ours, profile = self._workspace, await self.find(user)
+        team = team or ours.team
+        home = self._homes.get(team, team)
+        if profile is None:
+            home = ours.org if inside and ours.org else home
+        elif team in ours.spaces or team in profile.teams or home == profile.home:
+            home = profile.home
         else:
-            home = profile.home if profile else self._workspace.home
+            profile = None  # Someone else, who has the same id in another workspace.
+        person = Person(PLATFORM, user, (profile and profile.name) or name or user, home=home)
+        if profile and profile.in_org:
+            await self._merge_old_keys(person, profile.teams | ({team} - ours.spaces))
         # Without a profile, another workspace of the same org cannot be told from a stranger's.
-        stranger = home != self._workspace.home and not self._workspace.org
+        stranger = home != ours.home and not ours.org
         return Actor(
-            Person(PLATFORM, user, (profile and profile.name) or name or user, home=home),
-            admin=profile is not None and profile.admin,
+            person,
+            admin=profile is not None and profile.admin and team in ours.spaces,
             outsider=profile.outsider if profile else stranger,
         )
 
@@ -93,6 +113,12 @@ class People:
         self._profiles.pop(user["id"], None)
         return self._cache(user["id"], user).outsider != was_outsider
 
+    async def _merge_old_keys(self, person: Person, teams: frozenset[str]) -> None:
+        """Bring what was stored under an org member's workspaces to their one key."""
+        done = self._moved.get(person, frozenset())
+        if not teams <= done and await self._person_moved(person, teams - done):
+            self._moved[person] = teams | done
+
     async def _profile(self, user: str) -> Profile:
         if profile := self._profiles.get(user):
             return profile
@@ -104,6 +130,9 @@ class People:
     def _cache(self, user: str, fields: Payload) -> Profile:
         # An event that came in during a lookup is newer than the lookup's answer.
         profile = self._profiles.setdefault(user, self._read(fields))
+        if profile.in_org:
+            for team in profile.teams:
+                self._homes.setdefault(team, profile.home)
         if profile.outsider:
             self._outsiders.add(user)
         else:
@@ -124,7 +153,9 @@ class People:
         team = user.get("team_id") or ours.team
         org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
         local = team in (ours.team, ours.org)
-        joined = local or ours.team in ((user.get("enterprise_user") or {}).get("teams") or ())
+        listed = (user.get("enterprise_user") or {}).get("teams") or ()
+        teams = frozenset({team, *listed} if listed or not local else {ours.team})
+        joined = ours.team in teams
         home = ours.home if local else org or team
         guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
         can_read = not (user.get("deleted") or user.get("is_bot"))
@@ -133,9 +164,10 @@ class People:
         )
         return Profile(
             name=name or "",
-            team=team,
+            teams=teams,
             home=home,
-            admin=local and bool(user.get("is_admin") or user.get("is_owner")),
+            in_org=home in (org, ours.org),
+            admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
             member=joined and can_read and not guest,
             outsider=can_read and bool(guest or home != ours.home),
         )

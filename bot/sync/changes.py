@@ -1,4 +1,4 @@
-"""What the platform says has been edited, deleted or left. No method here raises."""
+"""What the platform says has been edited, deleted, moved or left. No method here raises."""
 
 import logging
 from collections.abc import Awaitable, Callable, Collection
@@ -12,10 +12,10 @@ from bot.policy.queues import ConversationQueues
 from bot.request import load_request
 from bot.settings import Settings
 from bot.text.redaction import clean
-from memory import turns
+from memory import identity, turns
 from memory.erasure import Erasure
 from memory.errors import describe
-from memory.records import Mode, Place, space_key
+from memory.records import Mode, Person, Place, space_key
 from memory.store import spaces
 from memory.store.database import Database
 from memory.store.faults import storage_fault
@@ -60,6 +60,15 @@ class Changes:
         queue = self._queues.of(place)
         async with queue.intake:
             await _persistently("A channel's deletion", lambda: self._erasure.place_deleted(place))
+
+    async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:
+        """Give a person what was stored under their former homes, and return whether that worked."""
+
+        async def apply() -> bool:
+            await identity.merge(self._database, person, former_homes)
+            return True
+
+        return bool(await _persistently("A person's move", apply))
 
     async def space_left(self, platform: str, space: str) -> None:
         """Note that the bot was removed, so that all from there is erased in 7 days. An outage is no removal."""

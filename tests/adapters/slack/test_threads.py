@@ -52,3 +52,30 @@ async def test_a_prefix_works_in_commands_and_mentions_and_is_explained(workspac
         assert (listed.only_for, "Types /my-ask" in listed.text) == ("UANA", True)
     assert "/remember is /my-remember" in (await workspace.run("UANA", "CGENERAL", "/my-memory help")).text
     assert "/my-forget" in workspace.notices[0].text
+
+
+async def test_a_command_as_a_follow_up_is_run_privately_and_not_stored(workspace, core, connect, model):
+    await connect(core, CONFIDANT_SLACK_PREFIX="my-")
+    thread = (await workspace.ask("UANA", "CGENERAL", "hello")).thread
+    command = workspace.say("UANA", "CGENERAL", "/my-memory search zeppelins", thread_ts=thread)
+    assert (await workspace.answer_to(command)).only_for == "UANA"
+    await workspace.ask("UANA", "CGENERAL", "and now?", thread_ts=thread)
+    assert "zeppelins" not in model.last_prompt
+
+
+@pytest.mark.parametrize(
+    ("user", "mode", "runs"), [("UANA", "context", True), ("UBEN", "context", False), ("UANA", "off", False)]
+)
+async def test_a_follow_up_runs_once_but_not_for_a_bystander_or_in_a_channel_that_is_off(
+    workspace, core, connect, user, mode, runs
+):
+    workspace.users["UCY"]["is_admin"] = True
+    await connect(core)
+    thread = (await workspace.ask("UANA", "CGENERAL", "hello")).thread
+    await workspace.run("UCY", "CGENERAL", f"/confidant channel {mode}")
+    before = len(workspace.posts)
+    await workspace.event(await workspace.say(user, "CGENERAL", "/remember Keeps bees", thread_ts=thread))
+    await connect.stop()
+    assert [post.only_for for post in workspace.posts[before:]] == ([user] if runs else [])
+    await connect(core)
+    assert ("Keeps bees" in (await workspace.run(user, "CGENERAL", "/memory list")).text) == runs

@@ -81,12 +81,12 @@ class Actions(State):
         payload = {"type": "event_callback", "team_id": TEAM, "event": event}
         await self.push("events_api", payload | {"is_ext_shared_channel": bool(channel.get("is_ext_shared"))})
 
-    async def command(self, user, channel, line, envelope=None):
+    async def command(self, user, channel, line, envelope=None, team=TEAM):
         name, _, text = line.partition(" ")
         payload = {
             "command": name,
             "text": text,
-            "team_id": TEAM,
+            "team_id": team,
             "user_id": user,
             "channel_id": channel,
             "trigger_id": self._ts(),

@@ -1,0 +1,156 @@
+"""Moves all that is stored about a person from a key that they used to have to their present one."""
+
+import time
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, literal, or_, select, update
+
+from memory.records import ChannelKey, Person, PersonKey, Place
+from memory.store import claims, jobs, marks, people, schema
+from memory.store.database import Database, Sql, Transaction
+from memory.store.schema import memories, offers, tellings, usage
+
+
+async def merge(database: Database, person: Person, former_homes: Collection[str]) -> None:
+    """Give a person what their id has stored in these homes, which the platform confirms are theirs.
+
+    With nothing to move, this is one read for each home.
+    """
+    for home in sorted(set(former_homes) - {person.home}):
+        old = replace(person, home=home)
+        if await _has_records(database, old):
+            async with database.write() as transaction:
+                await _merge_numbers_and_consent(transaction, old.key, person.key)
+                await _move_memories(transaction, old, person)
+                await _move_claims(transaction, _dm(old), _dm(person))
+                await _move_usage(transaction, old.key, person.key)
+                await _move_jobs(transaction, old, person)
+                await _move_marks(transaction, old, person)
+                await transaction.execute(
+                    update(offers).where(offers.c.owner == old.key).values(owner=person.key)
+                )
+
+
+def _dm(person: Person) -> ChannelKey:
+    return Place.direct(person).channel_key
+
+
+def _is_mark_of(person: Person) -> ColumnElement[bool]:
+    prefix = f"fresh {person.key} "  # Not LIKE, which ignores case on SQLite.
+    return func.substr(schema.marks.c.name, 1, len(prefix)) == prefix
+
+
+def _renamed(key: str, old: Person, new: Person) -> str:
+    """Return a job's or a mark's key, whose parts are set apart by spaces, as it reads for `new`."""
+    names: dict[str, str] = {old.key: new.key, _dm(old): _dm(new)}
+    parts = (part.partition("#") for part in key.split(" "))
+    return " ".join(names.get(name, name) + separator + thread for name, separator, thread in parts)
+
+
+async def _has_records(sql: Sql, person: Person) -> bool:
+    traces = (
+        schema.people.c.key == person.key,
+        memories.c.owner == person.key,
+        memories.c.answers == person.key,
+        memories.c.channel == _dm(person),
+        schema.claims.c.channel == _dm(person),
+        offers.c.owner == person.key,
+        usage.c.person == person.key,
+        _is_mark_of(person),
+    )
+    return bool((await sql.fetch(select(or_(*(exists().where(trace) for trace in traces)))))[0][0])
+
+
+async def _merge_numbers_and_consent(transaction: Transaction, old: PersonKey, new: PersonKey) -> None:
+    former, present = await people.find(transaction, old), await people.find(transaction, new)
+    if former is None:
+        return
+
+    def stated(column: str) -> list[Any]:
+        values = (getattr(row, column) for row in (former, present) if row)
+        return [value for value in values if value is not None]
+
+    await people.update(
+        transaction,
+        new,
+        remembering=min(stated("remembering"), default=None),  # A pause under either key wins.
+        paused_at=max(stated("paused_at"), default=None),
+        told_at=min(stated("told_at"), default=None),
+        forgot_all_at=max(stated("forgot_all_at"), default=None),
+        facts_numbered=max(stated("facts_numbered")),
+    )
+    await transaction.execute(delete(schema.people).where(schema.people.c.key == old))
+    if present:
+        await _renumber_facts(transaction, old, new, taken=present.facts_numbered)
+
+
+async def _renumber_facts(transaction: Transaction, old: PersonKey, new: PersonKey, *, taken: int) -> None:
+    """Give fresh numbers to the facts of `old` whose numbers `new` has used."""
+    number, theirs = memories.c.number, memories.c.owner == old
+    colliding = await transaction.fetch(
+        select(number).where(theirs, number.between(1, taken)).distinct().order_by(number)
+    )
+    if colliding:
+        fresh = await people.take_fact_numbers(transaction, new, len(colliding))
+        await transaction.execute(
+            update(memories)
+            .where(theirs, memories.c.kind == "fact", number == bindparam("was"))
+            .values(number=bindparam("now")),
+            [{"was": row.number, "now": now} for row, now in zip(colliding, fresh, strict=True)],
+        )
+
+
+async def _move_memories(transaction: Transaction, old: Person, new: Person) -> None:
+    columns, dm = memories.c, Place.direct(new)
+    thread = func.substr(columns.conversation, len(_dm(old)) + 1)
+    in_dm = (
+        update(memories)
+        .where(columns.channel == _dm(old))
+        .values(space=dm.space_key, channel=dm.channel_key, conversation=literal(dm.channel_key) + thread)
+    )
+    owned = update(memories).where(columns.owner == old.key).values(owner=new.key)
+    moved = {row.id for each in (in_dm, owned) for row in await transaction.fetch(each.returning(columns.id))}
+    await transaction.execute(update(memories).where(columns.answers == old.key).values(answers=new.key))
+    await transaction.execute(update(tellings).where(tellings.c.channel == _dm(old)).values(channel=_dm(new)))
+    await jobs.enqueue(transaction, jobs.INDEX, sorted(moved))
+
+
+async def _move_claims(transaction: Transaction, old: ChannelKey, new: ChannelKey) -> None:
+    table = schema.claims
+    twice = table.c.message_id.in_(select(table.c.message_id).where(table.c.channel == new).correlate(None))
+    for row in await transaction.fetch(delete(table).where(table.c.channel == old, twice).returning(table)):
+        if row.memory_id:
+            await claims.attach(transaction, new, row.message_id, row.memory_id)
+    await transaction.execute(update(table).where(table.c.channel == old).values(channel=new))
+
+
+async def _move_usage(transaction: Transaction, old: PersonKey, new: PersonKey) -> None:
+    for row in await transaction.fetch(delete(usage).where(usage.c.person == old).returning(usage)):
+        spent = transaction.upsert(usage).values(day=row.day, space=row.space, person=new, tokens=row.tokens)
+        await transaction.execute(
+            spent.on_conflict_do_update(
+                index_elements=["day", "space", "person"], set_={"tokens": usage.c.tokens + row.tokens}
+            )
+        )
+
+
+async def _move_jobs(transaction: Transaction, old: Person, new: Person) -> None:
+    table = schema.jobs
+    # A DM's key begins with its person's.
+    candidates = (table.c.kind != jobs.INDEX, table.c.key.startswith(old.key, autoescape=True))
+    for job in await transaction.fetch(select(table).where(*candidates)):
+        if (key := _renamed(job.key, old, new)) != job.key:
+            await transaction.execute(delete(table).where(table.c.kind == job.kind, table.c.key == job.key))
+            await jobs.enqueue(transaction, job.kind, [key], delay=max(job.due_at - time.time(), 0))
+
+
+async def _move_marks(transaction: Transaction, old: Person, new: Person) -> None:
+    """Move the points at which the person began afresh. Of two in one conversation, the later holds."""
+    table = schema.marks
+    for mark in await transaction.fetch(delete(table).where(_is_mark_of(old)).returning(table)):
+        name = _renamed(mark.name, old, new)
+        await marks.put(
+            transaction, name, max(mark.value, await marks.get(transaction, name) or "0", key=int)
+        )
