@@ -14,7 +14,7 @@ from bot.policy import consent
 from bot.policy.consent import require_remembering
 from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON
-from bot.replies.buttons import Action
+from bot.replies.buttons import Action, Choice
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import counted, one_line
@@ -68,10 +68,7 @@ async def _preview(services: Services, request: Request, pasted: str) -> Reply:
         raise _too_many(error) from None
     if not new:
         return Reply("I already have all of that, so there is nothing to import.")
-    payload = [
-        Imported(text=f.text, at=f.at, kind=f.category, topic=f.topic, importance=f.importance) for f in new
-    ]
-    choices = [IMPORT.button("Import", payload, final=True), CANCEL_BUTTON]
+    choices = [await asyncio.to_thread(_import_button, new), CANCEL_BUTTON]
     known = f" I already have the other {len(offered) - len(new):,}." if len(new) < len(offered) else ""
     more = f" Here are the first {lists.PAGE}." if len(new) > lists.PAGE else ""
     return Reply(
@@ -82,6 +79,13 @@ async def _preview(services: Services, request: Request, pasted: str) -> Reply:
         ],
         buttons=await buttons.offer(services.database, request, choices, holds_text=True),
     )
+
+
+def _import_button(new: list[Fact]) -> Choice:
+    payload = [
+        Imported(text=f.text, at=f.at, kind=f.category, topic=f.topic, importance=f.importance) for f in new
+    ]
+    return IMPORT.button("Import", payload, final=True)
 
 
 async def _form(services: Services, request: Request, _: None) -> Reply:

@@ -81,3 +81,17 @@ async def test_bulk_jobs_give_way_to_later_ones(core):
         await jobs.enqueue(transaction, "example", ["message"])
         assert [job.key for job in await jobs.lease(transaction, "example", 64)] == ["message"]
         assert len(await jobs.lease(transaction, "example", 64)) == jobs.IDLE_BATCH
+
+
+async def test_forgetting_everything_stops_an_import_that_is_running(chat, monkeypatch):
+    services, to_thread = chat.core.services, asyncio.to_thread
+
+    async def forget_between_steps(*call):
+        if await chat.facts("bo"):
+            await services.erasure.forget_all(Person("console", "bo", "bo"))
+        return await to_thread(*call)
+
+    await chat.direct("bo", "/memory import " + "\n".join(LOCKERS))
+    monkeypatch.setattr(asyncio, "to_thread", forget_between_steps)
+    assert "Imported 250 facts" in (await chat.press("bo", "Import")).reply
+    assert await chat.facts("bo") == []
