@@ -16,6 +16,10 @@ class IndexUnavailableError(OutageError):
     """The vector index or the embedder did not answer. SQL still holds everything."""
 
 
+class IndexDamagedError(IndexUnavailableError):
+    """The index's files cannot be used, so waiting will not help: it must be rebuilt."""
+
+
 def describe(error: BaseException) -> str:
     """Return an error's type and origin for a log, without its message, which may quote someone."""
     frames = traceback.extract_tb(error.__traceback__)

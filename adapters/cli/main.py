@@ -17,7 +17,15 @@ from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
+from memory.disk import DiskFullError
 from memory.errors import SetupError
+from memory.store import faults
+
+STORAGE_FIXES = {
+    faults.FULL: "free some room where the data is kept",
+    faults.READ_ONLY: "let the bot's user write to confidant.db in CONFIDANT_DATA_DIR, "
+    "or point CONFIDANT_DATABASE_URL at a server that takes writes",
+}
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -134,5 +142,9 @@ def evaluate(
 def main() -> None:
     try:
         app()
-    except SetupError as error:
+    except (SetupError, DiskFullError) as error:
         sys.exit(str(error))
+    except Exception as error:
+        if (fault := faults.storage_fault(error)) not in STORAGE_FIXES:
+            raise
+        sys.exit(f"Confidant stopped, because {fault}: {STORAGE_FIXES[fault]}.")

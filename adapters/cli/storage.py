@@ -1,5 +1,6 @@
 """Opens the database, for this process alone where that is needed."""
 
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import filelock
 from sqlalchemy import literal, select
 
+from adapters.cli import drafts
 from bot.settings import Settings
+from memory.disk import require_writable
 from memory.errors import SetupError
 from memory.store.database import Database
 from memory.store.faults import storage_fault
@@ -15,6 +18,8 @@ from memory.store.postgres import PostgresDatabase
 from memory.store.sqlite import SqliteDatabase
 
 DATABASE_FILE = "confidant.db"
+INDEX_FOLDER = "index"
+SMALLEST_DATABASE = 512  # Bytes: SQLite's smallest page.
 WHY_ALONE = "The embedded index serves one process; several need QDRANT_URL."
 WHY_OTHER_ALONE = "It has the embedded index, or is rebuilding or restoring, and so needs the database alone."
 
@@ -22,6 +27,7 @@ WHY_OTHER_ALONE = "It has the embedded index, or is rebuilding or restoring, and
 @asynccontextmanager
 async def database_of(settings: Settings) -> AsyncIterator[Database]:
     """Open the database without locking or migrating it, so that this works beside a running bot."""
+    refuse_if_lost(settings)
     url = settings.database_url
     database = (
         PostgresDatabase(url.get_secret_value()) if url else SqliteDatabase(settings.data_dir / DATABASE_FILE)
@@ -51,7 +57,38 @@ def unreadable(error: Exception) -> SetupError:
     )
 
 
+def sqlite_files(settings: Settings) -> list[Path]:
+    """Return the paths of the database, its log and its shared memory."""
+    return [settings.data_dir / (DATABASE_FILE + ending) for ending in ("", "-wal", "-shm")]
+
+
+def is_lost(settings: Settings) -> bool:
+    """Return whether the SQLite file is empty or missing, in a folder that shows earlier use."""
+    file, log_file, _ = sqlite_files(settings)
+    if settings.database_url or _size(file) >= SMALLEST_DATABASE:
+        return False
+    if settings.qdrant_url and os.path.lexists(file):  # Such a folder has no index to show its use.
+        return True
+    return _size(log_file) > 0 or os.path.lexists(settings.data_dir / INDEX_FOLDER)
+
+
+def refuse_if_lost(settings: Settings) -> None:
+    """Raise SetupError where SQLite would begin anew, which would also empty the index and drop its log."""
+    if is_lost(settings):
+        file = settings.data_dir / DATABASE_FILE
+        raise SetupError(
+            f"{file} is {'empty' if os.path.lexists(file) else 'missing'}, though this folder has been used, "
+            "so nothing was changed: run `confidant restore FILE` with a backup or, to start with no "
+            "memories, set CONFIDANT_DATA_DIR to an empty folder."
+        )
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113  Path.is_file raises without access.
+
+
 def require_data(settings: Settings) -> None:
+    refuse_if_lost(settings)
     if not (settings.database_url or (settings.data_dir / DATABASE_FILE).exists()):
         raise SetupError(f"There is no database in {settings.data_dir}: check CONFIDANT_DATA_DIR.")
 
@@ -62,6 +99,9 @@ async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[D
         # SQLite is for one process too, and its folder is where the embedded index lives.
         if not (settings.database_url and settings.qdrant_url):
             stack.enter_context(sole_use_of(settings.data_dir))
+        drafts.remove_abandoned(settings.data_dir)
+        if not settings.database_url:
+            require_writable([settings.data_dir, *sqlite_files(settings)])
         database = await stack.enter_async_context(database_of(settings))
         if isinstance(database, PostgresDatabase) and not await stack.enter_async_context(
             database.presence(sole=sole)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +9,12 @@ from typing import Annotated
 import typer
 from sqlalchemy import Connection, func, inspect, select
 
-from adapters.cli import logs, storage
+from adapters.cli import drafts, logs, storage
 from adapters.cli.wiring import open_services
 from bot.settings import Settings
 from bot.text.wording import counted
 from memory import backup as backups
+from memory.disk import require_writable
 from memory.errors import SetupError
 from memory.store import jobs as queue
 from memory.store import migrations, schema
@@ -35,6 +35,7 @@ def backup(
 ) -> None:
     """Write a backup. This works while the bot runs."""
     settings = logs.initialize()
+    drafts.remove_abandoned(settings.data_dir)
     storage.require_data(settings)
     if file is None or file.is_dir():
         file = (file or Path()) / f"confidant-{datetime.now(UTC):%Y%m%d-%H%M%S}.jsonl.gz"
@@ -44,12 +45,14 @@ def backup(
     async def write(path: Path) -> int:
         async with storage.database_of(settings) as database:
             # Readable by its owner alone, and under its own name only once it is whole.
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".confidant-") as folder:
-                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-                    count = await backups.write(database, draft)
-                    draft.flush()
-                    os.fsync(draft.fileno())
-                os.replace(draft.name, path)  # noqa: PTH105
+            with drafts.draft_folder(path.parent, settings.data_dir) as folder:
+                draft = folder / "backup"
+                draft.touch(mode=0o600)
+                with draft.open("wb") as output:
+                    count = await backups.write(database, output)
+                    output.flush()
+                    os.fsync(output.fileno())
+                draft.replace(path)
         return count
 
     try:
@@ -79,19 +82,22 @@ async def _restore_postgres(settings: Settings, file: Path, overwrite: bool) -> 
 
 async def _restore_sqlite(settings: Settings, file: Path, overwrite: bool) -> int:
     """Restore into a new file, so that a damaged database can be replaced and a failure harms nothing."""
-    target = settings.data_dir / storage.DATABASE_FILE
-    with storage.sole_use_of(settings.data_dir), tempfile.TemporaryDirectory(dir=settings.data_dir) as folder:
-        if target.exists() and not overwrite:
+    target, *side_files = storage.sqlite_files(settings)
+    with storage.sole_use_of(settings.data_dir):
+        drafts.remove_abandoned(settings.data_dir)
+        require_writable([settings.data_dir])
+        if target.exists() and not overwrite and not storage.is_lost(settings):
             async with storage.database_of(settings) as database:
                 await _refuse_to_overwrite(database, overwrite)
-        restored = SqliteDatabase(Path(folder) / target.name)
-        try:
-            count = await backups.restore(restored, file)
-        finally:
-            await restored.close()
-        for ending in ("-wal", "-shm"):
-            target.with_name(target.name + ending).unlink(missing_ok=True)
-        (Path(folder) / target.name).replace(target)
+        with drafts.draft_folder(settings.data_dir, settings.data_dir) as folder:
+            restored = SqliteDatabase(folder / target.name)
+            try:
+                count = await backups.restore(restored, file)
+            finally:
+                await restored.close()
+            for side_file in side_files:
+                side_file.unlink(missing_ok=True)
+            (folder / target.name).replace(target)
     return count
 
 

@@ -38,6 +38,7 @@ from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
+from memory.index.repair import RepairingIndex
 from memory.recall.priority import UseCounter
 from memory.recall.search import Recall
 from memory.store import jobs
@@ -79,7 +80,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
 
         # Before the index is touched, so that a wrong model name leaves it whole.
         embedder = await _embedder(settings, stack)
-        index = index_of(settings)
+        index = RepairingIndex(index_of(settings), database)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
         with explaining_qdrant():
@@ -184,7 +185,7 @@ def explaining_qdrant() -> Iterator[None]:
 
 def index_of(settings: Settings) -> Index:
     if not settings.qdrant_url:
-        return EdgeIndex(settings.data_dir / "index")
+        return EdgeIndex(settings.data_dir / storage.INDEX_FOLDER)
     # Imported only if used: it takes a second and 40 MB.
     from qdrant_client import AsyncQdrantClient
 

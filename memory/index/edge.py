@@ -1,18 +1,22 @@
 """The embedded index: Qdrant's own engine, in this process.
 
 Edge holds the GIL, so a thread would hide nothing. Its calls run on the event loop, in small batches.
+Its files are sparse and mapped into memory, so a write to a full disk would kill the process with SIGBUS.
 """
 
 import asyncio
 import logging
 import shutil
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 import qdrant_edge as edge
 
-from memory.errors import IndexUnavailableError, describe
+from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable
+from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
 
@@ -21,6 +25,7 @@ log = logging.getLogger(__name__)
 STAMP_FILE = "built-with.txt"
 COPY_BATCH = 50
 CACHED_TRAITS = 30_000
+ROOM_TO_OPEN = MEGABYTE // 4
 
 
 class EdgeIndex:
@@ -37,6 +42,7 @@ class EdgeIndex:
         self._scratch = folder.with_name(f"{folder.name}.copy")
         # Reading the hits' payloads takes longer than finding them.
         self._traits: dict[int, Traits] = {}
+        self._short_of_room = False
 
     @property
     def _shard(self) -> edge.EdgeShard:
@@ -47,20 +53,38 @@ class EdgeIndex:
     async def open(self, dimensions: int) -> str | None:
         self._dimensions = dimensions
         shutil.rmtree(self._scratch, ignore_errors=True)  # From a compaction that was cut short.
+        # Edge reports these two just as it does damage.
+        require_writable([self._folder])
+        require_writable(self._folder.rglob("*"))
         stamp_file = self._folder / STAMP_FILE
         if not stamp_file.exists():
             return None
+        require_room(self._folder, reserve=ROOM_TO_OPEN)
         try:
-            self._opened = edge.EdgeShard.load(str(self._folder))
-        except BaseException as error:  # A panic in Edge is no Exception.
-            if isinstance(error, KeyboardInterrupt):
-                raise
+            with _as_damage():
+                self._opened = edge.EdgeShard.load(str(self._folder))
+                self._try_searching()
+        except IndexDamagedError as error:
             log.warning("The index is damaged: %s", describe(error))
             return None
         return stamp_file.read_bytes().decode(errors="replace")
 
+    def _try_searching(self) -> None:
+        """Search all points for the first one's vectors, since Edge loads files that were cut short."""
+        records, _ = self._shard.scroll(edge.ScrollRequest(None, 1, with_payload=True, with_vector=True))
+        for record in records:
+            for name, vector in cast("dict[str, Any]", record.vector).items():
+                query = edge.Query.Nearest(vector, name)
+                self._shard.search(edge.SearchRequest(query=query, limit=10, with_payload=True))
+
     async def reset(self, stamp: str, dimensions: int) -> None:
-        await self.close()
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        require_room(self._folder.parent)
+        try:
+            with _as_damage():
+                await self.close()
+        except IndexDamagedError as error:
+            log.warning("The old index did not close cleanly: %s", describe(error))
         self._dimensions = dimensions
         if self._folder.exists():
             shutil.rmtree(self._folder)
@@ -73,7 +97,7 @@ class EdgeIndex:
             for entry in entries
             for point_id, dense, sparse, payload in entry.points()
         ]
-        self._update(edge.UpdateOperation.upsert_points(points))
+        self._update(edge.UpdateOperation.upsert_points(points), len(points))
         if len(self._traits) < CACHED_TRAITS:
             self._traits |= {entry.memory_id * MAX_PIECES: entry.traits for entry in entries}
 
@@ -83,13 +107,24 @@ class EdgeIndex:
         for one in memory_ids:
             self._traits.pop(one * MAX_PIECES, None)
 
-    def _update(self, operation: edge.UpdateOperation) -> None:
-        try:
+    def _update(self, operation: edge.UpdateOperation, new_points: int = 0) -> None:
+        self._require_room(new_points)
+        with _as_damage():
             self._shard.update(operation)
             if self._copy:
                 self._copy.update(operation)
-        except Exception as error:  # Such as a full disk. Edge raises a bare Exception for everything.
+
+    def _require_room(self, points: int) -> None:
+        """Raise IndexUnavailableError unless there is room for so many points, and log when that begins."""
+        try:
+            # Each is written to the log and to the segment, with its words and payload.
+            require_room(self._folder.parent, points * 2 * (4 * self._dimensions + 1024))
+        except DiskFullError as error:
+            if not self._short_of_room:
+                log.error("%s Indexing waits until then.", error)
+            self._short_of_room = True
             raise IndexUnavailableError from error
+        self._short_of_room = False
 
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
@@ -104,9 +139,11 @@ class EdgeIndex:
             query = edge.Query.Nearest(edge.SparseVector(*vector), "words")
         else:
             params, query = edge.SearchParams(exact=True), edge.Query.Nearest(vector, "dense")
-        points = self._shard.search(
-            edge.SearchRequest(query=query, limit=limit, filter=wanted, params=params)
-        )
+        with _as_damage():
+            return self._hits(edge.SearchRequest(query=query, limit=limit, filter=wanted, params=params))
+
+    def _hits(self, request: edge.SearchRequest) -> list[Hit]:
+        points = self._shard.search(request)
         scores = {int(point.id): point.score for point in points}
         if len(self._traits) > CACHED_TRAITS:
             self._traits.clear()
@@ -123,11 +160,14 @@ class EdgeIndex:
         """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
         copy_folder = self._scratch / "new"
         offset: edge.PointId | None = None
+        self._require_room(self._shard.count(edge.CountRequest()))
         try:
             while True:
                 started = time.monotonic()
                 request = edge.ScrollRequest(offset, COPY_BATCH, with_payload=True, with_vector=True)
-                records, offset = self._shard.scroll(request)
+                self._require_room(COPY_BATCH)
+                with _as_damage():
+                    records, offset = self._shard.scroll(request)
                 self._copy = self._copy or _create(copy_folder, self._dimensions)
                 points = [edge.Point(record.id, record.vector or {}, record.payload) for record in records]
                 self._copy.update(edge.UpdateOperation.upsert_points(points))
@@ -153,9 +193,20 @@ class EdgeIndex:
 
     async def close(self) -> None:
         self._traits.clear()
-        if self._opened:
-            self._opened.close()
-            self._opened = None
+        shard, self._opened = self._opened, None
+        if shard:
+            shard.close()
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    """Turn a failure of Edge into IndexDamagedError. It raises a bare Exception for everything, or panics."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error) is Exception or type(error).__name__ == "PanicException":
+            raise IndexDamagedError from error
+        raise
 
 
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:

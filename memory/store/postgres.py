@@ -4,17 +4,24 @@ Every transaction takes one advisory lock. Those on a message's path share it. A
 as on SQLite, so an erasure sees every reply that was stored before it and none can slip in behind.
 """
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 from sqlalchemy import Table, make_url, text
 from sqlalchemy.dialects import postgresql
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
+from memory.errors import SetupError, describe
 from memory.store.database import Database, Transaction
 
+log = logging.getLogger(__name__)
+
 WRITE_LOCK, PROCESS_LOCK = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
+LOCK_CHECK_SECONDS = 1.0
+LOCK_CHECK_TIMEOUT = 30
 MAX_REWRITE_BYTES = 500 * 1024 * 1024  # A larger table would be locked for too long.
 
 
@@ -65,13 +72,28 @@ class PostgresDatabase(Database):
 
     @asynccontextmanager
     async def presence(self, *, sole: bool) -> AsyncIterator[bool]:
-        """Register this process, and yield False if that conflicts with one that needs sole use."""
-        lock = "pg_try_advisory_lock" if sole else "pg_try_advisory_lock_shared"
-        async with self.engine.connect() as connection:
+        """Register this process, and yield False if that conflicts with one that needs sole use.
+
+        A restart of the server drops the lock, so it is taken again. If another process was quicker, the
+        calling task is cancelled, and leaves with a SetupError.
+        """
+        lock = _ProcessLock(self.engine, sole=sole)
+        try:
+            if not await lock.take():
+                yield False
+                return
+            keeper = asyncio.create_task(lock.keep(asyncio.current_task()))
             try:
-                yield bool(await connection.scalar(text(f"SELECT {lock}({PROCESS_LOCK})")))
+                yield True
             finally:
-                await connection.invalidate()  # The lock ends with the connection.
+                if not keeper.cancel():
+                    raise SetupError(
+                        "The connection to PostgreSQL was lost, and another Confidant took the database "
+                        "meanwhile: stop that one, then start this one again."
+                    ) from None
+                await asyncio.wait([keeper])
+        finally:
+            await lock.release()
 
     async def scrub(self) -> None:
         """Rewrite the tables that hold text, since a plain VACUUM only frees the space."""
@@ -85,6 +107,45 @@ class PostgresDatabase(Database):
                     await connection.exec_driver_sql(f"{vacuum} {table}")
             finally:
                 await connection.invalidate()  # So that the timeout goes back into no pool.
+
+
+class _ProcessLock:
+    """An advisory lock, which lasts as long as the connection that took it."""
+
+    def __init__(self, engine: AsyncEngine, *, sole: bool) -> None:
+        self._engine = engine
+        self._function = "pg_try_advisory_lock" if sole else "pg_try_advisory_lock_shared"
+        self._connection: AsyncConnection | None = None
+
+    async def take(self) -> bool:
+        self._connection = await self._engine.connect()
+        return bool(await self._connection.scalar(text(f"SELECT {self._function}({PROCESS_LOCK})")))
+
+    async def keep(self, owner: asyncio.Task[Any] | None) -> None:
+        """Take the lock again whenever its connection is lost. Cancel `owner` if another process has it."""
+        while True:
+            await asyncio.sleep(LOCK_CHECK_SECONDS)
+            was_held = self._connection is not None
+            try:
+                async with asyncio.timeout(LOCK_CHECK_TIMEOUT):
+                    if self._connection:
+                        await self._connection.scalar(text("SELECT 1"))
+                    elif await self.take():
+                        log.warning("PostgreSQL is back, and the lock is held again.")
+                    else:
+                        break
+            except Exception as error:
+                if was_held:
+                    log.warning("The lock in PostgreSQL is lost, and will be retaken: %s", describe(error))
+                await self.release()
+        if owner:
+            owner.cancel()
+
+    async def release(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.invalidate()  # The lock ends with the connection.
+            await connection.close()
 
 
 async def _roll_back(connection: AsyncConnection, driver: Any) -> None:

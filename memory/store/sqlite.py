@@ -6,6 +6,7 @@ an indexed read takes less time than handing it to a thread. That connection onl
 """
 
 import asyncio
+import shutil
 import sqlite3
 from collections import namedtuple
 from collections.abc import AsyncIterator
@@ -19,10 +20,12 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
+from memory.disk import MEGABYTE, RESERVE, require_room
 from memory.store.database import Database, Rows, Transaction, Values
 
 BUSY_SECONDS = 30
 CHECKPOINT_TRIES = 20
+SPARE_BYTES = 2 * MEGABYTE
 PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
 
 
@@ -53,6 +56,7 @@ class SqliteDatabase(Database):
         )
         event.listen(self.engine.sync_engine, "connect", _configure)
         self._path = path
+        self._spare = path.with_name("spare-room")
         self._reader: sqlite3.Connection | None = None
         # SQLite makes a second writer sleep and poll. A lock hands over at once.
         self._write_lock = asyncio.Lock()
@@ -74,6 +78,7 @@ class SqliteDatabase(Database):
         async with self._write_lock, self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection
             try:
+                await self._make_room(driver)
                 # The driver would begin only at the first write, after the reads that justify it.
                 await driver.execute_fetchall("BEGIN IMMEDIATE")
                 yield SqliteTransaction(connection, driver)
@@ -83,6 +88,18 @@ class SqliteDatabase(Database):
                 if not connection.invalidated:
                     await driver.rollback()
                 raise
+
+    async def _make_room(self, driver: Any) -> None:
+        """Keep writes possible on a nearly full disk, with a spare file that is given up at the last."""
+        free = shutil.disk_usage(self._path.parent).free
+        if free >= RESERVE:
+            if not self._spare.exists():
+                self._spare.write_bytes(bytes(SPARE_BYTES))
+            return
+        if free < SPARE_BYTES // 2:
+            self._spare.unlink(missing_ok=True)
+        # The log then starts over, where it would otherwise grow by megabytes.
+        await driver.execute_fetchall("PRAGMA wal_checkpoint(PASSIVE)")
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[AsyncConnection]:
@@ -97,6 +114,8 @@ class SqliteDatabase(Database):
         """Rewrite the file and empty the log, since secure_delete misses the copies that a page split leaves."""
         async with self.engine.connect() as connection:
             try:
+                # The rewrite passes through the log, and must not take the last of the room.
+                require_room(self._path.parent, self._path.stat().st_size)
                 # Only the rewrite must keep writers waiting, and not the copying back that follows it.
                 await connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")
                 async with self._write_lock:

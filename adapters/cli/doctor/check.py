@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from bot.settings import Settings
+from memory.disk import DiskFullError
 from memory.errors import SetupError, describe
 
 
@@ -46,7 +47,7 @@ class Check:
             return Outcome.OK, asyncio.run(self.examine(settings))
         except NotCheckedError as reason:
             return Outcome.SKIPPED, str(reason)
-        except (SetupError, ConnectionError) as error:
+        except (SetupError, ConnectionError, DiskFullError) as error:
             return Outcome.FAILED, str(error)
         except Exception as error:
             return Outcome.FAILED, f"The check broke ({describe(error)}): check its settings, or report this."

@@ -2,28 +2,35 @@
 
 import asyncio
 import os
+import re
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage, wiring
 from adapters.cli.doctor.check import NotCheckedError
 from bot.settings import Settings
 from bot.text.wording import counted
-from memory.errors import SetupError
+from memory.audience import keys_of
+from memory.disk import require_room, require_writable
+from memory.errors import IndexDamagedError, SetupError
 from memory.index import documents
 from memory.index.embedder import DEFAULT_MODEL
-from memory.store import jobs, marks, memories, migrations
+from memory.index.protocol import Index, Sparse
+from memory.store import jobs, marks, memories, migrations, schema
 
+SEARCHED = 1000
 REINDEX = "stop the bot and run `confidant reindex`"
 
 
 async def database(settings: Settings) -> str:
     path = settings.data_dir / storage.DATABASE_FILE
     if not settings.database_url:
-        _check_writable(path)
+        _check_folder(path)
+        require_writable(storage.sqlite_files(settings))
+        storage.refuse_if_lost(settings)
         if not path.exists():
             return f"None yet. The first start creates it in {settings.data_dir}."
     async with storage.database_of(settings) as opened:
@@ -42,8 +49,8 @@ async def database(settings: Settings) -> str:
 
 
 async def index(settings: Settings) -> str:
-    store, due = await _expected(settings)
-    stamp, held = await _contents(settings)
+    store, due, keys = await _expected(settings)
+    stamp, held = await _contents(settings, keys)
     if stamp is None:
         if due > 0:
             raise SetupError(f"It is missing or damaged, though no memory is lost: {REINDEX}.")
@@ -70,22 +77,25 @@ async def redis(settings: Settings) -> str:
     return "It answers."
 
 
-async def _expected(settings: Settings) -> tuple[str | None, int]:
-    """Return the database's id, and how many memories the index should hold by now."""
+async def _expected(settings: Settings) -> tuple[str | None, int, list[str]]:
+    """Return the database's id, how many memories should be indexed by now, and the newest one's keys."""
     if not (settings.database_url or os.path.isfile(settings.data_dir / storage.DATABASE_FILE)):  # noqa: ASYNC240, PTH113
-        return None, 0
+        return None, 0, []
     try:
         async with storage.database_of(settings) as sql:
             if not await migrations.revision(sql):
-                return None, 0
+                return None, 0, []
             due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
-            return await marks.get(sql, "store"), due
+            ids = schema.memories.c.id
+            newest = await sql.fetch(select(ids).where(memories.IS_SEARCHABLE).order_by(ids.desc()).limit(1))
+            found = await memories.by_ids(sql, [row.id for row in newest])
+            return await marks.get(sql, "store"), due, [key for memory in found for key in keys_of(memory)]
     except (SetupError, DatabaseError):
         raise NotCheckedError("There is no readable database to compare it with.") from None
 
 
-async def _contents(settings: Settings) -> tuple[str | None, int]:
-    """Return the index's build stamp, and how many memories it holds."""
+async def _contents(settings: Settings, keys: list[str]) -> tuple[str | None, int]:
+    """Return the index's build stamp and how many memories it holds, once it has answered a search."""
     async with AsyncExitStack() as stack:
         if not settings.qdrant_url:
             if not os.path.isdir(settings.data_dir):  # noqa: ASYNC240, PTH112  Path.is_dir raises without access.
@@ -98,13 +108,25 @@ async def _contents(settings: Settings) -> tuple[str | None, int]:
         stack.push_async_callback(opened.close)
         with wiring.explaining_qdrant():
             stamp = await opened.open(0)
-            return stamp, await opened.count() if stamp else 0
+            if not stamp or not await _can_search(opened, stamp, keys):
+                return None, 0
+            return stamp, await opened.count()
 
 
-def _check_writable(path: Path) -> None:
+async def _can_search(opened: Index, stamp: str, keys: list[str]) -> bool:
+    """Search by meaning and by words, and return whether that met no damage."""
+    if keys and (dimensions := re.search(r" (\d+) recipe ", stamp)):
+        try:
+            for vector in ([1.0] * int(dimensions[1]), Sparse([1], [1.0])):
+                await opened.search(keys, vector, SEARCHED)
+        except IndexDamagedError:
+            return False
+    return True
+
+
+def _check_folder(path: Path) -> None:
     # Unlike Path.exists, this does not raise inside a folder that is closed to us.
     nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         raise SetupError(f"{nearest} is not a writable folder: set CONFIDANT_DATA_DIR to one that is.")
-    if path.exists() and not os.access(path, os.R_OK | os.W_OK):
-        raise SetupError(f"{path} is not writable: give it to the user that runs the bot.")
+    require_room(nearest)

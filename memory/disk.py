@@ -1,0 +1,39 @@
+"""Checks that a disk has room, and that files can be written, before anything depends on it."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from memory.errors import SetupError
+
+MEGABYTE = 1024 * 1024
+RESERVE = 8 * MEGABYTE  # Kept free, so that the database can still record an erasure.
+
+
+class DiskFullError(OSError):
+    """Too little room is left. The message says where, and how much to free."""
+
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
+def require_room(folder: Path, needed: int = 0, *, reserve: int = RESERVE) -> None:
+    """Raise DiskFullError unless `needed` bytes can be written with the reserve left over."""
+    if (free := shutil.disk_usage(folder).free) < needed + reserve:
+        raise DiskFullError(
+            errno.ENOSPC,
+            f"The disk of {folder} is nearly full, with {free / MEGABYTE:.1f} MB left: "
+            f"free at least {(needed + reserve - free) // MEGABYTE + 1} MB.",
+        )
+
+
+def require_writable(paths: Iterable[Path]) -> None:
+    """Raise SetupError for the first path that exists and cannot be read and written."""
+    for path in paths:
+        if os.path.lexists(path) and not os.access(path, os.R_OK | os.W_OK):
+            raise SetupError(
+                f"{path} is not writable: give it to the user that runs the bot, "
+                "with permission to read and write, on a disk that is not read-only."
+            )
