@@ -115,7 +115,7 @@ class SqliteDatabase(Database):
         async with self.engine.connect() as connection:
             try:
                 # The rewrite passes through the log, and must not take the last of the room.
-                require_room(self._path.parent, self._path.stat().st_size)
+                require_room(self._path.parent, self._path.stat().st_size, reserve=MEGABYTE)
                 # Only the rewrite must keep writers waiting, and not the copying back that follows it.
                 await connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")
                 async with self._write_lock:
