@@ -1,8 +1,11 @@
 """Checks that a disk has room, and that files can be written, before anything depends on it."""
 
 import errno
+import mmap
 import os
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,6 +30,20 @@ def require_room(folder: Path, needed: int = 0, *, reserve: int = RESERVE) -> No
             f"The disk of {folder} is nearly full, with {free / MEGABYTE:.1f} MB left: "
             f"free at least {(needed + reserve - free) // MEGABYTE + 1} MB.",
         )
+
+
+def room_to_map(folder: Path, files: Iterable[Path]) -> int:
+    """Return the room that reading these sparse files through memory takes: none, except on a tmpfs."""
+    if sys.platform != "linux":
+        return 0
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.truncate(MEGABYTE)
+        before = os.fstat(probe.fileno()).st_blocks
+        with mmap.mmap(probe.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            mapped.read(1)
+        if os.fstat(probe.fileno()).st_blocks == before:
+            return 0
+    return sum(max(0, stat.st_size - stat.st_blocks * 512) for stat in map(Path.stat, files))
 
 
 def require_writable(paths: Iterable[Path]) -> None:

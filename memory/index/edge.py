@@ -15,7 +15,7 @@ from typing import Any, cast
 
 import qdrant_edge as edge
 
-from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable
+from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
@@ -26,6 +26,9 @@ STAMP_FILE = "built-with.txt"
 COPY_BATCH = 50
 CACHED_TRAITS = 30_000
 ROOM_TO_OPEN = MEGABYTE // 4
+# What an empty index takes on a tmpfs, once it is created and once it is loaded again.
+ROOM_TO_CREATE, ROOM_TO_COPY = 10 * MEGABYTE, 56 * MEGABYTE
+READ_WHOLE_ON_LOAD = ("chunk_*.mmap", "payload_index/**/*.dat", "flags_*.dat")
 
 
 class EdgeIndex:
@@ -59,7 +62,9 @@ class EdgeIndex:
         stamp_file = self._folder / STAMP_FILE
         if not stamp_file.exists():
             return None
-        require_room(self._folder, reserve=ROOM_TO_OPEN)
+        require_room(self._folder, reserve=ROOM_TO_OPEN)  # The probe below needs some too.
+        mapped = {file for pattern in READ_WHOLE_ON_LOAD for file in self._folder.rglob(pattern)}
+        require_room(self._folder, room_to_map(self._folder, mapped), reserve=ROOM_TO_OPEN)
         try:
             with _as_damage():
                 self._opened = edge.EdgeShard.load(str(self._folder))
@@ -79,7 +84,7 @@ class EdgeIndex:
 
     async def reset(self, stamp: str, dimensions: int) -> None:
         self._folder.parent.mkdir(parents=True, exist_ok=True)
-        require_room(self._folder.parent)
+        require_room(self._folder.parent, ROOM_TO_CREATE)
         try:
             with _as_damage():
                 await self.close()
@@ -114,11 +119,14 @@ class EdgeIndex:
             if self._copy:
                 self._copy.update(operation)
 
+    def _room_for(self, points: int) -> int:
+        """Return the bytes that points take in the log and the segment, with their words and payload."""
+        return points * 2 * (4 * self._dimensions + 1024)
+
     def _require_room(self, points: int) -> None:
         """Raise IndexUnavailableError unless there is room for so many points, and log when that begins."""
         try:
-            # Each is written to the log and to the segment, with its words and payload.
-            require_room(self._folder.parent, points * 2 * (4 * self._dimensions + 1024))
+            require_room(self._folder.parent, self._room_for(points))
         except DiskFullError as error:
             if not self._short_of_room:
                 log.error("%s Indexing waits until then.", error)
@@ -160,7 +168,11 @@ class EdgeIndex:
         """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
         copy_folder = self._scratch / "new"
         offset: edge.PointId | None = None
-        self._require_room(self._shard.count(edge.CountRequest()))
+        try:
+            require_room(self._folder, ROOM_TO_COPY + self._room_for(self._shard.count(edge.CountRequest())))
+        except DiskFullError as error:
+            log.warning("%s Compacting the index waits until then.", error)
+            raise
         try:
             while True:
                 started = time.monotonic()
