@@ -142,11 +142,11 @@ def variables_for(folder: Path) -> dict[str, str]:
     return {"CONFIDANT_DATA_DIR": str(folder), "CONFIDANT_RATE_LIMIT": "off"}
 
 
-def settings_for(folder: Path) -> Settings:
+def settings_for(folder: Path, **variables: str) -> Settings:
     """Return default settings, so that a benchmark cannot reach a real bot's model or index."""
     defaults = {field.validation_alias: field.default for field in Settings.model_fields.values()}
     del defaults["CONFIDANT_CACHE_DIR"]
-    return Settings(**defaults | variables_for(folder))
+    return Settings(**defaults | variables_for(folder) | variables)
 
 
 async def fill(folder: Path, records: Iterable[Memory], embedder: ReusingEmbedder) -> None:

@@ -1,0 +1,258 @@
+"""In any order of events, nothing forgotten is in a prompt, nothing narrowed travels, and nothing else is lost.
+
+To cover a new feature, add a rule here that uses it, and tell `oracle.py` what it should change.
+"""
+
+import asyncio
+import itertools
+import json
+import re
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import mkdtemp
+
+from aiohttp import web
+from hypothesis import Phase, note, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from adapters.cli import wiring
+from adapters.console.events import PLATFORM
+from bot.core import Core
+from bot.events import Command
+from bot.replies.buttons import STALE
+from bot.settings import Settings
+from memory.records import Person, Place
+from memory.store import memories
+from tests.chat import Chat
+from tests.memory.oracle import OPEN, Message, Oracle
+from tests.standins.model import Model
+
+USERS = ("ana", "ben")
+QUESTION = "What do I love, and what is the code?"
+NO_ANSWER = "Let us talk about the weather instead."
+
+users = st.sampled_from(("ana", *USERS))  # One person does most, so that events bear on each other.
+places = st.sampled_from(["general", None, "random", "staff"])
+picks = st.integers(0, 11)
+
+
+def pick(choices, number):
+    choices = list(choices)
+    return choices[number % len(choices)]
+
+
+def where(place):
+    return {"channel": place, "access": "open" if place in OPEN else "restricted"} if place else {}
+
+
+class IndiscreetModel(Model):
+    """Repeats every made-up word that it is shown, in capitals, except in answer to `QUESTION`."""
+
+    def __init__(self, oracle):
+        super().__init__()
+        self.down = False
+        self.default = self.learning_default = self._answer
+        self._oracle = oracle
+
+    def _answer(self, request):
+        texts = [message["content"] for message in request["messages"]]
+        if self.down:
+            return web.json_response({"error": {}}, status=503, headers={"x-should-retry": "false"})
+        if request.get("stream") and texts[-1].endswith(QUESTION):
+            return NO_ANSWER
+        if '"facts"' in texts[0]:
+            said = " ".join(message["text"] for message in json.loads(texts[-1])["messages"])
+            loved = re.findall(r"I love (\w+)\.", said)
+            return {"facts": [{"quote": f"I love {word}.", "text": f"Loves {word}"} for word in loved]}
+        return f"I heard of {', '.join(sorted(self._oracle.words_in(' '.join(texts).lower()))).upper()}."
+
+
+class Forgetting(RuleBasedStateMachine):
+    def __init__(self, folder):
+        super().__init__()
+        self.oracle, self.folder = Oracle(), folder
+        self.model = IndiscreetModel(self.oracle)
+        self.previews = {}  # By user: the words, and the terminal that shows the buttons.
+        self.harmless = 0  # Replies that repeat nothing, so only a full /forget may take them.
+        self.latest = USERS[0]
+        self._ids = itertools.count()
+        self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
+        self.run = self._runner.run
+        self.run(self._start())
+
+    async def _start(self):
+        await self.model.start()
+        self._stack.push_async_callback(self.model.stop)
+        variables = {
+            "CONFIDANT_DATA_DIR": str(self.folder),
+            "CONFIDANT_RATE_LIMIT": "off",
+            "CONFIDANT_MODEL": "reply",
+            "OPENAI_BASE_URL": self.model.url,
+            "OPENAI_API_KEY": "none",
+        }
+        services = await self._stack.enter_async_context(wiring.open_services(Settings(**variables)))
+        self.core = Core(services)  # With no worker, so jobs run only when a rule says so.
+        self.chat = Chat(self.core)
+
+    def teardown(self):
+        with self._runner:
+            self.run(self._stack.aclose())
+
+    def send(self, user, place=None, *, chat=None, **line):
+        """Send a line, and judge every prompt that it caused."""
+        if line.get("text") != QUESTION:
+            note(f"    # {user} in {place or 'a DM'}: {line}")
+            self.latest = user
+        answer = self.run((chat or self.chat).send(user=user, **where(place), **line))
+        for request in self.model.requests + self.model.learning_requests:
+            assert not self.oracle.forgotten_in(json.dumps(request).replace("\\n", " ")), request
+        for prompt in self.model.prompts:
+            assert not self.oracle.strayed_in(prompt, user, place), f"{user} in {place}: {prompt}"
+        if self.model.requests:
+            facts = " ".join(memory["text"] for memory in answer.memories if memory["kind"] == "fact")
+            assert not (place and self.oracle.narrowed_in(facts))
+            self.oracle.bot_said(user, place, answer.reply)
+        self.model.requests.clear()
+        self.model.learning_requests.clear()
+        return answer
+
+    def exported(self, user):
+        person = Person(PLATFORM, user, user)
+        command = Command(
+            person=person, place=Place.direct(person), at=datetime.now(UTC), text="/memory export"
+        )
+        parts = [json.loads(file.data) for file in self.run(self.core.command(command)).files]
+        return [[entry for part in parts for entry in part.get(key, [])] for key in ("facts", "messages")]
+
+    def facts_about(self, word):
+        facts, _ = self.exported(self.oracle.facts[word].user)
+        return [fact for fact in facts if word in fact["text"]]
+
+    def tell(self, user, place, word):
+        message = Message(str(next(self._ids)), user, place, word, self.oracle.new_word())
+        self.oracle.say(message)
+        self.send(user, place, id=message.id, text=message.text)
+
+    @initialize(first=places, second=places)
+    def begin_with_a_fact_told_twice(self, first, second):
+        self.say("ana", first)
+        self.repeat(0, second)
+        self.run_jobs()
+
+    @rule(user=users, place=places)
+    def say(self, user, place):
+        self.tell(user, place, self.oracle.new_word())
+
+    @precondition(lambda self: self.oracle.messages or self.oracle.facts)
+    @rule(which=picks, place=places)
+    def repeat(self, which, place):
+        told = [(m.user, m.word) for m in self.oracle.messages.values()]
+        user, word = pick(told + [(f.user, word) for word, f in self.oracle.facts.items()], which)
+        self.tell(user, place, word)
+
+    @rule(user=users, place=places, which=picks)
+    def save(self, user, place, which):
+        told = [m.word for m in self.oracle.messages.values() if m.user == user]
+        word = pick([*told, self.oracle.new_word()], which)
+        self.oracle.save(user, place, word)
+        self.send(user, place, text=f"/remember Loves {word}")
+
+    @precondition(lambda self: self.oracle.messages)
+    @rule(which=picks, part=st.sampled_from(["code", "word"]))
+    def edit_message(self, which, part):
+        message = pick(self.oracle.messages.values(), which)
+        self.oracle.edit_message(message, **{part: self.oracle.new_word()})
+        self.send(message.user, message.place, edit=message.id, text=message.text)
+
+    @precondition(lambda self: self.oracle.facts)
+    @rule(which=picks)
+    def edit_fact(self, which):
+        word, addition = pick(self.oracle.facts, which), self.oracle.new_word()
+        fact = pick(self.facts_about(word), which)
+        channel = fact["place"].rpartition("/")[2].rstrip("#")
+        self.oracle.edit_fact(word, fact["number"], None if channel == "dm" else channel, addition)
+        self.send(
+            self.oracle.facts[word].user, text=f"/memory edit {fact['number']} Loves {word} with {addition}"
+        )
+
+    @precondition(lambda self: self.oracle.messages)
+    @rule(which=picks)
+    def delete(self, which):
+        message = pick(self.oracle.messages.values(), which)
+        self.oracle.delete(message)
+        self.send(message.user, message.place, delete=message.id)
+
+    @precondition(lambda self: self.oracle.facts)
+    @rule(which=picks)
+    def narrow(self, which):
+        word = pick(self.oracle.facts, which)
+        for fact in self.facts_about(word):
+            self.send(self.oracle.facts[word].user, text=f"/memory edit {fact['number']} only in DMs")
+        self.oracle.narrow(word)
+
+    @precondition(lambda self: self.oracle.messages or self.oracle.facts)
+    @rule(which=picks, by_code=st.booleans())
+    def preview_forgetting(self, which, by_code):
+        told = [(m.user, m.code if by_code else m.word) for m in self.oracle.messages.values()]
+        user, word = pick(told + [(f.user, word) for word, f in self.oracle.facts.items()], which)
+        terminal = Chat(self.core)  # Of its own, so that later commands do not replace its buttons.
+        self.previews[user] = word, terminal, self.send(user, chat=terminal, text=f"/forget {word}").buttons
+
+    @precondition(lambda self: self.previews)
+    @rule(which=picks, narrowly=st.booleans())
+    def press_forget(self, which, narrowly):
+        user = pick(self.previews, which)
+        word, terminal, buttons = self.previews.pop(user)
+        label = "Forget narrowly" if narrowly and "Forget narrowly" in buttons else "Forget"
+        if self.send(user, chat=terminal, press=label).reply != STALE:
+            self.oracle.forget(word)
+            if label == "Forget":
+                self.harmless = 0
+
+    @rule()
+    def stop_or_start_the_model(self):
+        self.model.down = not self.model.down
+
+    @rule()
+    def run_jobs(self):
+        self.send(self.latest, settle=True)
+        self.oracle.learn()  # With the model down too, since these are plain statements.
+
+    @invariant()
+    def nothing_forgotten_or_narrowed_reaches_a_prompt(self):
+        if self.send(self.latest, "lobby", text=QUESTION).reply == NO_ANSWER:
+            self.harmless += 1
+
+    @invariant()
+    def no_message_or_fact_is_lost(self):
+        for user in USERS:
+            facts, messages = self.exported(user)
+            current = [fact["text"] for fact in facts if not fact["replaced_at"]]
+            assert not self.oracle.forgotten_in(json.dumps([facts, messages])), (facts, messages)
+            assert not self.oracle.lost(user, [message["text"] for message in messages], current)
+
+    @invariant()
+    def replies_and_summaries_go_only_with_cause(self):
+        """Read the store, since no export has the bot's words in channels, and no one prompt has them all."""
+        database = self.core.services.database
+        ids = self.run(memories.ids_where(database, memories.columns.owner.is_(None)))
+        texts = [memory.text for memory in self.run(memories.by_ids(database, ids))]
+        assert not self.oracle.forgotten_in(" ".join(texts)), texts
+        assert texts.count(NO_ANSWER) >= self.harmless, "A reply that repeated nothing was erased."
+
+
+def test_forgetting_holds_in_every_order(tmp_path):
+    """For a wider search, change the seed and raise `max_examples`."""
+    run_state_machine_as_test(
+        seed(0)(lambda: Forgetting(Path(mkdtemp(dir=tmp_path)))),
+        settings=settings(max_examples=5, stateful_step_count=20, phases=[Phase.generate]),
+    )
