@@ -98,10 +98,21 @@ async def assert_fixture_opens(chat):
     assert "memory is off" in (await chat.direct("cy", "/remember Anything")).reply
 
 
+async def assert_facts_know_their_messages(chat, written):
+    """From format 2 on, two messages tell the fact about tea."""
+    messages = ["tea"] if written.name == "format-1" else ["tea", "tea again"]
+    for message in messages:
+        assert "I love green tea." in await chat.facts("ana")
+        await chat.send(user="ana", delete=message)
+    assert await chat.kept("ana") == ["Works at Acme", "Works at Globex", "Allergic to peanuts"]
+
+
 @pytest.mark.parametrize("written", FORMATS, ids=lambda path: path.name)
 async def test_an_earlier_data_folder_opens(written, data_dir, start_chat):
     shutil.copytree(written / "data", data_dir)
-    await assert_fixture_opens(await start_chat())
+    chat = await start_chat()
+    await assert_fixture_opens(chat)
+    await assert_facts_know_their_messages(chat, written)
 
 
 @pytest.mark.both_databases
@@ -113,3 +124,4 @@ async def test_an_earlier_backup_and_export_open(written, command, start_chat):
     await chat.direct("dee", "/memory import", file=str(written / "confidant-facts.json"))
     await chat.press("dee", "Import")
     assert await chat.facts("dee") == await chat.facts("ana")
+    await assert_facts_know_their_messages(chat, written)
