@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ MOST_SENTENCES = 2000  # With more than this to compare, a holder is taken to re
 EMBEDDING_SECONDS = 30
 BACKGROUND_TURNS = 2000
 COMMON_COUNT, COMMON_SHARE = 5, 0.02  # A word in this many of a channel's other messages is not distinctive.
+HABIT_COUNT = 2  # A word in this many replies whose prompts lacked it is the model's own.
 PASSAGE_WORDS = 3  # Fewer have no meaning of their own.
 _CLAUSE_BREAK = re.compile(r"[,;:，、；]")
 
@@ -68,6 +69,8 @@ class EchoFinder:
             lambda: {one: stems(m.text) & removed.words for one, m in holders.items()}
         )
         rare, distinctive = await self._uncommon(holders.values(), {*sources, *all_holders}, removed.words)
+        habitual = await self._habitual(words, distinctive)
+        rare, distinctive = rare - habitual, distinctive - habitual
         found = {one for one, shared in words.items() if shared & rare}
         asked = {
             *sources,
@@ -116,6 +119,28 @@ class EchoFinder:
         )
         common = max(COMMON_COUNT, COMMON_SHARE * len(texts))
         return frozenset(w for w in words if uses[w] <= 1), frozenset(w for w in words if uses[w] < common)
+
+    async def _habitual(self, used: Mapping[int, frozenset[int]], words: frozenset[int]) -> frozenset[int]:
+        """Return the words that the model uses of its own accord, given the words that each holder used.
+
+        In a busy conversation every later reply is a holder, so counting cannot tell a habit from a secret
+        that is passed on. But a secret is never in a reply without having been in its prompt.
+        """
+        counts = Counter(word for shared in used.values() for word in shared & words)
+        open_words = {word for word, count in counts.items() if count >= COMMON_COUNT}
+        unprompted: Counter[int] = Counter()
+        known: dict[int, frozenset[int]] = {}
+        for holder in sorted(used):
+            if not (own := used[holder] & open_words):
+                continue
+            held = (await receipts.of(self._sql, holder)).keys()
+            known |= {
+                m.id: stems(m.text) & words for m in await memories.by_ids(self._sql, held - known.keys())
+            }
+            # What has been erased since may have had any word.
+            unprompted.update(own.difference(*(known.get(one, words) for one in held)))
+            open_words -= {word for word in own if unprompted[word] >= HABIT_COUNT}
+        return frozenset(word for word, count in unprompted.items() if count >= HABIT_COUNT)
 
     async def _close(
         self,
