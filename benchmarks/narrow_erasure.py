@@ -5,7 +5,8 @@ import asyncio
 import json
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from adapters.cli.wiring import open_core
 from adapters.console.events import Line, Session
 from benchmarks import population
 from benchmarks.population import CITIES, NAMES, RELATIONS, SITTING, START, THINGS
+from bot.core import Core
 from memory.records import Memory, Summary, Turn
 from memory.store import jobs, memories
 from memory.store.database import Database
@@ -103,42 +105,52 @@ def _summary(request: dict[str, Any]) -> str | None:
     return " ".join(f"{name} said: {json.loads(text)}" for name, text in chosen)
 
 
-async def measure(folder: Path, count: int) -> list[Result]:
-    """Hold the conversation through the real core, and then edit one message and delete another."""
+@asynccontextmanager
+async def _bot(folder: Path) -> AsyncIterator[tuple[Core, Model]]:
     model = Model()
     model.learning_default = _summary
     await model.start()
     variables = {"CONFIDANT_MODEL": "stand-in", "OPENAI_API_KEY": "stand-in", "OPENAI_BASE_URL": model.url}
     try:
         async with open_core(population.settings_for(folder, **variables)) as core:
-            session, database = Session(core), core.services.database
-            for number, exchange in enumerate(exchanges(count)):
-                sitting, position = divmod(number, SITTING)
-                at = START + timedelta(hours=6 * sitting, minutes=position)
-                model.say(exchange.reply)
-                await session.send(
-                    Line(**CHANNEL, user=exchange.user, id=str(number), text=exchange.text, at=at)
-                )
-                model.requests.clear()
-                if position == SITTING - 1:
-                    await core.services.worker.work_off(jobs.INDEX)
-                    await core.services.worker.work_off(jobs.SUMMARISE)
-            fixed = TYPO.replace("finaly", "finally")
-            changes = {
-                "A typo fix": Line(**CHANNEL, user=NAMES[1], edit=str(TYPO_AT), text=fixed),
-                "A deletion": Line(**CHANNEL, user=NAMES[0], delete=str(SECRET_AT)),
-            }
-            results = []
-            for name, line in changes.items():
-                await core.settle()
-                before, began = await _written_by_the_bot(database), time.perf_counter()
-                await session.send(line)
-                seconds = time.perf_counter() - began
-                left = {memory.id for memory in await _written_by_the_bot(database)}
-                results.append(Result(name, seconds, before, [m for m in before if m.id not in left]))
-            return results
+            yield core, model
     finally:
         await model.stop()
+
+
+async def converse(folder: Path, count: int) -> None:
+    """Hold the conversation through the real core, so that each reply has its real receipt."""
+    async with _bot(folder) as (core, model):
+        session = Session(core)
+        for number, (user, text, reply) in enumerate(exchanges(count)):
+            sitting, position = divmod(number, SITTING)
+            at = START + timedelta(hours=6 * sitting, minutes=position)
+            model.say(reply)
+            await session.send(Line(**CHANNEL, user=user, id=str(number), text=text, at=at))
+            model.requests.clear()
+            if position == SITTING - 1:
+                await core.services.worker.work_off(jobs.INDEX)
+                await core.services.worker.work_off(jobs.SUMMARISE)
+
+
+async def measure(folder: Path) -> list[Result]:
+    """Edit one message of that conversation, and then delete another."""
+    fixed = TYPO.replace("finaly", "finally")
+    changes = {
+        "A typo fix": Line(**CHANNEL, user=NAMES[1], edit=str(TYPO_AT), text=fixed),
+        "A deletion": Line(**CHANNEL, user=NAMES[0], delete=str(SECRET_AT)),
+    }
+    results = []
+    async with _bot(folder) as (core, _):
+        session, database = Session(core), core.services.database
+        for name, line in changes.items():
+            await core.settle()
+            before, began = await _written_by_the_bot(database), time.perf_counter()
+            await session.send(line)
+            seconds = time.perf_counter() - began
+            left = {memory.id for memory in await _written_by_the_bot(database)}
+            results.append(Result(name, seconds, before, [m for m in before if m.id not in left]))
+    return results
 
 
 async def _written_by_the_bot(database: Database) -> list[Memory]:
@@ -180,7 +192,8 @@ def main(arguments: list[str] | None = None) -> None:
     if options.exchanges < 2 * SITTING:
         parser.error(f"--exchanges must be at least {2 * SITTING}.")
     with TemporaryDirectory() as scratch:
-        print(report(asyncio.run(measure(Path(scratch), options.exchanges))))
+        asyncio.run(converse(Path(scratch), options.exchanges))
+        print(report(asyncio.run(measure(Path(scratch)))))
 
 
 if __name__ == "__main__":

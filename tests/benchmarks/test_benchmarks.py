@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import cases, erasure, learning, population, recall, scale
+from benchmarks import cases, erasure, learning, narrow_erasure, population, recall, scale
 from memory.recall import ranking
 
 
@@ -34,6 +34,13 @@ def test_erasure_times_others_replies_during_every_step(capsys):
     erasure.main(["--memories", "200"])
     printed = capsys.readouterr().out
     assert all(step in printed for step in ("the erasure", "The scrub", "Compacting"))
+
+
+def test_narrow_erasure_counts_what_went_and_every_repeat_of_the_secret(capsys):
+    narrow_erasure.main(["--exchanges", "40"])
+    printed = capsys.readouterr().out
+    assert "| A typo fix | 1 of 40 (2.50%) | 0 of 2 (0.00%) |" in printed
+    assert "of those that name the secret: 6 of 6." in printed
 
 
 async def test_learning_stays_within_its_budget_of_calls_and_tokens(data_dir):
