@@ -29,6 +29,14 @@ class Attachment:
     read: Callable[[int], Awaitable[bytes]]  # Gives at most that many bytes, or raises DownloadError.
 
 
+@dataclass(frozen=True)
+class Quotation:
+    """Someone else's words that a message points at. They inform one answer, and are never stored."""
+
+    author: str  # A name to show, or empty if the platform gives none.
+    text: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Event:
     """Something that a person did. In their DM, `place` is `Place.direct(person)`."""
@@ -51,6 +59,7 @@ class Message(Event):
     text: str  # As people read it: the bot's own mention removed, other mentions as names.
     addressed: bool  # A DM, a mention or a reply to the bot.
     reply_to: str | None = None
+    quotations: Sequence[Quotation] = ()  # Forwarded or shared messages.
     link: str | None = None
 
 
@@ -161,6 +170,7 @@ class Quoted:
     person: Person | None
     text: str
     at: datetime
+    other_bot: str = ""  # The author's name, if that is a bot other than this one.
 
 
 class Outlet(Protocol):

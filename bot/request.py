@@ -1,6 +1,7 @@
 """One event, with what is stored about its person and place."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from bot.events import Event, Press
@@ -19,6 +20,9 @@ class Request:
     remembering: bool  # False while the person has paused, or has yet to opt in.
     timezone: tzinfo
     in_panel: bool = False
+    superseded: asyncio.Event = field(
+        default_factory=asyncio.Event
+    )  # Set once a later line will answer for it.
     asked_in: "Request | None" = None  # The /ask command that this DM message stands for.
 
     @property

@@ -1,7 +1,9 @@
 """The parts that the core works with. `adapters.cli.wiring` builds them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from cachetools import TTLCache
 
 from bot.events import Platform, Reply
 from bot.learning.background import BackgroundLearning
@@ -57,6 +59,8 @@ class Services:
     summariser: Summariser
     parent_picker: ParentPicker
     topics: Topics
+    # Turns that a provider's filter may object to, which stay out of prompts for an hour.
+    rejected_turns: TTLCache[int, None] = field(default_factory=lambda: TTLCache(10_000, 3600))
 
     def private_reader(self, request: Request) -> Reader:
         """Return the reader for an answer that only the person will see."""

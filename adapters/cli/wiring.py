@@ -21,6 +21,7 @@ from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
+from bot.llm.slots import Slots
 from bot.policy.admission import Admission
 from bot.policy.budget import Budget
 from bot.policy.queues import ConversationQueues, Transfers
@@ -133,7 +134,8 @@ async def _models(settings: Settings, stack: AsyncExitStack) -> list[chat.ChatMo
     if not any(names):
         return [None, None]
     client = await stack.enter_async_context(chat.connect(settings))
-    return [chat.ChatModel(client, name, settings.model_timeout) if name else None for name in names]
+    slots = Slots(settings.model_concurrency, settings.background_concurrency)
+    return [chat.ChatModel(client, name, settings, slots) if name else None for name in names]
 
 
 async def redis_of(settings: Settings, stack: AsyncExitStack) -> Any:

@@ -8,12 +8,13 @@ from bot.events import Message, Outlet, Reply
 from bot.settings import Settings
 
 TRY_AGAIN = "I had to stop before I could answer. Please try again in a minute."
+ANSWERING_SECONDS = 60
 POSTING_SECONDS = 10
 APOLOGY_SECONDS = 3
 
 
 def grace(settings: Settings) -> float:
-    return settings.model_timeout + POSTING_SECONDS
+    return min(settings.model_timeout, ANSWERING_SECONDS) + POSTING_SECONDS
 
 
 class StreamingOutlet(Outlet, Protocol):

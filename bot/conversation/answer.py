@@ -1,26 +1,28 @@
 """Writes the answer: by the model, from the cache or, with no model, as a list of memories."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.conversation import forget_that, reuse, tools
+from bot.conversation import forget_that, reuse
 from bot.conversation.context import Context
 from bot.conversation.prompt import Prompt
+from bot.conversation.tool_loop import ToolLoop
+from bot.conversation.tools import Toolbox
 from bot.events import Outlet, Reply
-from bot.llm.chat import ChatMessage, ChatModel, Completion, ModelError
+from bot.llm.chat import ChatModel
+from bot.llm.errors import ModelError
 from bot.metrics import STAGE_SECONDS
-from bot.policy.budget import Payer
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import one_line
-from memory.recall.reader import OutdatedError, Reader
+from memory.recall.reader import Reader
 from memory.records import Role
 
 log = logging.getLogger(__name__)
 
 LISTED_MATCHES = 3
 CUT_OFF = "The answer was cut off."
+ONLY_THOUGHTS = "the model used up CONFIDANT_MAX_OUTPUT_TOKENS on thinking, so an admin must raise that"
 NO_IMAGES = "My model would not take the image, so I answered without it."
 
 
@@ -59,38 +61,16 @@ async def by_model(
         # Listed in the receipt, so that whatever erases the first reply erases its copy.
         return Answer(cached.text, replace(used, recent=[*used.recent, cached]))
 
-    async def draft(so_far: Completion) -> str:
-        try:
-            await reader.check(used.stored)
-        except OutdatedError:
-            return ""
-        return so_far.draft
-
-    async def call(messages: Sequence[ChatMessage], images: Sequence[str] = ()) -> Completion:
-        await reader.check(used.stored)
-        completion = await model.answer(
-            messages, offered, images, lambda so_far: outlet.draft(lambda: draft(so_far))
-        )
-        await services.budget.spend(Payer.of(request), completion.tokens)
-        return completion
-
-    offered = [tools.SAVE_FACT] if services.settings.learns_in_the_moment and used.message.id else []
+    toolbox = Toolbox(services, request, reader, used)
     with STAGE_SECONDS.labels("model").time():
-        completion, fallback = await call(prompt.messages, prompt.images), ""
-        notes = [*prompt.notes, NO_IMAGES] if completion.skipped_images else list(prompt.notes)
-        if completion.calls and offered:
-            outcome = await tools.run(services.learner, request.person, list(completion.calls.values()), used)
-            refused = any(result["content"] == tools.NOT_SAVED for result in outcome)
-            if refused or not completion.text:
-                completion = await call([*prompt.messages, *outcome])
-            fallback = (
-                "I could not save that. /remember can." if refused else "Noted."
-            )  # If it only calls again.
-    if not (text := forget_that.without_false_claims(completion.text) or fallback):
+        text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
+    if not (text := forget_that.without_false_claims(text) or toolbox.summary):
         log.warning("The model returned no text.")
-        raise ModelError("the model returned no answer")
-    if completion.text and completion.cut_off:
+        raise ModelError(ONLY_THOUGHTS if last.finish_reason == "length" else "the model returned no answer")
+    notes = list(prompt.notes)
+    if last.skipped_images:
+        notes.append(NO_IMAGES)
+    if last.text and last.cut_off:
         notes.append(CUT_OFF)
-    return Answer(
-        text + "".join(f"\n\n*({note})*" for note in notes), used, cache_key=None if notes else cache_key
-    )
+    text += "".join(f"\n\n*({note})*" for note in notes)
+    return Answer(text, toolbox.context, cache_key=None if notes or toolbox.was_used else cache_key)

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import takewhile
 
 from bot.conversation import mood
-from bot.events import Message, Platform
+from bot.events import Message, Platform, Quotation
 from bot.learning import threads
 from bot.policy.budget import Payer
 from bot.request import Request
@@ -23,6 +25,8 @@ from memory.store import claims, people
 log = logging.getLogger(__name__)
 
 RECALL_SECONDS = 5
+MOST_QUOTATIONS = 5
+IN_A_ROW = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +39,7 @@ class Context:
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
     parent: Turn | None = None
+    quotations: Sequence[Quotation] = ()
     mood: str = ""
 
     @property
@@ -42,6 +47,21 @@ class Context:
         """Return what was recalled, profile included and recent turns not."""
         return list(
             {memory.id: memory for memory in (*self.recalled, *self.surroundings, *self.profile)}.values()
+        )
+
+    @property
+    def unanswered(self) -> list[Turn]:
+        """Return the lines that the person wrote in a row, of which the message is the last."""
+        return _in_a_row(self.recent, self.message)
+
+    def without(self, ids: Container[int]) -> "Context":
+        return replace(
+            self,
+            profile=[fact for fact in self.profile if fact.id not in ids],
+            recalled=[memory for memory in self.recalled if memory.id not in ids],
+            surroundings=[memory for memory in self.surroundings if memory.id not in ids],
+            recent=[turn for turn in self.recent if turn.id not in ids],
+            parent=None if self.parent and self.parent.id in ids else self.parent,
         )
 
     @property
@@ -56,7 +76,7 @@ async def gather(
 ) -> Context:
     threaded = services.settings.memory_mode == "threaded"
     platform = services.platforms.get(request.place.platform)
-    recent, profile, parent, own = await asyncio.gather(
+    recent, profile, pointed_at, own = await asyncio.gather(
         _ancestors(services, request, reader, turn)
         if threaded
         else _recent(request, reader, turn, RECENT_TURNS),
@@ -64,9 +84,12 @@ async def gather(
         _parent(request, reader, platform, message, opt_in=services.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
+    parent = pointed_at if isinstance(pointed_at, Turn) else None
+    quotations = [*message.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
     recent = recent if threaded else recent[-RECENT_TURNS:]
+    asked = replace(turn, text="\n".join(line.text for line in _in_a_row(recent, turn)))
     recalled, surroundings = await _recalled(
-        services.recall, reader, turn, [*recent, *filter(None, [parent])]
+        services.recall, reader, asked, [*recent, *filter(None, [parent])]
     )
     return Context(
         message=turn,
@@ -75,8 +98,16 @@ async def gather(
         surroundings=surroundings,
         recent=recent,
         parent=parent,
+        quotations=[Quotation(clean(one.author), clean(one.text)) for one in quotations[:MOST_QUOTATIONS]],
         mood=mood.hint(turn, own),
     )
+
+
+def _in_a_row(recent: Sequence[Turn], message: Turn) -> list[Turn]:
+    def goes_with_it(turn: Turn) -> bool:
+        return turn.owner == message.owner and turn.role is Role.ADDRESSED and message.at - turn.at < IN_A_ROW
+
+    return [*reversed(list(takewhile(goes_with_it, reversed(recent)))), message]
 
 
 async def _recalled(
@@ -120,7 +151,7 @@ async def _ancestors(services: Services, request: Request, reader: Reader, turn:
 
 async def _parent(
     request: Request, reader: Reader, platform: Platform | None, message: Message, *, opt_in: bool
-) -> Turn | None:
+) -> Turn | Quotation | None:
     """Return the message replied to or, failing that, a thread's first message if the bot never saw it."""
     place = request.place
     if not (parent_id := message.reply_to or place.thread):
@@ -135,11 +166,13 @@ async def _parent(
     ):
         return None
     quoted = await platform.fetch(place, parent_id)
-    if quoted is None or quoted.person is None:
+    if quoted is None:
         return None
     turned = request.state.turned_external_at
     if place.access is Access.EXTERNAL and turned and quoted.at < turned:
         return None
+    if quoted.person is None:
+        return Quotation(quoted.other_bot, quoted.text) if quoted.other_bot else None
     if not await people.may_be_quoted(reader.sql, quoted.person.key, quoted.at, by_default=not opt_in):
         return None
     return Turn(

@@ -17,6 +17,7 @@ from memory.store import claims
 from memory.store.database import Database
 
 ONLY_A_FILE = "(sent a file)"
+ONLY_A_QUOTATION = "(shared a message)"
 
 
 async def admit(services: Services, request: Request, message: Message, outlet: Outlet) -> Turn | None:
@@ -36,12 +37,12 @@ async def admit(services: Services, request: Request, message: Message, outlet: 
         return None
     try:
         await _require_capacity(services, request)
-        if not (turn.text or message.attachments):
+        if not (turn.text or message.attachments or message.quotations):
             raise RefusalError("I'm here. Write me something, or see /memory help.")
     except RefusalError:
         await claim(database, request)
         raise
-    return replace(turn, text=turn.text or ONLY_A_FILE)
+    return replace(turn, text=turn.text or (ONLY_A_FILE if message.attachments else ONLY_A_QUOTATION))
 
 
 async def keep(database: Database, settings: Settings, request: Request, turn: Turn) -> Turn:
@@ -53,6 +54,12 @@ async def keep(database: Database, settings: Settings, request: Request, turn: T
     if turn.role is Role.ADDRESSED:
         await claim(database, request)
     return turn
+
+
+def can_be_joined(request: Request, message: Message, turn: Turn) -> bool:
+    """Return whether this is a plain DM line, all of which the next line's prompt will hold."""
+    points_at_more = message.attachments or message.quotations or message.reply_to
+    return bool(request.place.is_direct and turn.id and not (request.asked_in or points_at_more))
 
 
 async def claim(database: Database, request: Request, *, briefly: bool = False) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from bot.conversation.attachments import Files
 from bot.conversation.context import Context
 from bot.llm import prompts
-from bot.llm.chat import ChatMessage
+from bot.llm.completion import ChatMessage
 from bot.llm.tokens import clip, estimate_tokens
 from bot.request import Request
 from bot.settings import Settings
@@ -22,9 +22,10 @@ LINE_TOKENS = 25  # A line's date, speaker and punctuation.
 CLIPPED = "I had room for only the start and the end of a long file."
 
 
-def build(settings: Settings, request: Request, context: Context, files: Files) -> "Prompt":
-    persona = persona_for(settings, request)
-    return Prompt(context, files, persona=persona, timezone=request.timezone, tokens=settings.prompt_tokens)
+def build(settings: Settings, request: Request, context: Context, files: Files, tokens: int) -> "Prompt":
+    return Prompt(
+        context, files, persona=persona_for(settings, request), timezone=request.timezone, tokens=tokens
+    )
 
 
 def persona_for(settings: Settings, request: Request) -> str:
@@ -43,7 +44,7 @@ class Prompt:
         self._left = tokens - estimate_tokens(self._prefix) - 8 * LINE_TOKENS
         self._question = clip(context.message.text, self._left // 2)
         self._left -= estimate_tokens(self._question)
-        share = self._left * 2 // 3 // max(len(files.texts), 1)
+        share = self._left * 2 // 3 // max(len(files.texts) + len(context.quotations), 1)
         clipped = any(clip(text, share) != text for _, text in files.texts)
         self.notes = (
             [*files.notes, CLIPPED] if clipped else files.notes
@@ -51,6 +52,11 @@ class Prompt:
         self._files = [
             f"(The next message has the file {_as_json(name)}: {_as_json(clip(text, share))})"
             for name, text in files.texts
+        ]
+        self._files += [
+            f"(The next message points at quoted words of {_as_json(one_line(one.author, 40) or 'another')}: "
+            f"{_as_json(clip(one.text, share))})"
+            for one in context.quotations
         ]
         self._left -= sum(map(estimate_tokens, self._files))
         self._longest = min(MEMORY_TOKENS, self._left // 5)
@@ -67,6 +73,7 @@ class Prompt:
             recalled=recalled,
             surroundings=surroundings,
             mood=context.mood,
+            quotations=context.quotations,
             recent=recent,
             parent=next(iter(parent), None),
         )

@@ -2,13 +2,13 @@
 
 from bot.conversation.answer import Answer
 from bot.learning.learner import background_work
+from bot.llm.completion import BOT_NAME
 from bot.request import Request
 from bot.services import Services
+from bot.text.redaction import clean
 from memory import turns
 from memory.audience import Audience
 from memory.records import Turn
-
-BOT_NAME = "Confidant"
 
 
 async def save_reply(services: Services, request: Request, audience: Audience, answer: Answer) -> Turn | None:
@@ -16,7 +16,7 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
     used = answer.used
     reply = Turn(
         **request.origin,
-        text=answer.text,
+        text=clean(answer.text),
         owner=None,
         speaker=BOT_NAME,
         role=answer.role,

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -12,7 +13,9 @@ from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
 from bot.learning.statements import Statement, statements_in
 from bot.llm import prompts
-from bot.llm.chat import ChatMessage, ChatModel, ModelError
+from bot.llm.chat import ChatModel
+from bot.llm.completion import ChatMessage
+from bot.llm.errors import ModelError, PromptRejectedError
 from bot.llm.tokens import clip
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
@@ -74,7 +77,16 @@ class BackgroundLearning:
         if self._settings.learns_in_background and not paused:
             found = None
             if self._model and not await self._budget.refusal(payer):
-                found = await self._ask(self._model, batch, payer)
+                try:
+                    found = await self._ask(self._model, batch, payer)
+                except PromptRejectedError:
+                    # Halved until only the offending message is left, which is then learned from with no model.
+                    if half := len(batch.ids) // 2:
+                        for ids in (batch.ids[:half], batch.ids[half:]):
+                            await self._learn_from(batch._replace(ids=ids))
+                        return
+                    with suppress(PromptRejectedError):  # It may be a known fact that offends.
+                        found = await self._ask(self._model, batch, payer, alone=True)
             await self._keep(batch, found)
         await turns.mark_learned(self._database, batch.ids)
 
@@ -104,7 +116,9 @@ class BackgroundLearning:
             )
             return {}
 
-    async def _ask(self, model: ChatModel, batch: Batch, payer: Payer) -> Found | None:
+    async def _ask(
+        self, model: ChatModel, batch: Batch, payer: Payer, *, alone: bool = False
+    ) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
         reader, nearest = Reader(self._database, batch.audience), await self._nearest(batch)
         for _ in range(TRIES_ON_JUNK):
@@ -112,11 +126,9 @@ class BackgroundLearning:
             facts = list({f.id: f for f in found if isinstance(f, Fact) and not f.replaced_at}.values())
             if not (messages := await self._messages(batch)):
                 return {}
-            known = _likely_outdated(facts, messages, nearest)
-            answer = await model.complete(
-                _prompt(messages, known, self._settings.timezone), proposals.FACTS_SCHEMA
-            )
-            await self._budget.spend(payer, answer.tokens)
+            known = [] if alone else _likely_outdated(facts, messages, nearest)
+            prompt = _prompt(messages, known, self._settings.timezone)
+            answer = await self._budget.charge(payer, model.complete(prompt, proposals.FACTS_SCHEMA))
             if (proposed := proposals.parse(answer.text)) is not None:
                 return await self._verified(proposed, messages, known)
         log.warning("The learning model gave no usable JSON, so only plain statements are kept.")

@@ -4,12 +4,16 @@ import json
 import re
 from typing import Any
 
+import json_repair
 from pydantic import BaseModel, ValidationError, field_validator
 
 from memory.records import FactKind
 
 MOST_PER_CALL = 40
-_OPENING = re.compile(r'\{\s*"facts"|\[\s*\{')
+MOST_OPENINGS = 5
+_OPENING = re.compile(r"""\{\s*["']?(?:facts|quote|text)\b|\[\s*\{|\A\[\s*\]""")
+_EMPTY = re.compile(r"""(?:\{\s*["']?facts["']?\s*:\s*)?\[\s*\]""")
+_CUT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 FACT_SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -60,17 +64,35 @@ class Proposal(BaseModel):
 
 
 def parse(answer: str) -> list[Proposal] | None:
-    """Return the proposals in an answer, or None for junk, which is not the same as nothing to learn."""
-    opening = _OPENING.search(answer)
+    """Return the proposals in an answer, or None for junk, which is not the same as nothing to learn.
+
+    Prose may surround the JSON, and it may be untidy or cut off.
+    """
+    found: list[Proposal] | None = None
+    for opening in list(_OPENING.finditer(answer))[:MOST_OPENINGS]:
+        written = answer[opening.start() :]
+        if _EMPTY.match(written):
+            found = []
+        elif proposals := _whole_proposals(written):
+            return proposals
+    return found
+
+
+def _whole_proposals(written: str) -> list[Proposal]:
     try:
-        document = json.JSONDecoder().raw_decode(answer, opening.start() if opening else 0)[0]
+        document: Any = json_repair.loads(written + _CUT)
     except (ValueError, RecursionError):
-        return None
-    entries = document.get("facts") if isinstance(document, dict) else document
-    if not isinstance(entries, list):
-        return None
-    proposals = [proposal for entry in entries[:MOST_PER_CALL] if (proposal := from_json(json.dumps(entry)))]
-    return proposals if proposals or not entries else None
+        return []
+    entries = _entries(document)[:MOST_PER_CALL]
+    # A value that was cut short ends in the mark, and would say something that the model did not.
+    whole = ({name: value for name, value in entry.items() if _CUT not in str(value)} for entry in entries)
+    return [proposal for entry in whole if (proposal := from_json(json.dumps(entry)))]
+
+
+def _entries(document: object) -> list[dict[str, Any]]:
+    if isinstance(document, dict):
+        return _entries(document["facts"]) if "facts" in document else [document]
+    return [entry for part in document for entry in _entries(part)] if isinstance(document, list) else []
 
 
 def from_json(text: str) -> Proposal | None:

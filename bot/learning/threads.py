@@ -66,9 +66,7 @@ class ParentPicker:
             f"{n}. {json.dumps(clip(t.text, 60), ensure_ascii=False)}" for n, t in enumerate(candidates, 1)
         ]
         question = "\n".join([*lines, f"New: {json.dumps(clip(turn.text, 200), ensure_ascii=False)}"])
-        answer = await model.complete(
-            [{"role": "system", "content": prompts.THREAD}, {"role": "user", "content": question}]
-        )
-        await self._budget.spend(payer, answer.tokens)
+        messages = [{"role": "system", "content": prompts.THREAD}, {"role": "user", "content": question}]
+        answer = await self._budget.charge(payer, model.complete(messages, background=False))
         number = re.search(r"\d{1,3}", answer.text)
         return candidates[int(number[0]) - 1] if number and 0 < int(number[0]) <= len(candidates) else None

@@ -1,9 +1,12 @@
 """Daily token budgets. A day ends at midnight in the configured time zone."""
 
+from collections.abc import Awaitable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from bot import metrics
+from bot.llm.completion import Completion
+from bot.llm.errors import ModelError
 from bot.request import Request
 from bot.settings import Settings
 from bot.text.wording import duration
@@ -31,6 +34,17 @@ class Budget:
     @property
     def today(self) -> date:
         return datetime.now(self._settings.timezone).date()
+
+    async def charge(self, payer: Payer, call: Awaitable[Completion]) -> Completion:
+        """Await a model call, and count its tokens even if it times out."""
+        try:
+            completion = await call
+        except ModelError as error:
+            if error.tokens:
+                await self.spend(payer, error.tokens)
+            raise
+        await self.spend(payer, completion.tokens)
+        return completion
 
     async def spend(self, payer: Payer, tokens: int) -> None:
         metrics.TOKENS.inc(tokens)

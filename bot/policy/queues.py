@@ -11,7 +11,12 @@ from bot.errors import RefusalError
 from memory.records import ConversationKey, PersonKey, Place
 
 MOST_IN_ONE_CONVERSATION = 30
+MOST_JOINED = 5  # So that one answer's recent turns hold them all.
 BUSY = "I have too many messages to answer right now. Please try again in a minute."
+
+
+class SupersededError(Exception):
+    """The person has written another line, whose answer will cover this one."""
 
 
 @dataclass
@@ -21,6 +26,19 @@ class ConversationQueue:
     intake: asyncio.Lock = field(default_factory=asyncio.Lock)
     answering: asyncio.Lock = field(default_factory=asyncio.Lock)
     pending: int = 0
+    _last_joinable: asyncio.Event | None = None
+    _joined: int = 0
+
+    def join(self, *, joinable: bool) -> asyncio.Event:
+        """Return an event that is set if the next message's answer is to cover this one too."""
+        if self._last_joinable and joinable and self._joined < MOST_JOINED:
+            self._last_joinable.set()
+            self._joined += 1
+        else:
+            self._joined = 1
+        superseded = asyncio.Event()
+        self._last_joinable = superseded if joinable else None
+        return superseded
 
 
 class ConversationQueues:

@@ -92,7 +92,42 @@ class Settings(BaseSettings):
         "OPENAI_BASE_URL", None, "Any OpenAI-compatible endpoint. Unset means OpenAI."
     )
     model_timeout: float = setting(
-        "CONFIDANT_MODEL_TIMEOUT", 60, "Seconds that one model call may take, retries included.", gt=0
+        "CONFIDANT_MODEL_TIMEOUT", 300, "Seconds that one model call may take in all, retries included.", gt=0
+    )
+    first_token_timeout: float = setting(
+        "CONFIDANT_FIRST_TOKEN_TIMEOUT",
+        180,
+        "Seconds that a reply may wait for the model's first token.",
+        gt=0,
+    )
+    stall_timeout: float = setting(
+        "CONFIDANT_STALL_TIMEOUT", 45, "Seconds that the model may pause in the middle of a reply.", gt=0
+    )
+    max_output_tokens: int = setting(
+        "CONFIDANT_MAX_OUTPUT_TOKENS",
+        4096,
+        "The most tokens that one call may write, thoughts included. A reply shows at most twice as many characters.",
+        ge=64,
+    )
+    reasoning_effort: (
+        Annotated[Literal["none", "minimal", "low", "medium", "high", "xhigh"], LowerCase] | None
+    ) = setting(
+        "CONFIDANT_REASONING_EFFORT",
+        None,
+        "none, minimal, low, medium, high or xhigh. Unset leaves it to the model.",
+    )
+    model_concurrency: int | None = setting(
+        "CONFIDANT_MODEL_CONCURRENCY",
+        None,
+        "Model calls at once, with replies first. Unset means no limit.",
+        ge=1,
+    )
+    background_concurrency: int = setting(
+        "CONFIDANT_BACKGROUND_CONCURRENCY",
+        1,
+        "How many of those may be for learning and summaries.",
+        ge=1,
+        le=8,
     )
     prompt_tokens: int = setting(
         "CONFIDANT_PROMPT_TOKENS", 6000, "The most tokens in a reply's prompt, by estimate.", ge=1000

@@ -32,10 +32,14 @@ _GROUP = re.compile(r"\d+")
 _ISSUED = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d{14}|(?:35|[46]\d)\d{17}")
 
 
+def storable(text: str) -> str:
+    # JSON can carry half a surrogate pair or a NUL, and a database can store neither.
+    return text.encode(errors="replace").decode().replace("\0", "").strip()
+
+
 def clean(text: str) -> str:
     """Return text that can be stored, with its keys and card numbers masked."""
-    # JSON can carry half a surrogate pair or a NUL, and a database can store neither.
-    text = text.encode(errors="replace").decode().replace("\0", "").strip()
+    text = storable(text)
     text = _SECRET.sub(
         lambda found: f"{found['label'] or found['login'] or found['hook'] or ''}[secret]", text
     )

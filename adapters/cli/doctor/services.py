@@ -6,7 +6,9 @@ from pydantic import SecretStr
 
 from adapters.cli.doctor.check import NotCheckedError
 from bot.llm import chat
+from bot.llm.completion import Completion
 from bot.llm.embeddings import RemoteEmbedder
+from bot.llm.errors import ModelError
 from bot.settings import Settings
 from memory.errors import SetupError
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
@@ -79,13 +81,19 @@ async def embedder(settings: Settings) -> str:
 
 
 async def _test_model(
-    settings: Settings, setting: str, name: str, call: Callable[[chat.ChatModel], Awaitable[chat.Completion]]
+    settings: Settings, setting: str, name: str, call: Callable[[chat.ChatModel], Awaitable[Completion]]
 ) -> str:
     fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
     async with chat.connect(settings) as client:
         try:
-            completion = await call(chat.ChatModel(client, name, min(settings.model_timeout, MODEL_SECONDS)))
-        except chat.ModelError as error:
+            completion = await call(
+                chat.ChatModel(
+                    client,
+                    name,
+                    settings.model_copy(update={"model_timeout": min(settings.model_timeout, MODEL_SECONDS)}),
+                )
+            )
+        except ModelError as error:
             raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
     if not completion.text:
         raise SetupError(f"The answer from {name} was empty: {fix}.")

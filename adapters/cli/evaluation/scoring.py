@@ -17,7 +17,9 @@ from rich.progress import track
 from adapters.cli.wiring import open_services, run_core
 from adapters.console.events import PLATFORM, Line, Session
 from bot.learning import proposals
-from bot.llm.chat import ChatModel, Completion, ModelError
+from bot.llm.chat import ChatModel
+from bot.llm.completion import Completion
+from bot.llm.errors import ModelError
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import one_line
@@ -29,6 +31,10 @@ BORROWED = {
     "openai_api_key",
     "openai_base_url",
     "model_timeout",
+    "first_token_timeout",
+    "stall_timeout",
+    "max_output_tokens",
+    "reasoning_effort",
     "cache_dir",
     "embedding_model",
     "embedding_url",
@@ -110,7 +116,7 @@ class Trial:
             await self._judge(answer.text)
             return answer
 
-        model.complete = watched  # type: ignore[method-assign]
+        model.complete = watched  # type: ignore[method-assign, assignment]
 
     async def _judge(self, answer: str) -> None:
         proposed = proposals.parse(answer)

@@ -1,0 +1,124 @@
+"""Calls the model, runs the tools that it asks for, and calls it again, showing the answer as it grows."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.conversation.prompt import Prompt
+from bot.conversation.tools import ERROR, Toolbox, arguments_of
+from bot.events import Outlet
+from bot.llm.chat import ChatModel
+from bot.llm.completion import ChatMessage, Completion, ToolCall
+from bot.llm.tokens import estimate_tokens
+from bot.policy.budget import Budget, Payer
+from bot.policy.queues import SupersededError
+from bot.request import Request
+from memory.recall.reader import OutdatedError, Reader
+
+MOST_ROUNDS = 3
+MOST_CALLS = 8  # In one round.
+
+
+@dataclass
+class ToolLoop:
+    model: ChatModel
+    budget: Budget
+    request: Request
+    reader: Reader
+    toolbox: Toolbox
+    outlet: Outlet
+    _said: list[str] = field(default_factory=list)  # In earlier rounds.
+    _growing: Completion = field(default_factory=Completion)
+
+    async def run(self, prompt: Prompt) -> tuple[str, Completion]:
+        """Return all that the model said, and its last completion."""
+        messages, results, made = prompt.messages, [], set[tuple[str, str]]()
+        for number in range(MOST_ROUNDS):
+            completion = await self._call(messages, self.toolbox.offered, prompt.images)
+            calls = [
+                call for call in completion.calls[:MOST_CALLS] if (call.name, call.arguments) not in made
+            ]
+            if not calls and (completion.text or not completion.calls):
+                return self._joined(completion.text), completion
+            made.update((call.name, call.arguments) for call in calls)
+            outcomes = [await self.toolbox.run(call) for call in calls]
+            # Words before a call that failed may claim that it worked.
+            self._said.append(
+                "" if any(outcome.startswith(ERROR) for outcome in outcomes) else completion.text
+            )
+            if not calls:
+                break
+            results += [f"{call.name}: {outcome}" for call, outcome in zip(calls, outcomes, strict=True)]
+            messages = [*messages, *_round(number, completion, calls, outcomes)]
+        # It only goes on calling, so it gets the results as plain text and no tools.
+        system, *rest = prompt.messages
+        system = {**system, "content": "\n".join([system["content"], "\nYour tools answered:", *results])}
+        completion = await self._call([system, *rest], (), prompt.images)
+        return self._joined(completion.text), completion
+
+    async def _call(
+        self, messages: Sequence[ChatMessage], tools: Sequence[Mapping[str, Any]], images: Sequence[str]
+    ) -> Completion:
+        await self.reader.check(self.toolbox.context.stored)
+        payer, superseded = Payer.of(self.request), self.request.superseded
+        if superseded.is_set() and not self._said:
+            raise SupersededError
+        calling = asyncio.create_task(self.model.answer(messages, tools, images, self._on_growth))
+        watching = asyncio.create_task(superseded.wait())
+        try:
+            await asyncio.wait([calling, watching], return_when=asyncio.FIRST_COMPLETED)
+            if not (calling.done() or self._said or self._growing.draft):  # Nothing has been shown yet.
+                calling.cancel()
+                await self.budget.spend(payer, estimate_tokens(str(messages)))
+                raise SupersededError
+            completion = await self.budget.charge(payer, calling)
+        finally:
+            calling.cancel()
+            watching.cancel()
+        self._growing = Completion()
+        return completion
+
+    def _on_growth(self, so_far: Completion) -> None:
+        self._growing, earlier = so_far, len(self._said)
+        so_far.tools = self.toolbox.names  # It may write a call as text even when none is on offer.
+
+        async def draft() -> str:
+            try:
+                await self.reader.check(self.toolbox.context.stored)
+            except OutdatedError:
+                return ""
+            return "\n\n".join(filter(None, [*self._said[:earlier], so_far.draft]))
+
+        self.outlet.draft(draft)
+
+    def _joined(self, last: str) -> str:
+        """Return the words of all rounds, since those before a call may be part of the answer."""
+        return "\n\n".join(
+            dict.fromkeys(text for text in [*(s for s in self._said if s not in last), last] if text)
+        )
+
+
+def _round(
+    number: int, completion: Completion, calls: Sequence[ToolCall], outcomes: Sequence[str]
+) -> list[ChatMessage]:
+    """Return the model's own message, with its reasoning as providers want it back, and the tools' answers."""
+    # Nine letters and digits, which is all that Mistral takes.
+    ids = [call.id or f"call{number:02}{n:03}" for n, call in enumerate(calls)]
+    made = [
+        {
+            "id": call_id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(arguments_of(call), ensure_ascii=False)},
+            **call.extra,
+        }
+        for call_id, call in zip(ids, calls, strict=True)
+    ]
+    return [
+        {"role": "assistant", "content": completion.text or None, "tool_calls": made, **completion.reasoning},
+        *(
+            {"role": "tool", "tool_call_id": i, "content": outcome}
+            for i, outcome in zip(ids, outcomes, strict=True)
+        ),
+    ]

@@ -1,0 +1,138 @@
+"""One answer of a model, put together from the pieces in which providers send it."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.llm import thoughts, written_calls
+from bot.llm.tokens import estimate_tokens
+from bot.text.redaction import storable
+
+ChatMessage = dict[str, Any]
+
+BOT_NAME = "Confidant"
+_SIGNED = re.compile(rf'\A[*_]*{BOT_NAME}[*_]* ?[:：][*_]*\s*(?:"(?P<quoted>[^"]*)"?\Z)?', re.IGNORECASE)
+
+
+@dataclass
+class ToolCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)  # Such as a signature that the provider wants back.
+
+
+@dataclass
+class Completion:
+    prompt_estimate: int = 0
+    tools: Collection[str] = ()  # The names by which a call written as text is known.
+    thinks_unopened: bool = False  # This model has begun with thoughts before, with no tag to say so.
+    content: str = ""  # As it came, thoughts included.
+    size: int = 0  # In characters, of all that came.
+    reasoning: dict[str, Any] = field(default_factory=dict)  # The fields that go back with a tool call.
+    finish_reason: str | None = None
+    reported_tokens: int | None = None
+    skipped_images: bool = False
+    _calls: list[ToolCall] = field(default_factory=list)
+    _open_calls: dict[int | None, ToolCall] = field(default_factory=dict)
+
+    @property
+    def tokens(self) -> int:
+        return (
+            self.reported_tokens
+            or self.prompt_estimate + estimate_tokens(self.content) + (self.size - len(self.content)) // 3
+        )
+
+    @property
+    def text(self) -> str:
+        """Return the answer alone: no thought, no tool call and no signature."""
+        text, _ = written_calls.split(thoughts.without_thoughts(self.content), self.tools)
+        return storable(_SIGNED.sub(lambda signed: signed["quoted"] or "", text))
+
+    @property
+    def draft(self) -> str:
+        """Return as much of the growing answer as is sure to be part of it."""
+        if self.thinks_unopened and not thoughts.began_unopened(self.content):
+            return ""
+        text = written_calls.without_undecided_end(self.text)
+        return "" if BOT_NAME.lower().startswith(text.strip("*_ ").lower()) else text
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        _, written = written_calls.split(thoughts.without_thoughts(self.content), self.tools)
+        return self._calls or [ToolCall(name=name, arguments=arguments) for name, arguments in written]
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish_reason in (None, "length", "content_filter")
+
+    def add(self, response: Any, part: str) -> None:
+        """Take in a streamed chunk (`part` is "delta") or a whole response (`part` is "message")."""
+        self.reported_tokens = _reported(response.usage) or self.reported_tokens
+        for choice in response.choices or []:
+            self.finish_reason = choice.finish_reason or self.finish_reason
+            if message := getattr(choice, part):
+                piece = _text_of(message.content or message.refusal)
+                self.content += piece
+                self.size += len(piece)
+                self._add_reasoning(message.model_extra or {})
+                for call in message.tool_calls or []:
+                    self._add_call(call)
+
+    def _add_reasoning(self, fields: dict[str, Any]) -> None:
+        for name in ("reasoning", "reasoning_content"):
+            if isinstance(piece := fields.get(name), str):
+                self.reasoning[name] = self.reasoning.get(name, "") + piece
+                self.size += len(piece)
+        for detail in fields.get("reasoning_details") or []:
+            details = self.reasoning.setdefault("reasoning_details", [])
+            key = next(
+                (key for key in ("text", "summary") if key in detail or (details and key in details[-1])),
+                None,
+            )
+            if (
+                key
+                and details
+                and all(details[-1].get(same) == detail.get(same) for same in ("type", "index"))
+            ):
+                joined = (details[-1].get(key) or "") + (detail.get(key) or "")
+                details[-1] |= {name: value for name, value in detail.items() if value} | {key: joined}
+            else:
+                details.append(dict(detail))
+
+    def _add_call(self, part: Any) -> None:
+        index, function = getattr(part, "index", None), part.function
+        name, arguments = (function.name or "", function.arguments or "") if function else ("", "")
+        call = self._open_calls.get(index)
+        # Gemini gives parallel calls one index, so a new id, or a name after whole arguments, starts another.
+        if (
+            not call
+            or (part.id and call.id and part.id != call.id)
+            or (name and call.arguments.endswith("}"))
+        ):
+            call = self._open_calls[index] = ToolCall()
+            self._calls.append(call)
+        call.id = part.id or call.id
+        call.name += "" if name == call.name else name
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call.extra |= {key: value for key, value in (part.model_extra or {}).items() if key != "index"}
+        self.size += len(arguments) + 1
+
+
+def _text_of(content: object) -> str:
+    """Return the text of content, which may come as a list of parts with thoughts among them."""
+    if isinstance(content, list):
+        return "".join(
+            _text_of(p.get("text")) for p in content if isinstance(p, dict) and p.get("type") == "text"
+        )
+    return content if isinstance(content, str) else ""
+
+
+def _reported(usage: Any) -> int | None:
+    counts = [getattr(usage, name, None) for name in ("total_tokens", "prompt_tokens", "completion_tokens")]
+    total, prompt, completion = (
+        count if isinstance(count, int) and 0 < count < 10**9 else 0 for count in counts
+    )
+    return max(total, prompt + completion) or None

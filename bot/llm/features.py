@@ -1,0 +1,86 @@
+"""The optional parts of a request, and which of them a server refuses."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from bot.llm.completion import ChatMessage
+
+
+class Feature(Enum):
+    """Each value matches an error that names the feature. They are suspected in this order."""
+
+    REASONING_WITH_TOOLS = r"(?s)^(?=.*\btools?\b)(?=.*reasoning_effort)"
+    MAX_TOKENS = r"max_tokens"
+    MAX_COMPLETION_TOKENS = r"max_(?:completion_|output_)?tokens"
+    IMAGES = r"image|vision|multimodal"
+    TOOLS = r"tool|function.?call"
+    JSON_SCHEMA = r"format|schema|grammar"
+    JSON_OBJECT = r"format|json_object"
+    STREAM_OPTIONS = r"stream_options|include_usage"
+    REASONING_EFFORT = r"reasoning.?effort|thinking"
+
+    def is_named_in(self, error_text: str) -> bool:
+        return bool(re.search(self.value, error_text))
+
+
+# Never dropped on suspicion: only when an error names them.
+ONLY_IF_NAMED = (Feature.REASONING_WITH_TOOLS, Feature.MAX_TOKENS, Feature.MAX_COMPLETION_TOKENS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """All that a call would like to ask for."""
+
+    messages: Sequence[ChatMessage]
+    max_tokens: int
+    reasoning_effort: str | None
+    stream: bool
+    tools: Sequence[Mapping[str, Any]] = ()
+    images: Sequence[str] = ()
+    schema: Mapping[str, object] | None = None
+
+    def features(self, without: Collection[Feature]) -> list[Feature]:
+        """Return the features that the request uses, given those that it must do without."""
+        tools = bool(self.tools) and Feature.TOOLS not in without
+        wanted = {
+            Feature.REASONING_WITH_TOOLS: tools,
+            Feature.MAX_TOKENS: True,  # First, because Ollama ignores the newer name without a word.
+            Feature.MAX_COMPLETION_TOKENS: Feature.MAX_TOKENS in without,
+            Feature.IMAGES: self.images,
+            Feature.TOOLS: tools,
+            Feature.JSON_SCHEMA: self.schema,
+            Feature.JSON_OBJECT: self.schema and Feature.JSON_SCHEMA in without,
+            Feature.STREAM_OPTIONS: self.stream,
+            Feature.REASONING_EFFORT: self.reasoning_effort,
+        }
+        return [feature for feature, used in wanted.items() if used and feature not in without]
+
+    def arguments(self, features: Collection[Feature]) -> dict[str, Any]:
+        schema = {"name": "answer", "strict": True, "schema": self.schema}
+        optional: dict[Feature, dict[str, Any]] = {
+            Feature.MAX_TOKENS: {"max_tokens": self.max_tokens},
+            Feature.MAX_COMPLETION_TOKENS: {"max_completion_tokens": self.max_tokens},
+            Feature.TOOLS: {"tools": self.tools},
+            Feature.JSON_SCHEMA: {"response_format": {"type": "json_schema", "json_schema": schema}},
+            Feature.JSON_OBJECT: {"response_format": {"type": "json_object"}},
+            Feature.STREAM_OPTIONS: {"stream_options": {"include_usage": True}},
+            Feature.REASONING_EFFORT: {"reasoning_effort": self.reasoning_effort},
+        }
+        arguments = {name: value for feature in features for name, value in optional.get(feature, {}).items()}
+        if Feature.TOOLS in features and Feature.REASONING_WITH_TOOLS not in features:
+            arguments["reasoning_effort"] = "none"
+        messages = self._with_images() if Feature.IMAGES in features else self.messages
+        return {**arguments, "messages": messages, **({"stream": True} if self.stream else {})}
+
+    def _with_images(self) -> list[ChatMessage]:
+        messages = list(self.messages)
+        last = max(number for number, message in enumerate(messages) if message["role"] == "user")
+        pictures = [{"type": "image_url", "image_url": {"url": image}} for image in self.images]
+        messages[last] = {
+            "role": "user",
+            "content": [{"type": "text", "text": messages[last]["content"]}, *pictures],
+        }
+        return messages

@@ -1,0 +1,248 @@
+"""What providers really send: tool rounds, errors that mean many things, and more than the answer."""
+
+import asyncio
+import json
+
+import pytest
+from aiohttp import web
+
+from bot.llm import chat as chat_module
+from bot.llm.slots import Slots
+from memory.store import jobs
+from tests.standins.model import Gate, chunk
+
+ROW = {"quote": "I row", "text": "Rows"}
+
+
+def call(arguments=ROW, name="save_fact", index=0, call_id="a"):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return chunk({"tool_calls": [{"index": index, "id": call_id, "type": "function", "function": function}]})
+
+
+def error(message, status=400):
+    return web.json_response(
+        {"error": {"message": message}}, status=status, headers={"x-should-retry": "false"}
+    )
+
+
+def filtering(answer, message="The response was filtered by the content management policy", status=400):
+    return lambda request: error(message, status) if "rudeword" in json.dumps(request) else answer
+
+
+async def test_words_before_a_call_and_after_it_are_both_posted_and_reasoning_goes_back(chat, model):
+    details = [
+        chunk({"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": t}]}) for t in "ab"
+    ]
+    model.say([chunk({"reasoning_content": "Hmm"}), *details, "Saving.", call()], "Try the river.")
+    assert (await chat.direct("ana", "I row. Where?")).reply == "Saving.\n\nTry the river."
+    sent = model.requests[-1]["messages"][-2]
+    assert (sent["content"], sent["reasoning_content"]) == ("Saving.", "Hmm")
+    assert sent["reasoning_details"] == [{"type": "reasoning.text", "index": 0, "text": "ab"}]
+
+
+async def test_parallel_calls_with_one_index_stay_apart(chat, model):
+    model.say([call(call_id=""), call({"quote": "I keep bees", "text": "Keeps bees"}, call_id="")], "Done.")
+    await chat.direct("ana", "I row. I keep bees.")
+    assert await chat.facts("ana") == ["Rows", "Keeps bees"]
+
+
+@pytest.mark.parametrize("failing", [call(name="fly"), call({"quote": 7})])
+async def test_a_failed_call_gives_the_model_an_error(chat, model, failing):
+    model.say([failing], "That did not work.")
+    assert (await chat.direct("ana", "I row")).reply == "That did not work."
+    assert model.requests[-1]["messages"][-1]["content"].startswith("Error: ")
+
+
+async def test_a_model_that_only_calls_is_made_to_answer(chat, model):
+    model.default = lambda r: [call({**ROW, "n": len(model.requests)})] if "tools" in r else "Rowing is good."
+    assert (await chat.direct("ana", "I row")).reply == "Rowing is good."
+    assert len(model.requests) == 4
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<tool_call>\n{"name": "save_fact", "arguments": ARGUMENTS}\n</tool_call>',
+        '[TOOL_CALLS][{"name": "save_fact", "arguments": ARGUMENTS}]',
+        "<function=save_fact>ARGUMENTS</function>",
+        '```json\n{"name": "save_fact", "parameters": ARGUMENTS}\n```',
+        '{"type": "function", "name": "save_fact", "parameters": ARGUMENTS}',
+    ],
+)
+async def test_a_call_written_as_text_is_run_and_never_posted(chat, model, written):
+    model.say(list("Sure.\n" + written.replace("ARGUMENTS", json.dumps(ROW))), "Saved it.")
+    assert (await chat.direct("ana", "I row")).reply == "Sure.\n\nSaved it."
+    assert await chat.facts("ana") == ["Rows"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[THINK]musing[/THINK]Hello.",
+        "<thought>musing</thought>\n**Confidant:** Hello.",
+        "<|channel|>analysis<|message|>musing<|end|><|start|>assistant<|channel|>final<|message|>Hello.",
+        'Confidant: "Hello."',
+        [chunk({"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Hello."}]})],
+    ],
+)
+async def test_only_the_answer_is_posted(chat, model, content):
+    model.say(content)
+    assert (await chat.direct("ana", "Hi")).reply == "Hello."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "It opens with <think> and ends with </think> before the answer.",
+        "Cut all up to </think> and keep the rest.",
+        "For example:\n```\n<think>a</think>\n```",
+        "A <tool_call> tag marks a call.",
+        'Send {"name": "Rex"} to the API.',
+        "Use redis://default:changeme@localhost/0",
+    ],
+)
+async def test_an_answer_that_talks_of_tags_or_passwords_stays_whole(chat, model, content):
+    model.say(content)
+    assert (await chat.direct("ana", "Hi")).reply == content
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("API key not valid. Please pass a valid API key.", "OPENAI_API_KEY"),
+        ("Your credit balance is too low", "credit"),
+    ],
+)
+async def test_a_bad_key_or_an_empty_balance_is_named_whatever_its_status(chat, model, message, named):
+    model.say(error(message))
+    assert named in (await chat.direct("ana", "Hi")).reply
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "field", "value"),
+    [
+        (
+            "'max_tokens' is not supported with this model. Use 'max_completion_tokens'",
+            "max_completion_tokens",
+            4096,
+        ),
+        ("Function tools with reasoning_effort are not supported here", "reasoning_effort", "none"),
+    ],
+)
+async def test_a_request_is_reworded_as_the_error_asks(chat, model, message, field, value):
+    model.default = lambda request: "Fine." if request.get(field) == value else error(message)
+    assert [(await chat.direct("ana", "Hi")).reply for _ in range(2)] == ["Fine."] * 2
+    assert ["tools" in request for request in model.requests] == [True] * 3
+
+
+async def test_tools_go_only_if_a_repeat_confirms_it_and_are_tried_again_later(
+    start_chat, model, monkeypatch
+):
+    monkeypatch.setattr(chat_module, "RETRY_FEATURE_SECONDS", 0)
+    chat = await start_chat()
+    model.say(error("Oops"), "One.", error("Oops"), error("Oops"), "Two.", "Three.")
+    assert [(await chat.direct("ana", "Hi")).reply for _ in range(3)] == ["One.", "Two.", "Three."]
+    assert ["tools" in request for request in model.requests] == [True, True, True, True, False, True]
+
+
+@pytest.mark.parametrize("refusal", [(), ("Input was flagged", 403), ("Eingabe abgelehnt", 400)])
+async def test_a_filtered_message_blocks_neither_answers_nor_follow_ups(chat, model, refusal):
+    model.default = filtering("At noon.", *refusal)
+    await chat.chatter("ben", "general", "a rudeword")
+    assert (await chat.mention("ana", "general", "When is lunch?")).reply == "At noon."
+    before = len(model.requests)
+    await chat.mention("ana", "general", "And dinner?")
+    assert len(model.requests) == before + 1
+    assert "When is lunch?" in model.last_prompt
+    assert "tools" in model.requests[-1]
+
+
+async def test_only_a_filtered_message_is_left_out_of_learning_and_summaries(chat, model):
+    def learn(request):
+        told = "Kayaks on Sundays" in json.dumps(request)
+        if '"facts"' not in request["messages"][0]["content"]:
+            return "Kayaks on Sundays." if told else "Talk."
+        return json.dumps(
+            {"facts": [{"quote": "Kayaks on Sundays", "text": "Kayaks on Sundays"}] if told else []}
+        )
+
+    model.learning_default = lambda request: filtering(learn(request))(request)
+    for text in ("a rudeword", "Kayaks on Sundays", "Talk one", "Talk two", "Talk three"):
+        await chat.direct("ana", text)
+    await chat.settle()
+    assert await chat.facts("ana") == ["Kayaks on Sundays"]
+    assert "summary" in [one["kind"] for one in (await chat.direct("ana", "/memory search kayaks")).memories]
+
+
+async def test_a_context_that_is_too_long_is_retried_shorter(chat, model):
+    for number in range(5):
+        await chat.direct("ana", f"Chapter {number}: " + "word " * 400)
+    model.default = lambda r: (
+        error("Prompt is too long") if len(json.dumps(r["messages"])) > 5000 else "Short."
+    )
+    assert (await chat.direct("ana", "And then?")).reply == "Short."
+
+
+async def test_a_model_in_a_loop_is_cut_off(chat, model):
+    model.say(["again " * 100] * 400)
+    reply = (await chat.direct("ana", "hi")).reply
+    assert len(reply) < 8300
+    assert "cut off" in reply
+
+
+async def test_a_stall_has_its_own_deadline(start_chat, model):
+    chat = await start_chat(CONFIDANT_STALL_TIMEOUT="0.1")
+    model.say(["So far", Gate()])
+    assert (await chat.direct("ana", "Hi")).reply == "So far\n\n*(The answer was cut off.)*"
+
+
+async def test_a_background_call_that_keeps_timing_out_is_paid_for_and_set_aside(start_chat, model):
+    await (await start_chat()).mention("ana", "general", "Hello there")
+    chat = await start_chat(CONFIDANT_MODEL_TIMEOUT="0.05")
+    model.learning_default = lambda request: (Gate(), "")
+    usage = [(await chat.mention("boss", "general", "/confidant usage", admin=True)).reply]
+    for _ in range(jobs.MAX_ATTEMPTS):
+        await chat.settle()
+    assert [row.kind for row in await jobs.set_aside(chat.core.services.database, 5)] == [jobs.LEARN]
+    assert (await chat.mention("boss", "general", "/confidant usage", admin=True)).reply not in usage
+
+
+@pytest.mark.parametrize(
+    ("answer", "learned"),
+    [
+        ("```json\n{'facts': [{'quote': 'I row', 'text': 'Rows',},]}\n```", ["Rows"]),
+        ('{"facts": [{"quote": "I row", "text": "Rows"}, {"quote": "bees too", "text": "Keeps be', ["Rows"]),
+        ('Not {"facts": []} but {"facts": [{"quote": "I row", "text": "Rows"}]}', ["Rows"]),
+    ],
+)
+async def test_whole_facts_are_recovered_from_untidy_json(chat, model, answer, learned):
+    model.learning_default = lambda request: answer
+    await chat.direct("ana", "I row, and bees too")
+    await chat.settle()
+    assert await chat.facts("ana") == learned
+
+
+async def test_a_waiting_reply_goes_ahead_of_background_work():
+    slots, order = Slots(1, 8), []
+
+    async def take(name):
+        async with slots.take(background=name != "reply"):
+            order.append(name)
+            await asyncio.sleep(0)
+
+    await asyncio.gather(*map(take, ["first", "second", "third", "reply"]))
+    assert order[:2] == ["first", "reply"]
+
+
+async def test_quick_lines_in_a_dm_get_one_answer_that_has_seen_them_all(chat, model):
+    gate = Gate()
+    model.say([gate, "Too early."])
+    first = asyncio.create_task(chat.direct("ana", "so"))
+    await gate.reached.wait()
+    model.default = lambda request: "One answer." if "which laptop" in json.dumps(request) else [Gate()]
+    answers = await asyncio.gather(
+        first, chat.direct("ana", "for travel"), chat.direct("ana", "which laptop?")
+    )
+    assert [answer.reply for answer in answers] == [None, None, "One answer."]
+    assert all(line in model.last_prompt for line in ('"so"', "for travel", "which laptop?"))
