@@ -139,8 +139,9 @@ class BackgroundLearning:
     ) -> Found | None:
         found: Found = {}
         for proposal in proposed:
-            if verified := await self._learner.verify(proposal, messages, known):
-                found.setdefault(verified[0].id, []).append(verified[1])
+            for message in messages:  # Several may hold the same quote, and each of them told the fact.
+                if verified := await self._learner.verify(proposal, [message], known):
+                    found.setdefault(message.id, []).append(verified[1])
         # Nothing but inventions is junk too. A fact that was merely sensitive is no invention.
         withheld = all(one.sensitive and evidence.source_of(one.quote, messages) for one in proposed)
         return found if found or withheld else None

@@ -159,3 +159,12 @@ async def test_forget_that_is_told_from_a_request_that_only_begins_so(chat, aske
     answer = await chat.direct("ana", asked)
     assert (answer.texts if "Forget" in answer.buttons else None) == shown
     assert (answer.reply == "Noted.") == (shown is None)
+
+
+async def test_two_messages_of_one_batch_both_told_the_fact(chat, model):
+    model.learning_default = lambda request: finds("Quokkas rule", "Quokkas rule")
+    for number in "12":
+        await chat.direct("ana", "Quokkas rule", id=number)
+    await chat.settle()
+    await chat.send(user="ana", delete="2")
+    assert await chat.facts("ana") == ["Quokkas rule"]
