@@ -16,11 +16,16 @@ from memory.errors import SetupError, describe
 class Outcome(StrEnum):
     OK = "ok"
     SKIPPED = "skip"
+    WARNING = "warn"
     FAILED = "FAIL"
 
 
 class NotCheckedError(Exception):
     """Skips a check: there is nothing to check, or no safe way to."""
+
+
+class LimitationError(Exception):
+    """Makes a check warn: the bot will run, but less well."""
 
 
 @dataclass(frozen=True)
@@ -32,21 +37,25 @@ class Check:
     reads: tuple[str, ...] = ()
     after: str | None = None  # A check that must have passed.
     seconds: float = 30
+    model_calls: int = 0  # Each adds CONFIDANT_MODEL_TIMEOUT to the seconds, since a model on a CPU is slow.
 
     def run(self, settings: Settings) -> tuple[Outcome, str]:
         """Run the check in a daemon thread, since a blocking call cannot be cancelled."""
         result: Future[tuple[Outcome, str]] = Future()
         threading.Thread(target=lambda: result.set_result(self._outcome(settings)), daemon=True).start()
+        seconds = self.seconds + self.model_calls * settings.model_timeout
         try:
-            return result.result(self.seconds)
+            return result.result(seconds)
         except TimeoutError:
-            return Outcome.FAILED, f"No result in {self.seconds:g} s: check the network and the disk."
+            return Outcome.FAILED, f"No result in {seconds:g} s: check the network and the disk."
 
     def _outcome(self, settings: Settings) -> tuple[Outcome, str]:
         try:
             return Outcome.OK, asyncio.run(self.examine(settings))
         except NotCheckedError as reason:
             return Outcome.SKIPPED, str(reason)
+        except LimitationError as limitation:
+            return Outcome.WARNING, str(limitation)
         except (SetupError, ConnectionError, DiskFullError) as error:
             return Outcome.FAILED, str(error)
         except Exception as error:

@@ -1,9 +1,10 @@
 """Runs every check and prints a line for each, with the fix for a failure."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from adapters.cli.doctor import services, storage
+from adapters.cli.doctor import models, services, storage
 from adapters.cli.doctor.check import Check, Outcome
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, validate_each
@@ -17,8 +18,13 @@ CHECKS = [
     Check("Slack bot token", services.slack_bot_token, ("SLACK_",)),
     Check("Slack scopes", services.slack_scopes, after="Slack bot token"),
     Check("Slack app token", services.slack_app_token, ("SLACK_",)),
-    Check("Model", services.reply_model, ("OPENAI_", "CONFIDANT_MODEL"), seconds=70),
-    Check("Learning model", services.learning_model, ("OPENAI_", "CONFIDANT_LEARNING_MODEL"), seconds=70),
+    Check("Model", services.reply_model, ("OPENAI_", "CONFIDANT_MODEL"), model_calls=1),
+    Check("Context", models.context, ("CONFIDANT_PROMPT_TOKENS",), after="Model"),
+    Check("Tools", models.tool_round, after="Model", model_calls=2),
+    Check("Learning model", services.learning_model, ("OPENAI_", "CONFIDANT_LEARNING_MODEL"), model_calls=1),
+    Check(
+        "JSON answers", models.structured_answer, ("CONFIDANT_LEARNING_MODEL",), after="Model", model_calls=1
+    ),
     Check("Embedder", services.embedder, ("CONFIDANT_EMBEDDING_", "CONFIDANT_CACHE_DIR"), seconds=120),
     Check("Database", storage.database, ("CONFIDANT_DATA",), seconds=120),
     Check("Index", storage.index, ("CONFIDANT_DATA", "QDRANT_"), seconds=120),
@@ -36,12 +42,15 @@ def run() -> bool:
     except SetupError as error:  # With no settings, every other check would look in the wrong place.
         _print(("Settings", Outcome.FAILED, str(error)), {})
         return False
-    values, failures = in_effect(file), 0
+    values, outcomes = in_effect(file), Counter[Outcome]()
     for finding in _findings(file, values):
         _print(finding, values)
-        if finding[1] is Outcome.FAILED:
-            failures += 1
-    print(f"\n{counted(failures, 'problem', 'problems')} to fix." if failures else "\nNo problems found.")
+        outcomes[finding[1]] += 1
+    failures, warnings = outcomes[Outcome.FAILED], outcomes[Outcome.WARNING]
+    if failures:
+        print(f"\n{counted(failures, 'problem', 'problems')} to fix.")
+    else:
+        print(f"\nIt will run, with {counted(warnings, 'warning')}." if warnings else "\nNo problems found.")
     return not failures
 
 

@@ -14,7 +14,6 @@ from memory.errors import SetupError
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 
 NOT_SET_UP = "Not set up."
-MODEL_SECONDS = 60
 GREETING = [{"role": "user", "content": "Reply with the one word: ready"}]
 
 
@@ -86,13 +85,7 @@ async def _test_model(
     fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
     async with chat.connect(settings) as client:
         try:
-            completion = await call(
-                chat.ChatModel(
-                    client,
-                    name,
-                    settings.model_copy(update={"model_timeout": min(settings.model_timeout, MODEL_SECONDS)}),
-                )
-            )
+            completion = await call(chat.ChatModel(client, name, settings))
         except ModelError as error:
             raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
     if not completion.text:

@@ -1,6 +1,7 @@
 """`confidant doctor`, as a real process against the stand-ins and real data."""
 
 import json
+import re
 import shutil
 import sqlite3
 import threading
@@ -10,15 +11,20 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from adapters.cli.doctor import storage
-from adapters.cli.doctor.check import Check, Outcome
+from adapters.cli.doctor import models, storage
+from adapters.cli.doctor.check import Check, LimitationError, Outcome
 from adapters.console.events import Line, Session
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
 from tests.process import confidant
 from tests.standins.discord import TOKEN, DiscordStandIn, respond
+from tests.standins.loopback import listen
+from tests.standins.model import chunk
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
+
+CALL = {"index": 0, "id": "c1", "function": {"name": models.TOOL_NAME, "arguments": '{"person": "Ada"}'}}
+CALLS_A_TOOL = [chunk({"reasoning_content": "Look it up.", "tool_calls": [CALL]})]
 
 
 class Discord(DiscordStandIn):
@@ -81,12 +87,17 @@ async def test_nothing_set_up_is_no_failure_and_creates_nothing(environment, dat
     assert not data_dir.exists()
 
 
-async def test_all_is_well_beside_a_running_bot(environment, discord, slack, remembered):
+async def test_all_is_well_beside_a_running_bot(environment, discord, slack, model, remembered):
+    model.say("ready", CALLS_A_TOOL, "It is 417.")
     learning = {"CONFIDANT_LEARNING_MODEL": "small"}
     code, report = await doctor(environment | discord.environment | slack.environment | learning)
     assert code == 0
     assert "in use" in report.pop("Index")
     assert report.pop("Redis") == "skip: Not set up."
+    assert report.pop("Context") == "skip: The server does not say how large it is."
+    *_, call, result = model.requests[-1]["messages"]
+    assert (call["reasoning_content"], result["tool_call_id"]) == ("Look it up.", "c1")
+    assert model.learning_requests[-1]["model"] == "small"
     assert all(said.startswith("ok") for said in report.values())
     assert discord.sessions == slack.connections == 0
 
@@ -114,6 +125,49 @@ async def test_every_failure_is_reported_with_its_fix(environment, discord, slac
     assert "CONFIDANT_PERSON_BUDGET is not valid" in report["Settings"]
     assert "Line 4 of .env" in report["Settings"]
     assert (data_dir / "confidant.db").read_bytes() == b"junk" * 1000
+
+
+async def test_a_weak_model_gets_warnings_and_no_failure(environment, model):
+    model.learning_script.append("What a nice bakery!")
+    code, report = await doctor(environment)
+    assert code == 0
+    assert re.match("warn: .* did not call a tool", report["Tools"])
+    assert re.match("warn: .* no usable JSON.*CONFIDANT_LEARNING_MODEL", report["JSON answers"])
+
+
+async def test_a_tool_round_that_breaks_halfway_is_a_warning(variables, model):
+    model.say(CALLS_A_TOOL, "I do not know.")
+    with pytest.raises(LimitationError, match="ignored its result"):
+        await models.tool_round(Settings(**variables))
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "fix"),
+    [
+        ("/api/ps", {"models": [{"name": "m:latest", "context_length": 4096}]}, "OLLAMA_CONTEXT_LENGTH"),
+        ("/props", {"default_generation_settings": {"n_ctx": 4096}}, "--ctx-size"),
+        ("/v1/models", {"data": [{"id": "m", "max_model_len": 4096}]}, "--max-model-len"),
+        (
+            "/v1/models",
+            {"data": [{"id": "other", "context_length": 9}, {"id": "m", "context_length": 4096}]},
+            "choose a model",
+        ),
+    ],
+)
+async def test_a_context_smaller_than_the_prompt_budget_is_a_warning(path, body, fix):
+    async def answer(request):
+        return web.json_response(body) if request.path == path else web.Response(text="<html>")
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", answer)
+    runner, host = await listen(app)
+    server = {"OPENAI_BASE_URL": f"http://{host}/v1", "CONFIDANT_MODEL": "m"}
+    try:
+        with pytest.raises(LimitationError, match=f"4,096 tokens.*6,000.*{fix}"):
+            await models.context(Settings(**server))
+        assert "4,096" in await models.context(Settings(**server, CONFIDANT_PROMPT_TOKENS="3000"))
+    finally:
+        await runner.cleanup()
 
 
 async def test_a_check_waits_for_what_it_rests_on(environment, discord, slack, model):

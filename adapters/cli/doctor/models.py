@@ -1,0 +1,87 @@
+"""Checks of what the chat models can do beyond answering: tools, JSON and a whole prompt."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from adapters.cli.doctor import context_size
+from adapters.cli.doctor.check import LimitationError, NotCheckedError
+from bot.learning import proposals
+from bot.llm import chat, prompts
+from bot.llm.completion import ChatMessage
+from bot.llm.errors import ModelError
+from bot.settings import Settings
+
+TOOL_NAME = "get_locker_number"
+TOOL = {
+    "type": "function",
+    "function": {
+        "name": TOOL_NAME,
+        "description": "Look up a person's locker number.",
+        "parameters": {
+            "type": "object",
+            "properties": {"person": {"type": "string"}},
+            "required": ["person"],
+        },
+    },
+}
+TOOL_QUESTION = f"What is Ada's locker number? Call {TOOL_NAME} to find out."
+TOOL_RESULT = "417"
+DISCLOSURE = {"known": [], "messages": [{"text": "I work at a bakery."}]}
+WITHOUT_TOOLS = "Commands still work. For tools, choose a model and a chat template that support them."
+WITHOUT_JSON = "Learning will keep only plain statements: set CONFIDANT_LEARNING_MODEL to a stronger model."
+
+
+async def tool_round(settings: Settings) -> str:
+    messages: list[ChatMessage] = [{"role": "user", "content": TOOL_QUESTION}]
+    async with _model(settings, settings.model, WITHOUT_TOOLS) as model:
+        first = await model.answer(messages, [TOOL])
+        first.tools = [TOOL_NAME]
+        if not (call := next((call for call in first.calls if call.name == TOOL_NAME), None)):
+            raise LimitationError(f"{model.name} did not call a tool when asked to. {WITHOUT_TOOLS}")
+        call_id = call.id or "call00000"
+        function = {"name": TOOL_NAME, "arguments": json.dumps({"person": "Ada"})}
+        made = {"id": call_id, "type": "function", "function": function, **call.extra}
+        messages += [
+            {"role": "assistant", "content": first.text or None, "tool_calls": [made], **first.reasoning},
+            {"role": "tool", "tool_call_id": call_id, "content": TOOL_RESULT},
+        ]
+        if TOOL_RESULT not in (await model.answer(messages, [TOOL])).text:
+            raise LimitationError(f"{model.name} called a tool, but ignored its result. {WITHOUT_TOOLS}")
+    return f"{model.name} calls a tool and uses its result."
+
+
+async def structured_answer(settings: Settings) -> str:
+    messages = [
+        {"role": "system", "content": prompts.LEARN},
+        {"role": "user", "content": json.dumps(DISCLOSURE)},
+    ]
+    async with _model(settings, settings.learning_model or settings.model, WITHOUT_JSON) as model:
+        answer = await model.complete(messages, proposals.FACTS_SCHEMA)
+    if proposals.parse(answer.text) is None:
+        raise LimitationError(f"{model.name} gave no usable JSON. {WITHOUT_JSON}")
+    return f"{model.name} answers in JSON. `confidant eval` measures how well it learns."
+
+
+async def context(settings: Settings) -> str:
+    async with chat.connect(settings) as client:
+        size = await context_size.ask(client, str(settings.model))
+    if not size:
+        raise NotCheckedError("The server does not say how large it is.")
+    if size.tokens <= settings.prompt_tokens:
+        raise LimitationError(
+            f"The server holds {size.tokens:,} tokens, but a prompt may have {settings.prompt_tokens:,} "
+            f"before its answer: {size.how_to_raise}, or lower CONFIDANT_PROMPT_TOKENS."
+        )
+    return f"The server holds {size.tokens:,} tokens, for prompts of up to {settings.prompt_tokens:,}."
+
+
+@asynccontextmanager
+async def _model(settings: Settings, name: str | None, advice: str) -> AsyncIterator[chat.ChatModel]:
+    if not name:
+        raise NotCheckedError("Not set up.")
+    async with chat.connect(settings) as client:
+        try:
+            yield chat.ChatModel(client, name, settings)
+        except ModelError as error:
+            raise LimitationError(f"No answer from {name} ({error}). {advice}") from None
