@@ -22,6 +22,7 @@ from bot.settings import Settings
 CONFIDANT = ("adapters.cli", "run")
 BARE_BOT = ("benchmarks.bare_bot",)
 STOP_SECONDS = 30
+HOSTED_MODEL = {"CONFIDANT_BACKGROUND_CONCURRENCY": "8"}  # As docs/models.md advises.
 
 
 @dataclass
@@ -82,7 +83,7 @@ async def serving(
     variables: dict[str, str],
     connected: Callable[[], Awaitable[object]],
 ) -> AsyncIterator[Service]:
-    """With default settings but for `variables`. Its log goes to standard error."""
+    """Run a bot with the settings for a hosted model, and `variables`. Its log goes to standard error."""
     own = {setting.validation_alias for setting in Settings.model_fields.values()}
     environment = {
         name: value
@@ -90,7 +91,7 @@ async def serving(
         if name.upper() not in own and not name.lower().endswith("_proxy")
     }
     port = _free_port()
-    environment |= variables_for(folder) | variables
+    environment |= variables_for(folder) | HOSTED_MODEL | variables
     environment |= {
         "CONFIDANT_CACHE_DIR": str(settings_for(folder).cache_dir.resolve()),
         "CONFIDANT_METRICS_PORT": str(port),
