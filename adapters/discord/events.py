@@ -1,12 +1,14 @@
 """Converts Discord's messages to the core's events."""
 
 import re
+from dataclasses import replace
 
 import discord
 
 from adapters.discord.files import attachment_from
 from adapters.discord.places import PLATFORM
-from bot.events import Edit, Message, Quoted
+from adapters.discord.posts import text_of
+from bot.events import Edit, Message, Quotation, Quoted
 from memory.records import Person, Place
 
 MENTION = re.compile(r"<(?P<sigil>@[!&]?|#)(?P<id>[0-9]{1,20})>(?P<space> ?)")
@@ -35,7 +37,8 @@ def is_human(message: discord.Message) -> bool:
 
 def is_withheld(message: discord.Message, place: Place, bot_id: int) -> bool:
     """Return whether Discord blanks this message for a bot without the message-content intent."""
-    return not (message.content or place.is_direct or any(user.id == bot_id for user in message.mentions))
+    has_text = message.content or _forwarded(message, bot_id)
+    return not (has_text or place.is_direct or any(user.id == bot_id for user in message.mentions))
 
 
 def message_from(message: discord.Message, place: Place, bot_id: int, api_url: str | None) -> Message:
@@ -50,6 +53,7 @@ def message_from(message: discord.Message, place: Place, bot_id: int, api_url: s
         text=_readable(message, bot_id),
         addressed=place.is_direct or _addresses(message, bot_id),
         reply_to=_parent_id(message),
+        quotations=[Quotation("", text) for text in _forwarded(message, bot_id)],  # Discord names no author.
         link=message.jump_url,
     )
 
@@ -68,6 +72,19 @@ def edit_from(message: discord.Message, place: Place, bot_id: int) -> Edit:
 def quoted_from(message: discord.Message, bot_id: int) -> Quoted:
     person = person_of(message.author) if is_human(message) else None
     return Quoted(person, _readable(message, bot_id), message.created_at)
+
+
+def replied_to(message: discord.Message, bot_id: int) -> Quoted:
+    """Return a message with all that it shows. That may inform an answer, but must not be stored."""
+    quoted = quoted_from(message, bot_id)
+    forwards = [f"Forwarded: {text}" for text in _forwarded(message, bot_id)]
+    if quoted.person:
+        return replace(quoted, text="\n".join([quoted.text, *forwards]).strip())
+    # The bot's own posts can hold what has since been forgotten.
+    if message.author.id == bot_id or not (message.author.bot or message.webhook_id):
+        return quoted
+    text = "\n".join([_with_names(text_of(message), message, bot_id), *forwards]).strip()
+    return replace(quoted, text=text, other_bot=message.author.display_name if text else "")
 
 
 def parent_of(message: discord.Message) -> discord.Message | None:
@@ -102,14 +119,23 @@ def _addresses(message: discord.Message, bot_id: int) -> bool:
     return bool(mentioned & _own_ids(message, bot_id)) or (parent is not None and parent.author.id == bot_id)
 
 
+def _forwarded(message: discord.Message, bot_id: int) -> list[str]:
+    texts = (_with_names(text_of(snapshot), message, bot_id) for snapshot in message.message_snapshots)
+    return [text for text in texts if text]
+
+
 def _readable(message: discord.Message, bot_id: int) -> str:
+    return _with_names(message.content, message, bot_id)
+
+
+def _with_names(text: str, message: discord.Message, bot_id: int) -> str:
     own = _own_ids(message, bot_id)
 
     def name(mention: re.Match[str]) -> str:
         target = int(mention["id"])
         return "" if target in own else _name_of(message, mention["sigil"], target) + mention["space"]
 
-    return CUSTOM_EMOJI.sub(r"\1", MENTION.sub(name, message.content)).strip()
+    return CUSTOM_EMOJI.sub(r"\1", MENTION.sub(name, text)).strip()
 
 
 def _name_of(message: discord.Message, sigil: str, target: int) -> str:

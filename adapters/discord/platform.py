@@ -9,7 +9,7 @@ import discord
 from cachetools import TTLCache
 
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
-from adapters.discord.events import parent_of, quoted_from
+from adapters.discord.events import parent_of, replied_to
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
@@ -30,7 +30,7 @@ class DiscordPlatform:
     def note_parent(self, message: discord.Message, place: Place) -> None:
         """Cache the parent that came with a reply, to save a request in `fetch`."""
         if parent := parent_of(message):
-            self._parents[place.conversation_key, str(parent.id)] = quoted_from(parent, self._bot_id)
+            self._parents[place.conversation_key, str(parent.id)] = replied_to(parent, self._bot_id)
 
     async def access_of(self, place: Place) -> Access:
         return await self._places.access_now(place)
@@ -45,7 +45,7 @@ class DiscordPlatform:
         except LOOKUP_FAILURES as error:
             log.warning("Could not read Discord message %s (%s).", message_id, describe(error))
             return None
-        return quoted_from(message, self._bot_id)
+        return replied_to(message, self._bot_id)
 
     async def announce(self, place: Place, text: str) -> bool:
         try:
