@@ -28,6 +28,8 @@ RETRY_FEATURE_SECONDS = 600
 SHOWN_PER_TOKEN, READ_PER_TOKEN = 2, 8
 SMALL_CAP = 512  # For a context too small for the prompt and the whole cap together.
 _CAP = re.compile(r"completion|output|max_\w*tokens")
+_CAP_TOO_HIGH = re.compile(r"max_\w*tokens.*(?:too large|range|at most|less than|maximum)")
+_BAD_CALL = re.compile(r"tool_use_failed|pars\w+ tool call")  # The model's slip, on a server that has tools.
 
 
 def connect(settings: Settings) -> openai.AsyncOpenAI:
@@ -105,10 +107,11 @@ class ChatModel:
                 messages=messages, max_tokens=cap, reasoning_effort=effort, stream=False, schema=schema
             )
             response = await self._send(call, completion)
-            if not response.choices:
-                raise openai.APIError(json.dumps(response.model_extra), None, body=None)  # type: ignore[arg-type]
+            _require_no_error(response)
             completion.add(response, "message")
             completion.content = completion.content[: READ_PER_TOKEN * cap]
+            if completion.refused:  # Nobody reads this answer, so it would pass for a summary.
+                raise PromptRejectedError(errors.FILTERED)
             _require_unfiltered(completion)
         return completion
 
@@ -127,6 +130,7 @@ class ChatModel:
     async def _send(self, call: Call, completion: Completion) -> Any:
         """Send a request, doing without each feature that an error names or that a repeat points to."""
         without, repeated, suspect = set(self._refused), False, None
+        at_fault: list[Feature] = []
         while True:
             features = call.features(without)
             try:
@@ -144,11 +148,14 @@ class ChatModel:
                     and _CAP.search(text)
                 ):
                     call = replace(call, max_tokens=SMALL_CAP)
+                elif not stated and call.max_tokens > SMALL_CAP and _CAP_TOO_HIGH.search(text):
+                    call = replace(call, max_tokens=call.max_tokens // 2)
                 elif stated or error.status_code == 429 or not (named or error.status_code in (400, 422)):
                     raise
                 elif named:
                     without.add(named)
-                    self._remember(named)
+                    if not _BAD_CALL.search(text):
+                        at_fault.append(named)
                 elif not repeated:
                     repeated = True
                 elif suspect := next((feature for feature in features if feature not in ONLY_IF_NAMED), None):
@@ -156,7 +163,9 @@ class ChatModel:
                 else:
                     raise
         if suspect:  # Only the last to be dropped was surely at fault.
-            self._remember(suspect)
+            at_fault.append(suspect)
+        for feature in at_fault:  # Only now is it known that doing without them helps.
+            self._remember(feature)
         completion.skipped_images = bool(call.images) and Feature.IMAGES not in features
         return response
 
@@ -174,8 +183,15 @@ def _is_too_long(completion: Completion, cap: int) -> bool:
     return completion.size > READ_PER_TOKEN * cap
 
 
+def _require_no_error(response: Any) -> None:
+    """Raise an error that came with 200, in place of the choices or inside one."""
+    body = getattr(response.choices[0] if response.choices else response, "error", None)
+    if body or not response.choices:
+        raise openai.APIError("", None, body=body or response.model_extra)  # type: ignore[arg-type]
+
+
 def _require_unfiltered(completion: Completion) -> None:
-    if completion.finish_reason == "content_filter" and not completion.text:
+    if completion.filtered and not completion.text:
         raise PromptRejectedError(errors.FILTERED)
 
 

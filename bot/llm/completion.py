@@ -13,6 +13,7 @@ from bot.text.redaction import storable
 ChatMessage = dict[str, Any]
 
 BOT_NAME = "Confidant"
+_UNFINISHED = (None, "length", "model_length", "error", "insufficient_system_resource")
 _SIGNED = re.compile(rf'\A[*_]*{BOT_NAME}[*_]* ?[:：][*_]*\s*(?:"(?P<quoted>[^"]*)"?\Z)?', re.IGNORECASE)
 
 
@@ -35,6 +36,7 @@ class Completion:
     finish_reason: str | None = None
     reported_tokens: int | None = None
     skipped_images: bool = False
+    refused: bool = False  # The content is the model's refusal.
     _calls: list[ToolCall] = field(default_factory=list)
     _open_calls: dict[int | None, ToolCall] = field(default_factory=dict)
 
@@ -66,7 +68,11 @@ class Completion:
 
     @property
     def cut_off(self) -> bool:
-        return self.finish_reason in (None, "length", "content_filter")
+        return self.filtered or self.finish_reason in _UNFINISHED
+
+    @property
+    def filtered(self) -> bool:
+        return str(self.finish_reason).startswith("content_filter")  # Gemini adds the category.
 
     def add(self, response: Any, part: str) -> None:
         """Take in a streamed chunk (`part` is "delta") or a whole response (`part` is "message")."""
@@ -76,7 +82,8 @@ class Completion:
             if message := getattr(choice, part):
                 piece = _text_of(message.content or message.refusal)
                 self.content += piece
-                self.size += len(piece)
+                self.size += _size_of(message.content or message.refusal)
+                self.refused |= bool(message.refusal and not message.content)
                 self._add_reasoning(message.model_extra or {})
                 for call in message.tool_calls or []:
                     self._add_call(call)
@@ -128,6 +135,13 @@ def _text_of(content: object) -> str:
             _text_of(p.get("text")) for p in content if isinstance(p, dict) and p.get("type") == "text"
         )
     return content if isinstance(content, str) else ""
+
+
+def _size_of(content: object) -> int:
+    """Return the length of content in characters, with the thoughts among its parts."""
+    if isinstance(content, list):
+        return sum(_size_of(p.get("text") or p.get("thinking")) for p in content if isinstance(p, dict))
+    return len(content) if isinstance(content, str) else 0
 
 
 def _reported(usage: Any) -> int | None:

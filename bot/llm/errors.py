@@ -31,6 +31,8 @@ class PromptTooLongError(PromptRejectedError):
 
 FILTERED = "the model's provider refused that text"
 
+# Fields that quote the request or the answer. A person's words must not be read as the cause.
+_ECHOES = ("input", "flagged_input", "failed_generation")
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](?:quota|balance|credits?|funds)|credit[_ ]balance|more credits|billing_hard_limit"
 )
@@ -48,15 +50,29 @@ _TOO_LONG = re.compile(
 
 
 def error_text(error: openai.APIError) -> str:
-    return f"{error.message} {error.code} {error.param} {error.body}".lower()
+    """Return what the provider says, without the parts of the request that it quotes back."""
+    return _own_words(error.body or error.message).lower()
+
+
+def _own_words(body: object) -> str:
+    if isinstance(body, dict):
+        body = [value for name, value in body.items() if name not in _ECHOES]
+    return " ".join(map(_own_words, body)) if isinstance(body, list) else str(body)
+
+
+def status_of(error: openai.APIError) -> int | None:
+    """Return an error's HTTP status. One that came after a 200 may give it as its code."""
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code
+    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code := str(error.code)) else None
 
 
 def stated_cause(error: openai.APIError) -> ModelError | None:
     """Return the failure that an error names, whatever its status, or None if it names none."""
-    text, status = error_text(error), getattr(error, "status_code", None)
+    text, status = error_text(error), status_of(error)
     if status == 402 or _NO_CREDIT.search(text):
         return ModelOutageError("the model's account is out of credit, which an admin must top up")
-    if _FILTER.search(text) and status != 401:
+    if _FILTER.search(text) and status not in (401, 404, 429):
         return PromptRejectedError(FILTERED)
     if status in (401, 403) or _BAD_KEY.search(text):
         return ModelOutageError("the model's provider rejected OPENAI_API_KEY, which an admin must correct")
@@ -70,18 +86,18 @@ def as_model_error(error: Exception) -> ModelError:
         return error
     if isinstance(error, openai.APIError) and (stated := stated_cause(error)):
         return stated
-    match error:
-        case TimeoutError() | openai.APITimeoutError():
-            return ModelTimeoutError("the model took too long")
-        case openai.NotFoundError():
+    if isinstance(error, TimeoutError | openai.APITimeoutError):
+        return ModelTimeoutError("the model took too long")
+    if isinstance(error, openai.APIConnectionError):
+        return ModelOutageError("the model cannot be reached")
+    match status_of(error) if isinstance(error, openai.APIError) else None:
+        case 404:
             return ModelOutageError(
                 "the provider has no such model, so an admin must check CONFIDANT_MODEL and OPENAI_BASE_URL"
             )
-        case openai.RateLimitError():
+        case 429:
             return ModelOutageError("the model is busy")
-        case openai.APIConnectionError():
-            return ModelOutageError("the model cannot be reached")
-        case openai.APIStatusError():
-            kind = PromptRejectedError if error.status_code in (400, 422) else ModelOutageError
-            return kind(f"the model answered with error {error.status_code}")
+        case int(status):
+            kind = PromptRejectedError if status in (400, 422) else ModelOutageError
+            return kind(f"the model answered with error {status}")
     return ModelOutageError("the model's answer could not be read")

@@ -15,10 +15,10 @@ class Feature(Enum):
     REASONING_WITH_TOOLS = r"(?s)^(?=.*\btools?\b)(?=.*reasoning_effort)"
     MAX_TOKENS = r"max_tokens"
     MAX_COMPLETION_TOKENS = r"max_(?:completion_|output_)?tokens"
-    IMAGES = r"image|vision|multimodal"
+    IMAGES = r"image|\bvision|multimodal"
     TOOLS = r"tool|function.?call"
-    JSON_SCHEMA = r"format|schema|grammar"
-    JSON_OBJECT = r"format|json_object"
+    JSON_SCHEMA = r"(?<![a-z])format|schema|grammar"
+    JSON_OBJECT = r"(?<![a-z])format|json_object"
     STREAM_OPTIONS = r"stream_options|include_usage"
     REASONING_EFFORT = r"reasoning.?effort|thinking"
 

@@ -4,12 +4,12 @@ import asyncio
 import json
 
 import pytest
-from aiohttp import web
 
 from bot.llm import chat as chat_module
 from bot.llm.slots import Slots
 from memory.store import jobs
 from tests.standins.model import Gate, chunk
+from tests.standins.providers import error, respond, stream, whole
 
 ROW = {"quote": "I row", "text": "Rows"}
 
@@ -17,12 +17,6 @@ ROW = {"quote": "I row", "text": "Rows"}
 def call(arguments=ROW, name="save_fact", index=0, call_id="a"):
     function = {"name": name, "arguments": json.dumps(arguments)}
     return chunk({"tool_calls": [{"index": index, "id": call_id, "type": "function", "function": function}]})
-
-
-def error(message, status=400):
-    return web.json_response(
-        {"error": {"message": message}}, status=status, headers={"x-should-retry": "false"}
-    )
 
 
 def filtering(answer, message="The response was filtered by the content management policy", status=400):
@@ -246,3 +240,74 @@ async def test_quick_lines_in_a_dm_get_one_answer_that_has_seen_them_all(chat, m
     )
     assert [answer.reply for answer in answers] == [None, None, "One answer."]
     assert all(line in model.last_prompt for line in ('"so"', "for travel", "which laptop?"))
+
+
+@pytest.mark.parametrize(
+    ("code", "named"), [(401, "OPENAI_API_KEY"), (402, "out of credit"), (429, "busy"), (502, "error 502")]
+)
+async def test_an_error_that_comes_with_200_is_read_by_its_code(chat, model, code, named):
+    model.say(stream({"error": {"code": code, "message": "Provider returned error"}}))
+    assert named in (await chat.direct("ana", "Hi")).reply
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        lambda: error("No endpoints available matching your guardrail restrictions and data policy", 404),
+        lambda: error("Overloaded. For more information, see the status page", 503),
+        lambda: respond({"error": {"code": 429, "message": "Rate limited by the moderation service"}}, 200),
+        lambda: whole({"content": ""}, "error", error={"code": 502, "message": "Provider returned error"}),
+    ],
+    ids=["no endpoint", "overloaded", "busy with 200", "failed choice"],
+)
+async def test_an_outage_costs_neither_a_fact_nor_the_schema(chat, model, outage):
+    model.learning_default = lambda request: outage()
+    await chat.direct("ana", "I row")
+    await chat.settle()
+    model.learning_default = lambda request: {"facts": [ROW]}
+    await chat.settle()
+    assert await chat.facts("ana") == ["Rows"]
+    assert model.learning_requests[-1]["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    "failures",
+    [
+        lambda: [error("Failed to call a function", code="tool_use_failed")],
+        lambda: [error("error parsing tool call: unexpected end of JSON input", 500)],
+        lambda: [error("model 'tool-use-8b' not found", 404), error("model 'tool-use-8b' not found", 404)],
+    ],
+    ids=["bad call", "unparsed call", "no better without"],
+)
+async def test_an_error_that_only_mentions_tools_does_not_switch_them_off(chat, model, failures):
+    model.say(*failures())
+    await chat.direct("ana", "Hi")
+    await chat.direct("ana", "Hello?")
+    assert "tools" in model.requests[-1]
+
+
+async def test_a_cap_above_the_models_own_is_lowered_and_not_dropped(chat, model):
+    refusal = "Invalid max_tokens value, the valid range of max_tokens is [1, 2048]"
+    model.default = lambda request: error(refusal) if request.get("max_tokens", 0) > 2048 else "Fine."
+    assert (await chat.direct("ana", "Hi")).reply == "Fine."
+    assert model.requests[-1].get("max_tokens") == 2048
+
+
+@pytest.mark.parametrize("reason", ["error", "model_length", "insufficient_system_resource"])
+async def test_an_answer_that_a_provider_broke_off_says_so(chat, model, reason):
+    model.say(stream(chunk({"content": "So far"}, reason)))
+    assert "cut off" in (await chat.direct("ana", "Hi")).reply
+
+
+async def test_endless_thoughts_in_parts_are_cut_off(chat, model):
+    thought = chunk({"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "hm " * 4000}]}]})
+    model.say([*[thought] * 4, "Too late."])
+    assert "Too late" not in (await chat.direct("ana", "Hi")).reply
+
+
+async def test_a_refusal_is_not_kept_as_a_summary(chat, model):
+    model.learning_default = lambda request: whole({"content": None, "refusal": "I cannot discuss kayaks."})
+    for number in range(5):
+        await chat.direct("ana", f"Kayaks, part {number}")
+    await chat.settle()
+    assert "cannot discuss" not in (await chat.direct("ana", "/memory search discuss kayaks")).reply

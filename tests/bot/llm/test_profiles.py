@@ -1,0 +1,50 @@
+"""One conversation, through a stand-in for each provider."""
+
+import json
+
+import pytest
+
+from tests.standins.providers import FILTERED_WORD, PROVIDERS, THOUGHT, Answer
+
+SAVED = ({"quote": "I row", "text": "Rows"}, {"quote": "I keep bees", "text": "Keeps bees"})
+KAYAKS = {"quote": "Kayaks on Sundays", "text": "Kayaks on Sundays"}
+
+
+def mind(request):
+    first, last = request["messages"][0], request["messages"][-1]
+    if not request.get("stream"):
+        if '"facts"' not in first["content"]:
+            return Answer("They talked.")
+        return Answer(json.dumps({"facts": [KAYAKS] if KAYAKS["quote"] in last["content"] else []}))
+    if last["role"] == "tool":
+        return Answer("Both are saved.")
+    if "tools" in request and "Remember" in last["content"]:
+        return Answer(calls=SAVED)
+    return Answer("Quite so.")
+
+
+@pytest.mark.parametrize("profile", PROVIDERS)
+async def test_the_same_conversation_works_with_every_provider(chat, model, profile):
+    provider = profile()
+    provider.serve(model, mind)
+
+    saved = await chat.direct("ana", "Remember this. I row. I keep bees.")
+    assert saved.reply.removeprefix("I'll note that.\n\n") == "Both are saved."
+    assert await chat.facts("ana") == ["Rows", "Keeps bees"]
+    assert [message["content"] for message in model.requests[-1]["messages"][-2:]] == ["Saved."] * 2
+
+    rude = await chat.direct("ana", f"This {FILTERED_WORD} bank hides my credit balance")
+    assert rude.reply == "Quite so." or "refused that text" in rude.reply
+    assert (await chat.direct("ana", "Kayaks on Sundays")).reply == "Quite so."
+    await chat.settle()
+    assert await chat.facts("ana") == ["Rows", "Keeps bees", "Kayaks on Sundays"]
+
+    for number in range(4):
+        await chat.direct("ben", f"Chapter {number}: " + "word " * 400)
+    provider.context = 1500
+    assert (await chat.direct("ben", "And then?")).reply == "Quite so."
+
+    assert "tools" in model.requests[-1]
+    assert THOUGHT not in model.last_prompt
+    for request in (model.requests[-1], model.learning_requests[-1]):
+        assert request.keys() & {"max_tokens", "max_completion_tokens"}
