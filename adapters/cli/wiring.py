@@ -194,8 +194,14 @@ def index_of(settings: Settings) -> Index:
     from memory.index.server import ServerIndex
 
     key = settings.qdrant_api_key.get_secret_value() if settings.qdrant_api_key else None
+    # For an address with no port. The client's own default is 6333, even for https.
+    port = 443 if settings.qdrant_url.lower().startswith("https:") else 6333
     client = AsyncQdrantClient(
-        settings.qdrant_url, api_key=key, timeout=settings.qdrant_timeout, check_compatibility=False
+        settings.qdrant_url,
+        port=port,
+        api_key=key,
+        timeout=settings.qdrant_timeout,
+        check_compatibility=False,
     )
     return ServerIndex(
         client, settings.qdrant_collection, shards=settings.qdrant_shards, replicas=settings.qdrant_replicas

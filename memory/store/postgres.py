@@ -6,11 +6,13 @@ as on SQLite, so an erasure sees every reply that was stored before it and none 
 
 import asyncio
 import logging
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlencode
 
-from sqlalchemy import Table, make_url, text
+from sqlalchemy import URL, Table, make_url, text
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
@@ -23,6 +25,26 @@ WRITE_LOCK, PROCESS_LOCK = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
 LOCK_CHECK_SECONDS = 1.0
 LOCK_CHECK_TIMEOUT = 30
 MAX_REWRITE_BYTES = 500 * 1024 * 1024  # A larger table would be locked for too long.
+# A URL's parameters that SQLAlchemy or asyncpg takes as arguments.
+ARGUMENTS = ("host", "port", "user", "password", "database", "ssl", "prepared_statement_cache_size")
+# Those of other clients. asyncpg would send them as settings, which the server refuses.
+IGNORED = (
+    "channel_binding",
+    "connection_limit",
+    "fallback_application_name",
+    "gssencmode",
+    "keepalives",
+    "keepalives_count",
+    "keepalives_idle",
+    "keepalives_interval",
+    "pgbouncer",
+    "pool_timeout",
+    "sslcompression",
+    "sslsni",
+    "supa",
+    "uselibpqcompat",
+)
+CONNECT_SECONDS = 5
 
 
 class PostgresTransaction(Transaction):
@@ -32,9 +54,7 @@ class PostgresTransaction(Transaction):
 
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
-        address = make_url(url).set(drivername="postgresql+asyncpg")
-        if ssl := address.query.get("sslmode"):  # Providers hand out libpq's name for it.
-            address = address.difference_update_query(["sslmode"]).update_query_dict({"ssl": str(ssl)})
+        address, arguments = _for_asyncpg(url)
         super().__init__(
             create_async_engine(
                 address,
@@ -44,8 +64,8 @@ class PostgresDatabase(Database):
                 max_overflow=0,
                 pool_pre_ping=True,
                 # A process that freezes must not keep the others waiting for ever.
-                connect_args={
-                    "timeout": 5,
+                connect_args=arguments
+                | {
                     "server_settings": {"idle_in_transaction_session_timeout": "120s"},
                 },
             )
@@ -107,6 +127,32 @@ class PostgresDatabase(Database):
                     await connection.exec_driver_sql(f"{vacuum} {table}")
             finally:
                 await connection.invalidate()  # So that the timeout goes back into no pool.
+
+
+def _for_asyncpg(url: str) -> tuple[URL, dict[str, Any]]:
+    """Return the address and connection arguments for a URL as providers print it, which is for libpq."""
+    address = make_url(url).set(drivername="postgresql+asyncpg")
+    query = {name: values[-1] for name, values in address.normalized_query.items() if name not in ARGUMENTS}
+    seconds = query.pop("connect_timeout", str(CONNECT_SECONDS))
+    if not seconds.isdecimal():
+        raise SetupError("connect_timeout in CONFIDANT_DATABASE_URL must be a whole number of seconds.")
+    arguments: dict[str, Any] = {"timeout": int(seconds) or None}
+    if query.get("channel_binding") == "require":
+        if query.get("sslmode") in (None, "allow", "prefer"):
+            query["sslmode"] = "require"
+        if query["sslmode"] != "verify-full" and query.get("sslrootcert") != "system":
+            log.warning(
+                "The PostgreSQL driver has no channel binding. To verify the server, put "
+                "sslmode=verify-full&sslrootcert=system in CONFIDANT_DATABASE_URL."
+            )
+    if query.get("sslrootcert") == "system":  # asyncpg would look for a file of that name.
+        arguments["ssl"] = context = ssl.create_default_context()
+        if certificate := query.get("sslcert"):
+            context.load_cert_chain(certificate, query.get("sslkey"), query.get("sslpassword"))
+    # In a DSN, asyncpg reads libpq's names itself, and sends the rest to the server as settings.
+    if passed := {name: value for name, value in query.items() if name not in IGNORED}:
+        arguments["dsn"] = f"postgresql://?{urlencode(passed)}"
+    return address.difference_update_query(set(address.query).difference(ARGUMENTS)), arguments
 
 
 class _ProcessLock:
