@@ -1,6 +1,7 @@
 """Builds the Slack adapter, connects it and stops it."""
 
 import logging
+import warnings
 from contextlib import AsyncExitStack
 
 import aiohttp
@@ -18,8 +19,9 @@ from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.platform import SlackPlatform
 from adapters.slack.prefix import CommandPrefix
+from adapters.slack.rosters import Rosters
 from adapters.slack.socket_mode import Socket, bolt_app
-from adapters.slack.tasks import BackgroundTasks
+from adapters.slack.tasks import BackgroundTasks, Watchers
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core
 from bot.settings import Settings
@@ -32,6 +34,8 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
     """Connect to Slack, and answer there until cancelled."""
     bot_token = _token("SLACK_BOT_TOKEN", settings.slack_bot_token)
     app_token = _token("SLACK_APP_TOKEN", settings.slack_app_token)
+    # The SDK would warn the operator, who can do nothing about it, at each answer.
+    warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
     async with AsyncExitStack() as stack:
         session = await stack.enter_async_context(aiohttp.ClientSession(timeout=CALL_TIMEOUT))
         client = web_client(bot_token, settings.slack_api_url, session)
@@ -42,7 +46,10 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
             await core.changes.space_joined(PLATFORM, space)
 
         people = People(client, workspace, core.changes.person_moved)
-        places = Places(client, workspace, people)
+        watchers = Watchers()
+        stack.push_async_callback(watchers.stop)
+        watchers.start("users", people.directory.keep_current)
+        places = Places(client, workspace, Rosters(client, people, watchers))
         prefix = CommandPrefix(settings.slack_prefix)
         downloads = Downloads(client, session, settings.slack_api_url)
         home = HomeTab(core, client, prefix)
@@ -52,6 +59,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
 
         tasks = BackgroundTasks(stopping.grace(settings))
         stack.push_async_callback(tasks.finish)
+        stack.push_async_callback(watchers.stop)  # Also before the wait, since a watcher can start tasks.
         app = bolt_app(client, workspace)
         events = Listeners(core, client, workspace, people, places, reader, tasks, downloads, home, prefix)
         events.register(app)

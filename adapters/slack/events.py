@@ -5,17 +5,16 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from adapters.slack import markup
+from adapters.slack import markup, quoting
 from adapters.slack.api import Payload
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
-from adapters.slack.workspace import Workspace
-from bot.events import Edit, Message, Shortcut
+from adapters.slack.workspace import SYSTEM_USERS, Workspace
+from bot.events import Edit, Message, Quotation, Shortcut
 from memory.records import Place
 
 HUMAN_SUBTYPES = (None, "thread_broadcast", "file_share", "me_message")
-SLACKBOT = "USLACKBOT"
 # Further mentions stay ids, so that one message cannot use up the rate limit.
 NAMED_MENTIONS = 20
 _TAKES_IDS = re.compile(r"/confidant\s+(?:erase|limits)\s", re.IGNORECASE)
@@ -41,7 +40,7 @@ class EventReader:
         return (
             event.get("subtype") in HUMAN_SUBTYPES
             and not event.get("bot_id")
-            and event.get("user") not in (None, "", SLACKBOT, self.workspace.bot_user)
+            and event.get("user") not in (None, "", *SYSTEM_USERS, self.workspace.bot_user)
         )
 
     async def message(self, event: Payload, *, shared: bool) -> Message:
@@ -67,6 +66,21 @@ class EventReader:
             addressed=addressed,
             link=self.workspace.link(event["channel"], ts, thread),
         )
+
+    async def quotations(self, attachments: list[Payload]) -> list[Quotation]:
+        """Return the messages that were shared in a message."""
+        return [
+            Quotation(shared.get("author_name") or shared.get("author_subname") or "", await self.text(text))
+            for shared in quoting.shared_messages(attachments)
+            if (text := quoting.text_of(shared))
+        ]
+
+    def other_bot(self, post: Payload) -> str:
+        """Return the author's name if that is a bot other than this one, or else nothing."""
+        bot = post.get("bot_id")
+        if not bot or bot == self.workspace.bot_id or post.get("user") == self.workspace.bot_user:
+            return ""
+        return str(post.get("username") or (post.get("bot_profile") or {}).get("name") or bot)
 
     async def shortcut(self, body: Payload, actor: Actor, place: Place, envelope: str | None) -> Shortcut:
         message, ours = body["message"], self.workspace

@@ -55,12 +55,14 @@ class Listeners:
         app.event("app_mention")(self.on_message)
         app.event("app_home_opened")(self.on_home_opened)
         app.event("user_change")(self.on_user_change)
+        app.event("team_join")(self.on_team_join)
         for name in ACCESS_EVENTS:
             app.event(name)(self.on_access_change)
         for name in REMOVAL_EVENTS:
             app.event(name)(self.on_removal)
         for name in DELETION_EVENTS:
             app.event(name)(self.on_channel_deleted)
+        self.places.rosters.on_read = self._recheck
 
     async def on_message(self, body: Payload, event: Payload) -> None:
         channel, subtype = event["channel"], event.get("subtype")
@@ -84,7 +86,15 @@ class Listeners:
             self.tasks.start(self._open_home(event["user"]))
 
     async def on_access_change(self, event: Payload) -> None:
-        self._recheck(event["channel"], shared=event["type"] == "channel_shared")
+        channel, kind, user = event["channel"], event["type"], event.get("user")
+        if user == self.workspace.bot_user:  # It hears of no change while it is out of the channel.
+            self.places.rosters.forget(channel)
+        elif user:
+            self.places.rosters.note(channel, user, joined=kind != "member_left_channel")
+        self._recheck(channel, shared=kind == "channel_shared")
+
+    async def on_team_join(self, event: Payload) -> None:
+        self.people.update(event["user"])
 
     async def on_user_change(self, event: Payload) -> None:
         if self.people.update(event["user"]):
@@ -94,6 +104,7 @@ class Listeners:
     async def on_channel_deleted(self, event: Payload) -> None:
         channel = event["channel"]
         self.places.invalidate(channel)
+        self.places.rosters.forget(channel)
         self.tasks.start_in_order(
             channel, partial(self.core.changes.place_deleted, self.places.bare(channel))
         )
@@ -110,10 +121,14 @@ class Listeners:
 
     async def _receive(self, event: Payload, *, shared: bool) -> None:
         message = await self.reader.message(event, shared=shared)
-        files = await self.duplicates.files(event)
-        message = replace(message, attachments=[self.downloads.attachment(file) for file in files])
+        files, attachments = await self.duplicates.attached(event)
+        message = replace(
+            message,
+            attachments=[self.downloads.attachment(file) for file in files],
+            quotations=await self.reader.quotations(attachments),
+        )
         outlet = ChannelOutlet(
-            self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix
+            self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix, tasks=self.tasks
         )
         # Not awaited: the channel's other threads must not wait for this answer.
         self.tasks.start(self.tasks.converse(self.core, message, outlet))

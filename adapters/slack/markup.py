@@ -77,3 +77,8 @@ def escape_markdown(text: str) -> str:
 def sent_length(text: str) -> int:
     """Return an upper bound on the length of `text` once escaped."""
     return utf16_length(escape(text)) + text.count("@")
+
+
+def sent_bytes(text: str) -> int:
+    """Return an upper bound on the UTF-8 size of `text` once escaped. A word joiner takes three bytes."""
+    return len(escape(text).encode("utf-8", "surrogatepass")) + 3 * text.count("@")

@@ -9,12 +9,13 @@ from functools import partial
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import rendering
+from adapters.slack import rendering, status
 from adapters.slack.api import FAILURES, Payload, describe
 from adapters.slack.files import with_files_sent
 from adapters.slack.forms import Origin
 from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import NO_PREVIEWS, EditLimiter, StreamedReply
+from adapters.slack.tasks import BackgroundTasks
 from bot.events import Draft, Message, Reply
 
 log = logging.getLogger(__name__)
@@ -33,18 +34,22 @@ class ChannelOutlet:
         *,
         limiter: EditLimiter,
         prefix: CommandPrefix,
+        tasks: BackgroundTasks,
     ) -> None:
         self._client = client
         self._channel = channel
         self._asked = asked
         self._prefix = prefix
+        self._tasks = tasks
         self._answer_thread = asked.place.thread or ("" if asked.place.is_direct else asked.id)
         self._new_answer = partial(StreamedReply, client, limiter, channel, self._answer_thread or None)
         self._answer = self._new_answer()
 
     def typing(self) -> AbstractAsyncContextManager[object]:
-        """Do nothing: Slack gives apps no typing indicator."""
-        return nullcontext()
+        """Show the thread's status. Outside threads, Slack gives apps no indicator."""
+        if not self._answer_thread:
+            return nullcontext()
+        return status.thinking(self._client, self._tasks, self._channel, self._answer_thread)
 
     def draft(self, current: Draft) -> None:
         self._answer.draft(current)

@@ -9,15 +9,14 @@ from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
-from adapters.slack.workspace import PLATFORM, Workspace
+from adapters.slack.directory import Directory
+from adapters.slack.workspace import PLATFORM, SYSTEM_USERS, Workspace
 from memory.records import Person
 
 log = logging.getLogger(__name__)
 
 # Slack reports changes as events, so this only bounds the harm of a lost one.
 PROFILE_SECONDS = 600
-# users.info allows about 100 calls a minute, so a crowd is read from the user list.
-CROWD = 30
 LOOKUPS_AT_ONCE = 10
 
 
@@ -55,7 +54,7 @@ class People:
         # These expire, because another replica or a job under way may still write under an old key.
         self._moved: TTLCache[Person, frozenset[str]] = TTLCache(100_000, PROFILE_SECONDS)
         self._profiles: TTLCache[str, Profile] = TTLCache(100_000, PROFILE_SECONDS)
-        self._outsiders: set[str] = set()  # Outlives the profiles, to tell a new guest from a new status.
+        self.directory = Directory(client, lambda user: self._read(user).outsider)
 
     async def actor(
         self, user: str, team: str | None, name: str | None = None, *, inside: bool = False
@@ -92,11 +91,13 @@ class People:
             log.warning("Slack did not say who a person is (%s).", describe(error))
             return None
 
+    def unknown(self, users: set[str]) -> set[str]:
+        """Return the users of whom nothing says yet whether they are outsiders."""
+        return users - self.directory.known - SYSTEM_USERS - {self._workspace.bot_user}
+
     async def any_outsider(self, users: Collection[str]) -> bool:
         """Return whether any user is an outsider. A failed lookup raises, unless one is found first."""
-        users = [user for user in users if user != self._workspace.bot_user]
-        if len([user for user in users if user not in self._profiles]) > CROWD:
-            await self._read_user_list()
+        users = list(users)
         for start in range(0, len(users), LOOKUPS_AT_ONCE):
             batch = users[start : start + LOOKUPS_AT_ONCE]
             found = await asyncio.gather(*map(self._profile, batch), return_exceptions=True)
@@ -109,7 +110,7 @@ class People:
 
     def update(self, user: Payload) -> bool:
         """Cache a changed user, and return whether they became or ceased to be an outsider."""
-        was_outsider = user["id"] in self._outsiders
+        was_outsider = user["id"] in self.directory.outsiders
         self._profiles.pop(user["id"], None)
         return self._cache(user["id"], user).outsider != was_outsider
 
@@ -121,6 +122,8 @@ class People:
 
     async def _profile(self, user: str) -> Profile:
         if profile := self._profiles.get(user):
+            if user not in self.directory.known:
+                self.directory.note(user, outsider=profile.outsider)
             return profile
         answer = await self._client.users_info(user=user)
         if not (found := answer.get("user")):
@@ -133,19 +136,8 @@ class People:
         if profile.in_org:
             for team in profile.teams:
                 self._homes.setdefault(team, profile.home)
-        if profile.outsider:
-            self._outsiders.add(user)
-        else:
-            self._outsiders.discard(user)
+        self.directory.note(user, outsider=profile.outsider)
         return profile
-
-    async def _read_user_list(self) -> None:
-        try:
-            async for page in await self._client.users_list(limit=1000):
-                for user in page.get("members") or ():
-                    self._cache(user["id"], user)
-        except FAILURES as error:
-            log.warning("Slack gave no user list (%s), so members are read one by one.", describe(error))
 
     def _read(self, user: Payload) -> Profile:
         ours = self._workspace

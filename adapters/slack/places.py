@@ -5,11 +5,12 @@ import logging
 import time
 from dataclasses import dataclass, replace
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, open_dm
-from adapters.slack.people import Actor, People
+from adapters.slack.people import Actor
+from adapters.slack.rosters import Rosters
 from adapters.slack.workspace import PLATFORM, Workspace
 from memory.records import Access, Place
 
@@ -19,7 +20,6 @@ log = logging.getLogger(__name__)
 MESSAGE_SECONDS = 60
 # Before a memory leaves a channel, no message confirms its access, so the lookup must be recent.
 FRESH_SECONDS = 5
-MEMBERS_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,12 +32,11 @@ class Channel:
 
 
 class Places:
-    def __init__(self, client: AsyncWebClient, workspace: Workspace, people: People) -> None:
+    def __init__(self, client: AsyncWebClient, workspace: Workspace, rosters: Rosters) -> None:
         self._client = client
         self._workspace = workspace
-        self._people = people
+        self.rosters = rosters
         self._channels: LRUCache[str, Channel] = LRUCache(10_000)
-        self._has_outsider: TTLCache[str, bool] = TTLCache(10_000, MEMBERS_SECONDS)
         self._direct: LRUCache[str, str] = LRUCache(100_000)
         self._changes = 0
 
@@ -66,7 +65,7 @@ class Places:
             self._direct[user] = channel
             return Place.direct(actor.person)
         if actor.outsider and details:
-            self._has_outsider.pop(channel, None)
+            self.rosters.note(channel, user, joined=True)
             return replace(place, access=Access.EXTERNAL)
         return place
 
@@ -102,7 +101,7 @@ class Places:
     def invalidate(self, channel: str) -> None:
         self._changes += 1
         self._channels.pop(channel, None)
-        self._has_outsider.pop(channel, None)
+        self.rosters.invalidate(channel)
 
     async def _look_up(self, channel: str, max_age: float) -> tuple[Place, Channel | None]:
         details, access = None, Access.UNKNOWN
@@ -119,7 +118,10 @@ class Places:
     async def _access(self, channel: str, details: Channel) -> Access:
         if details.partner is not None:
             return Access.RESTRICTED
-        if details.shared or await self._outsider_in(channel):
+        has_outsider = details.shared or await self.rosters.has_outsider(channel)
+        if has_outsider is None:
+            return Access.UNKNOWN
+        if has_outsider:
             return Access.EXTERNAL
         return Access.RESTRICTED if details.private else Access.OPEN
 
@@ -142,15 +144,3 @@ class Places:
         if changes == self._changes:
             self._channels[channel] = details
         return details
-
-    async def _outsider_in(self, channel: str) -> bool:
-        if (known := self._has_outsider.get(channel)) is not None:
-            return known
-        changes = self._changes
-        members: list[str] = []
-        async for page in await self._client.conversations_members(channel=channel, limit=1000):
-            members += page.get("members") or ()
-        found = await self._people.any_outsider(members)
-        if changes == self._changes:
-            self._has_outsider[channel] = found
-        return found

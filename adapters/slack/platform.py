@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import rendering
+from adapters.slack import quoting, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe
 from adapters.slack.events import EventReader, said_at
 from adapters.slack.people import People
@@ -48,6 +48,8 @@ class SlackPlatform:
         found = next((each for each in answer.get("messages") or () if each.get("ts") == message_id), None)
         if found is None or found.get("subtype") == "tombstone":
             return None
+        if name := self.reader.other_bot(found):
+            return Quoted(None, await self.reader.text(quoting.text_of(found)), said_at(message_id), name)
         person = (await self.reader.author(found)).person if self.reader.is_human(found) else None
         return Quoted(person, await self.reader.text(found.get("text") or ""), said_at(message_id))
 

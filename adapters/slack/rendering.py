@@ -1,15 +1,15 @@
 """Renders a reply as Slack messages or a Home view, within Slack's limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from adapters.common.splitting import split
 from adapters.slack.api import Payload
-from adapters.slack.markup import escape, escape_markdown, sent_length, unescape
+from adapters.slack.markup import escape, escape_markdown, sent_bytes, sent_length, unescape
 from bot.events import Button, Item, Reply
 
 # A new post may be longer, but chat.update could then not change it.
-TEXT_LIMIT = 4000
+TEXT_BYTES = 4000
 SECTION_LIMIT = 3000
 DETAIL_LIMIT = 2000
 HEADER_LIMIT = 150
@@ -30,7 +30,7 @@ def messages(reply: Reply, thread: str = "") -> list[Payload]:
     """Return the content arguments of each message that `reply` takes."""
     if reply.items or reply.buttons:
         return [_with_blocks(group) for group in _grouped(_pieces(reply, thread))]
-    parts = split(reply.text, TEXT_LIMIT, sent_length) if reply.markdown else _cut(reply.text, TEXT_LIMIT)
+    parts = (split if reply.markdown else _cut)(reply.text, TEXT_BYTES, sent_bytes)
     return [
         {"markdown_text": escape_markdown(part)} if reply.markdown else _literal(part)
         for part in parts
@@ -73,11 +73,11 @@ def _literal(text: str) -> Payload:
     return {"text": escape(text), "mrkdwn": False}
 
 
-def _cut(text: str, limit: int) -> Iterator[str]:
+def _cut(text: str, limit: int, measure: Callable[[str], int] = sent_length) -> Iterator[str]:
     """Split plain text, without the code fences that `split` would add."""
     while text:
         end = min(len(text), limit)
-        while (length := sent_length(text[:end])) > limit:
+        while (length := measure(text[:end])) > limit:
             end = end * limit // length
         if end < len(text):
             breaks = (text.rfind(gap, end // 2, end) + 1 for gap in "\n ")
@@ -89,7 +89,7 @@ def _cut(text: str, limit: int) -> Iterator[str]:
 
 def _pieces(reply: Reply, thread: str) -> Iterator[_Block]:
     if reply.markdown:
-        for part in split(reply.text, TEXT_LIMIT, sent_length):
+        for part in split(reply.text, TEXT_BYTES, sent_bytes):
             yield _Block({"type": "markdown", "text": escape_markdown(part)}, part)
     else:
         yield from _sections(reply.text)
@@ -146,5 +146,5 @@ def _grouped(pieces: Iterator[_Block]) -> Iterator[list[_Block]]:
 
 
 def _with_blocks(pieces: Sequence[_Block]) -> Payload:
-    summary = next(_cut("\n".join(piece.text for piece in pieces if piece.text), TEXT_LIMIT), "…")
+    summary = next(_cut("\n".join(piece.text for piece in pieces if piece.text), TEXT_BYTES, sent_bytes), "…")
     return _literal(summary) | {"blocks": [piece.block for piece in pieces]}

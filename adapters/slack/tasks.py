@@ -29,7 +29,7 @@ class BackgroundTasks(PendingTasks):
     def start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self.add(task)
-        task.add_done_callback(self._finished)
+        task.add_done_callback(_report_failure)
 
     def start_in_order(self, channel: str, work: Callable[[], Awaitable[None]]) -> None:
         """Run `work` after the earlier work for `channel`, however long its lookups take."""
@@ -40,6 +40,29 @@ class BackgroundTasks(PendingTasks):
 
         self.start(in_turn())
 
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        if not task.cancelled() and (error := task.exception()):
-            report(error)
+
+class Watchers:
+    """Named tasks that only keep caches current, so a stop cancels them at once."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def start(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Run `work`, unless a task of that name is running."""
+        if name not in self._tasks or self._tasks[name].done():
+            self._tasks[name] = asyncio.create_task(work())
+            self._tasks[name].add_done_callback(_report_failure)
+
+    def cancel(self, name: str) -> None:
+        if task := self._tasks.pop(name, None):
+            task.cancel()
+
+    async def stop(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+
+def _report_failure(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        report(error)

@@ -6,6 +6,7 @@ from typing import Self
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 PLATFORM = "slack"
+SYSTEM_USERS = frozenset({"USLACKBOT", "USLACK"})  # The authors of Slack's own notices.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,6 +52,8 @@ async def test_unfurls_bots_broadcasts_and_unknown_events_are_acknowledged_but_n
     change = {"subtype": "message_changed", "message": link | {"attachments": [{}]}, "previous_message": link}
     await slack.event({"type": "message", "channel": dm, "channel_type": "im", "ts": "2.0", **change})
     await slack.say("UOTHERBOT", "CGENERAL", f"<@{BOT}> hello", bot_id="B2")
+    await slack.say("USLACK", dm, "A notice")
+    await slack.say("USLACKBOT", dm, "A reminder")
     await slack.say(BOT, dm, "Noted.", bot_id="B1")
     await slack.say("UBEN", "CGENERAL", "<!everyone> lunch is here")
     await slack.say("UBEN", "CGROUP", "a group DM is not a DM")

@@ -35,7 +35,7 @@ async def test_a_long_answer_takes_several_messages(slack, model):
 
 
 async def test_a_long_code_block_is_fenced_in_every_message(slack, model):
-    lines = [f"total_{number} = left < right and measure({number})" for number in range(300)]
+    lines = [f"total_{number} = left < right and measure({number})" for number in range(150)]
     posts = await long_answer(slack, model, "\n".join(["```python", *lines, "```"]))
     assert len(posts) > 1
     assert all(post.text.count("```") == 2 for post in posts)
@@ -71,9 +71,9 @@ async def test_a_rate_limited_post_is_tried_again(slack):
 
 async def test_markdown_that_slack_cannot_render_arrives_as_plain_text(slack, model):
     slack.fail_next["chat.postMessage"].append("invalid_blocks")
-    model.say("| a |\n|---|\n<!here>")
+    model.say("Hi <!here>\n| a |\n|---|")
     answer = await slack.tell("UANA", "Tables, please")
-    assert answer.text == "| a |\n|---|\n<!here>"
+    assert answer.text == "Hi <!here>\n| a |\n|---|"
     assert not PING.search(answer.body["text"])
 
 

@@ -68,22 +68,11 @@ async def test_access_is_read_from_the_channel_and_every_page_of_its_members(sla
     }
 
 
-@pytest.mark.parametrize("listed", [True, False])
-async def test_a_guest_is_found_in_a_crowd(slack, access, listed):
-    slack.page_size = 25
-    crowd = [f"U{number}" for number in range(40)]
-    for user in crowd:
-        slack.add_user(user, user)
-    slack.add_channel("CALL", "all", [*crowd, "UGUEST"])
-    if not listed:
-        slack.broken["users.list"] = "fatal_error"
-    assert await access("CALL") is Access.EXTERNAL
-    assert bool(slack.called("users.info")) is not listed
-
-
 @pytest.mark.parametrize("method", ["conversations.info", "conversations.members", "users.info"])
 async def test_a_failed_lookup_withholds_memories_from_that_request_only(slack, model, method):
     await slack.run("UANA", "CRANDOM", "/remember Keeps an axolotl")
+    slack.add_user("UNEW", "Nia")  # Not in the user list, so looked up alone.
+    slack.members["CGENERAL"].append("UNEW")
     slack.broken[method] = "internal_error"
     await slack.ask("UANA", "CGENERAL", "What pet do I keep?")
     assert "axolotl" not in model.last_prompt

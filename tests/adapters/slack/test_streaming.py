@@ -32,7 +32,7 @@ async def end(slack, gate):
 async def test_an_answer_grows_in_one_message_and_never_pings(slack, model):
     one, two = Gate(), Gate()
     post = await begin(slack, model, "Hey <!chan", one, "nel> and @every", two, "one <@UBEN>.")
-    assert post.text == "Hey <!chan"
+    assert post.text == "Hey"  # What may be the start of a tag is held back.
     assert post.thread
     assert post.body["unfurl_links"] is post.body["unfurl_media"] is False
     one.open()
@@ -52,7 +52,7 @@ async def test_first_words_and_endings_take_no_turn(slack, model, monkeypatch):
         await end(slack, gate)
         assert post.text == "One two"
     lookups = [method for method, _ in slack.calls if method.startswith(("users.", "conversations."))]
-    assert lookups == ["users.info"]
+    assert [method for method in lookups if method != "users.list"] == ["users.info"]
 
 
 async def test_answers_share_the_edits_and_one_that_awaits_its_turn_can_end(slack, model, monkeypatch):
@@ -144,3 +144,42 @@ async def test_everything_is_acknowledged_while_the_model_hangs(slack, model):
     assert not any(post.text == "Late." for post in slack.posts)
     gate.open()
     await slack.until(lambda: any(post.text == "Late." for post in slack.posts))
+
+
+async def test_a_thread_shows_a_status_while_the_model_thinks(slack, model):
+    model.say([gate := Gate(), "Done."])
+    asked = await slack.say("UANA", "CGENERAL", f"<@{BOT}> think hard")
+    await slack.until(lambda: slack.statuses)
+    assert list(slack.statuses) == [("CGENERAL", asked["ts"])]
+    await end(slack, gate)
+    await slack.until(lambda: not slack.statuses)
+
+
+async def test_an_answer_does_not_wait_for_its_status(slack, connect):
+    slack.held["assistant.threads.setStatus"] = late = asyncio.Event()
+    assert (await slack.ask("UANA", "CGENERAL", "hello")).text == "Noted."
+    late.set()
+    await connect.stop()
+    assert not slack.statuses
+
+
+@pytest.mark.parametrize("where", [{}, {"thread_ts": "1700000000.1"}], ids=["top", "thread"])
+async def test_quick_lines_in_a_dm_get_one_answer_and_leave_nothing_behind(slack, model, connect, where):
+    model.default = lambda request: "One answer." if "which laptop" in json.dumps(request) else [Gate()]
+    await slack.say("UANA", "DUANA", "I have a question", **where)
+    await slack.until(lambda: model.requests)
+    await slack.say("UANA", "DUANA", "for travel", **where)
+    await slack.tell("UANA", "which laptop?", **where)
+    await connect.stop()
+    assert [post.text for post in slack.posts] == ["One answer."]
+    assert all(line in model.last_prompt for line in ("I have a question", "for travel", "which laptop?"))
+    assert not slack.statuses
+
+
+@pytest.mark.parametrize("letter", ["語", "🎉", "é@"])
+async def test_an_answer_in_wide_letters_fits_an_edit_even_as_plain_text(slack, model, letter):
+    await begin(slack, model, "One ", gate := Gate(), letter * 2000)
+    slack.fail_next["chat.update"].append("invalid_blocks")
+    await end(slack, gate)
+    assert sum(post.text.count(letter[0]) for post in slack.posts) == 2000
+    assert max(len(post.text.encode()) for post in slack.posts) <= 4000

@@ -12,6 +12,7 @@ from adapters.slack.manifest import SCOPES
 from tests.standins.slack.posts import texts_of
 
 METHODS = json.loads((Path(__file__).parents[2] / "specs/slack-methods-unofficial.json").read_bytes())
+CALLS_A_MINUTE = {"users.list": 20, "conversations.info": 50, "conversations.members": 100, "users.info": 100}
 PING = re.compile(r"<[@#]|<!(here|channel|everyone|subteam)")
 
 
@@ -21,7 +22,8 @@ def broken_call(method, arguments):
         return None
     if unknown := arguments.keys() - spec["args"].keys() - {"token"}:
         return f"{method} does not take {sorted(unknown)}"
-    if missing := [name for name, arg in spec["args"].items() if arg["required"] and not arguments.get(name)]:
+    given = {name for name, value in arguments.items() if value or name == "status"}  # Empty, it clears one.
+    if missing := [name for name, arg in spec["args"].items() if arg["required"] and name not in given]:
         return f"{method} needs {missing}"
     if spec["bot_scopes"] and set(SCOPES).isdisjoint(spec["bot_scopes"]):
         return f"{method} needs a scope that the manifest lacks"
@@ -43,7 +45,7 @@ def broken_limit(body):
         return "markdown_text_conflict"
     if not (text.strip() or markdown.strip() or blocks):
         return "no_text"
-    if len(text) > 4000 or len(markdown) > 12_000:
+    if len(text.encode()) > 4000 or len(markdown) > 12_000:
         return "msg_too_long"
     if len(blocks) > 50 or not _are_valid(blocks):
         return "invalid_blocks"

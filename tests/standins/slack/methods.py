@@ -51,6 +51,13 @@ class Methods(State):
         del self.history[arguments["channel"], arguments["ts"]]
         return {}
 
+    def _api_assistant_threads_setstatus(self, arguments):
+        thread = arguments["channel_id"], arguments["thread_ts"]
+        self.statuses.pop(thread, None)
+        if arguments["status"]:
+            self.statuses[thread] = arguments["status"]
+        return {}
+
     def _api_reactions_add(self, arguments):
         _find(self.history, (arguments["channel"], arguments["timestamp"]), "message_not_found")
         return {}
@@ -94,7 +101,7 @@ class Methods(State):
 
     def _page(self, members, arguments):
         start = int(arguments.get("cursor") or 0)
-        end = start + self.page_size
+        end = start + min(self.page_size, int(arguments.get("limit") or 100))
         cursor = str(end) if end < len(members) else ""
         return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
 

@@ -1,13 +1,14 @@
 """The stand-in's HTTP routes and its socket."""
 
 import itertools
+import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 from aiohttp import WSMsgType, web
 
 from tests.standins.loopback import listen
-from tests.standins.slack.limits import broken_call
+from tests.standins.slack.limits import CALLS_A_MINUTE, broken_call
 from tests.standins.slack.members import Actions
 from tests.standins.slack.methods import Methods
 from tests.standins.slack.state import APP_TOKEN, BOT_TOKEN, RefusalError
@@ -23,6 +24,7 @@ class SlackStandIn(Actions, Methods):
         self._responders = {}
         self._uses = Counter()
         self._file_names = {}
+        self._call_times = defaultdict(list)
         app = web.Application(client_max_size=16 << 20)
         app.router.add_get("/files/{id}", self._download)
         app.router.add_post("/files/{id}", self._upload)
@@ -54,6 +56,9 @@ class SlackStandIn(Actions, Methods):
         self.calls.append((method, arguments))
         if method in self.held:
             await self.held[method].wait()
+        if wait := self._rate_limit(method):
+            refusal = {"ok": False, "error": "ratelimited"}
+            return web.json_response(refusal, status=429, headers={"Retry-After": str(wait)})
         token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         try:
             if request.headers.get("Authorization") != f"Bearer {token}":
@@ -69,6 +74,17 @@ class SlackStandIn(Actions, Methods):
             if body["error"] == "ratelimited":
                 return web.json_response(body, status=429, headers={"Retry-After": str(self.retry_after)})
             return web.json_response(body)
+
+    def _rate_limit(self, method):
+        """The seconds until the method may be called again. If none, the call is counted."""
+        if not (self.minute and method in CALLS_A_MINUTE):
+            return 0
+        now = time.monotonic()
+        recent = self._call_times[method] = [at for at in self._call_times[method] if at > now - self.minute]
+        if len(recent) >= CALLS_A_MINUTE[method]:
+            return math.ceil(recent[0] + self.minute - now)
+        recent.append(now)
+        return 0
 
     async def _upload(self, request):
         self.files[request.match_info["id"]] = await request.read()

@@ -37,6 +37,8 @@ class State:
     homes: list = field(default_factory=list)  # Each published Home view, as a Post for its user.
     retry_after: int = 0  # The seconds that a 429 asks for.
     connections: int = 0
+    statuses: dict = field(default_factory=dict)  # By (channel, thread), while one shows.
+    minute: float | None = None  # The seconds that count as a minute, if lookups are rate limited.
 
     @property
     def environment(self):
