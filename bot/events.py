@@ -48,6 +48,7 @@ class Event:
     admin: bool = False
     roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
     attachments: Sequence[Attachment] = ()
+    progress: Callable[[str], Awaitable[None]] | None = None  # Shows plain text while a long command runs.
     wants_whole_lists: bool = False  # A script gets every listed fact in `Reply.memories`, and not one page.
 
 

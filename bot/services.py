@@ -12,6 +12,7 @@ from bot.learning.summaries import Summariser
 from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm.chat import ChatModel
+from bot.llm.examples import ExampleFile
 from bot.policy.admission import Admission
 from bot.policy.audiences import private_audience
 from bot.policy.budget import Budget
@@ -59,6 +60,7 @@ class Services:
     summariser: Summariser
     parent_picker: ParentPicker
     topics: Topics
+    intents: ExampleFile
     # Turns that a provider's filter may object to, which stay out of prompts for an hour.
     rejected_turns: TTLCache[int, None] = field(default_factory=lambda: TTLCache(10_000, 3600))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import ClassVar, NewType, Self, TypedDict
+from typing import ClassVar, NamedTuple, NewType, Self, TypedDict
 from urllib.parse import quote, unquote
 
 SLOT_BITS = 20  # The bits of a slot above these name its sitting.
@@ -149,6 +149,13 @@ class Place:
             access=Access.EXTERNAL if self.access is Access.UNKNOWN else self.access,
             era=era,
         )
+
+
+class Span(NamedTuple):
+    """A stretch of time, with both its ends."""
+
+    since: datetime
+    until: datetime
 
 
 class Origin(TypedDict):

@@ -21,6 +21,7 @@ from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
+from bot.llm.examples import ExampleFile
 from bot.llm.slots import Slots
 from bot.policy.admission import Admission
 from bot.policy.budget import Budget
@@ -58,6 +59,8 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
     """Give a core, with its background jobs running."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.uses.save)
+        if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
+            await services.intents.load()
         for work in (services.worker.run, services.uses.keep_saving):
             task = asyncio.create_task(work())
             stack.push_async_callback(asyncio.wait, [task])
@@ -122,6 +125,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
             ),
             topics=topics,
+            intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
         )
         worker.handlers = job_handlers(services)
         await _finish_rebuilding(indexer, worker)

@@ -1,4 +1,4 @@
-"""A private question from any channel, answered and stored exactly as in the DM."""
+"""Private answers in any channel: /ask, which is stored in the DM, and /memory catchup, which is not stored."""
 
 import secrets
 from collections.abc import Sequence
@@ -6,13 +6,16 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 
 from bot.commands.spec import Argument, CommandSpec
-from bot.conversation import pipeline
+from bot.conversation import periods, pipeline
+from bot.errors import RefusalError
 from bot.events import Draft, Message, Reply
+from bot.llm import prompts
+from bot.policy.budget import Payer
 from bot.replies import actions, buttons
 from bot.replies.actions import ReceiptPage
 from bot.request import Request
 from bot.services import Services
-from memory.records import Place
+from memory.records import Place, Role, Turn
 
 
 class _HeldAnswer:
@@ -49,6 +52,35 @@ async def ask(services: Services, request: Request, question: str) -> Reply:
     return replace(held.reply, buttons=await buttons.offer(services.database, request, [why]))
 
 
+async def catch_up(services: Services, request: Request, when: str) -> Reply:
+    since = await periods.named_in(when, request) if when else None
+    if when and not since:
+        raise RefusalError(
+            "I could not read that as a time in the past. Write 5d, 12h, since Monday or 2026-03-01."
+        )
+    period = await periods.read(request, services.private_reader(request), since)
+    if not period.lines:
+        return Reply(" ".join(period.notes(request.timezone)))
+    if services.model and (refusal := await services.budget.refusal(Payer.of(request))):
+        raise RefusalError(refusal)
+    message = Message(
+        person=request.person, place=request.place, id="", text=prompts.CATCH_UP, addressed=True
+    )
+    turn = Turn(
+        **request.origin,
+        text=message.text,
+        owner=request.person.key,
+        speaker=request.speaker,
+        role=Role.ADDRESSED,
+    )
+    privately = replace(request, asked_in=request)
+    exchange = pipeline.Exchange(
+        services, privately, message, turn, _HeldAnswer(), may_take_long=True, period=period
+    )
+    reply, _ = await exchange.compose()
+    return reply
+
+
 COMMANDS = (
     CommandSpec(
         "ask",
@@ -57,5 +89,12 @@ COMMANDS = (
         (Argument("question", "What to ask."),),
         rate_limited=True,
         stores=True,
+    ),
+    CommandSpec(
+        "memory catchup",
+        "Sum up what was said here, by default since you last spoke.",
+        catch_up,
+        (Argument("since", "Such as 5d, or since Monday.", required=False),),
+        rate_limited=True,
     ),
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.conversation import forget_that, reuse
 from bot.conversation.context import Context
+from bot.conversation.periods import Period
 from bot.conversation.prompt import Prompt
 from bot.conversation.tool_loop import ToolLoop
 from bot.conversation.tools import Toolbox
@@ -16,11 +17,12 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.wording import one_line
 from memory.recall.reader import Reader
-from memory.records import Role
+from memory.records import Role, Turn
 
 log = logging.getLogger(__name__)
 
 LISTED_MATCHES = 3
+LISTED_LINES = 40
 CUT_OFF = "The answer was cut off."
 ONLY_THOUGHTS = "the model used up CONFIDANT_MAX_OUTPUT_TOKENS on thinking, so an admin must raise that"
 NO_IMAGES = "My model would not take the image, so I answered without it."
@@ -39,6 +41,8 @@ class Answer:
 
 
 def without_model(request: Request, context: Context) -> Answer:
+    if context.period:
+        return _listed_period(request, context.message, context.period)
     used = Context(
         message=context.message, profile=context.profile, recalled=context.recalled[:LISTED_MATCHES]
     )
@@ -52,6 +56,17 @@ def without_model(request: Request, context: Context) -> Answer:
     return Answer("\n".join(lines), used, Role.LISTING)
 
 
+def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
+    period = period.only(period.lines[-LISTED_LINES:])
+    lines = (
+        f"{turn.at.astimezone(request.timezone):%Y-%m-%d %H:%M} "
+        f"{one_line(turn.speaker, 40)}: {one_line(turn.text, 150)}"
+        for turn in period.lines
+    )
+    text = "\n".join(["No model is set, so here is what was said:", *lines, *period.notes(request.timezone)])
+    return Answer(text, Context(message=message, period=period), Role.LISTING)
+
+
 async def by_model(
     services: Services, model: ChatModel, request: Request, reader: Reader, prompt: Prompt, outlet: Outlet
 ) -> Answer:
@@ -61,13 +76,13 @@ async def by_model(
         # Listed in the receipt, so that whatever erases the first reply erases its copy.
         return Answer(cached.text, replace(used, recent=[*used.recent, cached]))
 
-    toolbox = Toolbox(services, request, reader, used)
+    toolbox = Toolbox(services, request, reader, used, prompt.transcript)
     with STAGE_SECONDS.labels("model").time():
         text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
     if not (text := forget_that.without_false_claims(text) or toolbox.summary):
         log.warning("The model returned no text.")
         raise ModelError(ONLY_THOUGHTS if last.finish_reason == "length" else "the model returned no answer")
-    notes = list(prompt.notes)
+    text, notes = prompt.transcript.with_links(text), list(prompt.notes)
     if last.skipped_images:
         notes.append(NO_IMAGES)
     if last.text and last.cut_off:

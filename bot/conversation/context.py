@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import takewhile
 
-from bot.conversation import mood
+from bot.conversation import mood, periods
+from bot.conversation.periods import Period
 from bot.events import Message, Platform, Quotation
 from bot.learning import threads
+from bot.policy.audiences import private_audience
 from bot.policy.budget import Payer
 from bot.request import Request
 from bot.services import Services
@@ -18,7 +20,7 @@ from memory import turns
 from memory.errors import describe
 from memory.recall import search
 from memory.recall.reader import Reader
-from memory.recall.search import Recall
+from memory.recall.search import Recall, Recalled
 from memory.records import RECENT_TURNS, Access, Fact, Memory, Role, Turn
 from memory.store import claims, people
 
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 
 RECALL_SECONDS = 5
 MOST_QUOTATIONS = 5
+THREAD_TURNS = 60  # A thread is one matter, so a prompt holds more of it.
+NEARBY_TURNS = 25
 IN_A_ROW = timedelta(minutes=1)
 
 
@@ -38,6 +42,8 @@ class Context:
     recalled: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
+    nearby: Sequence[Turn] = ()  # The recent turns of the channel in which an /ask was typed.
+    period: Period | None = None
     parent: Turn | None = None
     quotations: Sequence[Quotation] = ()
     mood: str = ""
@@ -61,42 +67,59 @@ class Context:
             recalled=[memory for memory in self.recalled if memory.id not in ids],
             surroundings=[memory for memory in self.surroundings if memory.id not in ids],
             recent=[turn for turn in self.recent if turn.id not in ids],
+            nearby=[turn for turn in self.nearby if turn.id not in ids],
+            period=self.period
+            and self.period.only([turn for turn in self.period.lines if turn.id not in ids]),
             parent=None if self.parent and self.parent.id in ids else self.parent,
         )
 
     @property
     def stored(self) -> list[Memory]:
         """Return all of it that is in the database, which is what a receipt lists."""
-        held = (self.message, self.parent, *self.recent, *self.memories)
+        held = (
+            self.message,
+            self.parent,
+            *self.recent,
+            *self.nearby,
+            *(self.period.held if self.period else ()),
+            *self.memories,
+        )
         return list({memory.id: memory for memory in held if memory and memory.id}.values())
 
 
 async def gather(
     services: Services, request: Request, reader: Reader, message: Message, turn: Turn
 ) -> Context:
-    threaded = services.settings.memory_mode == "threaded"
+    """Return the context of a message. For an /ask, `reader` is that of the channel in which it was typed."""
+    here = Reader(reader.sql, private_audience(request)) if request.asked_in else reader
     platform = services.platforms.get(request.place.platform)
+    if services.settings.memory_mode == "threaded":
+        earlier = _ancestors(services, request, here, turn)
+    else:
+        earlier = _recent(request, here, turn, THREAD_TURNS if request.place.thread else RECENT_TURNS)
     recent, profile, pointed_at, own = await asyncio.gather(
-        _ancestors(services, request, reader, turn)
-        if threaded
-        else _recent(request, reader, turn, RECENT_TURNS),
+        earlier,
         search.profile(reader, turn.at),
-        _parent(request, reader, platform, message, opt_in=services.settings.opt_in),
+        _parent(request, here, platform, message, opt_in=services.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
     parent = pointed_at if isinstance(pointed_at, Turn) else None
     quotations = [*message.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
-    recent = recent if threaded else recent[-RECENT_TURNS:]
     asked = replace(turn, text="\n".join(line.text for line in _in_a_row(recent, turn)))
-    recalled, surroundings = await _recalled(
-        services.recall, reader, asked, [*recent, *filter(None, [parent])]
-    )
+    recalled = await _recalled(services.recall, reader, asked, [*recent, *filter(None, [parent])])
+    period, nearby = None, []
+    if await periods.is_asked_for(services.intents, recalled.vector):
+        period = await periods.read(request, reader, await periods.named_in(turn.text, request), but=turn.id)
+    elif reader.audience.place != request.place:
+        nearby = await reader.recent_turns(before=None, at=turn.at, limit=NEARBY_TURNS)
     return Context(
         message=turn,
         profile=profile,
-        recalled=recalled,
-        surroundings=surroundings,
+        recalled=recalled.found,
+        surroundings=recalled.surroundings,
         recent=recent,
+        nearby=nearby,
+        period=period,
         parent=parent,
         quotations=[Quotation(clean(one.author), clean(one.text)) for one in quotations[:MOST_QUOTATIONS]],
         mood=mood.hint(turn, own),
@@ -110,21 +133,19 @@ def _in_a_row(recent: Sequence[Turn], message: Turn) -> list[Turn]:
     return [*reversed(list(takewhile(goes_with_it, reversed(recent)))), message]
 
 
-async def _recalled(
-    recall: Recall, reader: Reader, turn: Turn, earlier: list[Turn]
-) -> tuple[list[Memory], list[Memory]]:
+async def _recalled(recall: Recall, reader: Reader, turn: Turn, earlier: list[Turn]) -> Recalled:
     try:
         async with asyncio.timeout(RECALL_SECONDS):
             return await recall.for_reply(reader, turn, earlier)
     except Exception as error:
         log.warning("Answering without recall, because the index failed: %s", describe(error))
-        return [], []
+        return Recalled()
 
 
 async def _recent(request: Request, reader: Reader, turn: Turn, limit: int) -> list[Turn]:
     place = request.place
     recent = await reader.recent_turns(before=turn.id, at=turn.at, limit=limit)
-    if place.thread and len(recent) < RECENT_TURNS:
+    if place.thread and len(recent) < limit:
         # A thread begins with the message that it hangs from, and the bot's answer to that.
         root = await reader.turn(place.thread)
         if root and root.conversation != place.conversation_key:

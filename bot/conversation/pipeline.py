@@ -1,18 +1,21 @@
 """One message's path, from top to bottom: intake, context, prompt, answer and store."""
 
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from bot.conversation import answer, attachments, context, intake, prompt, store
+from bot.conversation import answer, attachments, context, digest, intake, prompt, store
 from bot.conversation.answer import Answer
 from bot.conversation.attachments import Files
 from bot.conversation.context import Context
+from bot.conversation.periods import Period
 from bot.conversation.retreat import Attempt
+from bot.conversation.transcript import Transcript
 from bot.events import Message, Outlet, Reply
 from bot.llm.chat import ChatModel
 from bot.llm.errors import ModelError, PromptRejectedError
 from bot.metrics import STAGE_SECONDS
 from bot.policy import audiences, consent
+from bot.policy.budget import Payer
 from bot.policy.queues import SupersededError
 from bot.request import Request, load_request
 from bot.services import Services
@@ -21,6 +24,11 @@ from memory.recall.reader import OutdatedError, Reader
 from memory.records import Turn
 
 TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
+OUTDATED = "Something was edited or erased while I was answering. Please ask again."
+
+
+class _TakesLongError(Exception):
+    """The answer needs many model calls, so it must not hold up its conversation."""
 
 
 async def respond(
@@ -36,68 +44,112 @@ async def respond(
                     return None
                 place_in_queue.enter_context(services.queues.waiting_in(queue))
                 turn = await intake.keep(database, settings, request, turn)
-                request = replace(
-                    request, superseded=queue.join(joinable=intake.can_be_joined(request, message, turn))
-                )
+                superseded = queue.join(joinable=intake.can_be_joined(request, message, turn))
 
-        async with queue.answering:
+        exchange = Exchange(services, replace(request, superseded=superseded), message, turn, outlet)
+        try:
+            async with queue.answering:
+                return await exchange.run()
+        except _TakesLongError:
+            return await replace(exchange, may_take_long=True).run()
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """The answering of one message."""
+
+    services: Services
+    request: Request
+    message: Message
+    turn: Turn
+    outlet: Outlet
+    may_take_long: bool = False
+    period: Period | None = None  # Given by /memory catchup.
+
+    async def run(self) -> Turn | None:
+        database, settings, request, outlet = (
+            self.services.database,
+            self.services.settings,
+            self.request,
+            self.outlet,
+        )
+        try:
+            async with outlet.typing():
+                reply, stored = await self.compose()
+        except SupersededError:
+            return None
+        reply = replace(reply, private=request.place.is_direct)
+        reply = await consent.with_notice(database, settings, request, reply, can_whisper=outlet.can_whisper)
+        with STAGE_SECONDS.labels("post").time():
+            await turns.link_posts(database, request.place, await outlet.post(reply), stored)
+        return stored
+
+    async def compose(self) -> tuple[Reply, Turn | None]:
+        services, request, model = self.services, self.request, self.services.model
+        files = await attachments.read(self.message.attachments) if model else Files()
+        for _ in range(1 if self.period else TRIES):
             try:
-                async with outlet.typing():
-                    reply, stored = await _compose(services, request, message, turn, outlet)
-            except SupersededError:
-                return None
-            reply = replace(reply, private=request.place.is_direct)
-            reply = await consent.with_notice(
-                database, settings, request, reply, can_whisper=outlet.can_whisper
-            )
-            with STAGE_SECONDS.labels("post").time():
-                await turns.link_posts(database, request.place, await outlet.post(reply), stored)
-    return stored
+                with STAGE_SECONDS.labels("recall").time():
+                    audience = await audiences.public_audience(services.database, services.platforms, request)
+                    reader = Reader(services.database, audience)
+                    if self.period:
+                        gathered = Context(message=self.turn, period=self.period)
+                    else:
+                        gathered = await context.gather(services, request, reader, self.message, self.turn)
+                if model:
+                    written = await self._ask(
+                        model, reader, await self._condensed(model, reader, gathered), files
+                    )
+                else:
+                    written = answer.without_model(request, gathered)
+                with STAGE_SECONDS.labels("store").time():
+                    return written.reply, await store.save_reply(services, request, audience, written)
+            except OutdatedError:
+                continue
+            except ModelError as error:
+                return Reply(f"Sorry, {error}. Please try again later."), None
+        return Reply(OUTDATED), None
 
-
-async def _compose(
-    services: Services, request: Request, message: Message, turn: Turn, outlet: Outlet
-) -> tuple[Reply, Turn | None]:
-    files = await attachments.read(message.attachments) if services.model else Files()
-    for _ in range(TRIES):
-        try:
-            with STAGE_SECONDS.labels("recall").time():
-                audience = await audiences.public_audience(services.database, services.platforms, request)
-                reader = Reader(services.database, audience)
-                gathered = await context.gather(services, request, reader, message, turn)
-            if services.model:
-                written = await _ask(services, services.model, request, reader, gathered, files, outlet)
+    async def _ask(self, model: ChatModel, reader: Reader, gathered: Context, files: Files) -> Answer:
+        """Lay out the prompt and have it answered, leaving more out each time that the provider rejects it."""
+        services, request = self.services, self.request
+        attempt = Attempt(gathered.without(services.rejected_turns), services.settings.prompt_tokens)
+        while True:
+            laid_out = prompt.build(services.settings, request, attempt.context, files, attempt.tokens)
+            try:
+                written = await answer.by_model(services, model, request, reader, laid_out, self.outlet)
+            except PromptRejectedError as error:
+                if not (smaller := attempt.after(error, laid_out.messages)):
+                    services.rejected_turns.update(dict.fromkeys({self.turn.id} - {0}))
+                    raise
+                attempt = smaller
             else:
-                written = answer.without_model(request, gathered)
-            with STAGE_SECONDS.labels("store").time():
-                return written.reply, await store.save_reply(services, request, audience, written)
-        except OutdatedError:
-            continue
-        except ModelError as error:
-            return Reply(f"Sorry, {error}. Please try again later."), None
-    return Reply("Something was edited or erased while I was answering. Please ask again."), None
+                services.rejected_turns.update(dict.fromkeys(attempt.suspects - {0}))
+                return written
 
+    async def _condensed(self, model: ChatModel, reader: Reader, gathered: Context) -> Context:
+        """Return the context with its period summarised, if that is too long for a prompt."""
+        services, tokens = self.services, digest.room(self.services.settings.prompt_tokens)
+        transcript = Transcript(self.turn, self.request.timezone, tokens // 8, labelled=False)
+        if not gathered.period or digest.fits(gathered.period, transcript, tokens):
+            return gathered
+        if not self.may_take_long:
+            raise _TakesLongError
+        digester = digest.Digester(
+            services.learning_model or model,
+            services.budget,
+            Payer.of(self.request),
+            reader,
+            transcript,
+            tokens,
+            self._show,
+        )
+        return replace(gathered, period=await digester.condensed(gathered.period))
 
-async def _ask(
-    services: Services,
-    model: ChatModel,
-    request: Request,
-    reader: Reader,
-    gathered: Context,
-    files: Files,
-    outlet: Outlet,
-) -> Answer:
-    """Lay out the prompt and have it answered, leaving more out each time that the provider rejects it."""
-    attempt = Attempt(gathered.without(services.rejected_turns), services.settings.prompt_tokens)
-    while True:
-        laid_out = prompt.build(services.settings, request, attempt.context, files, attempt.tokens)
-        try:
-            written = await answer.by_model(services, model, request, reader, laid_out, outlet)
-        except PromptRejectedError as error:
-            if not (smaller := attempt.after(error, laid_out.messages)):
-                services.rejected_turns.update(dict.fromkeys({gathered.message.id} - {0}))
-                raise
-            attempt = smaller
-        else:
-            services.rejected_turns.update(dict.fromkeys(attempt.suspects - {0}))
-            return written
+    async def _show(self, progress: str) -> None:
+        async def draft() -> str:
+            return progress
+
+        self.outlet.draft(draft)
+        if show := (self.request.asked_in or self.request).event.progress:
+            await show(progress)

@@ -21,7 +21,7 @@ class Attempt:
         if isinstance(error, PromptTooLongError):
             tokens = min(self.tokens, estimate_tokens(str(sent))) * 2 // 3
             return replace(self, tokens=tokens) if tokens >= FEWEST_TOKENS else None
-        history = [*context.recent, *filter(None, [context.parent])]
+        history = [*context.recent, *context.nearby, *filter(None, [context.parent])]
         for group in (history, [*context.recalled, *context.surroundings], context.profile):
             if ids := frozenset(memory.id for memory in group):
                 return Attempt(context.without(ids), self.tokens, ids if group is history else frozenset())

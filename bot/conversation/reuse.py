@@ -17,7 +17,13 @@ COPIES = 25  # How many earlier copies of the exchange can be seen past.
 
 async def key(settings: Settings, request: Request, reader: Reader, used: Context) -> str | None:
     """Return the cache key of this question in this context, or None if its reply is not to be cached."""
-    if not settings.reply_cache_seconds or request.event.attachments or used.quotations:
+    if (
+        not settings.reply_cache_seconds
+        or request.event.attachments
+        or used.quotations
+        or used.nearby
+        or used.period
+    ):
         return None
     message = used.message
     recent = await reader.recent_turns(before=message.id, at=message.at, limit=RECENT_TURNS + 2 * COPIES)

@@ -89,7 +89,9 @@ class ToolLoop:
                 await self.reader.check(self.toolbox.context.stored)
             except OutdatedError:
                 return ""
-            return "\n\n".join(filter(None, [*self._said[:earlier], so_far.draft]))
+            return self.toolbox.transcript.with_links(
+                "\n\n".join(filter(None, [*self._said[:earlier], so_far.draft]))
+            )
 
         self.outlet.draft(draft)
 

@@ -3,21 +3,27 @@
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
+from bot.conversation import periods
 from bot.conversation.context import Context
+from bot.conversation.transcript import Transcript
 from bot.errors import RefusalError
 from bot.learning.proposals import FACT_SCHEMA, Proposal
 from bot.llm.completion import ToolCall
 from bot.request import Request
 from bot.services import Services
+from bot.text.redaction import clean
 from memory.errors import describe
 from memory.recall.reader import Reader
-from memory.records import Fact
+from memory.records import Fact, Memory, Span
 
 log = logging.getLogger(__name__)
 
 ERROR = "Error: "
+SEARCH_RESULTS = 15
 Arguments = Mapping[str, Any]
 
 
@@ -40,11 +46,15 @@ class Tool(NamedTuple):
 class Toolbox:
     """The tools of one answer, and what came of them."""
 
-    def __init__(self, services: Services, request: Request, reader: Reader, context: Context) -> None:
+    def __init__(
+        self, services: Services, request: Request, reader: Reader, context: Context, transcript: Transcript
+    ) -> None:
         self._services = services
         self._request = request
         self._reader = reader
         self.context = context  # All that the model has been shown.
+        self.transcript = transcript
+        self._tokens_left = services.settings.prompt_tokens // 2  # For all that its searches find.
         self.was_used = False
         self.summary = ""  # What to say if the model says nothing.
         may_save = services.settings.learns_in_the_moment and context.message.id
@@ -78,6 +88,44 @@ class Toolbox:
         self.summary = "I could not save that. /remember can."
         raise RefusalError("Not saved. Tell them that /remember can save it.")
 
+    async def _search_memory(self, arguments: Arguments) -> str:
+        request, context, query = self._request, self.context, clean(str(arguments.get("query") or ""))
+        since, until = self._moment(arguments, "since", time.min), self._moment(arguments, "until", time.max)
+        found: list[Memory]
+        if query:
+            span = Span(since or periods.BEGINNING, until or request.event.at) if since or until else None
+            found = await self._services.recall.search(
+                self._reader, query, request.event.at, SEARCH_RESULTS, span
+            )
+        else:
+            found = list(reversed((await periods.read(request, self._reader, since, until)).lines))
+        found = [m for m in found if m.id != context.message.id and m.id not in self._services.rejected_turns]
+        fitted, tokens = [], self._tokens_left * 2 // 3
+        for memory in found:
+            if (tokens := tokens - self.transcript.cost(memory)) < 0:
+                break
+            fitted.append(memory)
+        self._tokens_left -= sum(map(self.transcript.cost, fitted))
+        self.context = replace(context, recalled=[*context.recalled, *fitted])
+        more = [
+            f"{len(found) - len(fitted)} more did not fit. Say so, and that /memory catchup reads a whole period."
+        ]
+        return "\n".join(
+            [self.transcript.by_date(fitted) or "Nothing found.", *(more if fitted != found else [])]
+        )
+
+    def _moment(self, arguments: Arguments, name: str, of_day: time) -> datetime | None:
+        if not (written := arguments.get(name)):
+            return None
+        try:
+            moment = datetime.fromisoformat(written)
+        except (TypeError, ValueError):
+            raise RefusalError(f"Write {name} as YYYY-MM-DD, or leave it out.") from None
+        moment = datetime.combine(moment, of_day) if len(written) <= len("YYYY-MM-DD") else moment
+        return max(
+            moment if moment.tzinfo else moment.replace(tzinfo=self._request.timezone), periods.BEGINNING
+        )
+
 
 def arguments_of(call: ToolCall) -> Arguments:
     try:
@@ -95,5 +143,17 @@ TOOLS = (
         {name: FACT_SCHEMA["properties"][name] for name in ("quote", "text", "kind", "replaces")},
         ("quote", "text"),
         Toolbox._save_fact,
+    ),
+    Tool(
+        "search_memory",
+        "Search earlier messages and facts, when the memories shown are not enough. With an empty query, it gives "
+        "all that was said here in the period.",
+        {
+            "query": {"type": "string"},
+            "since": {"type": "string", "description": "YYYY-MM-DD, optional"},
+            "until": {"type": "string", "description": "YYYY-MM-DD, optional"},
+        },
+        (),
+        Toolbox._search_memory,
     ),
 )

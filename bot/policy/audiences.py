@@ -23,7 +23,7 @@ def private_audience(request: Request) -> Audience:
 async def public_audience(
     database: Database, platforms: Mapping[str, Platform], request: Request
 ) -> Audience:
-    """Return the audience of an answer that everyone in the place will see."""
+    """Return the audience of an answer that everyone in the place will see, or of an /ask."""
 
     async def is_still_open(source: Place) -> bool:
         # The platform is asked, because the channel may have closed while the bot was not looking.
@@ -33,6 +33,8 @@ async def public_audience(
             await places.record_change(database, replace(source, access=access))
         return access is Access.OPEN
 
+    if request.asked_in:
+        return private_audience(request.asked_in)
     audience = replace(private_audience(request), private=False)
     if audience.alone or audience.has_outsiders:
         return audience

@@ -10,7 +10,7 @@ from memory.records import Memory
 from memory.words import is_question, sentences, spaced
 
 # Raise this when a change here or in `traits` outdates stored vectors: every index is then rebuilt.
-RECIPE = 2
+RECIPE = 3
 
 PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.
 WORDS_CHARACTERS = 1500  # BM25 copes with more, until its length penalty buries a word.

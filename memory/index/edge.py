@@ -19,6 +19,7 @@ from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable,
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
+from memory.records import Span
 
 log = logging.getLogger(__name__)
 
@@ -135,12 +136,26 @@ class EdgeIndex:
         self._short_of_room = False
 
     async def search(
-        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+        self,
+        keys: Sequence[str],
+        vector: Dense | Sparse,
+        limit: int,
+        *,
+        firsthand_only: bool = False,
+        within: Span | None = None,
     ) -> list[Hit]:
         audience = edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
-        allowed = wanted = edge.Filter(must=[audience])
+        conditions: list[Any] = [audience]
         if firsthand_only:
-            wanted = edge.Filter(must=[audience, edge.FieldCondition("secondhand", match=edge.MatchValue(0))])
+            conditions.append(edge.FieldCondition("secondhand", match=edge.MatchValue(0)))
+        if within:
+            conditions.append(
+                edge.FieldCondition(
+                    "at",
+                    range=edge.RangeFloat(gte=int(within.since.timestamp()), lte=within.until.timestamp()),
+                )
+            )
+        allowed, wanted = edge.Filter(must=[audience]), edge.Filter(must=conditions)
         if isinstance(vector, Sparse):
             # A word's rarity is judged within the filter, so scores tell nothing of what others said.
             params = edge.SearchParams(idf=edge.IdfParams(allowed))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from memory.index.traits import Traits
+from memory.records import Span
 
 Dense = list[float]
 
@@ -30,6 +31,7 @@ class Entry:
         payload = {
             "memory": self.memory_id,
             "keys": self.keys,
+            "at": self.traits.at,
             "traits": list(self.traits),
             "secondhand": int(self.traits.secondhand),  # Edge reads a filter's False as 0.
         }
@@ -58,7 +60,13 @@ class Index(Protocol):
     async def remove(self, memory_ids: Collection[int]) -> None: ...
 
     async def search(
-        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+        self,
+        keys: Sequence[str],
+        vector: Dense | Sparse,
+        limit: int,
+        *,
+        firsthand_only: bool = False,
+        within: Span | None = None,
     ) -> list[Hit]:
         """Return the best pieces, by meaning or by words, of the memories that have one of the keys."""
 

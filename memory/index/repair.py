@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from memory.errors import IndexDamagedError, describe
 from memory.index.protocol import Dense, Entry, Hit, Index, Sparse
+from memory.records import Span
 from memory.store import jobs, marks, memories
 from memory.store.database import Database
 from memory.store.faults import storage_fault
@@ -47,10 +48,16 @@ class RepairingIndex:
             await self._index.remove(memory_ids)
 
     async def search(
-        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+        self,
+        keys: Sequence[str],
+        vector: Dense | Sparse,
+        limit: int,
+        *,
+        firsthand_only: bool = False,
+        within: Span | None = None,
     ) -> list[Hit]:
         with self._repairing():
-            return await self._index.search(keys, vector, limit, firsthand_only=firsthand_only)
+            return await self._index.search(keys, vector, limit, firsthand_only=firsthand_only, within=within)
 
     async def count(self) -> int:
         return await self._index.count()

@@ -13,6 +13,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 from memory.errors import IndexUnavailableError, SetupError
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
+from memory.records import Span
 from memory.store.database import in_batches
 
 P = ParamSpec("P")
@@ -112,7 +113,7 @@ class ServerIndex:
         )
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
         await self._client.create_payload_index(self._collection, "keys", tenant)
-        for field in ("memory", "piece", "secondhand"):
+        for field in ("memory", "piece", "secondhand", "at"):
             await self._client.create_payload_index(self._collection, field, models.PayloadSchemaType.INTEGER)
         # Last, so that a collection left without its payload indexes is never taken for a sound one.
         await self._client.update_collection(self._collection, metadata={"built_with": stamp})
@@ -138,11 +139,20 @@ class ServerIndex:
 
     @_with_retries
     async def search(
-        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, *, firsthand_only: bool = False
+        self,
+        keys: Sequence[str],
+        vector: Dense | Sparse,
+        limit: int,
+        *,
+        firsthand_only: bool = False,
+        within: Span | None = None,
     ) -> list[Hit]:
         allowed = wanted = _where("keys", models.MatchAny(any=list(keys)))
         if firsthand_only:
             wanted = models.Filter(must=[allowed, _where("secondhand", models.MatchValue(value=0))])
+        if within:
+            times = models.Range(gte=int(within.since.timestamp()), lte=within.until.timestamp())
+            wanted = models.Filter(must=[wanted, models.FieldCondition(key="at", range=times)])
         by_words = isinstance(vector, Sparse)
         response = await self._client.query_points(
             self._collection,

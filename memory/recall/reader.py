@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from memory.audience import Audience
-from memory.records import Fact, Memory, PersonKey, Reach, Turn
+from memory.records import Fact, Memory, PersonKey, Reach, Span, Turn
 from memory.store import facts, memories, receipts, turns
 from memory.store.database import Sql
 from memory.words import fold
@@ -59,6 +59,15 @@ class Reader:
         return self._heard(
             await turns.recent(self.sql, self.audience.place, before=before, at=at, limit=limit)
         )
+
+    async def said_within(self, span: Span, now: datetime, limit: int) -> list[Memory]:
+        """Return the last turns and summaries of a period here, oldest first. A channel includes its threads."""
+        return self._heard(await turns.within(self.sql, self.audience.place, span, now, limit))
+
+    async def last_spoke(self, before: datetime) -> datetime | None:
+        """Return when the person last wrote in this channel, before that time."""
+        found = self._heard(await turns.last_spoke(self.sql, self._owner, self.audience.place, before))
+        return found[0].at if found else None
 
     async def turn(self, message_id: str) -> Turn | None:
         """Return the turn that has this platform id in this channel."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -17,7 +18,7 @@ from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
 from memory.recall.reader import Reader
-from memory.records import ChannelKey, Fact, Memory, Turn
+from memory.records import ChannelKey, Fact, Memory, Span, Turn
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,12 @@ SURROUNDED = 5  # How many of the best turns come with their neighbours.
 SELF_CONTAINED_CHARACTERS = 80
 
 
+class Recalled(NamedTuple):
+    found: Sequence[Memory] = ()  # Best first.
+    surroundings: Sequence[Memory] = ()  # Turns without which a found one makes no sense.
+    vector: Dense | None = None  # Of the message.
+
+
 class Recall:
     def __init__(self, index: Index, embedder: Embedder, timezone: tzinfo) -> None:
         self._index = index
@@ -41,20 +48,20 @@ class Recall:
         self._timezone = timezone
         self._names_seen: LRUCache[ChannelKey, set[int]] = LRUCache(1000)
 
-    async def search(self, reader: Reader, text: str, at: datetime, limit: int = RESULTS) -> list[Memory]:
+    async def search(
+        self, reader: Reader, text: str, at: datetime, limit: int = RESULTS, within: Span | None = None
+    ) -> list[Memory]:
         """Return the top matches, with no relevance threshold."""
-        evidence = await self._evidence(reader.audience, text, at)
+        evidence, _ = await self._evidence(reader.audience, text, at, within=within)
         fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), text, limit)
-        return [*fresh, *repeated][:limit]
+        return [m for m in (*fresh, *repeated) if not within or within.since <= m.at <= within.until][:limit]
 
-    async def for_reply(
-        self, reader: Reader, message: Turn, earlier: Sequence[Turn]
-    ) -> tuple[list[Memory], list[Memory]]:
+    async def for_reply(self, reader: Reader, message: Turn, earlier: Sequence[Turn]) -> Recalled:
         """Return the memories that are relevant to a message, and the turns that make those readable."""
         if is_pleasantry(message.text):
-            return [], []
+            return Recalled()
         text = with_what_it_leans_on(message.text, earlier)
-        evidence = await self._evidence(reader.audience, text, message.at, ignoring=message.id)
+        evidence, vector = await self._evidence(reader.audience, text, message.at, ignoring=message.id)
         ranked = await _ranked(reader, evidence, RESULTS)
         outdated = any(m.replaced_by and _is_relevant(m, evidence) for m in ranked)
         replacements = {m.replaced_by for m in ranked} if outdated else set()
@@ -68,7 +75,7 @@ class Recall:
         found, _ = repeats.set_apart(relevant, text, RESULTS)
         around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
-        return found, [turn for turn in around if turn.id not in taken]
+        return Recalled(found, [turn for turn in around if turn.id not in taken], vector)
 
     async def nearest_facts(self, audience: Audience, texts: Sequence[str], each: int) -> dict[int, float]:
         """Return the ids of the facts nearest to each text, by words and by meaning, with a score by rank."""
@@ -81,7 +88,9 @@ class Recall:
                     scores[one] = scores.get(one, 0) + 1 / rank
         return scores
 
-    async def _evidence(self, audience: Audience, text: str, at: datetime, ignoring: int = 0) -> Evidence:
+    async def _evidence(
+        self, audience: Audience, text: str, at: datetime, ignoring: int = 0, within: Span | None = None
+    ) -> tuple[Evidence, Dense | None]:
         question, keys = (
             Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
             audience.keys,
@@ -93,7 +102,7 @@ class Recall:
         embedding = asyncio.create_task(self._vector(guess))
         try:
             await asyncio.sleep(HEAD_START_SECONDS)
-            by_words = await self._hits(keys, question.words, ignoring)
+            by_words = await self._hits(keys, question.words, ignoring, within)
             speakers = {name for hit in by_words for name in hit.traits.speaker[1:]}
             people = question.people_among(speakers)
             names |= speakers
@@ -102,7 +111,8 @@ class Recall:
             dense = await embedding
         if dense and wanted != guess:
             dense = await self._vector(wanted) or dense
-        return Evidence(question, people, await self._hits(keys, dense, ignoring) if dense else [], by_words)
+        by_meaning = await self._hits(keys, dense, ignoring, within) if dense else []
+        return Evidence(question, people, by_meaning, by_words), dense
 
     async def _vector(self, text: str) -> Dense | None:
         """Return a query's vector, or None if the embedder is away or refuses the text."""
@@ -113,11 +123,15 @@ class Recall:
             return None
         return vector if any(vector) else None
 
-    async def _hits(self, keys: list[str], vector: Dense | Sparse, ignoring: int) -> list[Hit]:
-        hits = await self._index.search(keys, vector, CANDIDATES)
+    async def _hits(
+        self, keys: list[str], vector: Dense | Sparse, ignoring: int, within: Span | None
+    ) -> list[Hit]:
+        hits = await self._index.search(keys, vector, CANDIDATES, within=within)
         if sum(hit.traits.secondhand for hit in hits) > CANDIDATES / 2:
             # A question that is often asked, and its answers, would hide the memory itself.
-            hits += await self._index.search(keys, vector, CANDIDATES // 2, firsthand_only=True)
+            hits += await self._index.search(
+                keys, vector, CANDIDATES // 2, firsthand_only=True, within=within
+            )
         return [hit for hit in hits if hit.memory_id != ignoring]
 
 

@@ -96,7 +96,11 @@ async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) ->
 
 async def reaches(sql: Sql, ids: Iterable[int]) -> dict[int, str]:
     """Return the reach of each memory that still exists. Nothing else about its audience ever changes."""
-    return dict(map(tuple, await sql.fetch(_REACHES, {"ids": list(ids)})))
+    return {
+        one: reach
+        for batch in in_batches(ids, 500)
+        for one, reach in await sql.fetch(_REACHES, {"ids": batch})
+    }
 
 
 async def owned_by(sql: Sql, owner: PersonKey) -> list[Memory]:

@@ -13,9 +13,12 @@ from memory.records import (
     SLOT_BITS,
     ChannelKey,
     ConversationKey,
+    Memory,
     PersonKey,
     Place,
     Role,
+    Span,
+    Summary,
     Turn,
 )
 from memory.store import jobs
@@ -173,4 +176,37 @@ async def last_texts(sql: Sql, channel: ChannelKey, limit: int) -> Rows:
 async def addressed_by(sql: Sql, owner: PersonKey) -> list[Turn]:
     return await read(
         sql, Turn, select(memories).where(columns.owner == owner, columns.role == Role.ADDRESSED)
+    )
+
+
+async def within(sql: Sql, place: Place, span: Span, now: datetime, limit: int) -> list[Memory]:
+    """Return the last turns and summaries of a period, in the thread if the place names one, or else its channel."""
+    here: ColumnElement[bool] = columns.channel == place.channel_key
+    if place.thread:
+        root = _root_of(place)
+        here = and_(
+            here,
+            or_(
+                columns.conversation == place.conversation_key, columns.id == root, columns.parent_id == root
+            ),
+        )
+    where = (
+        here,
+        or_(
+            columns.role.in_([Role.ADDRESSED, Role.HEARD, Role.CONTEXT, Role.REPLY]),
+            columns.kind == Summary.kind,
+        ),
+        or_(columns.role.is_distinct_from(Role.CONTEXT), columns.at >= (now - CONTEXT_AGE).timestamp()),
+        columns.at.between(span.since.timestamp(), span.until.timestamp()),
+    )
+    newest = select(memories).where(*where).order_by(columns.at.desc(), columns.id.desc()).limit(limit)
+    return (await read(sql, Memory, newest))[::-1]
+
+
+async def last_spoke(sql: Sql, owner: PersonKey, place: Place, before: datetime) -> list[Turn]:
+    where = (columns.owner == owner, columns.channel == place.channel_key, columns.at < before.timestamp())
+    return await read(
+        sql,
+        Turn,
+        select(memories).where(*where, columns.kind == Turn.kind).order_by(columns.at.desc()).limit(1),
     )

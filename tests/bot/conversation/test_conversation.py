@@ -37,7 +37,7 @@ async def test_the_prompt_holds_the_last_ten_turns_of_this_conversation_in_order
     for number in range(12):
         await chat.chatter("ben", "general", f"line-{number:02}")
     await chat.chatter("ben", "general", "an aside", thread="elsewhere")
-    await chat.mention("ana", "general", "What did I miss?")
+    await chat.mention("ana", "general", "Hello")
     positions = [model.last_prompt.find(f"line-{number:02}") for number in range(12)]
     assert positions[:2] == [-1, -1]
     assert positions[2] > 0 and positions == sorted(positions)

@@ -1,0 +1,87 @@
+"""A period or a thread that is read whole, for a catch-up."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from bot.llm.examples import ExampleFile, unit
+from bot.request import Request
+from bot.text import dates
+from bot.text.wording import counted
+from memory.errors import IndexUnavailableError
+from memory.index.protocol import Dense
+from memory.recall.reader import Reader
+from memory.records import CONTEXT_MESSAGES, SITTING_GAP, Memory, Mode, Span, Summary, Turn
+
+MOST_MESSAGES = 20_000
+LEAST_COSINE = 0.55
+NEVER_SPOKE = timedelta(days=7)
+BEGINNING = datetime(1971, 1, 1, tzinfo=UTC)
+KEEPS_LITTLE = (
+    f"This channel keeps only what is said to me and, for a day, its last {CONTEXT_MESSAGES} other messages. "
+    "An admin can have me keep them all with /confidant channel listen."
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    lines: Sequence[Turn]  # Oldest first.
+    summaries: Sequence[Summary] = ()
+    keeps_little: bool = False
+    cut_short: bool = False  # Earlier messages of the period are left out.
+    digest: str = ""  # Stands for the lines where they are too many for a prompt.
+
+    def only(self, lines: Sequence[Turn]) -> "Period":
+        return replace(self, lines=lines, cut_short=self.cut_short or len(lines) < len(self.lines))
+
+    @property
+    def held(self) -> list[Memory]:
+        return [*self.lines, *(self.summaries if self.digest else ())]
+
+    def notes(self, timezone: tzinfo) -> list[str]:
+        """Return what the person is told of how much was covered."""
+        covered = "I have no messages from that period."
+        if self.lines:
+            first, last = (
+                f"{turn.at.astimezone(timezone):%Y-%m-%d %H:%M}" for turn in (self.lines[0], self.lines[-1])
+            )
+            count = f"{'only the last ' if self.cut_short else ''}{counted(len(self.lines), 'message')}"
+            covered = (
+                f"This covers {count}, from {first} to {last}{', read as summaries' if self.digest else ''}."
+            )
+        return [covered, KEEPS_LITTLE] if self.keeps_little else [covered]
+
+
+async def is_asked_for(intents: ExampleFile, vector: Dense | None) -> bool:
+    """Return whether a message, given by its vector, asks to be caught up."""
+    if not vector:
+        return False
+    try:
+        labels, examples = await intents.load()
+    except IndexUnavailableError:
+        return False  # The embedder is away, which recall has reported.
+    cosines = examples @ unit(vector)
+    return bool(labels[int(cosines.argmax())] == "catch-up" and cosines.max() >= LEAST_COSINE)
+
+
+async def named_in(text: str, request: Request) -> datetime | None:
+    return await asyncio.to_thread(dates.start_of_period, text, request.event.at.astimezone(request.timezone))
+
+
+async def read(
+    request: Request, reader: Reader, since: datetime | None, until: datetime | None = None, *, but: int = 0
+) -> Period:
+    """Read a period here: by default a whole thread, or else all since the person last spoke."""
+    now, place = request.event.at, reader.audience.place
+    if since is None:
+        # Not counting this sitting, in which they may have said hello first.
+        since = BEGINNING if place.thread else await reader.last_spoke(now - SITTING_GAP) or now - NEVER_SPOKE
+    found = await reader.said_within(Span(since, until or now), now, MOST_MESSAGES)
+    return Period(
+        [memory for memory in found if isinstance(memory, Turn) and memory.id != but],
+        [memory for memory in found if isinstance(memory, Summary)],
+        keeps_little=not place.is_direct
+        and (request.asked_in or request).state.mode in (Mode.CONTEXT, Mode.OFF),
+        cut_short=len(found) == MOST_MESSAGES,
+    )

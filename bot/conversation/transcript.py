@@ -1,0 +1,87 @@
+"""Memories as the lines that a model reads: dated, attributed, and quoted so that none can pass for another."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
+from itertools import count
+
+from bot.llm.completion import BOT_NAME
+from bot.llm.tokens import clip, estimate_tokens
+from bot.text.wording import one_line
+from memory.records import Fact, Memory, PersonKey, Summary, Turn
+from memory.words import fold
+
+MEMORY_TOKENS = 700  # The most that one message or memory may take: enough for any fact in English.
+LINE_TOKENS = 13  # A line's date, label, speaker and punctuation.
+_LABELS = re.compile(r" ?\[(m\d{1,4}(?:, ?m\d{1,4})*)\](?!\()")
+
+
+class Transcript:
+    """Writes the lines of one prompt, and remembers the names and labels that it gave."""
+
+    def __init__(
+        self, asker: Turn, timezone: tzinfo, longest: int = MEMORY_TOKENS, *, labelled: bool = True
+    ) -> None:
+        self._labelled = labelled
+        self.timezone = timezone
+        self.longest = longest
+        self._names: dict[PersonKey | None, str] = {None: BOT_NAME}
+        self._labels: dict[str, str] = {}  # By link.
+        self.name(asker)
+
+    def name(self, memory: Memory) -> str:
+        """Return the speaker's name, with a number if someone else in this prompt has it."""
+        if memory.owner not in self._names:
+            plain, taken = one_line(memory.speaker, 40), set(map(fold, self._names.values()))
+            names = (plain if number == 1 else f"{plain} ({number})" for number in count(1))
+            self._names[memory.owner] = next(name for name in names if fold(name) not in taken)
+        return self._names[memory.owner]
+
+    def quoted(self, memory: Memory) -> str:
+        return as_json(clip(memory.text, self.longest))
+
+    def cost(self, memory: Memory) -> int:
+        return min(estimate_tokens(memory.text), self.longest) + LINE_TOKENS
+
+    def by_date(self, memories: Iterable[Memory]) -> str:
+        """Return the memories with their dates, oldest first."""
+        ordered = sorted(memories, key=lambda m: (m.at, m.position if isinstance(m, Turn) else m.id))
+        return "\n".join(f"- {m.at.astimezone(self.timezone):%a %Y-%m-%d} {self.line(m)}" for m in ordered)
+
+    def line(self, memory: Memory) -> str:
+        match memory:
+            case Fact(replaced_at=datetime() as until):
+                return f"Fact from {self.name(memory)}, no longer true since {self.day(until)}: {self.quoted(memory)}"
+            case Fact():
+                return f"Fact from {self.name(memory)}: {self.quoted(memory)}"
+            case Summary():
+                return f"{self._label(memory)}Summary of a conversation: {self.quoted(memory)}"
+        return f"{self._label(memory)}{self.name(memory)}: {self.quoted(memory)}"
+
+    def day(self, at: datetime) -> str:
+        return f"{at.astimezone(self.timezone):%Y-%m-%d}"
+
+    def with_links(self, answer: str) -> str:
+        """Turn the labels that an answer cites into links. One that was not in the prompt is dropped."""
+        links = {label: link for link, label in self._labels.items()}
+
+        def linked(cited: re.Match[str]) -> str:
+            return "".join(
+                f" [↗]({links[label]})" for label in re.findall(r"m\d+", cited[1]) if label in links
+            )
+
+        # Odd parts are code, where such brackets are an index.
+        parts = re.split(r"(```(?s:.*?)(?:```|\Z)|`[^`\n]*`)", answer)
+        return (
+            "".join(p if n % 2 else _LABELS.sub(linked, p) for n, p in enumerate(parts)) if links else answer
+        )
+
+    def _label(self, memory: Memory) -> str:
+        if not (memory.link and self._labelled):
+            return ""
+        return f"[{self._labels.setdefault(memory.link, f'm{len(self._labels) + 1}')}] "
+
+
+def as_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
