@@ -58,7 +58,7 @@ async def keep(database: Database, settings: Settings, request: Request, turn: T
 
 def can_be_joined(request: Request, message: Message, turn: Turn) -> bool:
     """Return whether this is a plain DM line, all of which the next line's prompt will hold."""
-    points_at_more = message.attachments or message.quotations or message.reply_to
+    points_at_more = message.attachments or message.reply_to
     return bool(request.place.is_direct and turn.id and not (request.asked_in or points_at_more))
 
 

@@ -44,7 +44,9 @@ async def respond(
                     return None
                 place_in_queue.enter_context(services.queues.waiting_in(queue))
                 turn = await intake.keep(database, settings, request, turn)
-                superseded = queue.join(joinable=intake.can_be_joined(request, message, turn))
+                joinable = intake.can_be_joined(request, message, turn)
+                superseded, quotations = queue.join(message.quotations, joinable=joinable)
+                message = replace(message, quotations=quotations)
 
         exchange = Exchange(services, replace(request, superseded=superseded), message, turn, outlet)
         try:

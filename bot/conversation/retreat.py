@@ -25,4 +25,4 @@ class Attempt:
         for group in (history, [*context.recalled, *context.surroundings], context.profile):
             if ids := frozenset(memory.id for memory in group):
                 return Attempt(context.without(ids), self.tokens, ids if group is history else frozenset())
-        return None
+        return Attempt(replace(context, quotations=()), self.tokens) if context.quotations else None

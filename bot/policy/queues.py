@@ -1,13 +1,14 @@
 """Keeps one conversation, and one person's transfers, in order, while nobody else waits for them."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from bot import metrics
 from bot.errors import RefusalError
+from bot.events import Quotation
 from memory.records import ConversationKey, PersonKey, Place
 
 MOST_IN_ONE_CONVERSATION = 30
@@ -28,17 +29,20 @@ class ConversationQueue:
     pending: int = 0
     _last_joinable: asyncio.Event | None = None
     _joined: int = 0
+    _quotations: Sequence[Quotation] = ()
 
-    def join(self, *, joinable: bool) -> asyncio.Event:
-        """Return an event that is set if the next message's answer is to cover this one too."""
-        if self._last_joinable and joinable and self._joined < MOST_JOINED:
+    def join(
+        self, quotations: Sequence[Quotation], *, joinable: bool
+    ) -> tuple[asyncio.Event, Sequence[Quotation]]:
+        """Add a line to those that share one answer. Return the event that the next sets, and all that they quote."""
+        if self._last_joinable and joinable and self.pending > 1 and self._joined < MOST_JOINED:
             self._last_joinable.set()
-            self._joined += 1
+            self._joined, self._quotations = self._joined + 1, (*self._quotations, *quotations)
         else:
-            self._joined = 1
+            self._joined, self._quotations = 1, quotations
         superseded = asyncio.Event()
         self._last_joinable = superseded if joinable else None
-        return superseded
+        return superseded, self._quotations
 
 
 class ConversationQueues:

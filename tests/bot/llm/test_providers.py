@@ -2,11 +2,15 @@
 
 import asyncio
 import json
+from functools import partial
 
 import pytest
 
+from adapters.console.outlet import Answer
+from bot.events import Message, Quotation
 from bot.llm import chat as chat_module
 from bot.llm.slots import Slots
+from memory.records import Person, Place
 from memory.store import jobs
 from tests.standins.model import Gate, chunk
 from tests.standins.providers import error, respond, stream, whole
@@ -311,3 +315,16 @@ async def test_a_refusal_is_not_kept_as_a_summary(chat, model):
         await chat.direct("ana", f"Kayaks, part {number}")
     await chat.settle()
     assert "cannot discuss" not in (await chat.direct("ana", "/memory search discuss kayaks")).reply
+
+
+async def test_a_forward_and_the_comment_after_it_get_one_answer(core, model):
+    gate, ana, outlets = Gate(), Person("console", "ana"), [Answer(), Answer()]
+    model.say([gate, "Too early."])
+    line = partial(Message, person=ana, place=Place.direct(ana), addressed=True)
+    forward = asyncio.create_task(
+        core.converse(line(id="1", text="", quotations=[Quotation("", "Rent is due")]), outlets[0])
+    )
+    await gate.reached.wait()
+    await asyncio.gather(forward, core.converse(line(id="2", text="Is this a scam?"), outlets[1]))
+    assert [bool(outlet.reply) for outlet in outlets] == [False, True]
+    assert "Rent is due" in model.last_prompt
