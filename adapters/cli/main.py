@@ -11,7 +11,7 @@ import typer
 
 from adapters.cli import logs, serving, upkeep
 from adapters.cli.doctor import checklist
-from adapters.cli.evaluation import scoring
+from adapters.cli.evaluation import answers, scoring
 from adapters.cli.setup import validation, wizard
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.wiring import open_core
@@ -131,12 +131,17 @@ def _prepare_to_report() -> None:
 def evaluate(
     facts: Annotated[bool, typer.Option("--facts", help="List every fact that was stored.")] = False,
 ) -> None:
-    """Test your learning model on a small bundled set. Your data is not touched."""
+    """Test your learning and reply models on small bundled sets. Your data is not touched."""
     settings = logs.initialize(logging.ERROR)  # The report counts the failed calls.
     report = asyncio.run(scoring.evaluate(settings, scoring.bundled_cases()))
     print(*scoring.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:
         raise SetupError("Every call failed, so the model was not measured.")
+    if settings.model:
+        results = asyncio.run(answers.evaluate(settings, answers.bundled_quiz()))
+        print("", *answers.lines(settings.model, results), sep="\n")
+        if all(result.failed for result in results):
+            raise SetupError("Every answer failed, so the reply model was not measured.")
 
 
 def main() -> None:

@@ -134,7 +134,7 @@ def bundled_cases() -> list[Case]:
 async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
     report, console = Report(settings.learning_model or settings.model, cases), Console(stderr=True)
     with TemporaryDirectory(prefix="confidant-eval-") as folder:
-        async with open_services(_apart(settings, Path(folder))) as services, run_core(services) as core:
+        async with open_services(apart(settings, Path(folder))) as services, run_core(services) as core:
             trial = Trial(services, Session(core), report)
             shown = track(cases, "Learning", console=console, transient=True, disable=not console.is_terminal)
             for number, case in enumerate(shown):
@@ -142,7 +142,7 @@ async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
     return report
 
 
-def _apart(settings: Settings, folder: Path) -> Settings:
+def apart(settings: Settings, folder: Path) -> Settings:
     values: dict[str, Any] = {
         str(about.validation_alias): getattr(settings, name) if name in BORROWED else about.default
         for name, about in Settings.model_fields.items()

@@ -5,6 +5,7 @@ import sys
 
 from aiohttp import web
 
+from adapters.cli.evaluation import answers
 from adapters.cli.evaluation.scoring import Case, bundled_cases, evaluate, lines
 from bot.settings import Settings
 
@@ -81,3 +82,15 @@ async def test_the_command_fails_if_every_call_does(environment, model):
     assert "no such model" in done.stdout
     assert "not measured" in done.stderr
     assert len(model.learning_requests) == sum(len(case.messages) for case in bundled_cases())
+
+
+async def test_answers_are_scored_exactly_and_the_evidence_reaches_the_reply_model(variables, model):
+    quiz = answers.bundled_quiz()
+    quiz.questions = quiz.questions[:4]
+    model.say("**6543**.", "Kestrel or Falcon", web.json_response({}, status=401), "The Old Mill")
+    results = await answers.evaluate(Settings(**variables), quiz)
+    report = "\n".join(answers.lines("any", results))
+    assert "2 of 4 answered exactly, and 1 failed." in report
+    assert "wrong     What is the next release called? Kestrel or Falcon" in report
+    assert "port 6543" in model.prompts[0]
+    assert not model.learning_requests
