@@ -117,7 +117,7 @@ class Session:
                 raise LineError(f"This user has no such button. Their latest buttons: {offered}.")
             answer.reply = await self._core.press(Press(**event, button=button.id))
         elif text.lstrip().startswith("/"):
-            answer.reply = await self._core.command(Command(**event, text=text))
+            answer.reply = await self._core.command(Command(**event, text=text, progress=answer.progress))
         else:
             event["id"] = line.id or f"message-{secrets.token_hex(8)}"
             await self._core.converse(

@@ -33,6 +33,9 @@ class Answer:
     def draft(self, current: Draft) -> None:
         """Ignore drafts: a script gets only the whole answer."""
 
+    async def progress(self, text: str) -> None:
+        """Ignore progress, as drafts are."""
+
     async def post(self, reply: Reply) -> Sequence[str]:
         self.reply, self.reply_id = reply, f"reply-{secrets.token_hex(8)}"
         return [self.reply_id]
@@ -61,6 +64,10 @@ class LiveAnswer(Answer):
 
     def draft(self, current: Draft) -> None:
         self._stream.draft(current)
+
+    async def progress(self, text: str) -> None:
+        self._live.start()
+        self._live.update(Text(without_controls(text), "dim"), refresh=True)
 
 
 class _ScreenWriter:

@@ -4,11 +4,13 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import discord
 from discord.app_commands import Choice
 
+from adapters.common.progress import PacedProgress
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import as_typed, being_typed
 from adapters.discord.events import person_of, quoted_from, roles_of
@@ -29,6 +31,7 @@ ANSWERED = (
     discord.InteractionType.modal_submit,
 )
 SUGGESTION_SECONDS = 2  # Discord waits for three, and this answer cannot be deferred.
+PROGRESS_SECONDS = 3
 SHORTCUT_NAMES = {entry.label: name for name, entry in SHORTCUTS.items()}
 
 
@@ -63,11 +66,23 @@ async def _answer(interaction: discord.Interaction, core: Core, places: Places, 
     if not _opens_form(interaction):
         # Nothing is done unless this succeeds, because the person could not be told of it.
         await _acknowledge(interaction)
-    reply = await _ask_core(interaction, core, places, api_url)
+    progress = PacedProgress(partial(_show_progress, interaction), PROGRESS_SECONDS)
+    reply = await _ask_core(interaction, core, places, api_url, progress)
     if reply and reply.form and not interaction.response.is_done():
         await interaction.response.send_modal(modal_of(reply.form))
     elif reply:
-        await _show(interaction, reply)
+        edited = await _show(interaction, reply)
+        if progress.calls and not edited:
+            await interaction.delete_original_response()
+
+
+async def _show_progress(interaction: discord.Interaction, text: str) -> bool:
+    try:
+        await interaction.edit_original_response(content=escape(text))
+    except CALL_FAILURES as error:
+        log.warning("Could not show the progress of interaction %s (%s).", interaction.id, describe(error))
+        return False
+    return True
 
 
 def _opens_form(interaction: discord.Interaction) -> bool:
@@ -91,7 +106,7 @@ def _rewritten(interaction: discord.Interaction) -> discord.Message | None:
 
 
 async def _ask_core(
-    interaction: discord.Interaction, core: Core, places: Places, api_url: str | None
+    interaction: discord.Interaction, core: Core, places: Places, api_url: str | None, progress: PacedProgress
 ) -> Reply | None:
     person = person_of(interaction.user)
     data: Mapping[str, Any] = interaction.data or {}
@@ -107,7 +122,7 @@ async def _ask_core(
     if interaction.type is not discord.InteractionType.application_command:
         return await core.press(Press(**common, button=data["custom_id"], text=typed_into(data)))
     if "target_id" not in data:
-        return await core.command(Command(**common, text=as_typed(data, COMMANDS)))
+        return await core.command(Command(**common, text=as_typed(data, COMMANDS), progress=progress))
     if data["name"] not in SHORTCUT_NAMES:  # Discord keeps old entries if registering failed.
         return Reply("I no longer have that menu entry. /memory help lists what I can do.")
     return await core.shortcut(_shortcut(interaction, data, common))
@@ -131,8 +146,9 @@ def _shortcut(interaction: discord.Interaction, data: Mapping[str, Any], common:
     )
 
 
-async def _show(interaction: discord.Interaction, reply: Reply) -> None:
-    rewritten = _rewritten(interaction)
+async def _show(interaction: discord.Interaction, reply: Reply) -> bool:
+    """Show the reply, and return whether it was written over the deferred answer."""
+    rewritten, edited = _rewritten(interaction), False
     hides_embeds = rewritten is not None and rewritten.flags.suppress_embeds
     for index, part in enumerate(render(reply, embeds=not hides_embeds)):
         if not interaction.response.is_done():
@@ -140,8 +156,10 @@ async def _show(interaction: discord.Interaction, reply: Reply) -> None:
         # discord.py cannot switch previews off in this edit. Escaped text has none; a model's may.
         elif index == 0 and not reply.markdown and not part.file:
             await interaction.edit_original_response(content=part.content, embeds=part.embeds, view=part.view)
+            edited = True
         else:
             await _follow_up(interaction, part)
+    return edited
 
 
 async def _follow_up(interaction: discord.Interaction, part: Part) -> None:

@@ -64,15 +64,17 @@ class Interactions:
         actor = await self.people.actor(
             body["user_id"], body.get("team_id"), body.get("user_name"), inside=True
         )
+        outlet = self._outlet(actor, origin)
         command = Command(
             person=actor.person,
             place=await self._place(actor, origin),
             id=envelope,
             admin=actor.admin,
             text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
+            progress=outlet.progress(),
         )
         if reply := await self.core.command(command):
-            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"))
+            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"), outlet=outlet)
 
     async def _shortcut(self, body: Payload, envelope: str | None) -> None:
         origin = Origin(body["channel"]["id"], body.get("response_url"), thread_of(body["message"]))
@@ -127,6 +129,9 @@ class Interactions:
             return Place.direct(actor.person)
         return replace(await self.places.of_actor(actor, origin.channel), thread=origin.thread)
 
+    def _outlet(self, actor: Actor, origin: Origin, *, in_place: bool = False) -> PrivateOutlet:
+        return PrivateOutlet(self.client, self.session, origin, actor.person.id, replace=in_place)
+
     async def _answer(
         self,
         reply: Reply,
@@ -135,6 +140,7 @@ class Interactions:
         *,
         trigger: str | None = None,
         in_place: bool = False,
+        outlet: PrivateOutlet | None = None,
     ) -> None:
         if reply.form and await forms.open_form(self.client, trigger, reply.form, origin):
             if not reply.notices:
@@ -143,5 +149,5 @@ class Interactions:
         if origin.home:
             await self.home.show(actor.person, reply)
         else:
-            outlet = PrivateOutlet(self.client, self.session, origin, actor.person.id, replace=in_place)
+            outlet = outlet or self._outlet(actor, origin, in_place=in_place)
             await outlet.post(self.prefix.explained(reply))

@@ -20,6 +20,7 @@ from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import EditLimiter
 from adapters.slack.tasks import BackgroundTasks
 from adapters.slack.workspace import PLATFORM, Workspace
+from bot.commands.table import is_command
 from bot.core import Core
 from memory.records import Access
 
@@ -130,6 +131,8 @@ class Listeners:
         outlet = ChannelOutlet(
             self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix, tasks=self.tasks
         )
+        if is_command(message.text):  # Any other message shows its progress as a draft.
+            message = replace(message, progress=outlet.progress)
         # Not awaited: the channel's other threads must not wait for this answer.
         self.tasks.start(self.tasks.converse(self.core, message, outlet))
 

@@ -9,6 +9,7 @@ from functools import partial
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.common.progress import PacedProgress
 from adapters.slack import rendering, status
 from adapters.slack.api import FAILURES, Payload, describe
 from adapters.slack.files import with_files_sent
@@ -21,6 +22,9 @@ from bot.events import Draft, Message, Reply
 log = logging.getLogger(__name__)
 
 RESPONSE_URL_USES = 5
+# Each note is a new message, since an ephemeral one cannot be edited. The answer needs the other uses.
+PROGRESS_NOTES = 2
+PROGRESS_SECONDS = 30
 
 
 class ChannelOutlet:
@@ -44,6 +48,7 @@ class ChannelOutlet:
         self._answer_thread = asked.place.thread or ("" if asked.place.is_direct else asked.id)
         self._new_answer = partial(StreamedReply, client, limiter, channel, self._answer_thread or None)
         self._answer = self._new_answer()
+        self.progress = PacedProgress(self._whisper, PROGRESS_SECONDS, PROGRESS_NOTES)
 
     def typing(self) -> AbstractAsyncContextManager[object]:
         """Show the thread's status. Outside threads, Slack gives apps no indicator."""
@@ -72,8 +77,12 @@ class ChannelOutlet:
                 break
         return posted
 
+    async def _whisper(self, text: str) -> bool:
+        asked, note = self._asked, rendering.messages(Reply(text))[0]
+        return await _post_ephemeral(self._client, self._channel, asked.place.thread, asked.person.id, note)
 
-@dataclass(frozen=True)
+
+@dataclass
 class PrivateOutlet:
     """Answers by the response URL, which works even in channels that the bot is not in."""
 
@@ -82,31 +91,36 @@ class PrivateOutlet:
     origin: Origin
     user: str
     replace: bool = False  # Whether the answer takes the place of the message that held the button.
+    url_uses: int = 0
+
+    def progress(self) -> PacedProgress:
+        async def show(text: str) -> bool:
+            return await self._send(rendering.messages(Reply(text))[0], replace=False)
+
+        return PacedProgress(show, PROGRESS_SECONDS, PROGRESS_NOTES)
 
     async def post(self, reply: Reply) -> None:
         reply = await with_files_sent(self.client, self.user, reply)
         for number, message in enumerate(
             rendering.messages(reply, self.origin.thread) + rendering.notices(reply)
         ):
-            url = self.origin.response_url if number < RESPONSE_URL_USES else None
-            replace = self.replace and number == 0
-            if self.origin.thread and not replace:
-                # Response URLs are not documented to put a new ephemeral message in a thread.
-                sent = await self._post_ephemeral(message) or await self._respond(url, message, replace=False)
-            else:
-                sent = await self._respond(url, message, replace=replace) or await self._post_ephemeral(
-                    message
-                )
-            if not sent:
+            if not await self._send(message, replace=self.replace and number == 0):
                 return
+
+    async def _send(self, message: Payload, *, replace: bool) -> bool:
+        if self.origin.thread and not replace:
+            # Response URLs are not documented to put a new ephemeral message in a thread.
+            return await self._post_ephemeral(message) or await self._respond(message, replace=False)
+        return await self._respond(message, replace=replace) or await self._post_ephemeral(message)
 
     async def _post_ephemeral(self, message: Payload) -> bool:
         return await _post_ephemeral(self.client, self.origin.channel, self.origin.thread, self.user, message)
 
-    async def _respond(self, url: str | None, message: Payload, *, replace: bool) -> bool:
+    async def _respond(self, message: Payload, *, replace: bool) -> bool:
         """Post to a response URL, and return whether that worked. It expires after 30 minutes."""
-        if not url:
+        if not (url := self.origin.response_url) or self.url_uses == RESPONSE_URL_USES:
             return False
+        self.url_uses += 1
         body = message | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": replace}
         if self.origin.thread and not replace:
             body["thread_ts"] = self.origin.thread

@@ -37,3 +37,19 @@ async def test_a_pipe_gets_each_answer_once_and_facts_without_escapes(environmen
     assert out.count(b"Opening") == 1
     assert b"tea" in out
     assert not any(escape.encode() in out for escape in (RETITLE, CLEAR, "\x1b[?25l"))
+
+
+async def test_a_long_command_shows_its_progress(environment, model):
+    gate = Gate()
+    model.learning_default = lambda request: (gate, "Parcels came.") if "Parcel" in str(request) else None
+    settings = environment | {"CONFIDANT_PROMPT_TOKENS": "1500", "CONFIDANT_LEARNING": "off"}
+    async with confidant(settings, "chat") as process:
+        await process.communicate("".join(f"Parcel {n} {'and so on ' * 40}\n" for n in range(9)).encode())
+    async with terminal(settings, "chat") as screen:
+        await screen.shows("> ")
+        screen.type("/memory catchup 1d")
+        await screen.shows("part 1 of")
+        gate.open()
+        await screen.shows("read as")
+        screen.type("/quit")
+        assert await screen.process.wait() == 0

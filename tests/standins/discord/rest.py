@@ -52,6 +52,7 @@ class DiscordStandIn(Actions, Interactions):
                 web.get(api + "/guilds/{server}/members/{user}", self._read_member),
                 web.post(api + "/interactions/{id}/{token}/callback", self._callback),
                 web.patch(api + "/webhooks/{app}/{token}/messages/@original", self._edit_original),
+                web.delete(api + "/webhooks/{app}/{token}/messages/@original", self._delete_original),
                 web.post(api + "/webhooks/{app}/{token}", self._follow_up),
             ]
         )
@@ -193,6 +194,10 @@ class DiscordStandIn(Actions, Interactions):
         rewrites = interaction.callback["type"] == 6
         origin = interaction.payload["message"] if rewrites else interaction.callback.get("data", {})
         return self._answer(interaction, {**await request.json(), "flags": origin.get("flags", 0)})
+
+    async def _delete_original(self, request):
+        self._interactions[request.match_info["token"]].messages.pop(0)
+        return web.Response(status=204)
 
     async def _follow_up(self, request):
         interaction = self._interactions[request.match_info["token"]]
