@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 
 from adapters.cli.storage import DATABASE_FILE
 from adapters.console.events import PLATFORM
@@ -160,14 +160,14 @@ async def fill(folder: Path, records: Iterable[Memory], embedder: ReusingEmbedde
         await indexer.open()
         await indexer.left_to_rebuild()
         for batch in in_batches(enumerate(records, 1), 1000):
-            await _store(database, dict(batch))
+            await store(database, dict(batch))
             await indexer.sync([str(memory_id) for memory_id, _ in batch])
     finally:
         await index.close()
         await database.close()
 
 
-async def _store(database: Database, batch: dict[int, Memory]) -> None:
+async def store(database: Database, batch: dict[int, Memory]) -> None:
     """Insert a batch with one statement for each kind, which is faster than adding one by one."""
     async with database.write() as transaction:
         for kind in (Turn, Fact):
@@ -179,4 +179,5 @@ async def _store(database: Database, batch: dict[int, Memory]) -> None:
             await people.update(transaction, str(owner), facts_numbered=last)
         if any(memory.channel == CHANNEL.channel_key for memory in batch.values()):
             await places.record(transaction, CHANNEL)
-            await places.choose(transaction, CHANNEL, mode=Mode.LISTEN)
+            channel = schema.channels.c.key == CHANNEL.channel_key
+            await transaction.execute(update(schema.channels).where(channel).values(mode=Mode.LISTEN))

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import cases, erasure, learning, narrow_erasure, population, recall, scale
+from benchmarks import cases, catch_up, erasure, evidence, learning, narrow_erasure, population, recall, scale
 from memory.recall import ranking
 
 
@@ -77,3 +77,25 @@ def test_a_file_that_holds_no_cases_is_refused(tmp_path, capsys):
     with pytest.raises(SystemExit):
         recall.main(["cases.json"])
     assert "cannot be read as cases" in capsys.readouterr().err
+
+
+async def test_evidence_counts_only_what_the_prompt_holds():
+    case = cases.Case(
+        asker={"user": "ana"},
+        setup=[
+            {"user": "ana", "id": "m1", "text": "I keep bees."},
+            {"user": "ben", "id": "m2", "text": "I keep wasps."},
+        ],
+        questions=[cases.Question(query="Do I keep bees?", evidence={"m1", "m2"})],
+    )
+    scores = await evidence.measure([case], [2000])
+    assert [score.share for score in scores[2000]] == [0.5]
+    assert "0.500 (1)" in evidence.table(scores)
+    assert "50.0 %" in ElementTree.fromstring(evidence.as_chart(scores)).itertext()
+
+
+async def test_a_catch_up_in_stages_is_charged_to_the_asker(data_dir):
+    run = await catch_up.measure(data_dir, 200, 0)
+    assert run.calls > 1
+    assert run.tokens > 200 * 20
+    assert "| The catch-up |" in catch_up.table(run)
