@@ -16,11 +16,15 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
     """Return the first `wanted` memories that each add something, and the repeats that were skipped."""
     words = cache(words_of)
     fresh: list[Memory] = []
+    fresh_words: list[frozenset[str]] = []
     repeats: list[Memory] = []
     for memory in _echoes_last(ranked):
         if len(fresh) == wanted:
             break
-        duplicate = next((n for n, kept in enumerate(fresh) if _is_repeat(memory, kept, words)), None)
+        # One new word can be the whole point, so only a memory that adds none can be a repeat.
+        own = words(memory.text)
+        covering = (n for n, theirs in enumerate(fresh_words) if own <= theirs)
+        duplicate = next((n for n in covering if _is_copy(memory, fresh[n])), None)
         if duplicate is not None:
             if _is_better_copy(memory, fresh[duplicate], words):
                 fresh[duplicate], memory = memory, fresh[duplicate]
@@ -29,20 +33,19 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
             repeats.append(memory)
         else:
             fresh.append(memory)
+            fresh_words.append(own)
     return fresh, repeats
 
 
-def _is_repeat(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
-    """Return whether `memory` adds no word to `kept`. One new word can be the whole point."""
+def _is_copy(memory: Memory, kept: Memory) -> bool:
+    """Return whether `memory`, whose words are all in `kept`, is a fact from it or the same thing said again."""
     if isinstance(memory, Fact) and memory.turn_id == kept.id:
-        return words(memory.text) <= words(kept.text)
-    if (
-        memory.owner != kept.owner
-        or bool(memory.replaced_by) != bool(kept.replaced_by)
-        or not COPY_SHARE < len(memory.text) / (len(kept.text) or 1) < 1 / COPY_SHARE
-    ):
-        return False
-    return words(memory.text) <= words(kept.text)
+        return True
+    return (
+        memory.owner == kept.owner
+        and bool(memory.replaced_by) == bool(kept.replaced_by)
+        and COPY_SHARE < len(memory.text) / (len(kept.text) or 1) < 1 / COPY_SHARE
+    )
 
 
 def _is_better_copy(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:

@@ -12,8 +12,8 @@ from memory.audience import Audience
 from memory.errors import IndexUnavailableError, describe
 from memory.index.documents import query_words
 from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
-from memory.index.traits import Traits
-from memory.recall import history, ranking, repeats
+from memory.index.traits import Traits, is_secondhand
+from memory.recall import budget, history, ranking, repeats
 from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
@@ -24,11 +24,14 @@ log = logging.getLogger(__name__)
 
 NEAREST_CANDIDATES = 200  # Messages compete with facts for these.
 CANDIDATES = 40  # From each of the two lists.
+REPLY_CANDIDATES = 80  # By meaning, for a prompt, which holds more than a list does.
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
 SPARES = 5  # To take the places of repeats.
-PROFILE_FACTS = 8
-PROFILE_NUDGE = 0.02  # Too little to lift anything past a name or an allergy.
+PROFILE_FACTS = 40  # More than a whole profile can hold.
+MOST_ESSENTIALS = 150  # More than a prompt can hold.
+ESSENTIAL = 0.9  # The importance of instructions, names and constraints.
+PROFILE_NUDGE = 0.02  # Little more than a tie-break.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
 SURROUNDED = 5  # How many of the best turns come with their neighbours.
@@ -61,18 +64,26 @@ class Recall:
         if is_pleasantry(message.text):
             return Recalled()
         text = with_what_it_leans_on(message.text, earlier)
-        evidence, vector = await self._evidence(reader.audience, text, message.at, ignoring=message.id)
-        ranked = await _ranked(reader, evidence, RESULTS)
+        evidence, vector = await self._evidence(
+            reader.audience, text, message.at, ignoring=message.id, candidates=REPLY_CANDIDATES
+        )
+        room = budget.for_memories(evidence)
+        ranked = await _ranked(reader, evidence, RESULTS, room)
         outdated = any(m.replaced_by and _is_relevant(m, evidence) for m in ranked)
         replacements = {m.replaced_by for m in ranked} if outdated else set()
+        filling = room > budget.LEAST
         relevant = [
-            m for m in ranked if m.id != message.id and (m.id in replacements or _is_relevant(m, evidence))
+            m
+            for m in ranked
+            if m.id != message.id
+            and (m.id in replacements or _is_relevant(m, evidence) or (filling and not is_secondhand(m)))
         ]
         if not evidence.question.is_about_the_past:
             relevant = [
                 memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
             ]
-        found, _ = repeats.set_apart(relevant, text, RESULTS)
+        fresh, _ = repeats.set_apart(relevant, text, len(relevant))
+        found = fresh[: budget.how_many((len(memory.text) for memory in fresh), room)]
         around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
         return Recalled(found, [turn for turn in around if turn.id not in taken], vector)
@@ -89,7 +100,13 @@ class Recall:
         return scores
 
     async def _evidence(
-        self, audience: Audience, text: str, at: datetime, ignoring: int = 0, within: Span | None = None
+        self,
+        audience: Audience,
+        text: str,
+        at: datetime,
+        ignoring: int = 0,
+        within: Span | None = None,
+        candidates: int = CANDIDATES,
     ) -> tuple[Evidence, Dense | None]:
         question, keys = (
             Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
@@ -102,7 +119,7 @@ class Recall:
         embedding = asyncio.create_task(self._vector(guess))
         try:
             await asyncio.sleep(HEAD_START_SECONDS)
-            by_words = await self._hits(keys, question.words, ignoring, within)
+            by_words = await self._hits(keys, question.words, CANDIDATES, ignoring, within)
             speakers = {name for hit in by_words for name in hit.traits.speaker[1:]}
             people = question.people_among(speakers)
             names |= speakers
@@ -111,7 +128,7 @@ class Recall:
             dense = await embedding
         if dense and wanted != guess:
             dense = await self._vector(wanted) or dense
-        by_meaning = await self._hits(keys, dense, ignoring, within) if dense else []
+        by_meaning = await self._hits(keys, dense, candidates, ignoring, within) if dense else []
         return Evidence(question, people, by_meaning, by_words), dense
 
     async def _vector(self, text: str) -> Dense | None:
@@ -124,29 +141,35 @@ class Recall:
         return vector if any(vector) else None
 
     async def _hits(
-        self, keys: list[str], vector: Dense | Sparse, ignoring: int, within: Span | None
+        self, keys: list[str], vector: Dense | Sparse, limit: int, ignoring: int, within: Span | None
     ) -> list[Hit]:
-        hits = await self._index.search(keys, vector, CANDIDATES, within=within)
-        if sum(hit.traits.secondhand for hit in hits) > CANDIDATES / 2:
+        hits = await self._index.search(keys, vector, limit, within=within)
+        if sum(hit.traits.secondhand for hit in hits) > limit / 2:
             # A question that is often asked, and its answers, would hide the memory itself.
-            hits += await self._index.search(
-                keys, vector, CANDIDATES // 2, firsthand_only=True, within=within
-            )
+            hits += await self._index.search(keys, vector, limit // 2, firsthand_only=True, within=within)
         return [hit for hit in hits if hit.memory_id != ignoring]
 
 
 async def profile(reader: Reader, now: datetime) -> list[Fact]:
     """Return the facts that every prompt holds, since a question may share no word with the one that matters."""
-    found = await reader.important_facts(2 * PROFILE_FACTS)
-    found.sort(key=lambda fact: -fact.importance - PROFILE_NUDGE * priority(fact, now))
-    return found[:PROFILE_FACTS]
+    found = await reader.important_facts(PROFILE_FACTS)
+    if len(found) == PROFILE_FACTS and found[-1].importance >= ESSENTIAL:
+        found = await reader.important_facts(MOST_ESSENTIALS)
+    found.sort(key=lambda f: (f.importance < ESSENTIAL, -f.importance - PROFILE_NUDGE * priority(f, now)))
+    lengths = [len(fact.text) for fact in found]
+    if budget.how_many(lengths, budget.WHOLE_PROFILE) == len(found):
+        return found
+    essentials = sum(fact.importance >= ESSENTIAL for fact in found)
+    return found[: max(essentials, budget.how_many(lengths, budget.PROFILE))]
 
 
-async def _ranked(reader: Reader, evidence: Evidence, limit: int) -> list[Memory]:
-    """Read the most promising hits and their neighbours, and return them best first."""
+async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0) -> list[Memory]:
+    """Read the best `limit` hits, or as many as fill `room`, and their neighbours. Return them best first."""
     scores = ranking.scores(evidence.hits, evidence)
     order = ranking.best_first(scores)
-    ids = {*order[:limit], *[one for one in order if not evidence.hits[one].secondhand][: limit + SPARES]}
+    firsthand = [one for one in order if not evidence.hits[one].secondhand]
+    fitting = budget.how_many((evidence.hits[one].length for one in firsthand), room)
+    ids = {*order[:limit], *firsthand[: max(limit + SPARES, fitting)]}
     best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
     slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}
     slots |= {slot + step for slot in best[:2] for step in (-2, -1, 1, 2)}

@@ -2,7 +2,10 @@ import json
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from memory.recall import budget
 from memory.recall.periods import period_in
 
 ADMIN = {"admin": True}
@@ -185,3 +188,44 @@ async def test_a_channel_that_is_off_is_ignored_and_loses_its_context(chat, mode
     await chat.mention("boss", "general", "/confidant channel context", **ADMIN)
     await chat.mention("ana", "general", "Hello again")
     assert "key" not in model.last_prompt
+
+
+TRIPS = [
+    f"I went {sport} in {country} with my cousins, and we stayed for a whole week."
+    for sport in ("hiking", "cycling", "sailing", "skiing", "climbing")
+    for country in ("Norway", "Chile", "Japan", "Canada", "Italy", "Austria")
+]
+
+
+async def test_a_question_about_memory_fills_the_prompt_and_another_does_not(chat, model):
+    await chat.mention("boss", "general", "/confidant channel listen", **ADMIN)
+    for day, text in enumerate([*TRIPS, *FILLER * 3]):
+        await chat.chatter("ana", "general", text, at=f"2024-{1 + day // 28:02}-{day % 28 + 1:02}T12:00:00")
+    await chat.settle()
+    await chat.mention("ben", "general", "Explain quantum tunnelling")
+    assert not any(trip in model.last_prompt for trip in TRIPS)
+    await chat.mention("ben", "general", "Where has Ana been on holiday?")
+    assert all(trip in model.last_prompt for trip in TRIPS)
+
+
+async def test_a_small_memory_is_shown_whole(chat):
+    for text in FILLER:
+        await chat.direct("ana", f"/remember {text}")
+    assert set((await chat.direct("ana", "hello")).texts) == set(FILLER)
+
+
+async def test_a_large_profile_is_cut_but_keeps_every_constraint(chat, model):
+    allergies = [f"I am allergic to additive E{number}" for number in range(100, 145)]
+    for text in (*allergies, *TRIPS):
+        await chat.direct("ana", f"/remember {text}")
+    await chat.direct("ana", "hello")
+    assert all(allergy in model.last_prompt for allergy in allergies)
+    assert not any(trip in model.last_prompt for trip in TRIPS)
+
+
+@given(st.lists(st.integers(1, 5000), min_size=1), st.integers(0, budget.MOST))
+def test_a_budget_takes_the_first_text_and_then_all_that_fit(lengths, room):
+    costs = [min(length, budget.LONGEST) + budget.LINE for length in lengths]
+    count = budget.how_many(lengths, room)
+    assert count == 1 or (count > 1 and sum(costs[:count]) <= room)
+    assert count == len(costs) or sum(costs[: count + 1]) > room

@@ -1,0 +1,36 @@
+"""How much of a prompt memories may take. Sizes are in characters, which the index knows before a row is read."""
+
+from collections.abc import Iterable
+
+from memory.recall.ranking import Evidence
+
+LEAST = 1000  # For a message that is not about memory.
+MOST = 10_000
+PROFILE = 1000
+WHOLE_PROFILE = 1800  # A memory this small is shown whole.
+LINE = 35  # A line's date, speaker and punctuation.
+LONGEST = 2100  # A prompt clips a memory to about this.
+UNRELATED_COSINE = 0.3
+RELATED_COSINE = 0.45
+ABOUT_A_PERSON = 0.15  # Added to the cosine of a message that names a speaker or says "I".
+
+
+def for_memories(evidence: Evidence) -> int:
+    """Return the room for recalled memories, which grows with the best firsthand match."""
+    if not evidence.cosines:
+        return (LEAST + MOST) // 2  # Words alone do not tell how close a match is.
+    firsthand = (cosine for one, cosine in evidence.cosines.items() if not evidence.hits[one].secondhand)
+    best = max(firsthand, default=0) + (ABOUT_A_PERSON if evidence.people else 0)
+    share = (best - UNRELATED_COSINE) / (RELATED_COSINE - UNRELATED_COSINE)
+    return LEAST + round((MOST - LEAST) * min(1, max(0, share)))
+
+
+def how_many(lengths: Iterable[int], room: int) -> int:
+    """Return how many of the first texts fit. The first always does, so that a long best match gets in."""
+    count = 0
+    for length in lengths:
+        room -= min(length, LONGEST) + LINE
+        if room < 0 and count:
+            break
+        count += 1
+    return count
