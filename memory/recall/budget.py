@@ -1,8 +1,9 @@
 """How much of a prompt memories may take. Sizes are in characters, which the index knows before a row is read."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 
-from memory.recall.ranking import Evidence
+from memory.recall.ranking import Evidence, best_first
 
 LEAST = 1000  # For a message that is not about memory.
 MOST = 10_000
@@ -12,6 +13,7 @@ LINE = 35  # A line's date, speaker and punctuation.
 LONGEST = 2100  # A prompt clips a memory to about this.
 UNRELATED_COSINE = 0.3
 RELATED_COSINE = 0.45
+COST_WEIGHT = 0.5
 ABOUT_A_PERSON = 0.15  # Added to the cosine of a message that names a speaker or says "I".
 
 
@@ -23,6 +25,16 @@ def for_memories(evidence: Evidence) -> int:
     best = max(firsthand, default=0) + (ABOUT_A_PERSON if evidence.people else 0)
     share = (best - UNRELATED_COSINE) / (RELATED_COSINE - UNRELATED_COSINE)
     return LEAST + round((MOST - LEAST) * min(1, max(0, share)))
+
+
+def best_value_first(scores_and_lengths: Mapping[int, tuple[float, int]]) -> list[int]:
+    """Return the ids by score less cost, since one long message takes the room of several short ones."""
+    return best_first(
+        {
+            one: score - COST_WEIGHT * math.log(length + LINE)
+            for one, (score, length) in scores_and_lengths.items()
+        }
+    )
 
 
 def how_many(lengths: Iterable[int], room: int) -> int:

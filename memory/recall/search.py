@@ -167,6 +167,10 @@ async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0)
     """Read the best `limit` hits, or as many as fill `room`, and their neighbours. Return them best first."""
     scores = ranking.scores(evidence.hits, evidence)
     order = ranking.best_first(scores)
+    if room:
+        order[limit:] = budget.best_value_first(
+            {one: (scores[one], evidence.hits[one].length) for one in order[limit:]}
+        )
     firsthand = [one for one in order if not evidence.hits[one].secondhand]
     fitting = budget.how_many((evidence.hits[one].length for one in firsthand), room)
     ids = {*order[:limit], *firsthand[: max(limit + SPARES, fitting)]}
@@ -180,6 +184,10 @@ async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0)
     order = ranking.best_first(
         {one: scores[one] + ranking.PRIORITY_WEIGHT * priority(m, now) for one, m in heard.items()}
     )
+    if room:
+        order[limit:] = budget.best_value_first(
+            {one: (scores[one], len(heard[one].text)) for one in order[limit:]}
+        )
     return await history.current_first(reader, [heard[one] for one in order], evidence.question)
 
 

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from bot.events import Command
+from memory.recall.search import PROFILE_FACTS
 from memory.records import Person, Place
 from memory.store import jobs, memories
 
@@ -41,7 +42,7 @@ async def test_lists_read_a_page_and_only_scripts_get_every_fact(chat, read):
     for typed, numbers in (("MALMO", ["1"]), ("0%", ["2"]), ("locker 259", ["262", "259"]), ("_", [])):
         assert [value for _, value in await chat.core.suggest(ANA, "memory edit", typed)] == numbers
     assert await chat.core.suggest(Person("console", "bo", "bo"), "forget", "") == []
-    assert len(read) < 40
+    assert len(read) < PROFILE_FACTS + 20
     assert len(await chat.facts("ana")) == 262
 
 
@@ -50,6 +51,8 @@ async def test_learning_reads_the_nearest_facts_that_may_be_heard(chat, model, r
         return json.loads(model.learning_requests[-1]["messages"][-1]["content"])["known_facts"]
 
     await chat.direct("ana", "I left Malmö for Bergen")
+    assert len(read) < 130  # The profile and a full prompt.
+    read.clear()
     await chat.settle()
     assert "Lives in Malmö" in shown()
     assert len(read) < 100
