@@ -21,39 +21,46 @@ _REWORDED = {
 
 def start_of_period(text: str, now: datetime) -> datetime | None:
     """Return when the past period that a text names begins: "5d", "since Monday", "2026-03-01"."""
+    text = text[:LONGEST]
+    try:
+        day = _ISO_DAY.search(text)
+        found = datetime.fromisoformat(day[0]) if day else _in_words(text, now.replace(tzinfo=None))
+    except (ValueError, OverflowError):
+        return None
+    if not found:
+        return None
+    start = found if found.tzinfo else found.replace(tzinfo=now.tzinfo)
+    if (now - start) % timedelta(days=1) == timedelta(0):  # "Today" and "3 days" reach back to a day's start.
+        start = datetime.combine(start.date(), time(), start.tzinfo)
+    return start if start.year > 1970 and start <= now else None
+
+
+def _in_words(text: str, now: datetime) -> datetime | None:
     from dateparser.date import DateDataParser  # Imported only if used: it takes a third of a second.
     from dateparser.search import search_dates
 
-    text = text[:LONGEST]
+    if text.strip().isdecimal():
+        return None  # A number with no unit.
     for pattern, known in _REWORDED.items():
         text = re.sub(pattern, known, text, flags=re.IGNORECASE)
     settings: dict[str, Any] = {
-        "RELATIVE_BASE": now.replace(tzinfo=None),
+        "RELATIVE_BASE": now,
         "PREFER_DATES_FROM": "past",
         "PREFER_DAY_OF_MONTH": "first",
     }
     parser = DateDataParser(LANGUAGES, settings=settings)
-    try:
-        if day := _ISO_DAY.search(text):
-            found = datetime.fromisoformat(day[0])
-        elif text.strip().isdecimal():
-            return None  # A number with no unit.
-        elif not (found := parser.get_date_data(text).date_obj):
-            # One language at a time, because its own guess at a short text's language is poor.
-            named = [one for language in LANGUAGES for one in search_dates(text, [language], settings) or []]
-            likely = [
-                one
-                for one in named
-                if len(one[0]) >= _SHORTEST_WORD or not (one[0].isascii() and one[0].isalpha())
-            ]
-            if not (likely := [one for one in likely if not one[0].isdecimal()]):
-                return None
-            text, found = max(likely, key=lambda one: len(one[0]))
-        if found == settings["RELATIVE_BASE"] and parser.get_date_data(text).period == "week":
-            found -= timedelta(days=found.weekday())  # It reads "this week" as now.
-    except (ValueError, OverflowError):
-        return None
-    start: datetime = found if found.tzinfo else found.replace(tzinfo=now.tzinfo)
-    if (now - start) % timedelta(days=1) == timedelta(0):  # "Today" and "3 days" reach back to a day's start.
-        start = datetime.combine(start.date(), time(), start.tzinfo)
-    return start if start.year > 1970 and start <= now else None
+    found: datetime | None = parser.get_date_data(text).date_obj
+    if not found:
+        # One language at a time, because its own guess at a short text's language is poor.
+        named = [one for language in LANGUAGES for one in search_dates(text, [language], settings) or []]
+        if not (likely := [one for one in named if _could_be_a_date(one[0])]):
+            return None
+        text, found = max(likely, key=lambda one: len(one[0]))
+    if found == now and parser.get_date_data(text).period == "week":
+        return now - timedelta(days=now.weekday())  # It reads "this week" as now.
+    return found
+
+
+def _could_be_a_date(words: str) -> bool:
+    too_short = len(words) < _SHORTEST_WORD and words.isascii() and words.isalpha()
+    return not (too_short or words.isdecimal())
