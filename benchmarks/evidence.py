@@ -21,7 +21,7 @@ from bot.llm.tokens import estimate_tokens
 from memory.store import jobs
 from tests.standins.model import Model
 
-CAPS = (1500, 2000, 3000, 6000)
+CAPS = (1000, 1500, 3000, 6000)
 
 
 class Score(NamedTuple):
@@ -30,7 +30,7 @@ class Score(NamedTuple):
     tokens: int
 
 
-def generate(size: int = 10) -> list[Case]:
+def generate(size: int = 20) -> list[Case]:
     """Return the generated cases, with added questions that each need `size` messages."""
     plain, *others = cases.generate(size)
     ids = [line["id"] for line in plain.setup if "id" in line]
