@@ -60,8 +60,7 @@ def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
 
     A press rewrites only one message, so with `embeds` a long answer with buttons is kept to one.
     """
-    # Discord takes a citation's arrow for an emoji, and shows a link whose text has one as raw Markdown.
-    text = reply.text.replace("[↗](", "[source](") if reply.markdown else escape(reply.text)
+    text = reply.text if reply.markdown else escape(reply.text)
     contents = _split("\n".join([text, *_lines(reply.items)]))
     parts = [Part(content, may_unfurl=reply.markdown) for content in contents]
     if embeds and len(parts) > 1 and reply.buttons and not reply.markdown:

@@ -68,7 +68,7 @@ class Transcript:
 
         def linked(cited: re.Match[str]) -> str:
             return "".join(
-                f" [↗]({links[label]})" for label in re.findall(r"m\d+", cited[1]) if label in links
+                f" [source]({links[label]})" for label in re.findall(r"m\d+", cited[1]) if label in links
             )
 
         # Odd parts are code, where such brackets are an index.

@@ -163,4 +163,4 @@ async def test_only_labels_from_the_prompt_become_links(chat, model):
     await chat.settle()
     model.say("Acme [m1], surely [m7]. See `rows[m1]`.")
     reply = (await chat.mention("ana", "random", "Who is the vendor?")).reply
-    assert reply == "Acme [↗](https://chat.example/1), surely. See `rows[m1]`."
+    assert reply == "Acme [source](https://chat.example/1), surely. See `rows[m1]`."
