@@ -7,6 +7,7 @@ from cachetools import TTLCache
 
 from bot.events import Platform, Reply
 from bot.learning.background import BackgroundLearning
+from bot.learning.classifier import Classifier
 from bot.learning.learner import Learner
 from bot.learning.summaries import Summariser
 from bot.learning.threads import ParentPicker
@@ -60,6 +61,7 @@ class Services:
     summariser: Summariser
     parent_picker: ParentPicker
     topics: Topics
+    classifier: Classifier
     intents: ExampleFile
     # Turns that a provider's filter may object to, which stay out of prompts for an hour.
     rejected_turns: TTLCache[int, None] = field(default_factory=lambda: TTLCache(10_000, 3600))

@@ -6,6 +6,7 @@ A repeat strengthens what is known, a contradiction replaces it, and in doubt bo
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -40,7 +41,7 @@ class Relation(Enum):
 
     REPEATS = auto()
     CONTRADICTS = auto()
-    COMPATIBLE = auto()
+    RIVALS = auto()  # Another value for something of which a person has one.
     UNSURE = auto()
 
 
@@ -55,7 +56,10 @@ class Comparer(Protocol):
 
 class Learned(NamedTuple):
     fact: Fact
-    replaces: int | None  # The id of a fact that a model says it outdates.
+    replaces: int | None = None  # The id of a fact that a model says it outdates.
+    by_rule: bool = False  # No model judged it, so it retires what it plainly contradicts.
+    stands_alone: bool = False  # Nothing else was said that could change its meaning.
+    sensitive: bool = False
 
 
 class Kept(NamedTuple):
@@ -76,8 +80,9 @@ class Facts:
 
     async def save(self, fact: Fact) -> Kept:
         """Add a fact that its owner saved, or raise FactLimitError."""
+        saved = Learned(fact, by_rule=True, stands_alone=True)
         async with self._database.write() as transaction:
-            if not (kept := await self._add(transaction, fact, await memories.last_id(transaction))):
+            if not (kept := await self._add(transaction, saved, await memories.last_id(transaction))):
                 raise FactLimitError(MAX_PER_PERSON + 1)
             if kept.is_new and fact.source:
                 await claims.attach(transaction, fact.channel, fact.source, kept.fact.id)
@@ -93,11 +98,16 @@ class Facts:
                 return []
             earlier = await tellings.in_turns(transaction, [turn_id])
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
-            for fact, replaces in learned:
-                if not any(_same_words(fact, other) for other in earlier):
-                    narrowed = fact if turn.reach is Reach.USUAL else replace(fact, reach=Reach.DIRECT)
-                    if kept := await self._add(transaction, narrowed, turn.position, replaces):
+            for one in learned:
+                if not any(_same_words(one.fact, other) for other in earlier):
+                    reach = Reach.USUAL if turn.reach is Reach.USUAL else Reach.DIRECT
+                    new = one._replace(fact=replace(one.fact, reach=reach))
+                    if kept := await self._add(transaction, new, turn.position):
                         known.append(kept)
+                elif (
+                    one.replaces
+                ):  # The classifier kept it during an outage, and now the model has judged it.
+                    await _retire_late(transaction, one, [kept.fact for kept in known], turn.position)
         await self._index([kept.fact.id for kept in known if kept.is_new])
         return known
 
@@ -119,16 +129,33 @@ class Facts:
         await self._index(ids[:INDEXED_AT_ONCE])
         return len(ids)
 
-    async def reword(self, fact: Fact, text: str) -> Fact | None:
-        """Change a fact's text, keeping its number, audience and history. Return None if it has gone."""
+    async def reword(self, fact: Fact, text: str, at: datetime) -> Fact | None:
+        """Change a fact's text and date, keeping its number, audience and history. Return None if it has gone."""
         async with self._erasure.rewording(fact, text) as change:
             if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
-            new = replace(change.old, text=text, quote=None, confidence=1, learned=False)
+            new = replace(
+                change.old, text=text, at=at, quote=None, starts=None, ends=None, confidence=1, learned=False
+            )
             new = await rows.add(change.transaction, replace(new, subject=self._comparer.subject_of(new)))
             await change.finish(new)
+            corrected = [
+                one.turn_id for one in await tellings.of_facts(change.transaction, [new.id]) if one.turn_id
+            ]
+            await memories.mark(change.transaction, corrected, replaced_at=at.timestamp(), replaced_by=new.id)
         await self._index([new.id])
         return new
+
+    async def restore(self, fact: Fact) -> Fact | None:
+        """Make a replaced fact current again, beside the one that replaced it. Return None if it has gone."""
+        async with self._database.write() as transaction:
+            if not await memories.reaches(transaction, [fact.id]):
+                return None
+            if not await _has_room(transaction, fact.owner):
+                raise FactLimitError(MAX_PER_PERSON + 1)
+            sources = [one.turn_id for one in await tellings.of_facts(transaction, [fact.id]) if one.turn_id]
+            await memories.mark(transaction, [fact.id, *sources], replaced_at=None, replaced_by=None)
+        return replace(fact, replaced_at=None, replaced_by=None)
 
     async def set_reach(self, fact: Fact, reach: Reach) -> Fact | None:
         """Widen or narrow a fact. Return None if it has gone."""
@@ -144,22 +171,30 @@ class Facts:
         await self._index([fact.id])
         return replace(fact, reach=reach)
 
-    async def _add(
-        self, transaction: Transaction, fact: Fact, position: int, replaces: int | None = None
-    ) -> Kept | None:
+    async def _add(self, transaction: Transaction, new: Learned, position: int) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""
+        fact = new.fact
         subject = self._comparer.subject_of(fact)
         # A model may word the same sentence differently each time.
         for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
-            if _same_words(fact, old):
+            if (
+                _same_words(fact, old)
+                and _same_days(fact, old)
+                and old.turn_id != fact.turn_id
+                and old.id != new.replaces
+            ):
                 return await _repeat(transaction, old, fact, position)
         outdated = []
-        for old in await rows.about(transaction, fact.owner, subject, or_id=replaces):
+        for old in await rows.about(transaction, fact.owner, subject, or_id=new.replaces):
             relation = self._comparer.relation(fact, old)
-            # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
-            if relation is Relation.REPEATS and (fact.learned or _same_audience(fact, old)):
-                return await _repeat(transaction, old, fact, position)
-            if relation is Relation.CONTRADICTS or (relation is Relation.UNSURE and old.id == replaces):
+            if relation is Relation.REPEATS and _same_days(fact, old):
+                # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
+                if fact.learned or _same_audience(fact, old):
+                    return await _repeat(transaction, old, fact, position)
+            elif old.id == new.replaces or (
+                new.by_rule
+                and (relation is Relation.CONTRADICTS or (relation is Relation.RIVALS and new.stands_alone))
+            ):
                 outdated.append(old)
         if not outdated and not await _has_room(transaction, fact.owner):
             return None
@@ -192,6 +227,20 @@ async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
     await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
 
 
+async def _retire_late(
+    transaction: Transaction, judged: Learned, told: Sequence[Fact], position: int
+) -> None:
+    same = next((fact for fact in told if _same_words(judged.fact, fact) and not fact.replaced_at), None)
+    for old in await memories.by_ids(transaction, [judged.replaces] if judged.replaces else []):
+        if (
+            same
+            and isinstance(old, Fact)
+            and old.id != same.id
+            and not (old.replaced_at or await _told_since(transaction, old, position))
+        ):
+            await retire(transaction, old, by=same)
+
+
 async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
     """Strengthen a known fact. One that its owner saves becomes their own, and a narrowed one stays so."""
     await tellings.add(transaction, [Telling.of(known.id, again, position)])
@@ -201,6 +250,7 @@ async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: 
     await memories.mark(transaction, [known.id], **changes)
     if again.turn_id and known.reach is Reach.DIRECT:
         await memories.change(transaction, columns.id == again.turn_id, reach=Reach.PLACE)
+        await _hold_sentences(transaction, [again.turn_id], [known.id])
     return Kept(known, is_new=False)
 
 
@@ -222,6 +272,19 @@ async def _narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] 
     for ids, reach in ((versions, Reach.DIRECT), (sources, Reach.PLACE)):
         for batch in in_batches(ids):
             await memories.change(transaction, columns.id.in_(batch), reach=reach)
+    await _hold_sentences(transaction, sources, versions)
+
+
+async def _hold_sentences(transaction: Transaction, turn_ids: Iterable[int], narrowed: Sequence[int]) -> None:
+    """Keep the sentences of narrowed messages from travelling with their other facts."""
+    told = await tellings.in_turns(transaction, turn_ids)
+    secret = {one.quote for one in told if one.fact_id in narrowed}
+    others = [one for one in told if one.fact_id not in narrowed]
+    await memories.mark(transaction, [one.fact_id for one in others], quote_stays=True)
+    if verbatim := [one.fact_id for one in others if one.text and one.text in secret]:
+        await memories.change(
+            transaction, columns.id.in_(verbatim) & columns.learned.is_(True), reach=Reach.DIRECT
+        )
 
 
 async def _has_room(sql: Sql, owner: PersonKey) -> bool:
@@ -244,6 +307,10 @@ async def _unknown(sql: Sql, owner: PersonKey, offered: Iterable[Fact]) -> list[
 
 def _gist(fact: Fact) -> str:
     return " ".join(fold(fact.text).split()).rstrip(".")
+
+
+def _same_days(new: Fact, old: Fact) -> bool:
+    return not (new.starts or new.ends) or (new.starts, new.ends) == (old.starts, old.ends)
 
 
 def _same_audience(one: Fact, other: Fact) -> bool:

@@ -1,7 +1,7 @@
 """The nouns: who speaks, where, and what is remembered of it."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import ClassVar, NamedTuple, NewType, Self, TypedDict
@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 SLOT_BITS = 20  # The bits of a slot above these name its sitting.
 SITTING_GAP = timedelta(minutes=30)  # A silence that ends a sitting.
+ESSENTIAL = 0.9  # The importance of an instruction, a name or a constraint, which is in every prompt.
 RECENT_TURNS = 10  # How many of a conversation's last turns a prompt holds.
 CONTEXT_MESSAGES = 50  # How many messages a channel in context mode keeps.
 
@@ -242,8 +243,17 @@ class Fact(Memory):
     confidence: float = 1.0
     learned: bool = False  # False once its owner has saved or edited it: then it outlives its messages.
     turn_id: int | None = None  # The turn that its words and audience come from, while that is kept.
-    quote: str | None = None
+    quote: str | None = None  # The person's own sentence.
+    quote_stays: bool | None = None  # Its message was narrowed, so the sentence does not leave its place.
+    starts: date | None = None
+    ends: date | None = None
     subject: str | None = None  # Shared by the facts that it could repeat or contradict.
+
+    @property
+    def sentence(self) -> str | None:
+        """Return the sentence to show beside a model's wording, unless its owner has confirmed that wording."""
+        confirmed = not self.learned or self.reach is Reach.EVERYWHERE
+        return None if confirmed or self.quote == self.text else self.quote
 
 
 @dataclass(frozen=True, kw_only=True)

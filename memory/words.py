@@ -57,3 +57,8 @@ def is_question(sentence: str) -> bool:
 def bare(text: str) -> str:
     """Return a text's folded words between single spaces, so that `in` finds whole words in any script."""
     return f" {' '.join(WORD.findall(_UNSPACED.sub(lambda run: ' '.join(['', *run[0], '']), fold(text))))} "
+
+
+def last_question(text: str) -> str:
+    """Return the question with which a text ends, or nothing."""
+    return next(filter(is_question, sentences(text)[-1:]), "")

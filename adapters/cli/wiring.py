@@ -15,6 +15,7 @@ from bot.core import Core, job_handlers
 from bot.events import Platform
 from bot.learning.background import BackgroundLearning
 from bot.learning.claims import ClaimComparer
+from bot.learning.classifier import Classifier
 from bot.learning.learner import Learner
 from bot.learning.summaries import Summariser
 from bot.learning.threads import ParentPicker
@@ -98,7 +99,8 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days), echoes)
         facts = Facts(database, erasure, echoes, worker, ClaimComparer())
         recall = Recall(index, embedder, settings.timezone)
-        learner = Learner(settings, facts, embedder, topics, platforms)
+        classifier = Classifier(embedder, settings.cache_dir)
+        learner = Learner(settings, facts, embedder, classifier, topics, platforms)
         services = Services(
             settings=settings,
             platforms=platforms,
@@ -120,11 +122,12 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             background_learning=BackgroundLearning(
                 database, settings, learner, learning_model, budget, recall
             ),
-            summariser=Summariser(database, settings, learning_model, budget),
+            summariser=Summariser(database, settings, learning_model, budget, classifier),
             parent_picker=ParentPicker(
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
             ),
             topics=topics,
+            classifier=classifier,
             intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
         )
         worker.handlers = job_handlers(services)

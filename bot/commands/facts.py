@@ -72,7 +72,8 @@ async def show_fact(services: Services, request: Request, fact_id: int) -> Reply
     if fact.reach is not Reach.USUAL and fact.access is not Access.DIRECT:
         choices.append(actions.SET_REACH.button("As said", NewReach(fact.id, Reach.USUAL)))
     choices.append(actions.PREVIEW.button("Forget", [fact.id], danger=True))
-    text = f"Fact {fact.number}, from {lists.day(request, fact)}, used {where}:\n{fact.text}"
+    whole = lists.shown_text(fact, MAX_CHARACTERS) if fact.sentence else fact.text
+    text = f"Fact {fact.number}, from {lists.day(request, fact)}, used {where}:\n{whole}"
     return Reply(text, buttons=await buttons.offer(services.database, request, choices), memories=[fact])
 
 
@@ -101,7 +102,7 @@ async def _reword(services: Services, request: Request, fact: Fact, text: str) -
     remember.check_length(text)
     if text == fact.text:
         return await remember.confirmation(services.database, request, fact, "Unchanged")
-    if not (new := await services.facts.reword(fact, text)):
+    if not (new := await services.facts.reword(fact, text, request.event.at)):
         raise RefusalError(remember.GONE)
     return await remember.confirmation(services.database, request, new, "Changed")
 

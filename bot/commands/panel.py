@@ -10,7 +10,7 @@ from bot.learning.topics import OTHER
 from bot.replies import actions, buttons, lists
 from bot.request import Request, load_request
 from bot.services import Services
-from bot.text.wording import counted, one_line
+from bot.text.wording import counted
 from memory.recall.search import profile as profile_facts
 from memory.records import Fact
 from memory.store.database import Database
@@ -28,7 +28,7 @@ async def panel(services: Services, request: Request, page: object) -> Reply:
     position = f", page {page} of {math.ceil(count / lists.PAGE)}" if beside else ""
     lines = [
         await profile.heading(request, reader),
-        *([f"Most important: {'; '.join(one_line(fact.text, 60) for fact in main)}"] if main else []),
+        *([f"Most important: {'; '.join(lists.shown_text(fact, 60) for fact in main)}"] if main else []),
         f"Your memory is {'on' if request.remembering else 'paused'}. I know {counted(count, 'fact')}{position}.",
     ]
     choices = [

@@ -1,12 +1,15 @@
 """A person's profile, and the history of their replaced facts."""
 
+from bot.commands import remember
 from bot.commands.spec import CommandSpec, handles
+from bot.errors import RefusalError
 from bot.events import Item, Reply
 from bot.learning.claims import claim_of
 from bot.replies import actions, lists, previews
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import one_line
+from memory.facts import FactLimitError
 from memory.recall import search
 from memory.recall.reader import Reader
 from memory.records import FactKind
@@ -24,10 +27,7 @@ async def heading(request: Request, reader: Reader) -> str:
 async def profile(services: Services, request: Request, _: str) -> Reply:
     reader = services.private_reader(request)
     main = await search.profile(reader, request.event.at)
-    items = [
-        Item(_LABELS.get(fact.category, "About you:"), one_line(fact.text, lists.ITEM_CHARACTERS))
-        for fact in main
-    ]
+    items = [Item(_LABELS.get(fact.category, "About you:"), lists.shown_text(fact)) for fact in main]
     return Reply(
         await heading(request, reader), items=sorted(items, key=lambda item: item.label), memories=main
     )
@@ -39,12 +39,29 @@ async def history(services: Services, request: Request, page: object) -> Reply:
         return Reply("None of your facts has been replaced.")
     number = page if isinstance(page, int) else 1
     return await previews.forgettable_page(
-        services.database, request, "These were once true:", replaced, number, actions.HISTORY_PAGE.button
+        services.database,
+        request,
+        "These were once true:",
+        replaced,
+        number,
+        actions.HISTORY_PAGE.button,
+        restorable=True,
     )
+
+
+async def _restore(services: Services, request: Request, fact_id: int) -> Reply:
+    fact = await remember.own_fact(services.private_reader(request), fact_id)
+    try:
+        restored = await services.facts.restore(fact)
+    except FactLimitError:
+        raise remember.no_room() from None
+    if not restored:
+        raise RefusalError(remember.GONE)
+    return await remember.confirmation(services.database, request, restored, "True again")
 
 
 COMMANDS = (
     CommandSpec("memory profile", "Show your name, instructions, main preferences and topics.", profile),
-    CommandSpec("memory history", "Show the facts that newer ones replaced.", history),
+    CommandSpec("memory history", "Show the facts that newer ones replaced, and restore one.", history),
 )
-BUTTONS = (handles(actions.HISTORY_PAGE, history),)
+BUTTONS = (handles(actions.HISTORY_PAGE, history), handles(actions.RESTORE, _restore))

@@ -5,21 +5,25 @@ from dataclasses import replace
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import Reply
-from bot.learning.statements import classify
 from bot.policy.consent import require_remembering
 from bot.replies import actions, buttons, lists
 from bot.replies.actions import NewReach
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import one_line
 from memory import facts
 from memory.recall.reader import Reader
-from memory.records import Fact, FactKind, Reach
+from memory.records import Fact, Reach
 from memory.store.database import Database
 
 GONE = "That fact has been forgotten or edited, so nothing changed."
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
+
+
+def no_room() -> RefusalError:
+    return RefusalError(
+        f"I keep at most {facts.MAX_PER_PERSON:,} facts for each person. Use /forget to make room."
+    )
 
 
 def check_length(text: str) -> None:
@@ -35,8 +39,7 @@ async def remember(
 ) -> Reply:
     require_remembering(request)
     check_length(text)
-    # People often leave the "I" out of what they save.
-    kind, importance = classify(text) or classify(f"I {text}") or (FactKind.PREFERENCE, 0)
+    (verdict,) = await services.classifier.judge_or_default([text])
     fact = Fact(
         **request.origin,
         text=text,
@@ -45,19 +48,17 @@ async def remember(
         source=request.event.id,
         link=link,
         reach=Reach.DIRECT if dms_only else Reach.USUAL,
-        category=kind,
+        category=verdict.kind,
         topic=await services.topics.of(text),
-        importance=max(importance, SAVED_IMPORTANCE),
+        importance=max(verdict.importance, SAVED_IMPORTANCE),
     )
     try:
         kept = await services.facts.save(fact)
     except facts.FactLimitError:
-        raise RefusalError(
-            f"I keep at most {facts.MAX_PER_PERSON:,} facts for each person. Use /forget to make room."
-        ) from None
+        raise no_room() from None
     opening = "Remembered" if kept.is_new else "Already remembered"
     reply = await confirmation(services.database, request, kept.fact, opening)
-    replaced = [f"It replaces: {one_line(old.text, lists.ITEM_CHARACTERS)}" for old in kept.replaced[:3]]
+    replaced = [f"It replaces: {lists.shown_text(old)}" for old in kept.replaced[:3]]
     return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
@@ -84,7 +85,7 @@ def reach_choices(fact: Fact) -> list[Choice]:
 
 async def confirmation(database: Database, request: Request, fact: Fact, opening: str) -> Reply:
     (where,) = await lists.where_used(database, [fact])
-    text = f"{opening}: {one_line(fact.text, lists.ITEM_CHARACTERS)}\nI'll use it {where}."
+    text = f"{opening}: {lists.shown_text(fact)}\nI'll use it {where}."
     return Reply(text, buttons=await buttons.offer(database, request, reach_choices(fact)), memories=[fact])
 
 

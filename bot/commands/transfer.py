@@ -83,7 +83,16 @@ async def _preview(services: Services, request: Request, pasted: str) -> Reply:
 
 def _import_button(new: list[Fact]) -> Choice:
     payload = [
-        Imported(text=f.text, at=f.at, kind=f.category, topic=f.topic, importance=f.importance) for f in new
+        Imported(
+            text=f.text,
+            at=f.at,
+            kind=f.category,
+            topic=f.topic,
+            importance=f.importance,
+            starts=f.starts,
+            ends=f.ends,
+        )
+        for f in new
     ]
     return IMPORT.button("Import", payload, final=True)
 
@@ -131,6 +140,8 @@ def _as_fact(request: Request, imported: Imported) -> Fact:
         reach=Reach.DIRECT,
         category=imported.kind or FactKind.PREFERENCE,
         topic=imported.topic,
+        starts=imported.starts,
+        ends=imported.ends,
         importance=SAVED_IMPORTANCE if imported.importance is None else imported.importance,
     )
 

@@ -13,6 +13,7 @@ from bot.events import Outlet, Reply
 from bot.llm.chat import ChatModel
 from bot.llm.errors import ModelError
 from bot.metrics import STAGE_SECONDS
+from bot.replies.lists import shown_text
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import one_line
@@ -47,7 +48,7 @@ def without_model(request: Request, context: Context) -> Answer:
         message=context.message, profile=context.profile, recalled=context.recalled[:LISTED_MATCHES]
     )
     # A fact learned with no model has the same words as its message.
-    if found := dict.fromkeys(f"• {one_line(memory.text, 300)}" for memory in used.memories):
+    if found := dict.fromkeys(f"• {shown_text(memory, 300)}" for memory in used.memories):
         lines = ["No model is set, so here is what I remember:", *found]
     else:
         lines = ["No model is set, so I can only show what I remember, and nothing matches yet."]

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 from bot.conversation import mood, periods
@@ -21,7 +21,7 @@ from memory.errors import describe
 from memory.recall import search
 from memory.recall.reader import Reader
 from memory.recall.search import Recall, Recalled
-from memory.records import RECENT_TURNS, Access, Fact, Memory, Role, Turn
+from memory.records import ESSENTIAL, RECENT_TURNS, Access, Fact, Memory, Role, Turn
 from memory.store import claims, people
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ class Context:
     period: Period | None = None
     parent: Turn | None = None
     quotations: Sequence[Quotation] = ()
+    times_told: Mapping[int, list[datetime]] = field(default_factory=dict)  # Of the facts that were repeated.
     mood: str = ""
 
     @property
@@ -97,9 +98,11 @@ async def gather(
         earlier = _ancestors(services, request, here, turn)
     else:
         earlier = _recent(request, here, turn, THREAD_TURNS if request.place.thread else RECENT_TURNS)
-    recent, profile, pointed_at, own = await asyncio.gather(
+    now = turn.at.astimezone(request.timezone)
+    recent, important, upcoming, pointed_at, own = await asyncio.gather(
         earlier,
-        search.profile(reader, turn.at),
+        search.profile(reader, now),
+        search.upcoming(reader, now),
         _parent(request, here, platform, message, opt_in=services.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
@@ -107,6 +110,8 @@ async def gather(
     quotations = [*message.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
     asked = replace(turn, text="\n".join(line.text for line in _in_a_row(recent, turn)))
     recalled = await _recalled(services.recall, reader, asked, [*recent, *filter(None, [parent])])
+    essential = [fact for fact in important if fact.importance >= ESSENTIAL]
+    profile = list({fact.id: fact for fact in (*essential, *upcoming, *important)}.values())
     period, nearby = None, []
     if await periods.is_asked_for(services.intents, recalled.vector):
         period = await periods.read(request, reader, await periods.named_in(turn.text, request), but=turn.id)
@@ -122,6 +127,7 @@ async def gather(
         period=period,
         parent=parent,
         quotations=[Quotation(clean(one.author), clean(one.text)) for one in quotations[:MOST_QUOTATIONS]],
+        times_told=await reader.times_told([*profile, *recalled.found]),
         mood=mood.hint(turn, own),
     )
 

@@ -14,7 +14,7 @@ from memory.index.documents import stems
 from memory.recall.question import is_pleasantry
 from memory.recall.reader import Reader
 from memory.records import Memory, Turn
-from memory.words import WORD, fold
+from memory.words import WORD, bare, fold
 
 LONGEST = 300
 MOST_FILLERS = 3
@@ -72,17 +72,53 @@ async def confirmation(
     """Return the preview that a message asks for or, in public, a button that opens it. None if it asks for none."""
     if (what := _object_of(turn.text)) is None:
         return None
-    reader = services.private_reader(request)
     if _EVERYTHING.fullmatch(what):
-        if can_whisper:
-            return await previews.of_everything(services.database, request, await reader.own_memories())
-        review = actions.PREVIEW_ALL.button("Review", None)
-    else:
-        if (meant := await _meant(reader, turn, what)) is None:
-            return None
-        if can_whisper:
-            return await services.preview_forgetting(request, meant)
-        review = actions.PREVIEW.button("Review", [memory.id for memory in meant])
+        return await _offer(services, request, None, can_whisper=can_whisper)
+    meant = await _meant(services.private_reader(request), turn, what)
+    return None if meant is None else await _offer(services, request, meant, can_whisper=can_whisper)
+
+
+async def offered_by_model(
+    services: Services, request: Request, turn: Turn, words: str, *, everything: bool, can_whisper: bool
+) -> Reply:
+    """Return the confirmation for a request that the model recognised, in whatever words."""
+    if everything:
+        return await _offer(services, request, None, can_whisper=can_whisper)
+    reader = services.private_reader(request)
+    owned = [
+        memory
+        for memory in await reader.own_memories()
+        if memory.id != turn.id and memory.source != turn.source
+    ]
+    if not words:
+        here = [memory for memory in owned if isinstance(memory, Turn) and memory.channel == turn.channel]
+        meant: Sequence[Memory] = [memory for memory in here if memory.id == turn.parent_id] or here[-1:]
+    elif not (meant := _best_matches(owned, [word for word in bare(words).split() if stems(word)])):
+        ids = {memory.id for memory in owned}
+        meant = [
+            memory for memory in await services.recall.search(reader, words, turn.at) if memory.id in ids
+        ][:1]
+    # The request was stored, and may repeat the very words that are to go.
+    return await _offer(
+        services, request, [*meant, turn] if meant and turn.id else meant, can_whisper=can_whisper
+    )
+
+
+async def _offer(
+    services: Services, request: Request, meant: Sequence[Memory] | None, *, can_whisper: bool
+) -> Reply:
+    """Return the preview of these memories, or of everything, or in public a button that opens it."""
+    if can_whisper and meant is None:
+        return await previews.of_everything(
+            services.database, request, await services.private_reader(request).own_memories()
+        )
+    if can_whisper:
+        return await services.preview_forgetting(request, meant or [])
+    review = (
+        actions.PREVIEW_ALL.button("Review", None)
+        if meant is None
+        else actions.PREVIEW.button("Review", [m.id for m in meant])
+    )
     text = f"{one_line(request.speaker, 40)}, nothing is forgotten until you confirm it, in private."
     return Reply(text, private=False, buttons=await buttons.offer(services.database, request, [review]))
 

@@ -3,12 +3,13 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from bot.conversation import answer, attachments, context, digest, intake, prompt, store
+from bot.conversation import answer, attachments, context, digest, forget_that, intake, prompt, store
 from bot.conversation.answer import Answer
 from bot.conversation.attachments import Files
 from bot.conversation.context import Context
 from bot.conversation.periods import Period
 from bot.conversation.retreat import Attempt
+from bot.conversation.tools import ForgetRequestedError
 from bot.conversation.transcript import Transcript
 from bot.events import Message, Outlet, Reply
 from bot.llm.chat import ChatModel
@@ -80,7 +81,20 @@ class Exchange:
                 reply, stored = await self.compose()
         except SupersededError:
             return None
-        reply = replace(reply, private=request.place.is_direct)
+        except ForgetRequestedError as wanted:
+            stored, reply = (
+                None,
+                await forget_that.offered_by_model(
+                    self.services,
+                    request,
+                    self.turn,
+                    wanted.words,
+                    everything=wanted.everything,
+                    can_whisper=outlet.can_whisper,
+                ),
+            )
+        else:
+            reply = replace(reply, private=request.place.is_direct)
         reply = await consent.with_notice(database, settings, request, reply, can_whisper=outlet.can_whisper)
         with STAGE_SECONDS.labels("post").time():
             await turns.link_posts(database, request.place, await outlet.post(reply), stored)

@@ -47,8 +47,10 @@ class Prompt:
         self.notes = list(files.notes)  # For the person, on what was left out.
         self._attached = self._fit_attached(context, files)
         self.transcript = Transcript(context.message, timezone, min(MEMORY_TOKENS, self._left // 5))
+        self.transcript.times_told.update(context.times_told)
         self._paid: set[int] = set()
         self.context = self._fit_context(context)  # What fitted, which is what the receipt must list.
+        self.transcript.facts.update(memory.id for memory in self.context.memories)
         if self.context.period:
             self.notes += self.context.period.notes(timezone)
 
@@ -133,7 +135,7 @@ class Prompt:
         """Return a recent turn, with its date unless that is today's, so that its "tomorrow" reads right."""
         day = self.transcript.day(turn.at)
         dated = "" if day == self.transcript.day(self.context.message.at) else f"({day}) "
-        return f"{dated}{self.transcript.name(turn)}: {self.transcript.quoted(turn)}"
+        return f"{dated}{self.transcript.name(turn)}: {self.transcript.quoted(turn)}{self.transcript.corrected(turn)}"
 
     def _system(self) -> str:
         """Return the system message. The part that never changes comes first, where providers can cache it."""
@@ -141,7 +143,7 @@ class Prompt:
         now = context.message.at.astimezone(transcript.timezone)
         whole = period.lines if period and not period.digest else ()
         shown = {memory.id for memory in (*context.profile, *context.recent, *context.nearby, *whole)}
-        profile = (f"- {transcript.day(fact.at)}: {transcript.quoted(fact)}" for fact in context.profile)
+        profile = (f"- {transcript.day(fact.at)}: {transcript.fact(fact)}" for fact in context.profile)
         sections = {
             f"Profile of {transcript.name(context.message)}, whom you are answering:": "\n".join(profile),
             "Memories that may be relevant:": transcript.by_date(

@@ -11,6 +11,7 @@ from bot.conversation import periods
 from bot.conversation.context import Context
 from bot.conversation.transcript import Transcript
 from bot.errors import RefusalError
+from bot.events import Message
 from bot.learning.proposals import FACT_SCHEMA, Proposal
 from bot.llm.completion import ToolCall
 from bot.request import Request
@@ -19,12 +20,20 @@ from bot.text.redaction import clean
 from memory.errors import describe
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Span
+from memory.words import last_question
 
 log = logging.getLogger(__name__)
 
 ERROR = "Error: "
 SEARCH_RESULTS = 15
 Arguments = Mapping[str, Any]
+
+
+class ForgetRequestedError(Exception):
+    """The model took the message for a request to forget, so the confirmation takes the place of its answer."""
+
+    def __init__(self, words: str, *, everything: bool) -> None:
+        self.words, self.everything = words, everything
 
 
 class Tool(NamedTuple):
@@ -58,7 +67,10 @@ class Toolbox:
         self.was_used = False
         self.summary = ""  # What to say if the model says nothing.
         may_save = services.settings.learns_in_the_moment and context.message.id
-        self._tools = {tool.name: tool for tool in TOOLS if may_save or tool.name != "save_fact"}
+        left_out = [] if may_save else ["save_fact"]
+        if not isinstance(request.event, Message):  # A command's question is the bot's own.
+            left_out.append("offer_to_forget")
+        self._tools = {tool.name: tool for tool in TOOLS if tool.name not in left_out}
         self.offered = [tool.declaration for tool in self._tools.values()]
         self.names = [tool.name for tool in TOOLS]
 
@@ -72,6 +84,8 @@ class Toolbox:
             if not all(isinstance(arguments.get(name), str) for name in tool.required):
                 raise RefusalError(f"Give a JSON object with text for {' and '.join(tool.required)}.")
             return await tool.run(self, arguments)
+        except ForgetRequestedError:
+            raise
         except RefusalError as refusal:
             return f"{ERROR}{refusal}"
         except Exception as error:
@@ -81,10 +95,20 @@ class Toolbox:
     async def _save_fact(self, arguments: Arguments) -> str:
         learner, context = self._services.learner, self.context
         shown = [memory for memory in context.memories if isinstance(memory, Fact) and not memory.replaced_at]
-        verified = await learner.verify(Proposal.model_validate(arguments), context.unanswered, shown)
-        if verified and await learner.keep(self._request.person, verified[0], [verified[1]]):
-            self.summary = self.summary or "Noted."
-            return "Saved."
+        request, proposal = self._request, Proposal.model_validate(arguments)
+        asked = next((turn.text for turn in context.recent[-1:] if not turn.owner), "")
+        for turn in reversed(context.unanswered):
+            found = await learner.verified(
+                request.person,
+                turn,
+                proposal,
+                known=shown,
+                asked=last_question(asked),
+                timezone=request.timezone,
+            )
+            if found and await learner.keep(request.person, turn, [found]):
+                self.summary = self.summary or "Noted."
+                return "Saved."
         self.summary = "I could not save that. /remember can."
         raise RefusalError("Not saved. Tell them that /remember can save it.")
 
@@ -105,6 +129,8 @@ class Toolbox:
             if (tokens := tokens - self.transcript.cost(memory)) < 0:
                 break
             fitted.append(memory)
+        self.transcript.times_told.update(await self._reader.times_told(fitted))
+        self.transcript.facts.update(memory.id for memory in fitted)
         self._tokens_left -= sum(map(self.transcript.cost, fitted))
         self.context = replace(context, recalled=[*context.recalled, *fitted])
         more = [
@@ -113,6 +139,10 @@ class Toolbox:
         return "\n".join(
             [self.transcript.by_date(fitted) or "Nothing found.", *(more if fitted != found else [])]
         )
+
+    async def _offer_to_forget(self, arguments: Arguments) -> str:
+        words = " ".join(value for value in arguments.values() if isinstance(value, str))
+        raise ForgetRequestedError(clean(words), everything=arguments.get("everything") is True)
 
     def _moment(self, arguments: Arguments, name: str, of_day: time) -> datetime | None:
         if not (written := arguments.get(name)):
@@ -140,7 +170,10 @@ TOOLS = (
         "save_fact",
         "Save or update a lasting fact about the person you are answering, when their last message asks you to "
         "remember it or corrects what you know.",
-        {name: FACT_SCHEMA["properties"][name] for name in ("quote", "text", "kind", "replaces")},
+        {
+            name: FACT_SCHEMA["properties"][name]
+            for name in ("quote", "text", "kind", "replaces", "starts", "ends")
+        },
         ("quote", "text"),
         Toolbox._save_fact,
     ),
@@ -155,5 +188,18 @@ TOOLS = (
         },
         (),
         Toolbox._search_memory,
+    ),
+    Tool(
+        "offer_to_forget",
+        "Call this when the person asks you to forget or erase something about them. It shows them a confirmation.",
+        {
+            "words": {
+                "type": "string",
+                "description": "Key words of what to forget, as they said it. Empty for their last message.",
+            },
+            "everything": {"type": "boolean"},
+        },
+        (),
+        Toolbox._offer_to_forget,
     ),
 )

@@ -14,6 +14,7 @@ from memory.words import fold
 
 MEMORY_TOKENS = 700  # The most that one message or memory may take: enough for any fact in English.
 LINE_TOKENS = 13  # A line's date, label, speaker and punctuation.
+MOST_DAYS = 20
 _LABELS = re.compile(r" ?\[(m\d{1,4}(?:, ?m\d{1,4})*)\](?!\()")
 
 
@@ -28,6 +29,8 @@ class Transcript:
         self.longest = longest
         self._names: dict[PersonKey | None, str] = {None: BOT_NAME}
         self._labels: dict[str, str] = {}  # By link.
+        self.times_told: dict[int, list[datetime]] = {}
+        self.facts: set[int] = set()  # The ids of those in the prompt.
         self.name(asker)
 
     def name(self, memory: Memory) -> str:
@@ -42,7 +45,29 @@ class Transcript:
         return as_json(clip(memory.text, self.longest))
 
     def cost(self, memory: Memory) -> int:
-        return min(estimate_tokens(memory.text), self.longest) + LINE_TOKENS
+        return (
+            estimate_tokens(self.fact(memory) if isinstance(memory, Fact) else self.quoted(memory))
+            + LINE_TOKENS
+        )
+
+    def fact(self, fact: Fact) -> str:
+        """Return a fact with the person's own sentence, the days on which it holds, and when it was told again."""
+        notes = [f"they said {as_json(clip(fact.sentence, self.longest))}"] if fact.sentence else []
+        notes += [f"{word} {day}" for word, day in (("from", fact.starts), ("until", fact.ends)) if day]
+        days = sorted({self.day(at) for at in self.times_told.get(fact.id, ())} - {self.day(fact.at)})
+        if len(days) > MOST_DAYS:
+            notes.append(f"told on {len(days) + 1} days, lately {', '.join(days[-3:])}")
+        elif days:
+            notes.append(f"told again on {', '.join(days)}")
+        return f"{self.quoted(fact)} ({'; '.join(notes)})" if notes else self.quoted(fact)
+
+    def corrected(self, turn: Memory) -> str:
+        """Return a mark for a message whose fact has changed, if the prompt holds the new one."""
+        return (
+            f" (corrected on {self.day(turn.replaced_at)})"
+            if turn.replaced_at and turn.replaced_by in self.facts
+            else ""
+        )
 
     def by_date(self, memories: Iterable[Memory]) -> str:
         """Return the memories with their dates, oldest first."""
@@ -52,12 +77,12 @@ class Transcript:
     def line(self, memory: Memory) -> str:
         match memory:
             case Fact(replaced_at=datetime() as until):
-                return f"Fact from {self.name(memory)}, no longer true since {self.day(until)}: {self.quoted(memory)}"
+                return f"Fact from {self.name(memory)}, no longer true since {self.day(until)}: {self.fact(memory)}"
             case Fact():
-                return f"Fact from {self.name(memory)}: {self.quoted(memory)}"
+                return f"Fact from {self.name(memory)}: {self.fact(memory)}"
             case Summary():
                 return f"{self._label(memory)}Summary of a conversation: {self.quoted(memory)}"
-        return f"{self._label(memory)}{self.name(memory)}: {self.quoted(memory)}"
+        return f"{self._label(memory)}{self.name(memory)}: {self.quoted(memory)}{self.corrected(memory)}"
 
     def day(self, at: datetime) -> str:
         return f"{at.astimezone(self.timezone):%Y-%m-%d}"

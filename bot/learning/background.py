@@ -2,83 +2,77 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
-from bot.learning import evidence, proposals
+from bot.learning import proposals
 from bot.learning.learner import Learner
 from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
-from bot.learning.statements import Statement, statements_in
 from bot.llm import prompts
 from bot.llm.chat import ChatModel
 from bot.llm.completion import ChatMessage
 from bot.llm.errors import ModelError, PromptRejectedError
-from bot.llm.tokens import clip
+from bot.llm.tokens import clip, estimate_tokens
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
 from memory import turns
 from memory.errors import IndexUnavailableError, describe
+from memory.facts import Learned
 from memory.index.documents import stems
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
-from memory.records import Fact, Turn
+from memory.records import Fact, Role, Turn
 from memory.store import people
 from memory.store.database import Database
 from memory.turns import Batch
+from memory.words import last_question, sentences
 
 log = logging.getLogger(__name__)
 
 MOST_MESSAGES = 20
-MESSAGE_TOKENS = 400
+CALL_TOKENS = 2000  # Of messages, in one call. A longer message is read in parts.
 KNOWN_FACTS = 12
 NEWEST_FACTS = 20  # They may not be indexed yet.
-KNOWN_FACT_TOKENS = 60
+SHORT_TOKENS = 60  # For a known fact, or the bot's question.
 TRIES_ON_JUNK = 2
 
+Found = dict[int, list[Learned]]  # By the id of the turn that told them.
 
-Found = dict[int, list[Statement]]  # By the id of the turn that told them.
 
-
+@dataclass(frozen=True)
 class BackgroundLearning:
-    def __init__(
-        self,
-        database: Database,
-        settings: Settings,
-        learner: Learner,
-        model: ChatModel | None,
-        budget: Budget,
-        recall: Recall,
-    ) -> None:
-        self._database = database
-        self._settings = settings
-        self._learner = learner
-        self._model = model
-        self._budget = budget
-        self._recall = recall
+    database: Database
+    settings: Settings
+    learner: Learner
+    model: ChatModel | None
+    budget: Budget
+    recall: Recall
 
     async def run(self, job_keys: list[str]) -> None:
         for key in job_keys:
-            batches = await turns.waiting_to_learn(self._database, key, MOST_MESSAGES)
+            batches = await turns.waiting_to_learn(self.database, key, MOST_MESSAGES)
             for number, batch in enumerate(batches):
                 try:
                     await self._learn_from(batch)
                 except ModelError:
-                    # The plain statements are kept now, and the job stays queued for the model.
+                    # What the classifier finds is kept now, and the job stays queued for the model.
                     for waiting in batches[number:]:
                         await self._keep(waiting, None)
                     raise
 
     async def _learn_from(self, batch: Batch) -> None:
         payer = Payer(batch.audience.person.key, batch.audience.place.space_key)
-        paused = await people.has_paused(self._database, batch.audience.person.key)
-        if self._settings.learns_in_background and not paused:
+        if self.settings.learns_in_background and not await people.has_paused(
+            self.database, batch.audience.person.key
+        ):
             found = None
-            if self._model and not await self._budget.refusal(payer):
+            if self.model and not await self.budget.refusal(payer):
                 try:
-                    found = await self._ask(self._model, batch, payer)
+                    found = await self._ask(self.model, batch, payer, await self._nearest(batch))
                 except PromptRejectedError:
                     # Halved until only the offending message is left, which is then learned from with no model.
                     if half := len(batch.ids) // 2:
@@ -86,88 +80,135 @@ class BackgroundLearning:
                             await self._learn_from(batch._replace(ids=ids))
                         return
                     with suppress(PromptRejectedError):  # It may be a known fact that offends.
-                        found = await self._ask(self._model, batch, payer, alone=True)
+                        found = await self._ask(self.model, batch, payer, [])
             await self._keep(batch, found)
-        await turns.mark_learned(self._database, batch.ids)
+        await turns.mark_learned(self.database, batch.ids)
 
-    async def _keep(self, batch: Batch, found: Found | None) -> None:
+    async def _keep(self, batch: Batch, by_model: Found | None) -> None:
+        """Keep the model's finds, and the classifier's for the other sentences, so that a model only adds."""
+        person = batch.audience.person
         for turn in await self._messages(batch):
-            statements = statements_in(turn.text) if found is None else found.get(turn.id, [])
-            await self._learner.keep(batch.audience.person, turn, statements)
+            found = (by_model or {}).get(turn.id, [])
+            classified = await self.learner.classified(person, turn, may_retire=by_model is None)
+            covered = " ".join(str(one.fact.quote) for one in found)
+            await self.learner.keep(
+                person, turn, [*found, *(one for one in classified if one.fact.text not in covered)]
+            )
 
     async def _messages(self, batch: Batch) -> list[Turn]:
         """Read a batch afresh, so that what was erased meanwhile reaches no prompt."""
-        found = await Reader(self._database, batch.audience).by_ids(batch.ids)
+        found = await Reader(self.database, batch.audience).by_ids(batch.ids)
         waiting = (
             replace(turn, text=turn.unlearned or turn.text) for turn in found if isinstance(turn, Turn)
         )
         return sorted(waiting, key=lambda turn: turn.id)
 
-    async def _nearest(self, batch: Batch) -> dict[int, float]:
-        """Return the ids of the facts nearest to a batch, with scores, unless the newest are all there are."""
-        if await Reader(self._database, replace(batch.audience, private=True)).fact_count() <= NEWEST_FACTS:
-            return {}
-        texts = [turn.text for turn in await self._messages(batch)]
-        try:
-            return await self._recall.nearest_facts(batch.audience, texts, KNOWN_FACTS)
-        except IndexUnavailableError as error:
-            log.warning(
-                "Learning beside the newest facts alone, because the index failed: %s", describe(error)
-            )
-            return {}
+    async def _nearest(self, batch: Batch) -> list[int]:
+        """Return the ids of the facts that a batch is most likely to repeat or outdate."""
+        reader, texts = (
+            Reader(self.database, batch.audience),
+            [turn.text for turn in await self._messages(batch)],
+        )
+        facts, nearness = await reader.newest_facts(NEWEST_FACTS), {}
+        if await Reader(self.database, replace(batch.audience, private=True)).fact_count() > NEWEST_FACTS:
+            try:
+                nearness = await self.recall.nearest_facts(batch.audience, texts, KNOWN_FACTS)
+            except IndexUnavailableError as error:
+                log.warning(
+                    "Learning beside the newest facts alone, because the index failed: %s", describe(error)
+                )
+            facts += [
+                f for f in await reader.by_ids(nearness.keys() - {f.id for f in facts}) if isinstance(f, Fact)
+            ]
+        said = stems(" ".join(texts))
+        facts.sort(key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id))
+        return [fact.id for fact in facts if not fact.replaced_at][-KNOWN_FACTS:]
 
     async def _ask(
-        self, model: ChatModel, batch: Batch, payer: Payer, *, alone: bool = False
+        self, model: ChatModel, batch: Batch, payer: Payer, known_ids: Sequence[int]
     ) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
-        reader, nearest = Reader(self._database, batch.audience), await self._nearest(batch)
-        for _ in range(TRIES_ON_JUNK):
-            found = [*await reader.by_ids(nearest), *await reader.newest_facts(NEWEST_FACTS)]
-            facts = list({f.id: f for f in found if isinstance(f, Fact) and not f.replaced_at}.values())
-            if not (messages := await self._messages(batch)):
-                return {}
-            known = [] if alone else _likely_outdated(facts, messages, nearest)
-            prompt = _prompt(messages, known, self._settings.timezone)
-            answer = await self._budget.charge(payer, model.complete(prompt, proposals.FACTS_SCHEMA))
-            if (proposed := proposals.parse(answer.text)) is not None:
-                return await self._verified(proposed, messages, known)
-        log.warning("The learning model gave no usable JSON, so only plain statements are kept.")
-        return None
+        reader, timezone = Reader(self.database, batch.audience), self.settings.timezone
+        found: Found = defaultdict(list)
+        for part in _parts(await self._messages(batch)):
+            for _ in range(TRIES_ON_JUNK):
+                known = [fact for fact in await reader.by_ids(known_ids) if isinstance(fact, Fact)]
+                messages = {turn.id: turn for turn in await self._messages(batch)}
+                if not (part := [(turn_id, text) for turn_id, text in part if turn_id in messages]):
+                    break
+                asked = await _questions_before(reader, list(messages.values()))
+                prompt = _prompt([(messages[one], text) for one, text in part], known, asked, timezone)
+                answer = await self.budget.charge(payer, model.complete(prompt, proposals.FACTS_SCHEMA))
+                if (proposed := proposals.parse(answer.text)) is not None:
+                    for turn in (messages[one] for one in dict(part)):
+                        found[turn.id] += await self._verified(
+                            batch, turn, proposed, known, asked.get(turn.id, ""), timezone
+                        )
+                    if proposed and not any(found.values()):
+                        return None  # Nothing but inventions.
+                    break
+            else:
+                log.warning("The learning model gave no usable JSON, so the classifier learns alone.")
+                return None
+        return found
 
     async def _verified(
-        self, proposed: list[Proposal], messages: list[Turn], known: list[Fact]
-    ) -> Found | None:
-        found: Found = {}
-        for proposal in proposed:
-            for message in messages:  # Several may hold the same quote, and each of them told the fact.
-                if verified := await self._learner.verify(proposal, [message], known):
-                    found.setdefault(message.id, []).append(verified[1])
-        # Nothing but inventions is junk too. A fact that was merely sensitive is no invention.
-        withheld = all(one.sensitive and evidence.source_of(one.quote, messages) for one in proposed)
-        return found if found or withheld else None
+        self,
+        batch: Batch,
+        turn: Turn,
+        proposed: Sequence[Proposal],
+        known: Sequence[Fact],
+        asked: str,
+        timezone: tzinfo,
+    ) -> list[Learned]:
+        person = batch.audience.person
+        checked = [
+            await self.learner.verified(person, turn, one, known=known, asked=asked, timezone=timezone)
+            for one in proposed
+        ]
+        return [one for one in checked if one]
 
 
-def _likely_outdated(
-    facts: Sequence[Fact], messages: Sequence[Turn], nearness: dict[int, float]
-) -> list[Fact]:
-    """Return the facts that these messages are most likely to outdate."""
-    said = frozenset[int]().union(*(stems(turn.text) for turn in messages))
-    return sorted(
-        facts, key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id)
-    )[-KNOWN_FACTS:]
+def _parts(messages: Sequence[Turn]) -> Iterator[list[tuple[int, str]]]:
+    """Yield, for each call, the ids of its turns with the sentences of each that it reads."""
+    part: dict[int, list[str]] = {}
+    used = 0
+    for turn in messages:
+        for sentence in sentences(own_words(turn.text).replace(GAP, "[…]")):
+            if (used := used + estimate_tokens(sentence)) > CALL_TOKENS and part:
+                yield [(one, " ".join(said)) for one, said in part.items()]
+                part, used = {}, estimate_tokens(sentence)
+            part.setdefault(turn.id, []).append(sentence)
+    yield [(one, " ".join(said)) for one, said in part.items()]
 
 
-def _prompt(batch: Sequence[Turn], known: Sequence[Fact], zone: tzinfo) -> list[ChatMessage]:
-    data = {
-        "known_facts": [clip(fact.text, KNOWN_FACT_TOKENS) for fact in known],
-        "messages": [
-            {
-                "date": f"{t.at.astimezone(zone):%a %Y-%m-%d}",
-                "text": clip(own_words(t.text).replace(GAP, "[…]"), MESSAGE_TOKENS),
-            }
-            for t in batch
-        ],
-    }
+async def _questions_before(reader: Reader, messages: Sequence[Turn]) -> dict[int, str]:
+    """Return, by message, the question with which the bot's reply just before it ended."""
+    following = {turn.slot - 1: turn for turn in messages if turn.slot}
+    asked = {}
+    for reply in await reader.by_ids_or_slots([], following):
+        if (
+            isinstance(reply, Turn)
+            and reply.slot
+            and reply.role is Role.REPLY
+            and reply.answers == messages[0].owner
+        ):
+            asked[following[reply.slot].id] = clip(last_question(reply.text), SHORT_TOKENS)
+    return asked
+
+
+def _prompt(
+    said: Sequence[tuple[Turn, str]], known: Sequence[Fact], asked: dict[int, str], zone: tzinfo
+) -> list[ChatMessage]:
+    messages = [
+        {
+            "date": f"{turn.at.astimezone(zone):%a %Y-%m-%d}",
+            **({"answers": q} if (q := asked.get(turn.id)) else {}),
+            "text": text,
+        }
+        for turn, text in said
+    ]
+    data = {"known_facts": [clip(fact.text, SHORT_TOKENS) for fact in known], "messages": messages}
     return [
         {"role": "system", "content": prompts.LEARN},
         {"role": "user", "content": json.dumps(data, ensure_ascii=False)},

@@ -1,131 +1,82 @@
-"""The check that a model's fact was really said. The model is never trusted with this."""
+"""What code can check, in any language, of a fact that a model proposes. The person's own sentence does the rest."""
 
 import re
-from collections.abc import Sequence
-from datetime import timedelta, tzinfo
-from itertools import pairwise
+from collections.abc import Iterable
+from datetime import date
 
-import numpy as np
+from rapidfuzz.distance import OSA, Prefix
 
-from bot.learning.claims import denies
-from bot.learning.sensitive import is_sensitive
-from bot.learning.speech import own_words
-from memory.index.documents import MONTHS, stems
-from memory.index.protocol import Embedder
-from memory.records import Turn
-from memory.words import WORD, fold, sentences
+from bot.learning.speech import GAP, own_words
+from memory.index.documents import stems
+from memory.words import bare, is_question, sentences
 
-PARAPHRASE_COSINE = 0.55
-SYNONYM_COSINE = 0.72  # Between cat and dog, and puppy and dog.
-
-# Words that a fact may add to its quote without claiming anything more.
-_FRAMING = stems(
-    "user person named name called likes loves enjoys prefers preference dislikes hates wants plans goal lives "
-    "works currently interested fan favourite favorite went always years old longer "
-    "monday tuesday wednesday thursday friday saturday sunday " + " ".join(MONTHS)
-)
-_NEGATIVE_IN_OTHER_WORDS = re.compile(
-    r"allerg|intoleran|avoid|free\b|veg[ae]|without|former|used to|left|less\b|ex-"
-)
-_DATE = re.compile(
-    r"\b((?:19|20)\d\d)(?:-\d\d){0,2}\b|\b\d\d?(?:st|nd|rd|th)?(?=,? (?:19|20)\d\d| [A-Z][a-z]+,? \d{4})"
-)
-_NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\b\d\d+\b")
-_DAYS = {"yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "tomorrow": 1}
-_DAY_WORD = re.compile(rf"\b(?:{'|'.join(_DAYS)})\b(?!['’])", re.IGNORECASE | re.ASCII)
+LONGEST_SENTENCE = 500
 _ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
-_CLAUSE_BREAK = re.compile(
-    r"[;，]| (?:but|because|so|though|although) |(?:,| and) (?=(?:i|we|my)\b)", re.IGNORECASE
-)
-_PAST = re.compile(r"used to|former|previous|once|past|no longer|any ?more|^(?:\w+ed|was|had)\b")
-_UNASSERTED = re.compile(
-    r"\s?(?:(?:what )?if|suppose|imagine|pretend|let's say|i wish|(?:am|do|did|should) i)\b"
-)
-_KIN = re.compile(
-    r"\b(?:(?:girl|boy)?friend|sister|brother|son|daughter|wife|husband|partner|mum|mom|mother|dad|father"
-    r"|boss|colleague|neighbou?r)s?\b"
-)
-_SOMEONE_ELSE = re.compile(rf"\s?(?:he|she|my (?:\w+ )?{_KIN.pattern})\b(?!.*\b(?:i|me|we|us)\b)")
 
 
-def _loose(text: str) -> str:
-    return " ".join(WORD.findall(fold(text)))
+def sentence_of(quote: str, message: str) -> str | None:
+    """Return the sentences that hold a quote, unless they are not the person's own or the quote is a question."""
+    wanted, said = bare(quote), sentences(own_words(message))
+    if not wanted.strip():
+        return None
+    size = len(sentences(quote))
+    for count in range(1, size + 2):
+        for start in range(len(said) - count + 1):
+            if wanted in bare(passage := " ".join(said[start : start + count])):
+                told = [
+                    s
+                    for s in said[start : start + count]
+                    if not (is_question(s) and _ends_alike(bare(s), wanted))
+                ]
+                if not told or GAP in passage:
+                    return None
+                return " ".join(told) if len(passage) <= LONGEST_SENTENCE else _around(quote, passage)
+    return None
 
 
-def source_of(quote: str, turns: Sequence[Turn]) -> Turn | None:
-    """Return the latest of these messages in which the person themself said that."""
-    wanted = f" {_loose(quote)} " if quote.isascii() else _loose(quote)
-    return next(
-        (t for t in reversed(turns) if wanted.strip() and wanted in f" {_loose(own_words(t.text))} "), None
+def unsupported(wording: str, sources: Iterable[str], day: date) -> list[str]:
+    """Return the names, numbers, dates and content words of a wording that none of its sources holds."""
+    text = " ".join(sources)
+    said, roots = set(bare(text).split()), stems(text)
+    missing = [written for written in _ISO_DATE.findall(wording) if not plausible_date(written, day, text)]
+    for word in content_words(_ISO_DATE.sub(" ", wording)):
+        if not (
+            word in said
+            or stems(word) <= roots
+            or (word.isalpha() and any(_alike(word, one) for one in said))
+        ):
+            missing.append(word)
+    return missing
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in bare(text).split() if word.isdecimal() or stems(word)]
+
+
+def plausible_date(written: str, day: date, message: str) -> date | None:
+    """Return an ISO date if it is within a year of the message's day, or the message has its year."""
+    try:
+        named = date.fromisoformat(written)
+    except ValueError:
+        return None
+    return named if abs((named - day).days) <= 366 or str(named.year) in message else None
+
+
+def _alike(word: str, other: str) -> bool:
+    """Return whether two words differ only by a typo or an ending."""
+    shorter = min(len(word), len(other))
+    typos = 0 if shorter < 5 else 1 if shorter < 8 else 2
+    return OSA.distance(word, other, score_cutoff=typos) <= typos or Prefix.similarity(word, other) >= max(
+        4, shorter - 2
     )
 
 
-async def supports(turn: Turn, quote: str, fact: str, embedder: Embedder) -> bool:
-    said = own_words(turn.text)
-    # The whole sentence, since a quote can be cut so as to lose its "not", its "if" or its subject.
-    loose = _loose(quote)
-    context = next((s for s in sentences(said) if loose in _loose(s)), quote)
-    about = stems(fact) & stems(quote) or stems(quote)
-    clause = max(_CLAUSE_BREAK.split(context), key=lambda part: len(stems(part) & about))
-    if _twists(fold(clause), fold(fact)):
-        return False
-    if any(year and year not in said and int(year) > turn.at.year + 1 for year in _DATE.findall(fact)):
-        return False
-    undated, known = _DATE.sub("", fact), stems(f"{said} {said.replace(',', '')} {turn.speaker}") | _FRAMING
-    if not stems(" ".join(_NAME_OR_NUMBER.findall(undated))) <= known:
-        return False
-    if is_sensitive(fact) and not is_sensitive(said):
-        return False
-    claimed = stems(undated) - stems(turn.speaker) or stems(undated)
-    found, added = (claimed - _FRAMING) & stems(context + quote), claimed - known
-    if (found or claimed & stems(quote)) and len(added) <= len(found) * (1 if fact.isascii() else 2):
-        swaps = _swaps(quote, undated, added)
-        return all([await _cosine(embedder, *pair) >= SYNONYM_COSINE for pair in swaps])
-    same_script = not fact.isascii() or any(map(str.isascii, _loose(quote).replace(" ", "")))
-    # Swapping one word for another keeps two sentences close, so a paraphrase may not reuse the frame.
-    swapped = bool(claimed & _FRAMING & stems(quote)) and not found
-    return same_script and not swapped and await _cosine(embedder, fact, quote) >= PARAPHRASE_COSINE
+def _ends_alike(sentence: str, quote: str) -> bool:
+    return sentence.endswith(quote) or sentence in quote
 
 
-def _twists(clause: str, fact: str) -> bool:
-    """Return whether the fact loses its clause's denial, doubt, past tense or other subject."""
-    if denies(clause) != denies(fact):
-        positive, negative = (fact, clause) if denies(clause) else (clause, fact)
-        # "Avoids gluten" can stand for "no gluten", but "is vegan" cannot stand for "not vegan".
-        if all(word in negative for word in _NEGATIVE_IN_OTHER_WORDS.findall(positive)):
-            return True
-    if "used to " in clause and not _PAST.search(fact):
-        return True
-    return bool(_UNASSERTED.match(clause) or (_SOMEONE_ELSE.match(clause) and not _KIN.search(fact)))
-
-
-def _swaps(quote: str, fact: str, added: frozenset[int]) -> list[tuple[str, str]]:
-    """Return each word that the fact puts in the place of one of the quote's, with that word."""
-    said, claimed = (
-        [(word, stem) for word in WORD.findall(fold(text)) if len(word) > 2 and (stem := stems(word))]
-        for text in (quote, fact)
-    )
-    kept = stems(fact)
-    dropped = {before: word for (_, before), (word, stem) in pairwise(said) if not stem <= kept}
-    return [
-        (word, dropped[before])
-        for (_, before), (word, stem) in pairwise(claimed)
-        if stem <= added and before in dropped
-    ]
-
-
-async def _cosine(embedder: Embedder, *pair: str) -> float:
-    one, other = np.array(await embedder.embed_documents(list(pair)))
-    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1))
-
-
-def dated(fact: str, quote: str, turn: Turn, timezone: tzinfo) -> str:
-    """Turn words such as "yesterday" into dates from the message's own, whatever a model made of them."""
-    day = turn.at.astimezone(timezone).date()
-
-    def date_of(word: str) -> str:
-        return str(day + timedelta(days=_DAYS[word.lower()]))
-
-    if len(words := _DAY_WORD.findall(quote)) == 1 and len(dates := _ISO_DATE.findall(fact)) == 1:
-        fact = fact if dates[0] in quote else fact.replace(dates[0], date_of(words[0]))
-    return _DAY_WORD.sub(lambda word: f"on {date_of(word[0])}", fact)
+def _around(quote: str, passage: str) -> str:
+    """Return the quote with the words on either side of it, from a passage too long to keep."""
+    start = passage.casefold().find(quote.casefold())
+    margin = max(LONGEST_SENTENCE - len(quote), 0) // 2
+    return passage[max(start - margin, 0) : start + len(quote) + margin] if start >= 0 else quote

@@ -1,20 +1,30 @@
 """Turns what a message told into facts, for the reply's tool and for background learning alike."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+from rapidfuzz import fuzz, process
 
 from bot.events import Platform
-from bot.learning import evidence, sensitive
+from bot.learning import evidence
+from bot.learning.classifier import Classifier, Verdict, assertions
 from bot.learning.proposals import Proposal
-from bot.learning.statements import Statement, classify
 from bot.learning.topics import Topics
+from bot.llm.examples import unit
 from bot.settings import Settings
 from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory.facts import MAX_CHARACTERS, Facts, Learned
+from memory.index.documents import stems
 from memory.index.protocol import Embedder
-from memory.records import Fact, Person, Place, Role, Turn
+from memory.records import ESSENTIAL, Fact, Person, Place, Role, Turn
 from memory.turns import BackgroundWork
-from memory.words import words_of
+from memory.words import bare, sentences
+
+RELATED_COSINE = 0.3
+LEAST_CONFIDENCE = 0.3
+MOST_PER_MESSAGE = 20
 
 
 def background_work(settings: Settings, role: Role) -> BackgroundWork:
@@ -27,75 +37,135 @@ def background_work(settings: Settings, role: Role) -> BackgroundWork:
     )
 
 
+def may_learn_sensitive(settings: Settings, platform: str) -> bool:
+    """Return whether sensitive matters may be learned. Discord's developer policy forbids it."""
+    return settings.learn_sensitive and platform != "discord"
+
+
 class Learner:
     def __init__(
         self,
         settings: Settings,
         facts: Facts,
         embedder: Embedder,
+        classifier: Classifier,
         topics: Topics,
         platforms: Mapping[str, Platform],
     ) -> None:
         self._settings = settings
         self._facts = facts
         self._embedder = embedder
+        self._classifier = classifier
         self._topics = topics
         self._platforms = platforms
 
-    async def verify(
-        self, proposal: Proposal, turns: Sequence[Turn], shown: Sequence[Fact]
-    ) -> tuple[Turn, Statement] | None:
-        """Return a model's proposal as a statement, with the turn that supports it, or None if none does."""
-        text, quote = clean(proposal.text), clean(proposal.quote)
-        turn = evidence.source_of(quote, turns)
-        if not (turn and 0 < len(text) <= MAX_CHARACTERS and proposal.confidence >= 0.3):
+    async def classified(self, person: Person, turn: Turn, *, may_retire: bool) -> list[Learned]:
+        """Return the sentences of a message that the classifier would keep, each as a fact."""
+        said = assertions(turn.text)
+        alone = len(sentences(turn.text)) == 1
+        return [
+            Learned(
+                _as_fact(person, turn, sentence, verdict),
+                by_rule=may_retire,
+                stands_alone=alone,
+                sensitive=verdict.sensitive,
+            )
+            for sentence, verdict in zip(said, await self._classifier.judge(said), strict=True)
+            if verdict.lasting
+        ][:MOST_PER_MESSAGE]
+
+    async def verified(
+        self,
+        person: Person,
+        turn: Turn,
+        proposal: Proposal,
+        *,
+        known: Sequence[Fact],
+        asked: str,
+        timezone: tzinfo,
+    ) -> Learned | None:
+        """Return a model's proposal as a fact, if this message holds it. `asked` is the bot's question before it."""
+        sentence = evidence.sentence_of(clean(proposal.quote), turn.text)
+        wording = clean(proposal.text)[:MAX_CHARACTERS]
+        if not (sentence and wording) or proposal.confidence < LEAST_CONFIDENCE:
             return None
-        if proposal.sensitive and not sensitive.allowed(self._settings, Place.of(turn).platform):
+        if not await self._related(wording, f"{asked} {sentence}".strip()):
             return None
-        text = evidence.dated(text, quote, turn, self._settings.timezone)
-        if not await evidence.supports(turn, quote, text, self._embedder):
-            return None
-        # A model may not think much of an allergy or a name, but the profile must.
-        _, at_least = classify(quote) or (None, 0)
-        outdated = (
-            f.id for f in shown if proposal.replaces and words_of(f.text) == words_of(proposal.replaces)
+        old = _named(proposal.replaces, known)
+        if old and not (await self._related(old.text, wording) or await self._related(old.text, sentence)):
+            old = None
+        day = turn.at.astimezone(timezone).date()
+        supported = not evidence.unsupported(
+            wording, [turn.text, turn.speaker, asked, old.text if old else ""], day
         )
-        return turn, Statement(
-            text=text,
-            quote=quote,
-            kind=proposal.kind,
+        claimed = [clean(proposal.quote), wording] if supported else [sentence]
+        verdict, *others = await self._classifier.judge(claimed)
+        essential = (
+            verdict.lasting and verdict.importance >= ESSENTIAL
+        )  # A model may not think much of an allergy.
+        starts, ends = (
+            evidence.plausible_date(one, day, turn.text) for one in (proposal.starts, proposal.ends)
+        )
+        fact = replace(
+            _as_fact(person, turn, sentence, verdict),
+            text=wording if supported else sentence,
+            category=proposal.kind or verdict.kind,
             topic=one_line(clean(proposal.topic), 40),
-            importance=at_least if at_least >= 0.9 else min(max(0, proposal.importance), 0.9),
+            importance=verdict.importance if essential else min(max(0, proposal.importance), ESSENTIAL),
             confidence=min(proposal.confidence, 1),
-            replaces=next(outdated, None),
+            starts=starts,
+            ends=None if starts and ends and ends < starts else ends,
+        )
+        return Learned(
+            fact,
+            replaces=old.id if old else None,
+            sensitive=proposal.sensitive or any(one.sensitive for one in (verdict, *others)),
         )
 
-    async def keep(self, person: Person, turn: Turn, statements: Sequence[Statement]) -> bool:
+    async def keep(self, person: Person, turn: Turn, found: Sequence[Learned]) -> bool:
         """Keep what a person's message told, and return whether any of it is now known."""
-        if not sensitive.allowed(self._settings, person.platform):
-            statements = [s for s in statements if not sensitive.is_sensitive(f"{s.text} {s.quote}")]
-        if not statements:
+        if not may_learn_sensitive(self._settings, person.platform):
+            withheld = {one.fact.quote for one in found if one.sensitive}
+            found = [one for one in found if one.fact.quote not in withheld]
+        if not found:
             return False
-        learned = [Learned(await self._as_fact(person, turn, s), s.replaces) for s in statements]
-        known = await self._facts.learn(turn.id, learned)
+        with_topics = [
+            one._replace(fact=replace(one.fact, topic=one.fact.topic or await self._topics.of(one.fact.text)))
+            for one in found
+        ]
+        known = await self._facts.learn(turn.id, with_topics)
         platform = self._platforms.get(person.platform)
         if platform and turn.source and any(kept.is_new for kept in known):
             await platform.react(person, Place.of(turn), turn.source)
         return bool(known)
 
-    async def _as_fact(self, person: Person, turn: Turn, statement: Statement) -> Fact:
-        return Fact(
-            **turn.origin,
-            text=statement.text,
-            owner=person.key,
-            speaker=turn.speaker,
-            source=turn.source,
-            link=turn.link,
-            category=statement.kind,
-            topic=statement.topic or await self._topics.of(statement.text),
-            importance=statement.importance,
-            confidence=statement.confidence,
-            learned=True,
-            turn_id=turn.id,
-            quote=statement.quote,
-        )
+    async def _related(self, one: str, other: str) -> bool:
+        if stems(one) & stems(other):
+            return True
+        first, second = unit(await self._embedder.embed_documents([one, other]))
+        return bool(first @ second >= RELATED_COSINE)
+
+
+def _as_fact(person: Person, turn: Turn, sentence: str, verdict: Verdict) -> Fact:
+    return Fact(
+        **turn.origin,
+        text=sentence,
+        owner=person.key,
+        speaker=turn.speaker,
+        source=turn.source,
+        link=turn.link,
+        category=verdict.kind,
+        importance=verdict.importance,
+        confidence=0.7,
+        learned=True,
+        turn_id=turn.id,
+        quote=sentence,
+    )
+
+
+def _named(text: str, known: Sequence[Fact]) -> Fact | None:
+    """Return the known fact whose text a model has copied, perhaps not to the letter."""
+    best = process.extractOne(
+        bare(text), [bare(fact.text) for fact in known], scorer=fuzz.ratio, score_cutoff=85
+    )
+    return known[best[2]] if text and best else None

@@ -29,6 +29,11 @@ FACT_SCHEMA: dict[str, Any] = {
             "type": "string",
             "description": "The text of a known fact that is now untrue, or empty.",
         },
+        "starts": {
+            "type": "string",
+            "description": "YYYY-MM-DD, for an appointment or a passing state, or empty.",
+        },
+        "ends": {"type": "string", "description": "YYYY-MM-DD, or empty."},
     },
     "additionalProperties": False,
 }
@@ -47,14 +52,18 @@ class Proposal(BaseModel):
 
     text: str
     quote: str
-    kind: FactKind = FactKind.PREFERENCE
+    kind: FactKind | None = None
     topic: str = ""
     importance: float = 0.5
     confidence: float = 0.8
     sensitive: bool = False
     replaces: str = ""
+    starts: str = ""
+    ends: str = ""
 
-    @field_validator("kind", "topic", "importance", "confidence", "sensitive", "replaces", mode="wrap")
+    @field_validator(
+        "kind", "topic", "importance", "confidence", "sensitive", "replaces", "starts", "ends", mode="wrap"
+    )
     @classmethod
     def _or_default(cls, value: Any, validate: Any, about: Any) -> Any:
         try:

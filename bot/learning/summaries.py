@@ -3,7 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from bot.learning import sensitive
+from bot.learning import evidence
+from bot.learning.classifier import Classifier
+from bot.learning.learner import may_learn_sensitive
 from bot.llm import prompts
 from bot.llm.chat import ChatModel
 from bot.llm.errors import PromptRejectedError
@@ -20,16 +22,23 @@ from memory.words import sentences
 PERSON_TOKENS = 200
 BOT_TOKENS = 80
 SUMMARY_CHARACTERS = 1500
+SUPPORTED_SHARE = 0.4  # Of a sentence's content words. The rest may be a summary's own, such as "discussed".
 
 
 class Summariser:
     def __init__(
-        self, database: Database, settings: Settings, model: ChatModel | None, budget: Budget
+        self,
+        database: Database,
+        settings: Settings,
+        model: ChatModel | None,
+        budget: Budget,
+        classifier: Classifier,
     ) -> None:
         self._database = database
         self._settings = settings
         self._model = model
         self._budget = budget
+        self._classifier = classifier
 
     async def run(self, conversations: list[str]) -> None:
         for conversation in conversations if self._model else ():
@@ -41,8 +50,13 @@ class Summariser:
         if not self._model or await self._budget.refusal(payer):
             return None  # The conversation's next message asks again.
         text = clean(await self._ask(self._model, stretch, payer))
-        allowed = sensitive.allowed(self._settings, Place.of(last).platform)
-        kept = (sentence for sentence in sentences(text) if allowed or not sensitive.is_sensitive(sentence))
+        kept = [sentence for sentence in sentences(text) if _is_supported(sentence, stretch)]
+        if not may_learn_sensitive(self._settings, Place.of(last).platform):
+            kept = [
+                s
+                for s, verdict in zip(kept, await self._classifier.judge(kept), strict=True)
+                if not verdict.sensitive
+            ]
         return one_line(" ".join(kept), SUMMARY_CHARACTERS)
 
     async def _ask(self, model: ChatModel, stretch: Sequence[Turn], payer: Payer) -> str:
@@ -57,6 +71,20 @@ class Summariser:
             return " ".join(
                 [await self._ask(model, part, payer) for part in (stretch[:half], stretch[half:]) if half]
             )
+
+
+def _is_supported(sentence: str, stretch: Sequence[Turn]) -> bool:
+    """Return whether a summary's sentence has enough of its words, and all its numbers, from the turns."""
+    day, names = (
+        stretch[-1].at.date(),
+        {word for turn in stretch for word in evidence.content_words(turn.speaker)},
+    )
+    missing = evidence.unsupported(
+        sentence, [f"{day:%Y %m %d} {day.day}", *names, *(turn.text for turn in stretch)], day
+    )
+    words = [word for word in evidence.content_words(sentence) if word not in names]
+    invents_numbers = any(word[0].isdigit() and len(word) > 1 for word in missing)
+    return bool(words) and not invents_numbers and len(missing) <= (1 - SUPPORTED_SHARE) * len(words)
 
 
 def _line(turn: Turn) -> str:

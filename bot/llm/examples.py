@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -20,13 +21,25 @@ Vectors = NDArray[np.float32]
 
 class Examples(NamedTuple):
     labels: list[str]
-    vectors: Vectors  # Of length 1.
+    fitted: Vectors  # By default, each example's vector, of length 1.
 
 
 class ExampleFile:
     """A text file in which each `[label]` heads the examples under it, one to a line."""
 
-    def __init__(self, package: str, name: str, embedder: Embedder, cache_dir: Path) -> None:
+    def __init__(
+        self,
+        package: str,
+        name: str,
+        embedder: Embedder,
+        cache_dir: Path,
+        *,
+        fit: Callable[[Sequence[str], Vectors], Vectors] = lambda _, vectors: vectors,
+        recipe: str = "",
+    ) -> None:
+        """`recipe` names what `fit` does, so that a change to it outdates the cache."""
+        self._fit = fit
+        self._recipe = recipe
         self._source = files(package).joinpath(name)
         self._embedder = embedder
         self._cache_dir = cache_dir
@@ -34,7 +47,7 @@ class ExampleFile:
         self._examples: Examples | None = None
 
     async def load(self) -> Examples:
-        """Return the examples, embedding them unless their vectors for this embedder are cached."""
+        """Return the examples, embedding and fitting them unless that is cached for this embedder."""
         async with self._loading:
             self._examples = self._examples or await self._read()
         return self._examples
@@ -48,19 +61,21 @@ class ExampleFile:
                 labels.append(label)
                 texts.append(line)
         key = hashlib.sha256(
-            f"{self._embedder.name} {self._embedder.dimensions} {content}".encode()
+            f"{self._embedder.name} {self._embedder.dimensions} {self._recipe} {content}".encode()
         ).hexdigest()
         cached = self._cache_dir / f"examples-{key[:24]}.npy"
         try:
             return Examples(labels, np.load(cached))
         except (OSError, ValueError, EOFError):
-            vectors = unit(await self._embedder.embed_documents(texts))
+            fitted = await asyncio.to_thread(
+                self._fit, labels, unit(await self._embedder.embed_documents(texts))
+            )
         try:
             self._cache_dir.mkdir(parents=True, exist_ok=True)
-            np.save(cached, vectors)
+            np.save(cached, fitted)
         except OSError as error:
             log.info("The examples' vectors are not cached, so each start embeds them: %s", describe(error))
-        return Examples(labels, vectors)
+        return Examples(labels, fitted)
 
 
 def unit(vectors: object) -> Vectors:

@@ -47,6 +47,7 @@ WHY = Action("why", TypeAdapter(ReceiptPage))
 SHOW_FACT = Action("fact", _FACT_ID)
 OPEN_EDIT_FORM = Action("edit form", _FACT_ID, opens_form=True)
 EDIT_FACT = Action("edit", _FACT_ID)
+RESTORE = Action("restore", _FACT_ID)
 SET_REACH = Action("reach", TypeAdapter(NewReach))
 
 PREVIEW = Action("preview", _MEMORY_IDS)

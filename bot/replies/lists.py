@@ -19,12 +19,14 @@ PAGE = 10
 ITEM_CHARACTERS = 200
 
 
-def paged(everything: Sequence[T], page: int) -> tuple[Sequence[T], int, list[tuple[str, int]]]:
+def paged(
+    everything: Sequence[T], page: int, size: int = PAGE
+) -> tuple[Sequence[T], int, list[tuple[str, int]]]:
     """Return one page, its number once brought into range, and the label and number of each page beside it."""
-    pages = max(1, math.ceil(len(everything) / PAGE))
+    pages = max(1, math.ceil(len(everything) / size))
     page = min(max(page, 1), pages)
     beside = [(label, to) for label, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= pages]
-    return everything[(page - 1) * PAGE : page * PAGE], page, beside
+    return everything[(page - 1) * size : page * size], page, beside
 
 
 async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
@@ -45,6 +47,16 @@ async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
     return [describe(fact) for fact in facts]
 
 
+def shown_text(memory: Memory, limit: int = ITEM_CHARACTERS) -> str:
+    """Return a memory on one line. A model's wording comes with the person's own sentence."""
+    text = one_line(memory.text, limit)
+    return (
+        f"{text} – “{one_line(memory.sentence, limit)}”"
+        if isinstance(memory, Fact) and memory.sentence
+        else text
+    )
+
+
 def day(request: Request, memory: Memory) -> str:
     return f"{memory.at.astimezone(request.timezone):%Y-%m-%d}"
 
@@ -58,14 +70,14 @@ def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> li
         return "your message" if memory.owner == request.person.key else one_line(memory.speaker, 40)
 
     return [
-        Item(f"{number}.", one_line(m.text, ITEM_CHARACTERS), f"{source(m)}, {day(request, m)}", m.link)
+        Item(f"{number}.", shown_text(m), f"{source(m)}, {day(request, m)}", m.link)
         for number, m in enumerate(memories, first)
     ]
 
 
 async def fact_items(sql: Sql, facts: Sequence[Fact]) -> list[Item]:
     return [
-        Item(f"{fact.number}.", one_line(fact.text, ITEM_CHARACTERS), f"used {where}", fact.link)
+        Item(f"{fact.number}.", shown_text(fact), f"used {where}", fact.link)
         for fact, where in zip(facts, await where_used(sql, facts), strict=True)
     ]
 

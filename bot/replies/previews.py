@@ -14,6 +14,8 @@ from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Turn
 from memory.store.database import Database
 
+RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
+
 
 async def of_everything(database: Database, request: Request, owned: Sequence[Memory]) -> Reply:
     choices = [actions.FORGET_ALL.button("Forget", None, final=True, danger=True), CANCEL_BUTTON]
@@ -78,11 +80,19 @@ async def forgettable_page(
     listed: Sequence[Memory],
     page: int,
     turn_to: Callable[[str, int], Choice],
+    *,
+    restorable: bool = False,
 ) -> Reply:
     """Return one page of memories, with a button to forget each of the person's own."""
-    shown, page, beside = lists.paged(listed, page)
-    first = (page - 1) * lists.PAGE + 1
-    choices = [*_one_button_each(request, shown, first), *(turn_to(label, to) for label, to in beside)]
+    size = RESTORABLE_PAGE if restorable else lists.PAGE
+    shown, page, beside = lists.paged(listed, page, size)
+    first = (page - 1) * size + 1
+    choices = _one_button_each(request, shown, first)
+    if restorable:
+        choices += [
+            actions.RESTORE.button(f"Restore {number}", m.id) for number, m in enumerate(shown, first)
+        ]
+    choices += [turn_to(label, to) for label, to in beside]
     items = lists.as_items(request, shown, first)
     return Reply(
         heading, items=items, buttons=await buttons.offer(database, request, choices), memories=listed

@@ -39,6 +39,8 @@ def _fact(fact: Fact) -> dict[str, Any]:
         "confidence": fact.confidence,
         "audience": fact.reach,
         "quote": fact.quote,
+        "starts": fact.starts and fact.starts.isoformat(),
+        "ends": fact.ends and fact.ends.isoformat(),
         "replaced_at": fact.replaced_at and fact.replaced_at.isoformat(),
     }
 

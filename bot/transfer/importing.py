@@ -1,6 +1,7 @@
 """Reads facts from an export, or from a list as people paste or save it."""
 
 import re
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
@@ -35,6 +36,8 @@ class Imported(BaseModel):
     kind: FactKind | None = None
     topic: str = ""
     importance: _Share | None = None
+    starts: date | None = None
+    ends: date | None = None
     replaced_at: str | None = None
 
 

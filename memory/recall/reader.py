@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
 from memory.audience import Audience
-from memory.records import Fact, Memory, PersonKey, Reach, Span, Turn
-from memory.store import facts, memories, receipts, turns
+from memory.records import Access, Fact, Memory, PersonKey, Reach, Span, Turn
+from memory.store import facts, memories, receipts, tellings, turns
 from memory.store.database import Sql
 from memory.words import fold
 
@@ -98,7 +98,7 @@ class Reader:
     async def repeatable_reply(self, reply_id: int) -> Turn | None:
         """Return a stored reply, if all that its prompt held may be heard too."""
         held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
-        return await self.by_id(Turn, reply_id) if self._heard(held) == held else None
+        return await self.by_id(Turn, reply_id) if len(self._heard(held)) == len(held) else None
 
     async def facts(self) -> list[Fact]:
         """Return the person's current facts, in the order of their numbers."""
@@ -138,8 +138,25 @@ class Reader:
         found = await facts.by_number(self.sql, self._owner, number)
         return found if found and self.audience.may_hear(found) else None
 
-    async def important_facts(self, limit: int) -> list[Fact]:
-        return self._heard(await facts.most_important(self.sql, self.audience, limit))
+    async def important_facts(self, today: date, limit: int) -> list[Fact]:
+        """Return the person's most important facts that have not ended."""
+        return self._heard(await facts.most_important(self.sql, self.audience, today, limit))
+
+    async def facts_starting(self, first: date, last: date) -> list[Fact]:
+        return self._heard(await facts.starting(self.sql, self._owner, first, last))
+
+    async def times_told(self, shown: Iterable[Memory]) -> dict[int, list[datetime]]:
+        """Return when each of these facts was told again, as far as that may be heard."""
+        repeated = {memory.id: memory for memory in shown if isinstance(memory, Fact) and memory.uses}
+        times: dict[int, list[datetime]] = {}
+        for row in await tellings.dates_of(self.sql, list(repeated)):
+            fact = repeated[row.fact_id]
+            # Widening a fact does not widen what was said of it elsewhere.
+            reach = fact.reach if row.channel == fact.channel else Reach.USUAL
+            told = replace(fact, channel=row.channel, access=Access(row.access), era=row.era, reach=reach)
+            if (at := memories.moment(row.at)) > fact.at and self.audience.may_hear(told):
+                times.setdefault(fact.id, []).append(at)
+        return times
 
     async def replaced_facts(self) -> list[Fact]:
         return self._heard(await facts.replaced(self.sql, self._owner))
@@ -151,7 +168,7 @@ class Reader:
         """Return the fact that replaced this memory in the end."""
         for _ in range(LONGEST_HISTORY):
             if not memory.replaced_by:
-                return memory if self.audience.may_hear(memory) else None
+                return next(iter(self._heard([memory])), None)
             if not (found := await memories.by_ids(self.sql, [memory.replaced_by])):
                 break
             memory = found[0]
@@ -178,4 +195,14 @@ class Reader:
         return self.audience.person.key
 
     def _heard(self, rows: Iterable[M]) -> list[M]:
-        return [row for row in rows if self.audience.may_hear(row)]
+        return [self._redacted(row) for row in rows if self.audience.may_hear(row)]
+
+    def _redacted(self, memory: M) -> M:
+        """Return a memory without a sentence that may not travel as far as its fact."""
+        if (
+            isinstance(memory, Fact)
+            and memory.quote_stays
+            and not self.audience.may_hear(replace(memory, reach=Reach.PLACE))
+        ):
+            return replace(memory, quote=None)
+        return memory

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -18,7 +18,7 @@ from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
 from memory.recall.ranking import Evidence
 from memory.recall.reader import Reader
-from memory.records import ChannelKey, Fact, Memory, Span, Turn
+from memory.records import ESSENTIAL, ChannelKey, Fact, Memory, Span, Turn
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,10 @@ CANDIDATES = 40  # From each of the two lists.
 REPLY_CANDIDATES = 80  # By meaning, for a prompt, which holds more than a list does.
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
+UPCOMING_DAYS = 5
 SPARES = 5  # To take the places of repeats.
 PROFILE_FACTS = 40  # More than a whole profile can hold.
 MOST_ESSENTIALS = 150  # More than a prompt can hold.
-ESSENTIAL = 0.9  # The importance of instructions, names and constraints.
 PROFILE_NUDGE = 0.02  # Little more than a tie-break.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
@@ -152,15 +152,20 @@ class Recall:
 
 async def profile(reader: Reader, now: datetime) -> list[Fact]:
     """Return the facts that every prompt holds, since a question may share no word with the one that matters."""
-    found = await reader.important_facts(PROFILE_FACTS)
+    found = await reader.important_facts(now.date(), PROFILE_FACTS)
     if len(found) == PROFILE_FACTS and found[-1].importance >= ESSENTIAL:
-        found = await reader.important_facts(MOST_ESSENTIALS)
+        found = await reader.important_facts(now.date(), MOST_ESSENTIALS)
     found.sort(key=lambda f: (f.importance < ESSENTIAL, -f.importance - PROFILE_NUDGE * priority(f, now)))
     lengths = [len(fact.text) for fact in found]
     if budget.how_many(lengths, budget.WHOLE_PROFILE) == len(found):
         return found
     essentials = sum(fact.importance >= ESSENTIAL for fact in found)
     return found[: max(essentials, budget.how_many(lengths, budget.PROFILE))]
+
+
+async def upcoming(reader: Reader, now: datetime) -> list[Fact]:
+    """Return the facts about today and the next few days. `now` is in the person's time zone."""
+    return await reader.facts_starting(now.date(), now.date() + timedelta(days=UPCOMING_DAYS))
 
 
 async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0) -> list[Memory]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date
 
 from sqlalchemy import ColumnElement, and_, bindparam, func, insert, or_, select
 
@@ -17,7 +18,11 @@ COMPARED = 20
 _OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
 _FOR_PROFILE = hot(
     select(table)
-    .where(*_OWNED, columns.importance.is_not(None))
+    .where(
+        *_OWNED,
+        columns.importance.is_not(None),
+        or_(columns.ends.is_(None), columns.ends >= bindparam("today")),
+    )
     .order_by(columns.importance.desc(), columns.id.desc())
     .limit(bindparam("limit"))
 )
@@ -29,6 +34,12 @@ _FOR_SHARED_PROFILE = _FOR_PROFILE.where(
         and_(columns.channel == bindparam("here"), columns.era >= bindparam("era")),
         and_(columns.access == Access.OPEN, columns.channel.in_(bindparam("open", expanding=True))),
     ),
+)
+_STARTING = hot(
+    select(table)
+    .where(columns.owner == bindparam("owner"), columns.starts.between(bindparam("first"), bindparam("last")))
+    .order_by(columns.starts)
+    .limit(COMPARED)
 )
 
 
@@ -120,13 +131,19 @@ async def by_number(sql: Sql, owner: PersonKey, number: int) -> Fact | None:
     return found[0] if found else None
 
 
-async def most_important(sql: Sql, audience: Audience, limit: int) -> list[Fact]:
-    values: dict[str, object] = {"owner": audience.person.key, "limit": limit}
+async def most_important(sql: Sql, audience: Audience, today: date, limit: int) -> list[Fact]:
+    values: dict[str, object] = {"owner": audience.person.key, "today": str(today), "limit": limit}
     if not audience.alone:
         values.update(here=audience.place.channel_key, era=0, open=list(audience.still_open))
         if audience.has_outsiders:
             values.update(era=audience.era, open=[])
     return await read(sql, Fact, _FOR_PROFILE if audience.alone else _FOR_SHARED_PROFILE, values)
+
+
+async def starting(sql: Sql, owner: PersonKey, first: date, last: date) -> list[Fact]:
+    """Return the current facts that start to hold on these days, soonest first."""
+    found = await read(sql, Fact, _STARTING, {"owner": owner, "first": str(first), "last": str(last)})
+    return [fact for fact in found if not fact.replaced_at]
 
 
 async def hand_back(transaction: Transaction, fact_id: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import fields
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -54,7 +54,8 @@ def to_values(memory: Memory) -> dict[str, Any]:
     """Return the column values of a memory that is not stored yet."""
     values = {name: value for name, value in vars(memory).items() if name != "id"}
     times = {name: value.timestamp() for name, value in values.items() if isinstance(value, datetime)}
-    return {**values, **times, "kind": memory.kind}
+    days = {name: str(values[name]) for name in ("starts", "ends") if values.get(name)}
+    return {**values, **times, **days, "kind": memory.kind}
 
 
 def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
@@ -68,6 +69,10 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
         values.update(role=_ROLE[row.role], edited_at=row.edited_at and moment(row.edited_at))
     elif kind is Fact:
         values["category"] = FactKind(row.category)
+        if row.starts or row.ends:
+            values.update(
+                {name: values[name] and date.fromisoformat(values[name]) for name in ("starts", "ends")}
+            )
     if row.replaced_at:
         values["replaced_at"] = moment(row.replaced_at)
     return record

@@ -68,6 +68,9 @@ memories = Table(
     Column("turn_id", BigInteger),
     Column("quote", Text),
     Column("subject", Text),
+    Column("quote_stays", Boolean),
+    Column("starts", Text),  # These two are ISO dates.
+    Column("ends", Text),
     # An erased id must never name a new memory: vectors, buttons and jobs may still hold it.
     sqlite_autoincrement=True,
 )
@@ -88,6 +91,13 @@ _index_where_set("memories_by_owner_and_channel", _m.owner, _m.channel)
 _is_fact = _m.importance.is_not(None)
 Index(
     "memories_by_importance", _m.owner, _m.importance, _m.id, sqlite_where=_is_fact, postgresql_where=_is_fact
+)
+Index(
+    "memories_by_start",
+    _m.owner,
+    _m.starts,
+    sqlite_where=_m.starts.is_not(None),
+    postgresql_where=_m.starts.is_not(None),
 )
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)

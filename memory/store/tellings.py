@@ -4,14 +4,19 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from memory.records import Access, ChannelKey, Fact
-from memory.store.database import Sql, Transaction, in_batches
+from memory.store.database import Rows, Sql, Transaction, hot, in_batches
 from memory.store.memories import moment
 from memory.store.schema import tellings
 
 _columns = tellings.c
+_DATES = hot(
+    select(_columns.fact_id, _columns.at, _columns.channel, _columns.access, _columns.era).where(
+        _columns.fact_id.in_(bindparam("ids", expanding=True))
+    )
+)
 
 
 class Telling(NamedTuple):
@@ -43,6 +48,11 @@ async def add(transaction: Transaction, new: Sequence[Telling]) -> None:
 async def of_facts(sql: Sql, fact_ids: Iterable[int]) -> list[Telling]:
     """Return the tellings of these facts, earliest first."""
     return await _among(sql, _columns.fact_id, fact_ids)
+
+
+async def dates_of(sql: Sql, fact_ids: Sequence[int]) -> Rows:
+    """Return when and where each of a prompt's facts was told."""
+    return await sql.fetch(_DATES, {"ids": list(fact_ids)}) if fact_ids else []
 
 
 async def in_turns(sql: Sql, turn_ids: Iterable[int]) -> list[Telling]:

@@ -121,8 +121,16 @@ class Trial:
     async def _judge(self, answer: str) -> None:
         proposed = proposals.parse(answer)
         batch = await turns.to_learn_from(self._services.database, self._owner, self._channel)
-        checked = [await self._services.learner.verify(one, batch, []) for one in proposed or []]
-        self._believed.update((statement.text, statement.quote) for _, statement in filter(None, checked))
+        person, learner = Person.from_key(self._owner), self._services.learner
+        known = await facts.current(self._services.database, self._owner)
+        checked = [
+            await learner.verified(
+                person, turn, one, known=known, asked="", timezone=self._services.settings.timezone
+            )
+            for one in proposed or []
+            for turn in batch
+        ]
+        self._believed.update((one.fact.text, one.fact.quote) for one in checked if one)
         self._report.junk += proposed is None or (bool(proposed) and not any(checked))
 
 

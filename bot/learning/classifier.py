@@ -1,0 +1,137 @@
+"""Judges sentences with no chat model: a linear classifier on the embedder's vectors, fitted to `examples.txt`."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bot.learning.speech import GAP, own_words
+from bot.llm.examples import ExampleFile, Vectors, unit
+from memory.errors import IndexUnavailableError, describe
+from memory.index.protocol import Embedder
+from memory.records import FactKind
+from memory.words import WORD, bare, is_question, sentences
+
+log = logging.getLogger(__name__)
+
+# The labels of lasting statements, each with its kind and importance.
+LASTING = {
+    "constraint": (FactKind.IDENTITY, 1.0),
+    "name": (FactKind.IDENTITY, 0.95),
+    "instruction": (FactKind.INSTRUCTION, 0.9),
+    "identity": (FactKind.IDENTITY, 0.7),
+    "sensitive": (FactKind.IDENTITY, 0.7),
+    "preference": (FactKind.PREFERENCE, 0.6),
+    "habit": (FactKind.HABIT, 0.6),
+    "event": (FactKind.EVENT, 0.6),
+}
+LASTING_ABOVE = 0.55
+SENSITIVE_ABOVE = 0.6
+PENALTY, STEPS, STEP_SIZE = 6e-4, 400, 8.0
+LONGEST = 400
+CLAUSE_WORDS, MOST_CLAUSES = 4, 6
+CLAUSE_DOUBT = 0.1  # A clause may mean something else in its sentence.
+PATIENCE_SECONDS = 20
+_CLAUSE_END = re.compile(r"[,;:](?!\d)|[–—，、；]")
+
+
+class Verdict(NamedTuple):
+    lasting: bool  # Whether it tells something about its speaker that is worth keeping.
+    kind: FactKind
+    importance: float
+    sensitive: bool
+
+
+class Classifier:
+    def __init__(self, embedder: Embedder, cache_dir: Path) -> None:
+        self._embedder = embedder
+        recipe = f"{list(LASTING)} {PENALTY} {STEPS} {STEP_SIZE}"
+        self._fitted = ExampleFile(
+            "bot.learning", "examples.txt", embedder, cache_dir, fit=_fit, recipe=recipe
+        )
+
+    async def judge(self, texts: Sequence[str]) -> list[Verdict]:
+        if not texts:
+            return []
+        _, weights = await self._fitted.load()
+        parts = [[text, *clauses(text)] for text in texts]
+        distinct = list({part: None for own in parts for part in own})
+        vectors = _with_bias(unit(await self._embedder.embed_documents(distinct)))
+        scores = dict(zip(distinct, _sigmoid(vectors @ weights), strict=True))
+        return [_verdict(np.array([scores[part] for part in own])) for own in parts]
+
+    async def judge_or_default(self, texts: Sequence[str]) -> list[Verdict]:
+        """Judge what a person saves, which must be kept even if the embedder is away."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                return await self.judge(texts)
+        except (IndexUnavailableError, TimeoutError) as error:
+            log.warning("A fact gets the default kind, because the embedder failed: %s", describe(error))
+            return [Verdict(True, FactKind.PREFERENCE, 0.6, False)] * len(texts)
+
+
+def assertions(message: str) -> list[str]:
+    """Return the sentences that a person asserts in their own words, in a message."""
+    found = []
+    for sentence in sentences(own_words(message)):
+        if is_question(sentence):  # "I'm vegan, so what should I cook?" still tells something.
+            sentence = next((sentence[: end.start()] for end in _CLAUSE_END.finditer(sentence)), "")
+        if (
+            WORD.search(sentence)
+            and len(sentence) <= LONGEST
+            and GAP not in sentence
+            and not is_question(sentence)
+        ):
+            found.append(sentence)
+    return found
+
+
+def clauses(sentence: str) -> list[str]:
+    """Return the parts of a long sentence, since one vector blurs what it tells in passing."""
+    parts = [part.strip() for part in _CLAUSE_END.split(sentence) if len(bare(part).split()) >= CLAUSE_WORDS]
+    return parts[:MOST_CLAUSES] if len(bare(sentence).split()) >= 3 * CLAUSE_WORDS else []
+
+
+def _verdict(scores: Vectors) -> Verdict:
+    """Return the verdict on a sentence, from its own scores and then those of its clauses."""
+    lasting = scores[:, 0].copy()
+    lasting[1:] -= CLAUSE_DOUBT
+    best = int(lasting.argmax())
+    kind, importance = list(LASTING.values())[int(scores[best, 2:].argmax())]
+    return Verdict(
+        bool(lasting[best] > LASTING_ABOVE), kind, importance, bool(scores[:, 1].max() > SENSITIVE_ABOVE)
+    )
+
+
+def _fit(labels: Sequence[str], vectors: Vectors) -> Vectors:
+    """Return the weights of one logistic regression for each of: lasting, sensitive, and every kind."""
+    lasting = np.array([label in LASTING for label in labels])
+    sensitive = [label.startswith("sensitive") for label in labels]
+    targets = np.column_stack(
+        [lasting, sensitive, *([label == kind for label in labels] for kind in LASTING)]
+    )
+    counted = np.ones_like(targets)
+    counted[:, 2:] = lasting[:, None]  # Only a lasting statement has a kind.
+    # Each answer weighs the same in all, however few its examples.
+    yes, no = targets & counted, ~targets & counted
+    shares = (yes / yes.sum(axis=0) + no / no.sum(axis=0)) / 2
+    inputs = _with_bias(vectors)
+    weights = np.zeros((inputs.shape[1], targets.shape[1]))
+    momentum = np.zeros_like(weights)
+    for _ in range(STEPS):
+        slope = inputs.T @ (shares * (_sigmoid(inputs @ weights) - targets)) + PENALTY * weights
+        momentum = 0.9 * momentum - STEP_SIZE * slope
+        weights += momentum
+    return weights.astype(np.float32)
+
+
+def _with_bias(vectors: Vectors) -> Vectors:
+    return np.pad(vectors, ((0, 0), (0, 1)), constant_values=0.3)
+
+
+def _sigmoid(values: Any) -> Any:
+    return (1 + np.tanh(values / 2)) / 2
