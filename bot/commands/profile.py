@@ -27,7 +27,9 @@ async def heading(request: Request, reader: Reader) -> str:
 async def profile(services: Services, request: Request, _: str) -> Reply:
     reader = services.private_reader(request)
     main = await search.profile(reader, request.event.at)
-    items = [Item(_LABELS.get(fact.category, "About you:"), lists.shown_text(fact)) for fact in main]
+    items = [
+        Item(_LABELS.get(fact.category, "About you:"), lists.shown_text(fact)) for fact in main[: lists.PAGE]
+    ]
     return Reply(
         await heading(request, reader), items=sorted(items, key=lambda item: item.label), memories=main
     )
