@@ -50,7 +50,7 @@ from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among, ids_where
 from memory.store.tellings import Telling
-from memory.words import bare
+from memory.words import bare, sentences
 
 DAY = 86400
 SCRUB_SOON = 20
@@ -151,7 +151,7 @@ class Erasure:
     async def rewording(self, old: Memory, text: str) -> AsyncIterator["Rewording | None"]:
         """Open the transaction in which a memory gets a new text. Gives None if it has gone meanwhile."""
         removed, echoes = Removed.by_edit(old.text, text), Echoes(set(), turns.LAST_ID)
-        lost = [t for t in await tellings.in_turns(self._database, [old.id]) if not _still_says(text, t)]
+        lost = await _lost_tellings(self._database, old, text)
         if removed.words or removed.passages:
             undermined = [fact.id for fact, _ in await _undermined(self._database, lost)]
             echoes = await self._echoes.among_holders([old.id, *undermined], removed)
@@ -264,19 +264,22 @@ class Rewording(NamedTuple):
     async def finish(self, new: Memory | None) -> None:
         """Erase the old text and what rests on its removed part, and hand all else over to the new one."""
         transaction, old = self.transaction, self.old
-        lost = [
-            t
-            for t in await tellings.in_turns(transaction, [old.id])
-            if not (new and _still_says(new.text, t))
-        ]
+        lost = await _lost_tellings(transaction, old, new.text if new else "")
         gone = {old.id} | await _untell(transaction, lost)
         if new:
             await memories.hand_over(transaction, old.id, new.id)
         await _erase(transaction, gone, self.scrub_within, self.echoes)
 
 
-def _still_says(text: str, telling: Telling) -> bool:
-    return telling.quote is not None and telling.quote in text
+async def _lost_tellings(sql: Sql, old: Memory, text: str) -> list[Telling]:
+    """Return what a message told in the sentences that its edit changes."""
+    before = set(sentences(old.text))
+    unchanged = bare(" ".join(sentence for sentence in sentences(text) if sentence in before))
+    return [
+        one
+        for one in await tellings.in_turns(sql, [old.id])
+        if not one.quote or bare(one.quote) not in unchanged
+    ]
 
 
 async def _plan(sql: Sql, person: Person, ids: Collection[int], unlinked: set[int]) -> Forgetting:

@@ -168,3 +168,9 @@ async def test_two_messages_of_one_batch_both_told_the_fact(chat, model):
     await chat.settle()
     await chat.send(user="ana", delete="2")
     assert await chat.facts("ana") == ["Quokkas rule"]
+
+
+async def test_an_edit_that_changes_a_sentences_meaning_takes_its_fact(plain):
+    await say(plain, "I love quokkas", id="1")
+    await say(plain, "Do you think I love quokkas?", edit="1")
+    assert await plain.facts("ana") == []
