@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from dataclasses import fields, replace
 
-from bot.commands import panel, shortcuts
+from bot.commands import panel, shortcuts, timezone
 from bot.commands.table import BUTTONS, find_command, is_command
 from bot.conversation import intake, pipeline
 from bot.errors import RefusalError, explanation
@@ -86,7 +86,9 @@ class Core:
         return await self.command(Command(person=person, place=Place.direct(person), text="/memory panel"))
 
     async def suggest(self, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
-        """Return labels and values from the person's own facts, for an argument that `suggests`."""
+        """Return labels and values for an argument that `suggests`: time zones, or the person's own facts."""
+        if command == timezone.NAME:
+            return timezone.suggestions(typed)
         reader = Reader(self.services.database, Audience(person, Place.direct(person)))
         return await shortcuts.suggestions(reader, command, typed)
 

@@ -47,6 +47,8 @@ class Event:
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     admin: bool = False
     roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
+    timezone: str | None = None  # These two as the platform states them: "Europe/Berlin", "de-DE".
+    locale: str | None = None
     attachments: Sequence[Attachment] = ()
     progress: Callable[[str], Awaitable[None]] | None = None  # Shows plain text while a long command runs.
     wants_whole_lists: bool = False  # A script gets every listed fact in `Reply.memories`, and not one page.

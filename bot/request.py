@@ -2,13 +2,14 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
-from bot.events import Event, Press
+from bot.events import Event, Message, Press
 from bot.settings import Settings
+from bot.text import timezones
 from bot.text.redaction import clean
-from memory.records import Origin, Person, Place, Turn
-from memory.store import event_state
+from memory.records import Mode, Origin, Person, Place, Turn
+from memory.store import event_state, people
 from memory.store.database import Database
 from memory.store.event_state import EventState
 
@@ -18,7 +19,7 @@ class Request:
     event: Event
     state: EventState
     remembering: bool  # False while the person has paused, or has yet to opt in.
-    timezone: tzinfo
+    timezone: tzinfo  # The person's own choice, or else their platform's, or else the host's.
     in_panel: bool = False
     superseded: asyncio.Event = field(
         default_factory=asyncio.Event
@@ -32,6 +33,11 @@ class Request:
     @property
     def place(self) -> Place:
         return self.event.place
+
+    @property
+    def now(self) -> datetime:
+        """Return the event's time, on the person's clock."""
+        return self.event.at.astimezone(self.timezone)
 
     @property
     def speaker(self) -> str:
@@ -56,6 +62,21 @@ async def load_request(
 ) -> Request:
     state = await event_state.observe(database, event.person, event.place, event.id)
     remembering = not settings.opt_in if state.remembering is None else state.remembering
-    return Request(
-        event=event, state=state, remembering=remembering, timezone=settings.timezone, asked_in=asked_in
+    if remembering and state.mode is not Mode.OFF:
+        await _keep_preferences(database, event, state)
+    timezone = timezones.first_known(
+        state.chosen_timezone,
+        (asked_in.event if asked_in else event).timezone,
+        state.timezone,
+        default=settings.timezone,
     )
+    return Request(event=event, state=state, remembering=remembering, timezone=timezone, asked_in=asked_in)
+
+
+async def _keep_preferences(database: Database, event: Event, state: EventState) -> None:
+    """Store a changed time zone or locale for background work, but none of a person who is only overheard."""
+    if isinstance(event, Message) and not (event.addressed or event.place.is_direct):
+        return
+    stated = (event.timezone or state.timezone, event.locale or state.locale)
+    if stated != (state.timezone, state.locale):
+        await people.set_preferences(database, event.person.key, timezone=stated[0], locale=stated[1])

@@ -136,7 +136,8 @@ class Erasure:
             if await offers.withdraw_text(transaction, person.key):
                 await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
             await _erase(transaction, {*own, *replies}, self._soon)
-            await people.update(transaction, person.key, forgot_all_at=time.time())
+            unset = dict.fromkeys(people.PREFERENCES)
+            await people.update(transaction, person.key, forgot_all_at=time.time(), **unset)
         return len(own)
 
     async def erase_from_space(self, place: Place, person_id: str, entry: AuditEntry) -> int:

@@ -80,6 +80,7 @@ async def _merge_numbers_and_consent(transaction: Transaction, old: PersonKey, n
         told_at=min(stated("told_at"), default=None),
         forgot_all_at=max(stated("forgot_all_at"), default=None),
         facts_numbered=max(stated("facts_numbered")),
+        **{name: values[-1] for name in people.PREFERENCES if (values := stated(name))},
     )
     await transaction.execute(delete(schema.people).where(schema.people.c.key == old))
     if present:

@@ -16,6 +16,7 @@ from adapters.console.platform import ConsolePlatform
 from bot.core import Core
 from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
 from bot.settings import LowerCase
+from bot.text import timezones
 from memory.records import Access, Person, Place
 
 PLATFORM = "console"
@@ -35,6 +36,10 @@ class Line(BaseModel):
     name: Annotated[str, Field(max_length=200)] = ""
     admin: bool = False
     roles: frozenset[Name] = frozenset()
+    timezone: Name | None = None
+    locale: Annotated[str, Field(max_length=35, pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*$")] | None = (
+        None
+    )
     space: Name = "default"
     channel: Name | None = None
     thread: Name | None = None
@@ -61,6 +66,13 @@ class Line(BaseModel):
         if not 1970 < at.year < 3000:
             raise ValueError("the year must be after 1970 and before 3000")
         return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if not (known := timezones.exact(name)):
+            raise ValueError("give an IANA name, such as Europe/Berlin")
+        return known
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
@@ -102,6 +114,8 @@ class Session:
             "at": line.at,
             "admin": line.admin,
             "roles": line.roles,
+            "timezone": line.timezone,
+            "locale": line.locale,
             "id": line.id,
             "wants_whole_lists": whole_lists,
             "attachments": [_attachment(line.file)] if line.file else [],

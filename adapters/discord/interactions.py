@@ -117,6 +117,7 @@ async def _ask_core(
         "id": f"interaction-{interaction.id}",  # Told apart from a message's id, which is a number.
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
         "roles": roles_of(interaction.user),
+        "locale": interaction.locale.value,
         "attachments": [attachment_from(file, api_url) for file in files.values()],
     }
     if interaction.type is not discord.InteractionType.application_command:

@@ -61,6 +61,7 @@ class EventReader:
             id=ts,
             at=said_at(ts),
             admin=actor.admin,
+            timezone=actor.timezone,
             # In a thread, only the core knows whether it is a follow-up, and so may be a command.
             text=await (self.line(words) if addressed or thread else self.text(words)),
             addressed=addressed,
@@ -89,6 +90,7 @@ class EventReader:
             place=place,
             id=envelope,
             admin=actor.admin,
+            timezone=actor.timezone,
             name=body["callback_id"],
             message_id=message["ts"],
             author=(await self.author(message)).person if self.is_human(message) else None,

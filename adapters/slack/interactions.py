@@ -70,6 +70,7 @@ class Interactions:
             place=await self._place(actor, origin),
             id=envelope,
             admin=actor.admin,
+            timezone=actor.timezone,
             text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
             progress=outlet.progress(),
         )
@@ -97,6 +98,7 @@ class Interactions:
             place=await self._place(actor, origin),
             id=envelope,
             admin=actor.admin,
+            timezone=actor.timezone,
             button=action.get("value") or action["action_id"],
         )
         if reply := await self.core.press(press):
@@ -112,6 +114,7 @@ class Interactions:
             place=await self._place(actor, sent.origin),
             id=envelope,
             admin=actor.admin,
+            timezone=actor.timezone,
             button=sent.form_id,
             text=sent.text,
             attachments=[self.downloads.attachment(file) for file in sent.files],

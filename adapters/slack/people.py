@@ -29,6 +29,7 @@ class Profile:
     admin: bool
     member: bool  # A full member of this very workspace.
     outsider: bool  # A guest, or a member of another organisation.
+    timezone: str | None
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Actor:
     person: Person
     admin: bool
     outsider: bool
+    timezone: str | None
 
 
 class People:
@@ -81,6 +83,7 @@ class People:
             person,
             admin=profile is not None and profile.admin and team in ours.spaces,
             outsider=profile.outsider if profile else stranger,
+            timezone=profile.timezone if profile else None,
         )
 
     async def find(self, user: str) -> Profile | None:
@@ -162,4 +165,5 @@ class People:
             admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
             member=joined and can_read and not guest,
             outsider=can_read and bool(guest or home != ours.home),
+            timezone=user.get("tz") or None,
         )

@@ -17,7 +17,7 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
     reader = services.private_reader(request)
     if matches := await reader.own_containing(words):
         return await services.preview_forgetting(request, matches, words)
-    found = await services.recall.search(reader, words, request.event.at, limit=30)
+    found = await services.recall.search(reader, words, request.now, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
     return await previews.of_closest(services.database, request, own[:CLOSEST])
 

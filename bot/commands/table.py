@@ -2,7 +2,20 @@
 
 from pydantic import JsonValue
 
-from bot.commands import ask, facts, forget, panel, pause, profile, remember, search, thread, transfer, why
+from bot.commands import (
+    ask,
+    facts,
+    forget,
+    panel,
+    pause,
+    profile,
+    remember,
+    search,
+    thread,
+    timezone,
+    transfer,
+    why,
+)
 from bot.commands.admin import channel, limits, oversight, persona
 from bot.commands.spec import CommandSpec, Handler
 from bot.errors import RefusalError
@@ -29,7 +42,7 @@ COMMANDS: tuple[CommandSpec, ...] = (
         for feature in (remember, forget, ask, panel, facts, search, profile)
         for spec in feature.COMMANDS
     ),
-    *(spec for feature in (why, thread, pause, transfer) for spec in feature.COMMANDS),
+    *(spec for feature in (why, thread, timezone, pause, transfer) for spec in feature.COMMANDS),
     *(spec for feature in (channel, persona, limits, oversight) for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
 )

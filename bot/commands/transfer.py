@@ -35,7 +35,13 @@ async def export(services: Services, request: Request, _: object) -> Reply:
 async def _export(services: Services, request: Request) -> Reply:
     person = request.person
     held = await services.private_reader(request).for_export()
-    about = {"platform": person.platform, "id": person.id, "remembering": request.remembering}
+    about = {
+        "platform": person.platform,
+        "id": person.id,
+        "remembering": request.remembering,
+        "timezone": request.state.chosen_timezone or request.state.timezone,
+        "locale": request.state.locale,
+    }
     count = sum(isinstance(memory, Fact) for memory in held)
     return Reply(
         f"Here is what I have about you: {counted(count, 'fact')} and {counted(len(held) - count, 'message')}. "

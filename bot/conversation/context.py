@@ -108,7 +108,7 @@ async def gather(
     )
     parent = pointed_at if isinstance(pointed_at, Turn) else None
     quotations = [*message.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
-    asked = replace(turn, text="\n".join(line.text for line in _in_a_row(recent, turn)))
+    asked = replace(turn, at=now, text="\n".join(line.text for line in _in_a_row(recent, turn)))
     recalled = await _recalled(services.recall, reader, asked, [*recent, *filter(None, [parent])])
     essential = [fact for fact in important if fact.importance >= ESSENTIAL]
     profile = list({fact.id: fact for fact in (*essential, *upcoming, *important)}.values())

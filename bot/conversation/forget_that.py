@@ -96,7 +96,7 @@ async def offered_by_model(
     elif not (meant := _best_matches(owned, [word for word in bare(words).split() if stems(word)])):
         ids = {memory.id for memory in owned}
         meant = [
-            memory for memory in await services.recall.search(reader, words, turn.at) if memory.id in ids
+            memory for memory in await services.recall.search(reader, words, request.now) if memory.id in ids
         ][:1]
     # The request was stored, and may repeat the very words that are to go.
     return await _offer(

@@ -118,9 +118,7 @@ class Toolbox:
         found: list[Memory]
         if query:
             span = Span(since or periods.BEGINNING, until or request.event.at) if since or until else None
-            found = await self._services.recall.search(
-                self._reader, query, request.event.at, SEARCH_RESULTS, span
-            )
+            found = await self._services.recall.search(self._reader, query, request.now, SEARCH_RESULTS, span)
         else:
             found = list(reversed((await periods.read(request, self._reader, since, until)).lines))
         found = [m for m in found if m.id != context.message.id and m.id not in self._services.rejected_turns]

@@ -19,6 +19,7 @@ from bot.llm.errors import ModelError, PromptRejectedError
 from bot.llm.tokens import clip, estimate_tokens
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
+from bot.text import timezones
 from memory import turns
 from memory.errors import IndexUnavailableError, describe
 from memory.facts import Learned
@@ -128,7 +129,9 @@ class BackgroundLearning:
         self, model: ChatModel, batch: Batch, payer: Payer, known_ids: Sequence[int]
     ) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
-        reader, timezone = Reader(self.database, batch.audience), self.settings.timezone
+        reader = Reader(self.database, batch.audience)
+        zones = await people.timezones(self.database, batch.audience.person.key)
+        timezone = timezones.first_known(*zones, default=self.settings.timezone)
         found: Found = defaultdict(list)
         for part in _parts(await self._messages(batch)):
             for _ in range(TRIES_ON_JUNK):

@@ -136,7 +136,9 @@ class Settings(BaseSettings):
         "CONFIDANT_PERSONA", None, "Who the bot is, in place of the built-in persona."
     )
     timezone: ZoneInfo = setting(
-        "CONFIDANT_TIMEZONE", "UTC", "The time zone of dates, such as Europe/Berlin."
+        "CONFIDANT_TIMEZONE",
+        "UTC",
+        "The time zone of budgets, and of people who have none of their own, such as Europe/Berlin.",
     )
     rate_limit: Annotated[str, AfterValidator(_rate)] = setting(
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -45,10 +45,11 @@ class Recalled(NamedTuple):
 
 
 class Recall:
-    def __init__(self, index: Index, embedder: Embedder, timezone: tzinfo) -> None:
+    """Reads the dates in a question in the zone of the time that comes with it."""
+
+    def __init__(self, index: Index, embedder: Embedder) -> None:
         self._index = index
         self._embedder = embedder
-        self._timezone = timezone
         self._names_seen: LRUCache[ChannelKey, set[int]] = LRUCache(1000)
 
     async def search(
@@ -109,7 +110,7 @@ class Recall:
         candidates: int = CANDIDATES,
     ) -> tuple[Evidence, Dense | None]:
         question, keys = (
-            Question(shortened(text), audience.person.key, at.astimezone(self._timezone)),
+            Question(shortened(text), audience.person.key, at),
             audience.keys,
         )
         # The hits by words tell which words are names, and that changes the text to embed. So that both

@@ -23,6 +23,9 @@ _STATE = hot(
         _parents.c.mode.label("parent_mode"),
         people.c.remembering,
         people.c.told_at,
+        people.c.chosen_timezone,
+        people.c.timezone,
+        people.c.locale,
         func.coalesce(channels.c.persona, _parents.c.persona, spaces.c.persona).label("persona"),
         spaces.c.allow,
         spaces.c.block,
@@ -53,6 +56,9 @@ class EventState:
     mode: Mode
     remembering: bool | None  # None until the person has chosen.
     told: bool  # Whether they have had the first-contact notice.
+    chosen_timezone: str | None
+    timezone: str | None  # These two as the platform last stated them.
+    locale: str | None
     fresh_since: int  # The last memory before this person's /memory new here.
     persona: str | None  # These three are what admins chose, and hold in no DM.
     allow: str
@@ -91,6 +97,9 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         mode=Mode(row.mode or inherited),
         remembering=None if row.remembering is None else bool(row.remembering),
         told=row.told_at is not None,
+        chosen_timezone=row.chosen_timezone,
+        timezone=row.timezone,
+        locale=row.locale,
         fresh_since=int(row.fresh_since or 0),
         persona=row.persona,
         allow=row.allow or "",

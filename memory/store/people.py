@@ -10,6 +10,8 @@ from memory.records import PersonKey
 from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import people
 
+PREFERENCES = ("chosen_timezone", "timezone", "locale")
+
 _PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
 
 
@@ -37,6 +39,18 @@ async def mark_told(database: Database, key: PersonKey) -> bool:
             return False
         await update(transaction, key, told_at=time.time())
     return True
+
+
+async def set_preferences(database: Database, key: PersonKey, **values: str | None) -> None:
+    """Store any of `chosen_timezone`, `timezone` and `locale`."""
+    async with database.write() as transaction:
+        await update(transaction, key, **values)
+
+
+async def timezones(sql: Sql, key: PersonKey) -> tuple[str | None, str | None]:
+    """Return the time zone that the person chose, and the one that their platform last stated."""
+    person = await find(sql, key)
+    return (person.chosen_timezone, person.timezone) if person else (None, None)
 
 
 async def take_fact_numbers(transaction: Transaction, key: PersonKey, count: int = 1) -> range:

@@ -198,6 +198,22 @@ people = Table(
     Column("told_at", Double),
     Column("forgot_all_at", Double),
     _required("facts_numbered", Integer, "0"),
+    Column("chosen_timezone", Text),
+    Column("timezone", Text),  # These two as the platform last stated them.
+    Column("locale", Text),
+)
+
+reminders = Table(
+    "reminders",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False, index=True),
+    _required("text", Text),
+    Column("due_at", Double, nullable=False, index=True),
+    Column("turn_id", BigInteger, index=True),  # The message that asked for it, unless a command did.
+    _required("leased_until", Double, "0"),
+    Column("failing_since", Double),
+    _required("undeliverable", Boolean),
 )
 
 # The buttons of one reply.

@@ -73,3 +73,9 @@ async def test_with_no_model_a_fact_outlasts_a_restart_and_stays_its_owners(work
     assert "Scala" in (await workspace.tell("UANA", "What do I like?")).text
     assert "Scala" not in (await workspace.tell("UBEN", "What do I like?")).text
     assert "everywhere" in (await workspace.click("UANA", saved, "Everywhere")).text
+
+
+async def test_the_time_zone_comes_from_the_profile(slack, model):
+    slack.add_user("UDEE", "Dee", tz="Asia/Kolkata")
+    await slack.tell("UDEE", "What time is it?")
+    assert "(Asia/Kolkata)" in model.last_prompt

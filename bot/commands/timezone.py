@@ -1,0 +1,66 @@
+"""Showing and choosing a person's time zone."""
+
+from datetime import tzinfo
+
+from bot.commands.spec import Argument, CommandSpec
+from bot.errors import RefusalError
+from bot.events import Reply
+from bot.policy.consent import require_remembering
+from bot.request import Request
+from bot.services import Services
+from bot.text import timezones
+from memory.store import people
+
+NAME = "memory timezone"
+AUTOMATIC = "auto"
+SUGGESTIONS = 25  # Discord's limit.
+EXAMPLES = 5
+
+
+async def timezone(services: Services, request: Request, typed: str) -> Reply:
+    if not typed:
+        return Reply(f"{_described(request, request.timezone)} To change it: /memory timezone Europe/Berlin")
+    chosen = None
+    if typed.lower() != AUTOMATIC:
+        require_remembering(request)
+        chosen = _named(typed)
+    await people.set_preferences(services.database, request.person.key, chosen_timezone=chosen)
+    zone = timezones.first_known(
+        chosen, request.event.timezone, request.state.timezone, default=services.settings.timezone
+    )
+    return Reply(_described(request, zone))
+
+
+def suggestions(typed: str) -> list[tuple[str, str]]:
+    names = [AUTOMATIC] if AUTOMATIC.startswith(typed.lower()) else []
+    return [(name, name) for name in [*names, *timezones.matching(typed)][:SUGGESTIONS]]
+
+
+def _named(typed: str) -> str:
+    match timezones.matching(typed):
+        case [name] if timezones.exact(typed) or timezones.is_city_of(typed, name):
+            return name
+        case []:
+            raise RefusalError("I don't know that time zone. Name a large city in it, as in Europe/Berlin.")
+        case names:
+            raise RefusalError(
+                f"Which time zone do you mean? Give its full name, such as {', '.join(names[:EXAMPLES])}."
+            )
+
+
+def _described(request: Request, zone: tzinfo) -> str:
+    return f"Your time zone is {zone}, where it is {request.event.at.astimezone(zone):%A %H:%M}."
+
+
+COMMANDS = (
+    CommandSpec(
+        NAME,
+        "Show or set your time zone, for dates and reminders.",
+        timezone,
+        (
+            Argument(
+                "zone", 'Such as Europe/Berlin, or "auto" to undo your choice.', required=False, suggests=True
+            ),
+        ),
+    ),
+)

@@ -1,0 +1,53 @@
+"""Each person's time zone."""
+
+import json
+
+import pytest
+
+from adapters.console.events import Session
+from adapters.console.json_lines import answer_line
+from memory.records import Person
+
+NIGHT = "2026-03-03T03:00Z"
+
+
+async def test_a_chosen_zone_beats_the_platforms_which_beats_the_hosts(start_chat, model):
+    chat = await start_chat(CONFIDANT_TIMEZONE="Europe/Berlin")
+
+    async def clock(user="ana", **more):
+        await chat.direct(user, "What time is it?", at=NIGHT, **more)
+        return model.last_prompt
+
+    assert "2026-03-03 04:00 (Europe/Berlin)" in await clock()
+    assert "2026-03-02 19:00" in await clock(timezone="America/Los_Angeles", locale="en-US")
+    assert "2026-03-02 19:00" in await clock()
+    await chat.direct("ana", "/memory timezone tokyo")
+    assert "12:00 (Asia/Tokyo)" in await clock(timezone="America/Los_Angeles")
+    assert "(Europe/Berlin)" in await clock("ben")
+    assert "America/Los_Angeles" in (await chat.direct("ana", "/memory timezone auto")).reply
+    await chat.forget("ana", "all")
+    assert "(Europe/Berlin)" in await clock()
+
+
+async def test_background_learning_dates_a_message_on_the_persons_clock(chat, model):
+    await chat.direct("ana", "I have my driving test tomorrow", at=NIGHT, timezone="America/Los_Angeles")
+    await chat.settle()
+    assert "Mon 2026-03-02" in json.dumps(model.learning_requests[0])
+
+
+async def test_a_paused_persons_zone_is_used_and_not_kept(chat):
+    await chat.direct("ana", "/memory pause")
+    assert "Tokyo" in (await chat.direct("ana", "/memory timezone", timezone="Asia/Tokyo")).reply
+    assert "UTC" in (await chat.direct("ana", "/memory timezone")).reply
+
+
+@pytest.mark.parametrize("typed", ["Atlantis", "America", "GMT+2", "India"])
+async def test_an_unclear_zone_changes_nothing(chat, typed):
+    assert "Your time zone is" not in (await chat.direct("ana", f"/memory timezone {typed}")).reply
+    assert "UTC" in (await chat.direct("ana", "/memory timezone")).reply
+
+
+async def test_zones_are_suggested_and_a_scripts_is_checked(core):
+    found = await core.suggest(Person("console", "ana"), "memory timezone", "new yo")
+    assert found == [("America/New_York", "America/New_York")]
+    assert "IANA" in (await answer_line(Session(core), b'{"text": "hi", "timezone": "Mars"}'))["error"]
