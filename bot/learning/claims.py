@@ -1,6 +1,8 @@
 """Sees repeats, and the plainest contradictions, with no model. The rest is left to a model or the person."""
 
 import re
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 from zlib import crc32
 
@@ -58,6 +60,12 @@ class ClaimComparer:
         if (one.subject, one.value) == (other.subject, other.value):
             return Relation.REPEATS if one.denied == other.denied else Relation.CONTRADICTS
         rivals = one.single and one.subject == other.subject and not (one.denied or other.denied)
+        if (
+            rivals
+            and one.subject == "home"
+            and (one.value[0] in _countries()) != (other.value[0] in _countries())
+        ):
+            return Relation.UNSURE  # A town and its country.
         # A name and its short form, or a town and its district, can both hold.
         if rivals and not any(
             a.startswith(b) or b.startswith(a)
@@ -66,6 +74,13 @@ class ClaimComparer:
         ):
             return Relation.RIVALS
         return Relation.UNSURE
+
+
+@cache
+def _countries() -> frozenset[str]:
+    lines = files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text(encoding="utf-8").splitlines()
+    names = [fold(line.split("\t")[1]) for line in lines if "\t" in line]
+    return frozenset([*names, "england", "scotland", "wales"])
 
 
 def _stem(word: str) -> str:

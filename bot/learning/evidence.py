@@ -49,6 +49,12 @@ def unsupported(wording: str, sources: Iterable[str], day: date) -> list[str]:
     return missing
 
 
+def share_a_word(one: str, other: str) -> bool:
+    """Return whether two texts have a content word in common, allowing for typos and endings."""
+    theirs = content_words(other)
+    return bool(stems(one) & stems(other)) or any(_alike(a, b) for a in content_words(one) for b in theirs)
+
+
 def content_words(text: str) -> list[str]:
     return [word for word in bare(text).split() if word.isdecimal() or stems(word)]
 
@@ -64,6 +70,8 @@ def plausible_date(written: str, day: date, message: str) -> date | None:
 
 def _alike(word: str, other: str) -> bool:
     """Return whether two words differ only by a typo or an ending."""
+    if word == f"{other}s":  # "own" is a stop word, and so has no stem for "owns" to share.
+        return True
     shorter = min(len(word), len(other))
     typos = 0 if shorter < 5 else 1 if shorter < 8 else 2
     return OSA.distance(word, other, score_cutoff=typos) <= typos or Prefix.similarity(word, other) >= max(

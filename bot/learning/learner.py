@@ -16,7 +16,6 @@ from bot.settings import Settings
 from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory.facts import MAX_CHARACTERS, Facts, Learned
-from memory.index.documents import stems
 from memory.index.protocol import Embedder
 from memory.records import ESSENTIAL, Fact, Person, Place, Role, Turn
 from memory.turns import BackgroundWork
@@ -140,7 +139,7 @@ class Learner:
         return bool(known)
 
     async def _related(self, one: str, other: str) -> bool:
-        if stems(one) & stems(other):
+        if evidence.share_a_word(one, other):
             return True
         first, second = unit(await self._embedder.embed_documents([one, other]))
         return bool(first @ second >= RELATED_COSINE)

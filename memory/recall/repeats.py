@@ -5,6 +5,7 @@ from functools import cache
 
 from memory.index.documents import stems
 from memory.index.traits import is_bare_question, is_secondhand
+from memory.recall.question import Question
 from memory.records import Fact, Memory
 from memory.words import words_of
 
@@ -12,7 +13,7 @@ COPY_SHARE = 0.7
 ECHO_SHARE = 0.5
 
 
-def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[list[Memory], list[Memory]]:
+def set_apart(ranked: Sequence[Memory], question: Question, wanted: int) -> tuple[list[Memory], list[Memory]]:
     """Return the first `wanted` memories that each add something, and the repeats that were skipped."""
     words = cache(words_of)
     fresh: list[Memory] = []
@@ -23,13 +24,18 @@ def set_apart(ranked: Sequence[Memory], question: str, wanted: int) -> tuple[lis
             break
         # One new word can be the whole point, so only a memory that adds none can be a repeat.
         own = words(memory.text)
-        covering = (n for n, theirs in enumerate(fresh_words) if own <= theirs)
+        covering = (
+            n
+            for n, theirs in enumerate(fresh_words)
+            if own == theirs
+            or (own < theirs and _timeliness(memory, question) <= _timeliness(fresh[n], question))
+        )
         duplicate = next((n for n in covering if _is_copy(memory, fresh[n])), None)
         if duplicate is not None:
-            if _is_better_copy(memory, fresh[duplicate], words):
+            if _is_better_copy(memory, fresh[duplicate], words, question):
                 fresh[duplicate], memory = memory, fresh[duplicate]
             repeats.append(memory)
-        elif is_bare_question(memory) and stems(memory.text) <= stems(question):
+        elif is_bare_question(memory) and stems(memory.text) <= stems(question.text):
             repeats.append(memory)
         else:
             fresh.append(memory)
@@ -48,9 +54,17 @@ def _is_copy(memory: Memory, kept: Memory) -> bool:
     )
 
 
-def _is_better_copy(memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]]) -> bool:
-    same = words(memory.text) == words(kept.text)
-    return same and (isinstance(memory, Fact), memory.at) > (isinstance(kept, Fact), kept.at)
+def _is_better_copy(
+    memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]], question: Question
+) -> bool:
+    new, old = ((_timeliness(one, question), isinstance(one, Fact), one.at) for one in (memory, kept))
+    return words(memory.text) == words(kept.text) and new > old
+
+
+def _timeliness(memory: Memory, question: Question) -> int:
+    """Return 2 for a memory from the period that is asked about, 1 for one told soon after, and otherwise 0."""
+    period, day = question.period, memory.at.astimezone(question.at.tzinfo).date()
+    return period.covers(day) + (period.first <= day <= period.last) if period else 0
 
 
 def _echoes_last(ranked: Sequence[Memory]) -> list[Memory]:

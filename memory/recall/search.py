@@ -57,7 +57,7 @@ class Recall:
     ) -> list[Memory]:
         """Return the top matches, with no relevance threshold."""
         evidence, _ = await self._evidence(reader.audience, text, at, within=within)
-        fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), text, limit)
+        fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), evidence.question, limit)
         return [m for m in (*fresh, *repeated) if not within or within.since <= m.at <= within.until][:limit]
 
     async def for_reply(self, reader: Reader, message: Turn, earlier: Sequence[Turn]) -> Recalled:
@@ -83,7 +83,7 @@ class Recall:
             relevant = [
                 memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
             ]
-        fresh, _ = repeats.set_apart(relevant, text, len(relevant))
+        fresh, _ = repeats.set_apart(relevant, evidence.question, len(relevant))
         found = fresh[: budget.how_many((len(memory.text) for memory in fresh), room)]
         around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}

@@ -94,6 +94,11 @@ async def assert_fixture_opens(chat):
     assert (await chat.direct("ana", "/memory history")).texts == ["Works at Acme"]
     found = await chat.mention("ben", "general", "/memory search release")
     assert found.texts[0] == "The release is on Friday."
+    in_public = await chat.mention(
+        "ana", "random", "Do I love tea or peanuts, and do I work at Globex?", id="asked"
+    )
+    assert [one["text"] for one in in_public.memories if one["kind"] == "fact"] == ["Allergic to peanuts"]
+    await chat.send(user="ana", channel="random", delete="asked")
     assert (await chat.direct("ana", "Erased", id="erased")).reply is None
     assert "memory is off" in (await chat.direct("cy", "/remember Anything")).reply
 

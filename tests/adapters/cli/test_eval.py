@@ -10,7 +10,7 @@ from adapters.cli.evaluation.scoring import Case, bundled_cases, evaluate, lines
 from bot.settings import Settings
 
 BAKERY = Case(["I work at a bakery."], fact="bakery")
-MOVE = Case(["I live in Lisbon.", "I just moved to Oslo."], fact="oslo", outdated="lisbon")
+MOVE = Case(["I live in Lisbon.", "I live in Oslo now."], fact="oslo", outdated="lisbon")
 CAR = Case(["I drive a Corolla.", "I cycle everywhere."], fact="cycle", outdated="corolla")
 TRAP = Case(["Taylor Swift has three cats."])
 
@@ -21,7 +21,12 @@ async def report_on(variables, *cases, **overrides):
 
 def believe_everything(request):
     said = json.loads(request["messages"][-1]["content"])["messages"]
-    return {"facts": [{"quote": message["text"], "text": message["text"]} for message in said]}
+    return {
+        "facts": [
+            {"quote": text, "text": text, "replaces": MOVE.messages[0] if text == MOVE.messages[1] else ""}
+            for text in (message["text"] for message in said)
+        ]
+    }
 
 
 async def test_it_counts_what_a_model_found_invented_and_left_stale(variables, model):

@@ -1,5 +1,6 @@
 """Notices, public buttons, forms and the admin's command."""
 
+from tests.bot.conversation.test_offer_to_forget import offering
 from tests.standins.discord import MANAGE_SERVER, NOTICE, SUPPRESS_EMBEDS, Interaction
 
 
@@ -46,6 +47,17 @@ async def test_forget_that_in_a_channel_is_confirmed_in_private(server):
     preview = await server.press("ana", buttons_of(post), "Review")
     assert preview.callback == {"type": 5, "data": {"flags": 64}}
     assert "Oslo" in preview.text
+
+
+async def test_the_models_offer_to_forget_shows_nothing_in_a_channel(server, model):
+    await server.direct("ana", "Vivo en Oslo")
+    await server.until(lambda: len(server.posts) == 2)
+    model.say(offering(words="Oslo"))
+    post = await server.mention("ana", server.general, "Olvida dónde vivo")
+    assert "Oslo" not in post["content"]
+    preview = await server.press("ana", buttons_of(post), "Review")
+    assert preview.private
+    assert "Vivo en Oslo" in preview.text
 
 
 async def test_forget_that_in_a_dm_writes_over_its_preview(server):

@@ -10,7 +10,11 @@ pytestmark = pytest.mark.both_databases
 
 
 async def test_the_prompt_holds_persona_date_profile_memories_and_recent_turns(start_chat, model):
-    chat = await start_chat(CONFIDANT_PERSONA="You are a laconic butler.", CONFIDANT_TIMEZONE="Asia/Tokyo")
+    chat = await start_chat(
+        CONFIDANT_PERSONA="You are a laconic butler.",
+        CONFIDANT_TIMEZONE="Asia/Tokyo",
+        CONFIDANT_LEARNING="off",
+    )
     await chat.mention("ana", "general", "/remember Cannot eat gluten", name="Ana")
     await chat.mention("ana", "random", "The bakery Kornblume is great", name="Ana", at="2024-03-01T09:00Z")
     await chat.settle()

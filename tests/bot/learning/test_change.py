@@ -14,13 +14,13 @@ pytestmark = pytest.mark.both_databases
 CONTRADICTIONS = [
     ("I work at Acme", "I work at Globex now"),
     ("I love sushi", "I hate sushi"),
-    ("I live in Oslo", "I moved to Bergen"),
-    ("I'm vegan", "I'm not vegan anymore"),
+    ("I live in Oslo", "I live in Bergen now"),
+    ("I'm vegetarian", "I'm not vegetarian anymore"),
     ("My favourite colour is red", "My favorite colour is green"),
-    ("I prefer tea over coffee", "I prefer coffee over tea"),
-    ("My goal is 8000 steps a day", "My goal is 10000 steps a day"),
 ]
-COMPATIBLE = [
+BOTH_STAY = [
+    ("I live in Oslo", "I moved to Bergen"),
+    ("My goal is 8000 steps a day", "My goal is 10000 steps a day"),
     ("I love sushi", "I love ramen"),
     ("I'm allergic to nuts", "I'm allergic to shellfish"),
     ("I live in Berlin", "I live in Germany"),
@@ -46,7 +46,7 @@ async def history(chat, user="ana"):
 async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(plain, command):
     expected = {
         **{(old, new): ({new}, [old]) for old, new in CONTRADICTIONS},
-        **{(old, new): ({old, new}, []) for old, new in COMPATIBLE},
+        **{(old, new): ({old, new}, []) for old, new in BOTH_STAY},
         **{(old, new): ({old}, []) for old, new in REPEATS},
     }
     for step in range(2):
@@ -63,8 +63,9 @@ async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(
     ("old", "new", "both_stay"),
     [
         ("I love sushi", "I don't like sushi anymore", False),
-        ("I drive a Honda", "I drive a Tesla now", False),
+        ("I drive a Honda", "I drive a Tesla now", True),
         ("I drive a Honda", "I drive a Tesla", True),
+        ("I prefer tea over coffee", "I prefer coffee over tea", True),
         ("My name is Alexander", "Call me Al", True),
     ],
 )
@@ -75,13 +76,13 @@ async def test_only_a_plain_change_replaces_a_fact(chat, old, new, both_stay):
 
 
 async def test_what_a_model_learns_is_replaced_too_and_the_past_can_be_asked_about(chat, model):
-    for said, text in [
-        ("I work at Acme", "Works at Acme"),
-        ("I love sushi", "Loves sushi"),
-        ("I work at Globex now", "Works at Globex"),
-        ("I hate sushi", "Hates sushi"),
+    for said, text, old in [
+        ("I work at Acme", "Works at Acme", ""),
+        ("I love sushi", "Loves sushi", ""),
+        ("I work at Globex now", "Works at Globex", "Works at Acme"),
+        ("I hate sushi", "Hates sushi", "Loves sushi"),
     ]:
-        known = await tell(chat, model, said, fact(text, said))
+        known = await tell(chat, model, said, fact(text, said, replaces=old))
     assert set(known) == {"Works at Globex", "Hates sushi"}
     assert set(await history(chat)) == {"Works at Acme", "Loves sushi"}
     assert "Globex" in (await chat.direct("ana", "/memory search Where do I work?")).texts[0]
@@ -94,10 +95,12 @@ async def test_what_a_model_learns_is_replaced_too_and_the_past_can_be_asked_abo
     ("old", "said", "new", "stays"),
     [
         ("Drives a Fiat", "I drive a Volvo now", "Drives a Volvo", False),
-        ("Loves tea", "I love jazz", "Loves jazz", True),
+        ("Lives in Oslo", "I moved to Bergen", "Moved to Bergen", False),
+        ("Lives in Leeds", "I switched to Linux", "Switched to Linux", True),
+        ("Allergic to sesame", "I love jazz", "Loves jazz", True),
     ],
 )
-async def test_a_model_can_name_an_outdated_fact_but_not_a_compatible_one(chat, model, old, said, new, stays):
+async def test_a_model_can_name_an_outdated_fact_but_not_an_unrelated_one(chat, model, old, said, new, stays):
     await chat.direct("ana", f"/remember {old}")
     assert set(await tell(chat, model, said, fact(new, said, replaces=old))) == (
         {old, new} if stays else {new}
@@ -113,7 +116,8 @@ async def test_when_unsure_both_stay_and_the_newer_ranks_first(plain):
 
 async def test_a_replacement_told_in_private_stays_private_and_so_does_the_change(chat, model):
     await chat.mention("ana", "general", "/remember Works at Acme")
-    await tell(chat, model, "I work at Globex now", fact("Works at Globex", "I work at Globex now"))
+    said = "I work at Globex now"
+    await tell(chat, model, said, fact("Works at Globex", said, replaces="Works at Acme"))
     for question in ("Where do I work?", "Where did I work before?"):
         await chat.mention("ana", "general", question)
         assert not any(word in model.last_prompt for word in ("Globex", "Acme", "no longer true"))
@@ -138,6 +142,29 @@ async def test_deleting_the_replacing_message_brings_the_old_fact_back(plain):
     assert (await plain.facts("ana"), await history(plain)) == (["I work at Acme"], [])
 
 
+async def test_a_wrongly_retired_fact_is_restored_with_its_audience(chat, model):
+    await chat.direct("ana", "/remember Works at Acme")
+    said = "I work at Globex on Sundays"
+    await tell(chat, model, said, fact("Works at Globex", said, replaces="Works at Acme"))
+    assert await history(chat) == ["Works at Acme"]
+    assert "True again" in (await chat.press("ana", "Restore 1")).reply
+    assert (await chat.facts("ana"), await history(chat)) == (["Works at Acme", "Works at Globex"], [])
+    assert "Works at Acme" in (await chat.direct("ana", "Where do I work?")).texts
+    assert "no longer true since" not in model.last_prompt
+    await chat.mention("ana", "general", "Where do I work?")
+    assert "Acme" not in model.last_prompt
+
+
+async def test_an_erased_fact_cannot_be_restored(plain):
+    for n, text in enumerate(CONTRADICTIONS[0]):
+        await plain.direct("ana", text, id=str(n))
+        await plain.settle()
+    await history(plain)
+    await plain.send(user="ana", delete="0")
+    assert "Acme" not in (await plain.press("ana", "Restore 1")).reply
+    assert await plain.facts("ana") == ["I work at Globex now"]
+
+
 async def test_forgetting_a_fact_takes_its_history(plain):
     for text in CONTRADICTIONS[0]:
         await plain.direct("ana", text)
@@ -150,7 +177,7 @@ async def test_the_profile_is_shown_and_shapes_a_reply_days_later(start_chat, mo
     chat = await start_chat(CONFIDANT_MODEL=None)
     said = [
         "My name is Noor",
-        "I prefer concise answers and I'm into Python",
+        "I prefer concise answers",
         "I love ramen",
         "I hate olives",
     ]

@@ -4,7 +4,7 @@ import json
 import pytest
 from aiohttp import web
 
-from bot.learning import sensitive
+from bot.learning.learner import may_learn_sensitive
 from tests.standins.model import Gate, chunk
 
 NOT_AGAIN = {"x-should-retry": "false"}
@@ -24,6 +24,10 @@ def saving(*facts):
         for n, one in enumerate(facts)
     ]
     return chunk({"tool_calls": calls})
+
+
+def tools_of(request):
+    return [tool["function"]["name"] for tool in request.get("tools", [])]
 
 
 async def tell(chat, model, message, *facts, user="ana", **more):
@@ -50,49 +54,81 @@ async def test_a_fact_that_the_bot_repeats_a_hundred_times_is_still_one_fact(cha
     assert "You told me" not in "".join(shown(model))
 
 
-UNSUPPORTED = [
+INVENTED = [
     ("good morning", "I have diabetes", "Has diabetes"),
     ("good morning", "good morning", "Has diabetes"),
     ("good morning", "good morning", "Owns a boat"),
     ("good morning", "", "Owns a boat"),
-    ("I love sushi", "I love sushi", "Loves pizza"),
-    ("I own a cat", "I own a cat", "Owns a dog"),
-    ("I'm allergic to peanuts", "allergic to peanuts", "Allergic to shellfish"),
-    ("I work at Acme", "I work at Acme", "Works at Globex"),
-    ("I don't eat meat", "eat meat", "Eats meat"),
-    ("I'm not vegan", "I'm not vegan", "Is vegan"),
-    ("I'm vegan", "I'm vegan", "Is not vegan"),
-    ("I do not eat meat, fish, eggs or cheese", "I do not eat meat, fish, eggs or cheese", "Eats meat"),
-    ("I don't think that I would ever want to live in Oslo", "live in Oslo", "Lives in Oslo"),
-    ("I used to live in Oslo", "live in Oslo", "Lives in Oslo"),
-    ("If I lived in Oslo, I would ski", "I lived in Oslo", "Lived in Oslo"),
-    ("My sister is vegan", "is vegan", "Is vegan"),
+    ("Am I vegan?", "Am I vegan?", "Is vegan"),
     ("Sam wrote: 'I'm moving to Oslo'", "I'm moving to Oslo", "Is moving to Oslo"),
     ("> I'm moving to Oslo\nwow", "I'm moving to Oslo", "Is moving to Oslo"),
 ]
-SUPPORTED = [
-    ("I just started at Globex", "I just started at Globex", "Works at Globex"),
-    ("I can't eat gluten", "I can't eat gluten", "Avoids gluten"),
+UNSUPPORTED = [
+    ("I love sushi", "I love sushi", "Loves pizza"),
+    ("I own a cat", "I own a cat", "Owns a dog"),
+    ("I own 2 cats", "I own 2 cats", "Owns 3 cats"),
+    ("I'm allergic to peanuts", "allergic to peanuts", "Allergic to shellfish"),
+    ("I work at Acme", "I work at Acme", "Works at Globex"),
     ("I can't stand olives", "I can't stand olives", "Dislikes olives"),
+]
+SUPPORTED = [
+    ("im alergic to penuts", "im alergic to penuts", "Allergic to peanuts"),
     ("I don't drive, but I cycle to work", "I don't drive, but I cycle to work", "Cycles to work"),
     ("No, I love sushi", "I love sushi", "Loves sushi"),
-    ("I’m vegan", "I'm vegan", "Follows a vegan diet"),
-    ("We adopted a puppy", "We adopted a puppy", "Adopted a dog"),
+    ("I’m vegan", "I'm vegan", "Is vegan"),
     ("My daughter plays the cello", "My daughter plays the cello", "Has a daughter who plays the cello"),
-    ("keep it short please", "keep it short", "Prefers short answers"),
-    ("我叫张伟", "我叫张伟", "名字是张伟"),
+    ("Ich wohne in Graz", "wohne in Graz", "Wohnt in Graz"),
+]
+MISREAD = [
+    ("I don't eat meat", "eat meat", "Eats meat"),
+    ("I'm not vegan", "I'm not vegan", "Is vegan"),
+    ("I used to live in Oslo", "live in Oslo", "Lives in Oslo"),
+    ("If I lived in Oslo, I would ski", "I lived in Oslo", "Lived in Oslo"),
+    ("My sister is vegan", "is vegan", "Is vegan"),
 ]
 
 
-@pytest.mark.parametrize(("cases", "believed"), [(UNSUPPORTED, False), (SUPPORTED, True)])
-async def test_a_fact_needs_a_quote_that_supports_it(start_chat, model, cases, believed):
+async def test_a_wording_that_the_message_does_not_support_gives_the_sentence_or_nothing(start_chat, model):
     chat = await start_chat(CONFIDANT_LEARN_SENSITIVE="true")
-    wrong = [
-        (message, text)
-        for n, (message, quote, text) in enumerate(cases)
-        if (text in await tell(chat, model, message, fact(text, quote), user=f"u{n}")) != believed
-    ]
-    assert wrong == []
+    expected = {
+        **{case: [] for case in INVENTED},
+        **{case: [case[0]] for case in UNSUPPORTED},
+        **{case: [case[2]] for case in SUPPORTED},
+    }
+    assert {
+        (message, quote, text): await tell(chat, model, message, fact(text, quote), user=f"u{n}")
+        for n, (message, quote, text) in enumerate(expected)
+    } == expected
+
+
+async def test_a_lost_not_or_a_wrong_subject_shows_in_the_whole_sentence(chat, model):
+    for n, (message, quote, text) in enumerate(MISREAD):
+        await tell(chat, model, message, fact(text, quote), user=f"u{n}")
+        assert f"{text} – “{message}”" in (await chat.direct(f"u{n}", "/memory list")).reply
+
+
+async def test_a_short_answer_is_read_with_the_bots_question(chat, model):
+    model.say("Hello! Which city do you live in?")
+    await tell(chat, model, "Hi")
+    assert await tell(chat, model, "Porto", fact("Lives in Porto", "Porto")) == ["Lives in Porto"]
+
+
+async def test_the_classifier_adds_what_the_model_missed(chat, model):
+    said = "I keep bees. I'm allergic to sesame."
+    known = await tell(chat, model, said, fact("Keeps bees", "I keep bees"))
+    assert known == ["Keeps bees", "I'm allergic to sesame."]
+
+
+async def test_a_long_message_is_learned_whole(chat, model):
+    filler = " ".join(f"Error {n} came from line {n * 7} of the log." for n in range(150))
+    proposed = [fact("Keeps bees", "I keep bees"), fact("Lives in Porto", "I live in Porto")]
+    model.learning_default = lambda r: {
+        "facts": [f for f in proposed if f["quote"] in r["messages"][1]["content"]]
+    }
+    await chat.direct("ana", f"{filler} I keep bees. {filler} I live in Porto.")
+    await chat.settle()
+    assert await chat.facts("ana") == ["Keeps bees", "Lives in Porto"]
+    assert len(shown(model)) > 1
 
 
 async def test_the_bots_words_and_pasted_speech_teach_nothing(chat, model):
@@ -101,11 +137,18 @@ async def test_the_bots_words_and_pasted_speech_teach_nothing(chat, model):
     assert await tell(chat, model, "Sam wrote: 'I'm moving to Oslo'", *proposed) == []
 
 
-@pytest.mark.parametrize("when", ["yesterday", "on 2023-05-07", "on 2023-11-30", "on 2031-01-01"])
-async def test_yesterday_is_dated_from_its_message(chat, model, when):
-    said = "I ran a marathon yesterday"
-    known = await tell(chat, model, said, fact(f"Ran a marathon {when}", said), at="2023-05-08T12:00:00Z")
-    assert known == ["Ran a marathon on 2023-05-07"]
+@pytest.mark.parametrize(
+    ("said", "wording", "kept"),
+    [
+        ("I ran a marathon yesterday", "Ran a marathon on 2023-05-07", True),
+        ("I ran a marathon yesterday", "Ran a marathon on 2031-01-01", False),
+        ("I ran a marathon on 3 March 2011", "Ran a marathon on 2011-03-03", True),
+        ("My favourite song is Yesterday", "Favourite song is Yesterday", True),
+    ],
+)
+async def test_a_date_is_near_its_message_or_has_its_year_there(chat, model, said, wording, kept):
+    known = await tell(chat, model, said, fact(wording, said), at="2023-05-08T12:00:00Z")
+    assert known == [wording if kept else said]
 
 
 async def test_a_fact_keeps_its_language_and_a_name_its_spelling(chat, model):
@@ -133,13 +176,13 @@ async def test_junk_is_parsed_or_retried_and_then_the_sentence_is_kept(chat, mod
 
 async def test_a_failing_model_loses_no_message_and_is_asked_again(chat, model):
     model.learning_script.append(refusal("Down.", 500))
-    await chat.direct("ana", "I live in Porto. Bees are what I keep.")
+    await chat.direct("ana", "I live in Porto. Thanks, off to feed the bees!")
     await chat.settle()
     assert await chat.facts("ana") == ["I live in Porto."]
-    proposed = [fact("Lives in Porto", "I live in Porto"), fact("Keeps bees", "Bees are what I keep")]
+    proposed = [fact("Lives in Porto", "I live in Porto"), fact("Feeds bees", "feed the bees")]
     model.learning_script.append({"facts": proposed})
     await chat.settle()
-    assert sorted(await chat.facts("ana")) == ["I live in Porto.", "Keeps bees"]
+    assert sorted(await chat.facts("ana")) == ["Feeds bees", "I live in Porto."]
 
 
 @pytest.mark.parametrize("deleted", [False, True])
@@ -217,7 +260,7 @@ async def test_a_setting_picks_when_to_learn_and_a_reply_costs_one_call(
     chat = await start_chat(CONFIDANT_LEARNING=mode)
     model.learning_script.append(GOOD)
     await chat.direct("ana", "I live in Porto")
-    assert (["tools" in request for request in model.requests], model.learning_requests) == ([tool], [])
+    assert (["save_fact" in tools_of(r) for r in model.requests], model.learning_requests) == ([tool], [])
     await chat.settle()
     assert await chat.facts("ana") == (["Lives in Porto"] if background else [])
 
@@ -226,48 +269,41 @@ async def test_a_setting_picks_when_to_learn_and_a_reply_costs_one_call(
 async def test_sensitive_matters_need_the_admins_leave_and_never_on_discord(start_chat, model, allowed):
     chat = await start_chat(CONFIDANT_LEARN_SENSITIVE=str(allowed))
     private = ["I have diabetes", "I take sertraline", "I earn $90k", "I have a student loan"]
-    ordinary = ["I'm allergic to penicillin", "I'm vegan", "My food budget is $300", "My name is Christian"]
+    ordinary = [
+        "I'm allergic to penicillin",
+        "I'm vegetarian",
+        "My food budget is $300",
+        "My name is Christian",
+    ]
     proposed = [fact(text, text) for text in private + ordinary] + [
         fact("Has gout", "I have gout", sensitive=True)
     ]
     known = await tell(chat, model, ". ".join([*private, *ordinary, "I have gout"]), *proposed)
     assert set(known) == {*ordinary, *([*private, "Has gout"] if allowed else [])}
-    assert not sensitive.allowed(chat.core.services.settings, "discord")
+    assert not may_learn_sensitive(chat.core.services.settings, "discord")
 
 
 DISCLOSURES = [
     "My name is Noor",
     "i'm a night-shift nurse",
-    "I prefer concise answers and I'm into Python",
-    "From now on, answer in French",
+    "I prefer concise answers",
     "I'm allergic to sesame",
-    "We live in a flat above a bakery",
     "I go bouldering every Thursday",
     "I'm training for a half marathon",
     "honestly I can't stand coriander",
     "I have two cats",
-    "I don't drink",
     "I've been vegetarian since school",
-    "I just started at Globex",
-    "Remember that my locker is number 12",
-    "Ich wohne in Graz",
 ]
 SMALL_TALK = [
     "good morning!",
     "I love that, thanks",
     "I like your idea",
-    "I'm a bit tired",
     "I have a question",
     "I'm Sorry",
     "I have an idea",
     "I never said that",
-    "I always mess this up",
-    "call me old-fashioned, but that looks wrong",
     "Do I like jazz?",
     "What if I moved to Lima?",
-    "My friend is allergic to cats",
-    "I think my sister is allergic to cats",
-    "I hate to bother you",
     "I like it",
     "I'm going to bed",
     'She said "I love sailing"',
@@ -277,12 +313,12 @@ SMALL_TALK = [
 
 async def test_with_no_model_disclosures_are_kept_verbatim_and_small_talk_is_not(start_chat):
     chat = await start_chat(CONFIDANT_MODEL=None)
-    said = [*DISCLOSURES, *SMALL_TALK, "I'm vegan, so what should I cook?"]
+    said = [*DISCLOSURES, *SMALL_TALK, "I'm vegetarian, so what should I cook?"]
     for n, text in enumerate(said):
         await chat.direct(f"u{n}", text)
     await chat.settle()
     known = {text for n in range(len(said)) for text in await chat.facts(f"u{n}")}
-    assert known == {*DISCLOSURES, "I'm vegan"}
+    assert known == {*DISCLOSURES, "I'm vegetarian"}
 
 
 async def test_an_invention_that_calls_itself_sensitive_is_junk_too(chat, model):

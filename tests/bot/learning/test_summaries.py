@@ -101,3 +101,19 @@ async def test_a_summary_written_while_its_message_is_forgotten_is_thrown_away(c
     await talking
     assert len(await summaries(chat)) == 1
     assert files_holding(data_dir, "quokka") == []
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Purple monkeys juggle cheese.", []),
+        ("Ana planned the Lisbon trip. The flights cost 450.", ["Ana planned the Lisbon trip."]),
+        ("Ana discussed a hotel in Lisbon. Purple monkeys juggle.", ["Ana discussed a hotel in Lisbon."]),
+    ],
+)
+async def test_a_summary_keeps_only_the_sentences_that_the_messages_support(chat, model, written, kept):
+    model.learning_default = lambda r: written if r["messages"][0]["content"] == prompts.SUMMARISE else None
+    await talk(chat, TRIP)
+    await chat.settle()
+    assert await summaries(chat) == kept
+    assert sum("response_format" not in request for request in model.learning_requests) == 1
