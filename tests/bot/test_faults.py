@@ -69,10 +69,10 @@ async def test_with_the_index_down_it_answers_from_profile_and_recent_turns_and_
 
 async def test_learning_outlasts_a_long_model_outage(chat, model):
     model.learning_default = lambda _: web.json_response({}, status=503, headers={"x-should-retry": "false"})
-    await chat.direct("ana", "Globex took me on last week")
+    await chat.direct("ana", "Now that I work at Globex what do I wear?")  # The classifier keeps no question.
     for _ in range(jobs.MAX_ATTEMPTS + 1):
         await chat.settle()
-    model.learning_script.append({"facts": [{"text": "Works at Globex", "quote": "Globex took me on"}]})
+    model.learning_script.append({"facts": [{"text": "Works at Globex", "quote": "I work at Globex"}]})
     await chat.settle()
     assert await chat.facts("ana") == ["Works at Globex"]
 

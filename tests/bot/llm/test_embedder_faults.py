@@ -16,6 +16,7 @@ async def test_recall_goes_on_by_words_while_the_endpoint_hangs(start_chat, mode
     await chat.mention("ana", "general", "The spare key is under the flowerpot")
     await chat.direct("ana", "My spare key code is 4417")
     await chat.settle()
+    model.embedded.clear()
     model.embedding_gate = Gate()
 
     answer = await chat.mention("ana", "random", "Where is the spare key?")

@@ -266,7 +266,7 @@ async def test_an_error_that_comes_with_200_is_read_by_its_code(chat, model, cod
 )
 async def test_an_outage_costs_neither_a_fact_nor_the_schema(chat, model, outage):
     model.learning_default = lambda request: outage()
-    await chat.direct("ana", "I row")
+    await chat.direct("ana", "Since I row what should I eat?")  # The classifier keeps no question.
     await chat.settle()
     model.learning_default = lambda request: {"facts": [ROW]}
     await chat.settle()

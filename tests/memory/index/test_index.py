@@ -164,7 +164,7 @@ async def test_the_collection_is_built_once_as_the_settings_say(qdrant, start_ch
     assert (created["shard_number"], created["replication_factor"]) == (6, 2)
     assert qdrant.indexes["ours"] == {
         "keys": {"type": "keyword", "is_tenant": True},
-        **dict.fromkeys(("memory", "piece", "secondhand"), "integer"),
+        **dict.fromkeys(("memory", "piece", "secondhand", "at"), "integer"),
     }
     assert qdrant.called("upsert")
     assert "quokka" not in str(qdrant.calls)

@@ -137,7 +137,8 @@ async def test_a_follow_up_leans_on_the_turn_before(chat):
 @pytest.mark.parametrize(
     "text", ["thanks!", "Thank you so much", "ok 👍", "🎉", "Explain quantum tunnelling"]
 )
-async def test_a_prompt_takes_only_the_profile_when_nothing_is_relevant(chat, text):
+async def test_a_prompt_takes_only_the_profile_when_nothing_is_relevant(start_chat, text):
+    chat = await start_chat(CONFIDANT_LEARNING="off")
     await chat.direct("ana", "/remember Allergic to peanuts")
     await tell(chat, "ana", ["thanks!", *FILLER])
     assert (await chat.direct("ana", text)).texts == ["Allergic to peanuts"]
