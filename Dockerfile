@@ -19,8 +19,9 @@ ENV PATH=/opt/confidant/bin:$PATH \
 USER 10001:10001
 WORKDIR /home/confidant
 
-# Starting once downloads the embedder. The chmod lets `--user` name anyone.
-RUN CONFIDANT_DATA_DIR=/tmp/first-start confidant chat </dev/null \
+# One message downloads the embedder and fits the classifier. The chmod lets `--user` name anyone.
+RUN printf '%s\n' '{"user": "build", "text": "I like tea."}' '{"settle": true}' \
+    | CONFIDANT_DATA_DIR=/tmp/first-start confidant chat --json \
     && rm -r /tmp/first-start \
     && chmod -R a+rX /var/cache/confidant /home/confidant
 ENV HF_HUB_OFFLINE=1 \

@@ -60,9 +60,11 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
     """Give a core, with its background jobs running."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.uses.save)
+        background = [services.worker.run, services.uses.keep_saving]
         if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
             await services.intents.load()
-        for work in (services.worker.run, services.uses.keep_saving):
+            background.append(services.classifier.prepare)
+        for work in background:
             task = asyncio.create_task(work())
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)

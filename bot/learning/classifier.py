@@ -1,4 +1,4 @@
-"""Judges sentences with no chat model: a linear classifier on the embedder's vectors, fitted to `examples.txt`."""
+"""Judges sentences with no chat model: logistic regression on their likeness to those in `examples.txt`."""
 
 import asyncio
 import logging
@@ -29,9 +29,11 @@ LASTING = {
     "habit": (FactKind.HABIT, 0.6),
     "event": (FactKind.EVENT, 0.6),
 }
-LASTING_ABOVE = 0.55
-SENSITIVE_ABOVE = 0.6
-PENALTY, STEPS, STEP_SIZE = 6e-4, 400, 8.0
+LASTING_ABOVE = 0.6
+SENSITIVE_ABOVE = 0.45
+PENALTY, STEPS, STEP_SIZE = 4e-5, 400, 8.0
+SHARPNESS = 2.0  # How fast an example's say fades with its distance.
+BIAS = 0.09
 LONGEST = 400
 CLAUSE_WORDS, MOST_CLAUSES = 4, 6
 CLAUSE_DOUBT = 0.1  # A clause may mean something else in its sentence.
@@ -49,19 +51,23 @@ class Verdict(NamedTuple):
 class Classifier:
     def __init__(self, embedder: Embedder, cache_dir: Path) -> None:
         self._embedder = embedder
-        recipe = f"{list(LASTING)} {PENALTY} {STEPS} {STEP_SIZE}"
+        recipe = f"{list(LASTING)} {PENALTY} {STEPS} {STEP_SIZE} {SHARPNESS} {BIAS}"
         self._fitted = ExampleFile(
             "bot.learning", "examples.txt", embedder, cache_dir, fit=_fit, recipe=recipe
         )
 
+    async def prepare(self) -> None:
+        """Fit ahead of the first sentence, which takes some seconds unless the fit is cached."""
+        await self._fitted.load()
+
     async def judge(self, texts: Sequence[str]) -> list[Verdict]:
         if not texts:
             return []
-        _, weights = await self._fitted.load()
+        _, fitted = await self._fitted.load()
         parts = [[text, *clauses(text)] for text in texts]
         distinct = list({part: None for own in parts for part in own})
-        vectors = _with_bias(unit(await self._embedder.embed_documents(distinct)))
-        scores = dict(zip(distinct, _sigmoid(vectors @ weights), strict=True))
+        vectors = unit(await self._embedder.embed_documents(distinct))
+        scores = dict(zip(distinct, _scores(vectors, fitted), strict=True))
         return [_verdict(np.array([scores[part] for part in own])) for own in parts]
 
     async def judge_or_default(self, texts: Sequence[str]) -> list[Verdict]:
@@ -108,7 +114,7 @@ def _verdict(scores: Vectors) -> Verdict:
 
 
 def _fit(labels: Sequence[str], vectors: Vectors) -> Vectors:
-    """Return the weights of one logistic regression for each of: lasting, sensitive, and every kind."""
+    """Return each example's vector, followed by its weights for: lasting, sensitive, and every kind."""
     lasting = np.array([label in LASTING for label in labels])
     sensitive = [label.startswith("sensitive") for label in labels]
     targets = np.column_stack(
@@ -118,19 +124,24 @@ def _fit(labels: Sequence[str], vectors: Vectors) -> Vectors:
     counted[:, 2:] = lasting[:, None]  # Only a lasting statement has a kind.
     # Each answer weighs the same in all, however few its examples.
     yes, no = targets & counted, ~targets & counted
-    shares = (yes / yes.sum(axis=0) + no / no.sum(axis=0)) / 2
-    inputs = _with_bias(vectors)
-    weights = np.zeros((inputs.shape[1], targets.shape[1]))
-    momentum = np.zeros_like(weights)
+    shares = ((yes / yes.sum(axis=0) + no / no.sum(axis=0)) / 2).astype(np.float32)
+    likeness = _likeness(vectors, vectors)
+    weights, momentum = np.zeros_like(shares), np.zeros_like(shares)
     for _ in range(STEPS):
-        slope = inputs.T @ (shares * (_sigmoid(inputs @ weights) - targets)) + PENALTY * weights
+        slope = shares * (_sigmoid(likeness @ weights) - targets) + PENALTY * weights
         momentum = 0.9 * momentum - STEP_SIZE * slope
         weights += momentum
-    return weights.astype(np.float32)
+    return np.hstack([vectors, weights])
 
 
-def _with_bias(vectors: Vectors) -> Vectors:
-    return np.pad(vectors, ((0, 0), (0, 1)), constant_values=0.3)
+def _scores(vectors: Vectors, fitted: Vectors) -> Any:
+    examples, weights = np.hsplit(fitted, [vectors.shape[1]])
+    return _sigmoid(_likeness(vectors, examples) @ weights)
+
+
+def _likeness(vectors: Vectors, examples: Vectors) -> Any:
+    """Return the Gaussian kernel. No straight boundary parts "I am a nurse" from illnesses, but this does."""
+    return np.exp(SHARPNESS * (vectors @ examples.T - 1)) + BIAS
 
 
 def _sigmoid(values: Any) -> Any:
