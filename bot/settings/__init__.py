@@ -220,7 +220,8 @@ class Settings(BaseSettings):
     embedding_model: str | None = setting(
         "CONFIDANT_EMBEDDING_MODEL",
         None,
-        "Any fastembed model, or one at CONFIDANT_EMBEDDING_URL. Unset means Xenova/all-MiniLM-L6-v2.",
+        "Any fastembed model, a folder with an ONNX model, or a model at CONFIDANT_EMBEDDING_URL. "
+        "Unset means Xenova/all-MiniLM-L6-v2.",
     )
     embedding_url: HttpUrl | None = setting(
         "CONFIDANT_EMBEDDING_URL",

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from sqlalchemy import select, text
@@ -17,7 +17,7 @@ from memory.audience import keys_of
 from memory.disk import require_room, require_writable
 from memory.errors import IndexDamagedError, SetupError
 from memory.index import documents
-from memory.index.embedder import DEFAULT_MODEL
+from memory.index.embedder import DEFAULT_MODEL, stamp_name
 from memory.index.protocol import Index, Sparse
 from memory.store import jobs, marks, memories, migrations, schema
 
@@ -56,6 +56,9 @@ async def index(settings: Settings) -> str:
             raise SetupError(f"It is missing or damaged, though no memory is lost: {REINDEX}.")
         return "None yet. The next start creates it."
     name = settings.embedding_model or DEFAULT_MODEL
+    if not settings.embedding_url:
+        with suppress(SetupError):  # The embedder's own check reports it.
+            name = stamp_name(name)
     if not (stamp.startswith(f"{name} ") and stamp.endswith(f" recipe {documents.RECIPE} store {store}")):
         return "It was built for another embedder, version or database. The next start rebuilds it."
     if held < due:

@@ -2,7 +2,7 @@
 
 import getpass
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from adapters.cli.setup import env_file, validation
 from adapters.console import stdin
@@ -55,6 +55,22 @@ class Questions:
                 check(kept)
             except SetupError as error:
                 say(f"  Kept, but it does not work. {error}")
+
+    def choose(self, label: str, choices: Sequence[str], current: str) -> str:
+        """Ask until the answer is one of `choices`, of which the first is the default."""
+        while True:
+            try:
+                answer = _read(f"{label} [{current}]: ", secret=False) or current
+            except EOFError:
+                if sys.stdin.isatty():
+                    raise
+                return current  # A script need not answer a choice.
+            except ValueError as error:
+                say(f"  {error}")
+                continue
+            if answer in (*choices, UNSET):
+                return choices[0] if answer == UNSET else answer
+            say(f"  Type {' or '.join(choices)}.")
 
     def _validate(self, name: str, answer: str) -> None:
         if not env_file.can_hold(answer):

@@ -10,6 +10,7 @@ from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.questions import UNSET, Questions, say
 from adapters.cli.setup.validation import in_effect
 from memory.errors import SetupError
+from memory.index.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ def run() -> None:
         f"Enter skips a question, or keeps what is [set]. {UNSET} removes it. Tokens do not show as you type."
     )
     try:
-        for section in (_discord, _slack, _model, _limits):
+        for section in (_discord, _slack, _model, _limits, _languages):
             say()
             section(questions)
     except (EOFError, KeyboardInterrupt):
@@ -106,6 +107,21 @@ def _limits(questions: Questions) -> None:
     questions.ask("CONFIDANT_SPACE_BUDGET", "Budget for each server or workspace, such as 2000000")
     say("An allow list keeps strangers from spending it. With none, anyone who finds the bot is answered.")
     questions.ask("CONFIDANT_ALLOW", "Allow list, such as space:123, role:456, person:U01")
+
+
+def _languages(questions: Questions) -> None:
+    current = questions.values.get("CONFIDANT_EMBEDDING_MODEL") or DEFAULT_MODEL
+    if questions.values.get("CONFIDANT_EMBEDDING_URL") or current not in (DEFAULT_MODEL, MULTILINGUAL_MODEL):
+        say("Languages: the embedder that you set in CONFIDANT_EMBEDDING_MODEL stays.")
+        return
+    say("Languages: the default embedder knows English. A larger, slower one knows about 50 languages.")
+    before = "1" if current == DEFAULT_MODEL else "2"
+    choice = questions.choose(
+        "Which do people write in? 1 for English only, 2 for others too", ("1", "2"), before
+    )
+    if choice != before:
+        questions.answers["CONFIDANT_EMBEDDING_MODEL"] = MULTILINGUAL_MODEL if choice == "2" else ""
+        say("  The next start downloads that embedder if need be, and rebuilds the index.")
 
 
 def _warn(file: EnvFile, answers: dict[str, str]) -> None:

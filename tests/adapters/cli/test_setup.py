@@ -15,6 +15,7 @@ from aiohttp import web
 from adapters.cli.setup.env_file import EnvFile
 from adapters.slack.manifest import manifest_json
 from bot.settings import load_settings
+from memory.index.embedder import MULTILINGUAL_MODEL
 from tests.process import confidant, terminal
 from tests.standins.discord import BOT, TOKEN, DiscordStandIn
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
@@ -101,6 +102,18 @@ async def test_what_is_there_is_kept_even_if_it_is_bad(shell, slack):
     assert stat.S_IMODE(ENV.stat().st_mode) == 0o600
     for said in ("oauth2/authorize", "without a check", "RATE_LIMIT is not valid", "both of its", ".env: 4."):
         assert said in out
+
+
+async def test_the_languages_pick_the_embedder_unless_the_admin_chose_one(shell):
+    skipped = [""] * 9
+    _, out, _ = await run(shell, "setup", answers=[*skipped, "German", "2"])
+    assert "Type 1 or 2." in out
+    assert load_settings().embedding_model == MULTILINGUAL_MODEL
+    await run(shell, "setup", answers=[*skipped, "1"])
+    assert load_settings().embedding_model is None
+    ENV.write_text("CONFIDANT_EMBEDDING_MODEL=/models/ours\n")
+    await run(shell, "setup", answers=[*skipped, "2"])
+    assert load_settings().embedding_model == "/models/ours"
 
 
 async def test_input_that_ends_early_changes_nothing(shell):
