@@ -29,7 +29,7 @@ LASTING = {
     "habit": (FactKind.HABIT, 0.6),
     "event": (FactKind.EVENT, 0.6),
 }
-LASTING_ABOVE = 0.6
+LASTING_ABOVE = 0.63
 SENSITIVE_ABOVE = 0.45
 PENALTY, STEPS, STEP_SIZE = 4e-5, 400, 8.0
 SHARPNESS = 2.0  # How fast an example's say fades with its distance.
