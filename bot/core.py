@@ -2,14 +2,16 @@
 
 from collections.abc import Awaitable
 from dataclasses import fields, replace
+from datetime import datetime
 
-from bot.commands import panel, shortcuts, timezone
+from bot.commands import panel, remind, shortcuts, timezone
 from bot.commands.table import BUTTONS, find_command, is_command
 from bot.conversation import intake, pipeline
 from bot.errors import RefusalError, explanation
-from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, Shortcut
+from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, SendDirect, Shortcut
 from bot.policy import consent
 from bot.policy.admission import require_admin
+from bot.reminders.delivery import MISSED
 from bot.replies import buttons
 from bot.request import Request, load_request
 from bot.services import Services
@@ -51,12 +53,15 @@ class Core:
         self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
         self.changes = Changes(services.database, services.settings, services.erasure, services.queues)
 
-    def attach(self, name: str, platform: Platform) -> None:
-        """Give the core a platform to put its questions to."""
+    def attach(self, name: str, platform: Platform, send_direct: SendDirect | None = None) -> None:
+        """Give the core a platform to put its questions to. One that cannot send a DM calls `due_reminders`."""
         self.services.platforms[name] = platform
+        if send_direct:
+            self.services.reminders.senders[name] = send_direct
 
     def detach(self, name: str) -> None:
         self.services.platforms.pop(name, None)
+        self.services.reminders.senders.pop(name, None)
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""
@@ -92,6 +97,10 @@ class Core:
         reader = Reader(self.services.database, Audience(person, Place.direct(person)))
         return await shortcuts.suggestions(reader, command, typed)
 
+    async def due_reminders(self, person: Person, now: datetime) -> list[str]:
+        """Return the person's due reminders as notices. They count as delivered."""
+        return await self.services.reminders.take_due(person, now)
+
     async def base_role(self, platform: str, space: str) -> str | None:
         return await spaces.base_role(self.services.database, space_key(platform, space))
 
@@ -104,6 +113,7 @@ class Core:
     async def settle(self) -> None:
         """Try every queued job once now, whatever its delay."""
         await self.services.uses.save()
+        await self.services.reminders.send_due()
         await self.services.worker.settle()
 
     async def _claimed(self, event: Event) -> Request:
@@ -119,6 +129,8 @@ class Core:
         if spec.rate_limited:
             await services.admission.admit(request)
         reply = await spec.run(services, request, argument)
+        if request.state.missed_a_reminder and spec.name != remind.LIST:
+            reply = replace(reply, notices=[*reply.notices, MISSED])
         if spec.stores:
             return await consent.with_notice(services.database, services.settings, request, reply)
         return reply

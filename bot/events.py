@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import Enum, auto
 from typing import Protocol
 
 from memory.records import Access, Memory, Person, Place
@@ -174,6 +175,16 @@ class Quoted:
     text: str
     at: datetime
     other_bot: str = ""  # The author's name, if that is a bot other than this one.
+
+
+class Delivery(Enum):
+    SENT = auto()
+    REFUSED = auto()  # Trying again will not help, as when the person's DMs are closed.
+    FAILED = auto()
+
+
+# Sends plain text to a person's DM. The last argument is the same for each try at one message.
+SendDirect = Callable[[Person, str, str], Awaitable[Delivery]]
 
 
 class Outlet(Protocol):

@@ -19,6 +19,7 @@ from bot.policy.audiences import private_audience
 from bot.policy.budget import Budget
 from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.reply_cache import ReplyCache
+from bot.reminders.delivery import ReminderDelivery
 from bot.replies import previews
 from bot.request import Request
 from bot.settings import Settings
@@ -59,6 +60,7 @@ class Services:
     learner: Learner
     background_learning: BackgroundLearning
     summariser: Summariser
+    reminders: ReminderDelivery
     parent_picker: ParentPicker
     topics: Topics
     classifier: Classifier

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
+from memory import reminders
 from memory.echoes import Echoes, EchoFinder, Removed
 from memory.records import (
     Access,
@@ -30,6 +31,7 @@ from memory.records import (
     Turn,
     join_key,
 )
+from memory.reminders import Reminder
 from memory.store import (
     audit,
     claims,
@@ -81,6 +83,7 @@ class Forgetting(NamedTuple):
 class Preview(NamedTuple):
     facts_too: list[int]  # Not chosen, but learned only from a chosen message.
     replies: int  # How many the full way takes.
+    reminders: list[Reminder]
 
 
 async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
@@ -100,8 +103,8 @@ class Erasure:
         self._echoes = echoes
         self._soon: float = SCRUB_SOON
 
-    async def preview(self, person: Person, ids: Collection[int]) -> Preview:
-        """Return what else would go with these memories."""
+    async def preview(self, person: Person, ids: Collection[int], words: str = "") -> Preview:
+        """Return what else would go with these memories, and the reminders that hold these words."""
         plan = await _plan(self._database, person, ids, await self._unlinked_sources(person, ids))
         orphans = [
             fact.id
@@ -112,7 +115,9 @@ class Erasure:
         ]
         holders = await receipts.holders_of(self._database, [*plan.ids, *orphans])
         replies = await ids_among(self._database, columns.id, holders, columns.kind == Turn.kind)
-        return Preview(orphans, len(replies))
+        return Preview(
+            orphans, len(replies), await reminders.matching(self._database, person.key, words, plan.ids)
+        )
 
     async def forget(self, person: Person, ids: Collection[int], *, narrowly: bool = False) -> int:
         """Erase those of these memories that are the person's own, and count them."""
@@ -129,12 +134,22 @@ class Erasure:
             await _erase(transaction, gone, self._soon, echoes)
         return len(plan.chosen)
 
+    async def forget_reminders(self, person: Person, ids: Collection[str], *, sent: bool = False) -> int:
+        """Erase those of these reminders that are the person's own, and count them."""
+        async with self._database.write() as transaction:
+            own = [one.id for one in await reminders.of_person(transaction, person.key) if one.id in ids]
+            if own and not sent:
+                await offers.withdraw_text(transaction, person.key)
+            return await reminders.remove(transaction, own, SCRUB_DAILY if sent else self._soon)
+
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
             own = await ids_where(transaction, columns.owner == person.key)
             replies = await ids_where(transaction, columns.answers == person.key)
-            if await offers.withdraw_text(transaction, person.key):
-                await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
+            waiting = await reminders.of_person(transaction, person.key)
+            await reminders.remove(transaction, [one.id for one in waiting], self._soon)
+            await offers.withdraw_text(transaction, person.key)
+            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)  # Also for reminders already sent.
             await _erase(transaction, {*own, *replies}, self._soon)
             unset = dict.fromkeys(people.PREFERENCES)
             await people.update(transaction, person.key, forgot_all_at=time.time(), **unset)
@@ -269,6 +284,7 @@ class Rewording(NamedTuple):
         gone = {old.id} | await _untell(transaction, lost)
         if new:
             await memories.hand_over(transaction, old.id, new.id)
+            await reminders.hand_over(transaction, old.id, old.text, new.id, new.text)
         await _erase(transaction, gone, self.scrub_within, self.echoes)
 
 
@@ -371,6 +387,7 @@ async def _erase(
         covered = await receipts.of(transaction, summary.id)
         await memories.mark(transaction, covered, to_summarise=True, summarised=None)
         await jobs.enqueue(transaction, jobs.SUMMARISE, [summary.conversation], delay=RESUMMARISE_AFTER)
+    await reminders.remove_asked_in(transaction, ids, scrub_within)
     await _remove(transaction, ids | holders, scrub_within)
     if not echoes:
         await receipts.remove(transaction, ids | holders)

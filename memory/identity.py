@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, exists, func, literal, 
 from memory.records import ChannelKey, Person, PersonKey, Place
 from memory.store import claims, jobs, marks, people, schema
 from memory.store.database import Database, Sql, Transaction
-from memory.store.schema import memories, offers, tellings, usage
+from memory.store.schema import memories, offers, reminders, tellings, usage
 
 
 async def merge(database: Database, person: Person, former_homes: Collection[str]) -> None:
@@ -28,9 +28,10 @@ async def merge(database: Database, person: Person, former_homes: Collection[str
                 await _move_usage(transaction, old.key, person.key)
                 await _move_jobs(transaction, old, person)
                 await _move_marks(transaction, old, person)
-                await transaction.execute(
-                    update(offers).where(offers.c.owner == old.key).values(owner=person.key)
-                )
+                for table in (offers, reminders):
+                    await transaction.execute(
+                        update(table).where(table.c.owner == old.key).values(owner=person.key)
+                    )
 
 
 def _dm(person: Person) -> ChannelKey:
@@ -57,6 +58,7 @@ async def _has_records(sql: Sql, person: Person) -> bool:
         memories.c.channel == _dm(person),
         schema.claims.c.channel == _dm(person),
         offers.c.owner == person.key,
+        reminders.c.owner == person.key,
         usage.c.person == person.key,
         _is_mark_of(person),
     )

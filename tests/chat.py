@@ -2,10 +2,14 @@
 
 import json
 import mmap
+import time
 from types import SimpleNamespace
+
+from sqlalchemy import update
 
 from adapters.console.events import Session
 from adapters.console.json_lines import answer_line
+from memory.store import schema
 from tests import services
 
 
@@ -50,6 +54,11 @@ class Chat:
     async def kept(self, user):
         """The text of every fact and message of theirs."""
         return (await self.direct(user, "/forget all")).texts
+
+
+async def make_reminders_due(core):
+    async with core.services.database.write() as transaction:
+        await transaction.execute(update(schema.reminders).values(due_at=time.time()))
 
 
 def files_holding(folder, text):

@@ -30,6 +30,7 @@ from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
 from bot.policy.reply_cache import ReplyCache
+from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import counted
@@ -60,7 +61,7 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
     """Give a core, with its background jobs running."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.uses.save)
-        background = [services.worker.run, services.uses.keep_saving]
+        background = [services.worker.run, services.uses.keep_saving, services.reminders.keep_sending]
         if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
             await services.intents.load()
             background.append(services.classifier.prepare)
@@ -128,6 +129,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             parent_picker=ParentPicker(
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
             ),
+            reminders=ReminderDelivery(database, erasure),
             topics=topics,
             classifier=classifier,
             intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),

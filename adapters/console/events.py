@@ -1,5 +1,6 @@
 """Turns the terminal's lines into the core's events. People and scripts both come through here."""
 
+import logging
 import mimetypes
 import os
 import secrets
@@ -17,7 +18,10 @@ from bot.core import Core
 from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
 from bot.settings import LowerCase
 from bot.text import timezones
+from memory.errors import describe
 from memory.records import Access, Person, Place
+
+log = logging.getLogger(__name__)
 
 PLATFORM = "console"
 LEARNED = "I learned something from what you said. /memory list shows it, and can undo it."
@@ -100,7 +104,18 @@ class Session:
         return next((b for b in self._buttons.get(user, ()) if b.label.casefold() == wanted), None)
 
     async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
-        answer = answer or Answer()
+        answer = await self._act(line, answer or Answer(), whole_lists=whole_lists)
+        answer.reminders = await self.due_reminders(line.user, line.at)
+        return answer
+
+    async def due_reminders(self, user: str, now: datetime) -> list[str]:
+        try:
+            return await self._core.due_reminders(Person(PLATFORM, user), now)
+        except Exception as error:
+            log.error("Reminders could not be read, and wait for the next line: %s", describe(error))
+            return []
+
+    async def _act(self, line: Line, answer: Answer, *, whole_lists: bool) -> Answer:
         person = Person(PLATFORM, line.user, line.name or line.user)
         place = await self._place(line, person)
         if line.access and line.channel and (line.settle or line.delete):

@@ -1,11 +1,13 @@
 """`confidant chat`: a DM with the bot, typed or piped."""
 
+import asyncio
 import os
 import re
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from rich.console import Console
@@ -23,6 +25,7 @@ with suppress(ImportError):  # Windows has none.
     import readline  # noqa: F401  Importing it gives input() line editing and history.
 
 _IMPORT = re.compile(r"/memory\s+import\s+['\"]?(.+?)['\"]?", re.IGNORECASE)
+REMINDER_SECONDS = 1
 _GOODBYES = ("/quit", "/exit")
 
 
@@ -30,6 +33,26 @@ async def serve(core: Core, user: str) -> None:
     console, session = Console(highlight=False), Session(core)
     if sys.stdin.isatty():
         console.print("Confidant. /memory help lists the commands, and Ctrl+D leaves.", style="dim")
+    watching = asyncio.create_task(_watch_reminders(console, session, user))
+    try:
+        await _converse(console, session, user)
+    finally:
+        watching.cancel()
+        await asyncio.wait([watching])
+
+
+async def _watch_reminders(console: Console, session: Session, user: str) -> None:
+    while True:
+        await asyncio.sleep(REMINDER_SECONDS)
+        _show_reminders(console, await session.due_reminders(user, datetime.now(UTC)))
+
+
+def _show_reminders(console: Console, reminders: Sequence[str]) -> None:
+    for reminder in reminders:
+        console.print(Text(f"\n{without_controls(reminder)}", "bold"), soft_wrap=True)
+
+
+async def _converse(console: Console, session: Session, user: str) -> None:
     live = sys.stdout.isatty() and console.is_interactive  # With FORCE_COLOR, a pipe is interactive too.
     buttons_showing = False
     async for text in stdin.each(_typed) if sys.stdin.isatty() else _piped():
@@ -40,9 +63,10 @@ async def serve(core: Core, user: str) -> None:
         pressed = buttons_showing and session.button(user, text.strip("[]"))
         line = Line(user=user, press=pressed.label) if pressed else _line(user, text)
         with LiveAnswer(console) if live else nullcontext() as answer:
-            reply = (await session.send(line, answer)).reply
-        if reply:
+            answered = await session.send(line, answer)
+        if reply := answered.reply:
             _show(console, reply)
+        _show_reminders(console, answered.reminders)
         buttons_showing = bool(reply and reply.buttons)
 
 

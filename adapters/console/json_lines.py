@@ -46,7 +46,7 @@ def _as_json(answer: Answer) -> dict[str, Any]:
         "reply_id": answer.reply_id,
         "private": reply.private,
         "buttons": [button.label for button in reply.buttons],
-        "notices": list(reply.notices),
+        "notices": [*reply.notices, *answer.reminders],
         "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories],
         **({"files": files} if files else {}),
     }

@@ -70,7 +70,7 @@ class ConfidantClient(discord.Client):
             raise RuntimeError("The client is set up only after it has logged in.")
         self._bot_id = self.user.id
         self._platform = DiscordPlatform(self, self._places, self._bot_id, self._own_shards)
-        self._core.attach(PLATFORM, self._platform)
+        self._core.attach(PLATFORM, self._platform, self._platform.send_direct)
         if 0 in self._own_shards:
             self._registration = asyncio.create_task(self._register_commands(self.application_id))
             # A rate limit can hold this up for hours, and messages do not need it.

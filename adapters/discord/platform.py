@@ -13,10 +13,12 @@ from adapters.discord.events import parent_of, replied_to
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
-from bot.events import Quoted
+from bot.events import Delivery, Quoted
 from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
+
+DMS_TOO_FAST = 40003  # Discord's error code.
 
 
 class DiscordPlatform:
@@ -55,6 +57,17 @@ class DiscordPlatform:
             log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
             return False
         return True
+
+    async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
+        try:
+            channel = await self._channel(Place.direct(person))
+            # For a few minutes, Discord drops a second message with the same nonce.
+            await channel.send(escape(text), nonce=key, suppress_embeds=True)
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not send a Discord DM (%s).", describe(error))
+            closed = isinstance(error, discord.Forbidden | discord.NotFound) and error.code != DMS_TOO_FAST
+            return Delivery.REFUSED if closed else Delivery.FAILED
+        return Delivery.SENT
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         if not message_id.isdecimal():  # An /ask, which has no message.

@@ -54,7 +54,8 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         downloads = Downloads(client, session, settings.slack_api_url)
         home = HomeTab(core, client, prefix)
         reader = EventReader(workspace, people, places, prefix)
-        core.attach(PLATFORM, SlackPlatform(client, workspace, people, places, prefix, reader))
+        platform = SlackPlatform(client, workspace, people, places, prefix, reader)
+        core.attach(PLATFORM, platform, platform.send_direct)
         stack.callback(core.detach, PLATFORM)
 
         tasks = BackgroundTasks(stopping.grace(settings))

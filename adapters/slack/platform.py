@@ -9,17 +9,19 @@ from dataclasses import dataclass
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import quoting, rendering
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
 from adapters.slack.events import EventReader, said_at
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
-from adapters.slack.streaming import post_message
+from adapters.slack.streaming import NO_PREVIEWS, post_message
 from adapters.slack.workspace import Workspace
-from bot.events import Quoted, Reply
+from bot.events import Delivery, Quoted, Reply
 from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
+
+NO_DM = ("user_not_found", "user_not_visible", "user_disabled", "channel_not_found", "messages_tab_disabled")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,20 @@ class SlackPlatform:
     async def announce(self, place: Place, text: str) -> bool:
         messages = rendering.messages(self.prefix.explained(Reply(text, private=False)))
         return all([await post_message(self.client, place.channel, None, each) for each in messages])
+
+    async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
+        if not (profile := await self.people.find(person.id)):
+            return Delivery.FAILED
+        if person.home not in (profile.home, *profile.teams):
+            return Delivery.REFUSED  # The id names someone else, in another workspace.
+        try:
+            channel = await self.places.open_channel(Place.direct(person))
+            for message in rendering.messages(Reply(text)):
+                await self.client.chat_postMessage(channel=channel, **NO_PREVIEWS, **message)
+        except FAILURES as error:
+            log.warning("Could not send a Slack DM (%s).", describe(error))
+            return Delivery.REFUSED if error_code(error) in NO_DM else Delivery.FAILED
+        return Delivery.SENT
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         if not re.fullmatch(r"\d+\.\d+", message_id):  # An /ask, which has no message.

@@ -7,6 +7,7 @@ from bot.replies.actions import Forget
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import counted
+from memory import reminders
 
 CLOSEST = 3
 
@@ -15,7 +16,8 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
     if words.lower().strip("\"'“”.! ") in ("all", "everything"):
         return await _preview_all(services, request, None)
     reader = services.private_reader(request)
-    if matches := await reader.own_containing(words):
+    matches = await reader.own_containing(words)
+    if matches or await reminders.matching(services.database, request.person.key, words):
         return await services.preview_forgetting(request, matches, words)
     found = await services.recall.search(reader, words, request.now, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
@@ -39,10 +41,20 @@ async def _erase_matches(services: Services, request: Request, wanted: Forget) -
     # More may have been said or learned since the preview.
     matches = await services.private_reader(request).own_containing(wanted.words) if wanted.words else []
     ids = {*wanted.ids, *(memory.id for memory in matches)}
+    waiting = await reminders.matching(services.database, request.person.key, wanted.words)
+    cancelled = (
+        await services.erasure.forget_reminders(request.person, [one.id for one in waiting]) if waiting else 0
+    )
+    also = counted(cancelled, "reminder")
     if not (count := await services.erasure.forget(request.person, ids, narrowly=wanted.narrowly)):
-        return Reply("That was already forgotten or edited, so nothing changed.")
+        return Reply(
+            f"Forgotten: {also}."
+            if cancelled
+            else "That was already forgotten or edited, so nothing changed."
+        )
     replies = "repeated" if wanted.narrowly else "drew on"
-    return Reply(f"Forgotten: {counted(count, 'memory', 'memories')}, and my replies that {replies} that.")
+    gone = counted(count, "memory", "memories") + (f", {also}" if cancelled else "")
+    return Reply(f"Forgotten: {gone}, and my replies that {replies} that.")
 
 
 async def _erase_all(services: Services, request: Request, _: None) -> Reply:

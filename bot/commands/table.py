@@ -10,6 +10,7 @@ from bot.commands import (
     pause,
     profile,
     remember,
+    remind,
     search,
     thread,
     timezone,
@@ -42,13 +43,13 @@ COMMANDS: tuple[CommandSpec, ...] = (
         for feature in (remember, forget, ask, panel, facts, search, profile)
         for spec in feature.COMMANDS
     ),
-    *(spec for feature in (why, thread, timezone, pause, transfer) for spec in feature.COMMANDS),
+    *(spec for feature in (why, thread, remind, timezone, pause, transfer) for spec in feature.COMMANDS),
     *(spec for feature in (channel, persona, limits, oversight) for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
 )
 BUTTONS: dict[str, Handler[JsonValue]] = {
     spec.action: spec.run
-    for feature in (remember, forget, panel, facts, profile, why, pause, transfer, oversight)
+    for feature in (remember, forget, panel, facts, profile, why, remind, pause, transfer, oversight)
     for spec in feature.BUTTONS
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}

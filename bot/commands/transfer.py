@@ -20,6 +20,7 @@ from bot.services import Services
 from bot.text.wording import counted, one_line
 from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
+from memory import reminders
 from memory.facts import MAX_PER_PERSON, FactLimitError
 from memory.records import Fact, FactKind, Place, Reach
 
@@ -35,13 +36,15 @@ async def export(services: Services, request: Request, _: object) -> Reply:
 async def _export(services: Services, request: Request) -> Reply:
     person = request.person
     held = await services.private_reader(request).for_export()
-    about = {
+    about: dict[str, object] = {
         "platform": person.platform,
         "id": person.id,
         "remembering": request.remembering,
         "timezone": request.state.chosen_timezone or request.state.timezone,
         "locale": request.state.locale,
     }
+    if waiting := await reminders.of_person(services.database, person.key):
+        about["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]
     count = sum(isinstance(memory, Fact) for memory in held)
     return Reply(
         f"Here is what I have about you: {counted(count, 'fact')} and {counted(len(held) - count, 'message')}. "

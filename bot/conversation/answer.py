@@ -83,7 +83,7 @@ async def by_model(
     if not (text := forget_that.without_false_claims(text) or toolbox.summary):
         log.warning("The model returned no text.")
         raise ModelError(ONLY_THOUGHTS if last.finish_reason == "length" else "the model returned no answer")
-    text, notes = prompt.transcript.with_links(text), list(prompt.notes)
+    text, notes = prompt.transcript.with_links(text), [*prompt.notes, *toolbox.notes]
     if last.skipped_images:
         notes.append(NO_IMAGES)
     if last.text and last.cut_off:

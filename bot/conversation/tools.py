@@ -14,6 +14,7 @@ from bot.errors import RefusalError
 from bot.events import Message
 from bot.learning.proposals import FACT_SCHEMA, Proposal
 from bot.llm.completion import ToolCall
+from bot.reminders import scheduling
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
@@ -66,10 +67,11 @@ class Toolbox:
         self._tokens_left = services.settings.prompt_tokens // 2  # For all that its searches find.
         self.was_used = False
         self.summary = ""  # What to say if the model says nothing.
+        self.notes: list[str] = []  # What code adds to the answer, whatever the model says.
         may_save = services.settings.learns_in_the_moment and context.message.id
         left_out = [] if may_save else ["save_fact"]
         if not isinstance(request.event, Message):  # A command's question is the bot's own.
-            left_out.append("offer_to_forget")
+            left_out += ["offer_to_forget", "set_reminder"]
         self._tools = {tool.name: tool for tool in TOOLS if tool.name not in left_out}
         self.offered = [tool.declaration for tool in self._tools.values()]
         self.names = [tool.name for tool in TOOLS]
@@ -142,6 +144,25 @@ class Toolbox:
         words = " ".join(value for value in arguments.values() if isinstance(value, str))
         raise ForgetRequestedError(clean(words), everything=arguments.get("everything") is True)
 
+    async def _set_reminder(self, arguments: Arguments) -> str:
+        request, when = self._request, arguments["when"].strip()
+        try:
+            due = datetime.fromisoformat(when) if ":" in when else None
+        except ValueError:
+            due = None
+        if due is None:
+            due, rest = await scheduling.read_time(request, when)
+            if rest:
+                raise RefusalError("Write when as YYYY-MM-DDTHH:MM, or ask them for the time.")
+        due = due if due.tzinfo else due.replace(tzinfo=request.timezone)
+        confirmation = await scheduling.schedule(
+            self._services.database, request, due, arguments["text"], self.context.message.id
+        )
+        if confirmation not in self.notes:
+            self.notes.append(confirmation)
+        self.summary = self.summary or "Noted."
+        return confirmation
+
     def _moment(self, arguments: Arguments, name: str, of_day: time) -> datetime | None:
         if not (written := arguments.get(name)):
             return None
@@ -199,5 +220,15 @@ TOOLS = (
         },
         (),
         Toolbox._offer_to_forget,
+    ),
+    Tool(
+        "set_reminder",
+        "Send the person a private reminder later, when they ask for one. If the time is unclear, ask first.",
+        {
+            "when": {"type": "string", "description": "YYYY-MM-DDTHH:MM, in their time zone"},
+            "text": {"type": "string"},
+        },
+        ("when", "text"),
+        Toolbox._set_reminder,
     ),
 )

@@ -61,6 +61,9 @@ PANEL_PAUSE = Action("panel pause", TypeAdapter(bool))
 OPEN_SEARCH_FORM = Action("panel search form", _NOTHING, opens_form=True)
 PANEL_SEARCH = Action("panel search", _NOTHING)
 
+REMINDERS_PAGE = Action("reminders", _PAGE)
+CANCEL_REMINDER = Action("cancel reminder", TypeAdapter(str))
+
 EXPORT = Action("export", _NOTHING)
 OPEN_IMPORT_FORM = Action("import form", _NOTHING, opens_form=True)
 IMPORT_FORM_SENT = Action("import sent", _NOTHING)

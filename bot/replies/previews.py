@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from bot.events import Reply
+from bot.events import Item, Reply
 from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON, Forget
 from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.text.wording import counted
+from bot.text.wording import counted, one_line
+from memory import reminders
 from memory.erasure import Erasure
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Turn
+from memory.reminders import Reminder
 from memory.store.database import Database
 
 RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
@@ -19,7 +21,10 @@ RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
 
 async def of_everything(database: Database, request: Request, owned: Sequence[Memory]) -> Reply:
     choices = [actions.FORGET_ALL.button("Forget", None, final=True, danger=True), CANCEL_BUTTON]
-    text = f"Forget all I have about you ({_tally(owned)}) and my replies to you? It cannot be undone."
+    waiting = await reminders.of_person(database, request.person.key)
+    text = (
+        f"Forget all I have about you ({_tally(owned, waiting)}) and my replies to you? It cannot be undone."
+    )
     return Reply(text, buttons=await buttons.offer(database, request, choices), memories=owned)
 
 
@@ -31,13 +36,13 @@ async def of_matches(
     matches: Sequence[Memory],
     words: str = "",
 ) -> Reply:
-    """Return the preview of forgetting these memories, with the facts and replies that would go too."""
-    if not matches:
-        return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
+    """Return the preview of forgetting these memories, with the facts, reminders and replies that would go too."""
     ids = [memory.id for memory in matches]
-    also = await erasure.preview(request.person, ids)
+    also = await erasure.preview(request.person, ids, words)
+    if not (matches or also.reminders):
+        return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
     shown = [*matches, *await reader.by_ids(also.facts_too)]
-    lines = [f"Forget {_tally(shown)}? It cannot be undone."]
+    lines = [f"Forget {_tally(shown, also.reminders)}? It cannot be undone."]
     choices = [actions.FORGET_MATCHES.button("Forget", Forget(ids, words, False), final=True, danger=True)]
     if also.replies:
         lines.append(
@@ -52,11 +57,13 @@ async def of_matches(
                 "Forget narrowly", Forget(ids, words, True), final=True, danger=True
             )
         )
-    if len(shown) > lists.PAGE:
+    items = reminder_items(request, also.reminders)
+    items += lists.as_items(request, shown[: lists.PAGE], len(items) + 1)
+    if len(shown) + len(also.reminders) > lists.PAGE:
         lines.append(f"Here are the first {lists.PAGE}.")
     return Reply(
         " ".join(lines),
-        items=lists.as_items(request, shown[: lists.PAGE]),
+        items=items[: lists.PAGE],
         buttons=await buttons.offer(database, request, [*choices, CANCEL_BUTTON], holds_text=bool(words)),
         memories=shown,
     )
@@ -99,6 +106,18 @@ async def forgettable_page(
     )
 
 
+def reminder_items(request: Request, shown: Sequence[Reminder], first: int = 1) -> list[Item]:
+    return [
+        Item(
+            f"{number}.",
+            one_line(one.text, lists.ITEM_CHARACTERS),
+            f"reminder for {one.due.astimezone(request.timezone):%a %Y-%m-%d %H:%M}"
+            + (", which I could not send by DM" if one.undeliverable else ""),
+        )
+        for number, one in enumerate(shown, first)
+    ]
+
+
 def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
     return [
         actions.FORGET.button(f"Forget {number}", [memory.id], danger=True)
@@ -107,11 +126,13 @@ def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) 
     ]
 
 
-def _tally(shown: Sequence[Memory]) -> str:
+def _tally(shown: Sequence[Memory], waiting: Sequence[Reminder] = ()) -> str:
     kinds = Counter(memory.kind for memory in shown)
     parts = [
         counted(kinds[kind], noun)
         for kind, noun in ((Fact.kind, "fact"), (Turn.kind, "message"))
         if kinds[kind]
     ]
+    if waiting:
+        parts.append(counted(len(waiting), "reminder"))
     return " and ".join(parts) or "no facts or messages"

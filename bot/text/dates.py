@@ -1,8 +1,8 @@
 """Dates as people write them, in several languages. These calls take tens of milliseconds: run them in a thread."""
 
 import re
-from datetime import datetime, time, timedelta
-from typing import Any
+from datetime import UTC, datetime, time, timedelta
+from typing import Any, NamedTuple
 
 LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "ru", "id", "ja", "zh", "ko"]
 LONGEST = 300
@@ -17,6 +17,14 @@ _REWORDED = {
     r"\b(?:last night|overnight)\b": "yesterday",
     r"\b(?:the|this|last) weekend\b": "Saturday",
 }
+MORNING = time(9)  # For a day that is named with no time.
+_MOST_TIME_WORDS = 8
+_TIMES_OF_DAY = ("time", "part_of_day", "elapsed")
+
+
+class _Reading(NamedTuple):
+    moment: datetime
+    period: str  # How exact it is: dateparser's "time", "day" and so on, or "elapsed", "span" or "unclear".
 
 
 def start_of_period(text: str, now: datetime) -> datetime | None:
@@ -59,6 +67,58 @@ def _in_words(text: str, now: datetime) -> datetime | None:
     if found == now and parser.get_date_data(text).period == "week":
         return now - timedelta(days=now.weekday())  # It reads "this week" as now.
     return found
+
+
+def leading_time(text: str, now: datetime) -> tuple[datetime | None, str]:
+    """Return the time with which a text begins, or None if that is unclear, and the rest of the text."""
+    words = text.split()
+    best, used = None, 0
+    for count in range(1, min(len(words), _MOST_TIME_WORDS) + 1):
+        last, before = words[count - 1], words[count - 2] if count > 1 else ""
+        # In "17:00 do the dishes", "do" is no German Thursday.
+        is_unit = before.isdecimal() or last.isupper() or last.lower() in ("am", "pm")
+        if last.isalpha() and not (_could_be_a_date(last) or is_unit):
+            continue
+        if best and best.period == "elapsed" and not (before.isdecimal() or last[0].isdecimal()):
+            continue  # Only "30 minutes" adds to "in 1 hour", and "tomorrow's agenda" does not.
+        if not (reading := _upcoming(" ".join(words[:count]), now)):
+            continue
+        if best and best.period == "day" and last.isdecimal():
+            best = _Reading(best.moment, "unclear")  # dateparser drops the 9 of "tomorrow at 9".
+        elif reading != best and not (best and best.period == "unclear" and reading.moment == best.moment):
+            if best and best.period in _TIMES_OF_DAY and last.isdecimal():
+                continue  # In "at 5pm 12 eggs", 12 is no month.
+            best, used = reading, count
+    clear = best and best.period in (*_TIMES_OF_DAY, "day", "span")
+    return (best.moment if best and clear else None), "".join(text.split(maxsplit=used)[used:])
+
+
+def _upcoming(text: str, now: datetime) -> _Reading | None:
+    from dateparser.date import DateDataParser
+
+    # Only a time that is counted from now keeps this microsecond.
+    base = now.replace(tzinfo=None, microsecond=1)
+    settings: dict[str, Any] = {
+        "RELATIVE_BASE": base,
+        "TIMEZONE": "UTC",  # So that it reads the base as a wall clock, whatever the host's zone.
+        "PREFER_DATES_FROM": "future",
+        "RETURN_TIME_AS_PERIOD": True,
+    }
+    try:
+        data = DateDataParser(LANGUAGES, settings=settings).get_date_data(text[:LONGEST])
+        if not (found := data.date_obj):
+            return None
+        period = data.period
+        if found.microsecond == 1 and period == "time":  # Hours pass evenly, even when the clocks change.
+            found, period = now.astimezone(UTC) + (found.replace(tzinfo=None) - base), "elapsed"
+        elif found.microsecond == 1 and period != "day":
+            period = "span"  # "In 2 months" names a day, and "May" does not.
+        elif found.microsecond == 0 and period == "day":
+            found = datetime.combine(found.date(), MORNING, found.tzinfo)
+        moment = found if found.tzinfo else found.replace(tzinfo=now.tzinfo)
+        return _Reading(moment.astimezone(UTC).replace(microsecond=0), period)
+    except (ValueError, OverflowError):
+        return None
 
 
 def _could_be_a_date(words: str) -> bool:

@@ -10,7 +10,7 @@ from memory.store import places
 from memory.store.database import Database, Sql, hot
 from memory.store.marks import put as put_mark
 from memory.store.memories import last_id, moment
-from memory.store.schema import channels, claims, marks, people, spaces
+from memory.store.schema import channels, claims, marks, people, reminders, spaces
 
 _parents = channels.alias("parents")
 _STATE = hot(
@@ -36,6 +36,9 @@ _STATE = hot(
         exists()
         .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("event"))
         .label("repeat"),
+        exists()
+        .where(reminders.c.owner == bindparam("person"), reminders.c.undeliverable.is_(True))
+        .label("missed"),
     ).select_from(
         select(literal_column("1"))
         .subquery()
@@ -64,6 +67,7 @@ class EventState:
     allow: str
     block: str
     is_duplicate: bool
+    missed_a_reminder: bool
 
 
 async def observe(database: Database, person: Person, place: Place, event_id: str | None) -> EventState:
@@ -105,6 +109,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         allow=row.allow or "",
         block=row.block or "",
         is_duplicate=bool(row.repeat),
+        missed_a_reminder=bool(row.missed),
     )
 
 

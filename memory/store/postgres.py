@@ -121,7 +121,7 @@ class PostgresDatabase(Database):
             try:
                 # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
                 await connection.exec_driver_sql("SET lock_timeout = '2s'")
-                for table in ("offers", "tellings", "memories"):
+                for table in ("offers", "reminders", "tellings", "memories"):
                     size = await connection.scalar(text(f"SELECT pg_total_relation_size('{table}')"))
                     vacuum = "VACUUM FULL" if size <= MAX_REWRITE_BYTES else "VACUUM"
                     await connection.exec_driver_sql(f"{vacuum} {table}")

@@ -8,9 +8,9 @@ def attached(monkeypatch):
     """The platform that each adapter last attached to a core, by name."""
     platforms, attach = {}, Core.attach
 
-    def record(core, name, platform):
+    def record(core, name, platform, send_direct=None):
         platforms[name] = platform
-        attach(core, name, platform)
+        attach(core, name, platform, send_direct)
 
     monkeypatch.setattr(Core, "attach", record)
     return platforms

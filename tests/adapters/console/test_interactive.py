@@ -53,3 +53,12 @@ async def test_a_long_command_shows_its_progress(environment, model):
         await screen.shows("read as")
         screen.type("/quit")
         assert await screen.process.wait() == 0
+
+
+async def test_a_reminder_appears_while_the_terminal_waits(environment):
+    async with terminal(environment, "chat") as screen:
+        await screen.shows("> ")
+        screen.type("/memory remind in 3 seconds stretch")
+        await screen.shows("Reminder: stretch")
+        screen.type("/quit")
+        assert await screen.process.wait() == 0

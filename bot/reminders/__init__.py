@@ -1,0 +1,1 @@
+"""Setting reminders, and sending them when they are due."""
