@@ -48,7 +48,7 @@ async def test_learning_stays_within_its_budget_of_calls_and_tokens(data_dir):
     prompts = cost.fact_prompts + cost.summary_prompts
     assert cost.facts and cost.summary_prompts
     assert len(prompts) <= cost.messages / 5
-    assert sum(prompts) <= 850 * cost.messages
+    assert sum(prompts) < 300 * cost.messages
     assert "| Both |" in learning.table(cost)
 
 
