@@ -15,8 +15,10 @@ from bot.reminders.delivery import MISSED
 from bot.replies import buttons
 from bot.request import Request, load_request
 from bot.services import Services
+from bot.sync import introduction
 from bot.sync.changes import Changes
-from memory import turns
+from bot.sync.history import HistoryReader
+from memory import backfills, turns
 from memory.audience import Audience
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, Access, Mode, Person, Place, space_key
@@ -31,8 +33,11 @@ def job_handlers(services: Services) -> dict[str, Handler]:
     erasure, learn = services.erasure, services.background_learning.run
     learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
 
+    history = HistoryReader(services.database, services.settings, services.admission, services.platforms)
+
     async def tidy(keys: list[str]) -> None:
         await clock.redate_future_context(services.database)
+        await backfills.mark_connected(services.database, services.connected)
         await erasure.tidy(keys)
 
     return {
@@ -42,6 +47,7 @@ def job_handlers(services: Services) -> dict[str, Handler]:
         jobs.SUMMARISE: Handler(
             services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()
         ),
+        jobs.BACKFILL: Handler(history.run, lanes=2),
         jobs.INDEX: Handler(services.indexer.sync, batch=64),
         jobs.SCRUB: Handler(erasure.scrub),
         jobs.COMPACT: Handler(services.indexer.compact),
@@ -62,6 +68,23 @@ class Core:
     def detach(self, name: str) -> None:
         self.services.platforms.pop(name, None)
         self.services.reminders.senders.pop(name, None)
+        self.services.connected.discard(name)
+
+    async def connected(self, name: str) -> None:
+        """Note that a platform delivers events from now on, and have its channels read what they missed."""
+        await backfills.start_missed(self.services.database, name)
+        self.services.connected.add(name)
+
+    def disconnected(self, name: str) -> None:
+        self.services.connected.discard(name)
+
+    async def joined(self, place: Place, *, whole_space: bool = False) -> None:
+        """Introduce the bot in a channel that it was added to, or that stands for a space that it was added to."""
+        if platform := self.services.platforms.get(place.platform):
+            await introduction.introduce(self.services.database, platform, place, to_space=whole_space)
+
+    async def spaces_written_in(self, person: Person) -> set[str]:
+        return await places.spaces_written_in(self.services.database, person)
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Protocol
 
-from memory.records import Access, Memory, Person, Place
+from memory.records import Access, Memory, Person, Place, Span
 
 OPENS_FORM = ":form"
 KEEPS_MESSAGE = ":keep"
@@ -187,6 +187,16 @@ class Delivery(Enum):
 SendDirect = Callable[[Person, str, str], Awaitable[Delivery]]
 
 
+class HistoryError(Exception):
+    """A channel's history cannot be read. The message names the missing permission or intent, and the fix."""
+
+
+@dataclass(frozen=True)
+class HistoryPage:
+    messages: Sequence[Message]  # By people, each with its thread. May be empty before the end.
+    cursor: str | None  # None after the last page. It is stored, so it holds ids and no text.
+
+
 class Outlet(Protocol):
     """Where the answer to one message goes."""
 
@@ -205,7 +215,7 @@ class Outlet(Protocol):
 
 
 class Platform(Protocol):
-    """What the core may ask of a platform. No method raises for a failed call."""
+    """What the core may ask of a platform. Only `history` raises for a failed call."""
 
     async def access_of(self, place: Place) -> Access:
         """Return a channel's access now, or UNKNOWN. `place.access` is its access when last seen."""
@@ -221,3 +231,12 @@ class Platform(Protocol):
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
         """Return whether the person is in one of these spaces or holds one of these roles, or None if unknown."""
+
+    async def is_full_member(self, person: Person, space: str) -> bool:
+        """Return whether the person is, now, a full member of the space: no guest, and with its base role."""
+
+    async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
+        """Return a page of a channel's messages in a period, its threads included, within the rate limits.
+
+        The first page has an empty cursor. Raises HistoryError, or OutageError if it is worth trying again.
+        """

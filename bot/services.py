@@ -15,7 +15,7 @@ from bot.learning.topics import Topics
 from bot.llm.chat import ChatModel
 from bot.llm.examples import ExampleFile
 from bot.policy.admission import Admission
-from bot.policy.audiences import private_audience
+from bot.policy.audiences import Audiences, private_audience
 from bot.policy.budget import Budget
 from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.reply_cache import ReplyCache
@@ -26,6 +26,7 @@ from bot.settings import Settings
 from memory.erasure import Erasure
 from memory.facts import Facts
 from memory.index.indexer import Indexer
+from memory.notes import Notes
 from memory.recall.priority import UseCounter
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
@@ -40,9 +41,11 @@ class Services:
 
     settings: Settings
     platforms: dict[str, Platform]
+    connected: set[str] = field(default_factory=set)  # The platforms that are delivering events.
 
     database: Database
     facts: Facts
+    notes: Notes
     erasure: Erasure
     recall: Recall
     uses: UseCounter
@@ -50,6 +53,7 @@ class Services:
     worker: Worker
 
     admission: Admission
+    audiences: Audiences
     budget: Budget
     queues: ConversationQueues
     transfers: Transfers
@@ -71,6 +75,10 @@ class Services:
     def private_reader(self, request: Request) -> Reader:
         """Return the reader for an answer that only the person will see."""
         return Reader(self.database, private_audience(request))
+
+    async def wide_reader(self, request: Request) -> Reader:
+        """Return the private reader that also hears what the person's spaces share."""
+        return Reader(self.database, await self.audiences.private(request))
 
     async def preview_forgetting(self, request: Request, matches: Sequence[Memory], words: str = "") -> Reply:
         reader = self.private_reader(request)

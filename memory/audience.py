@@ -7,7 +7,7 @@ a memory may be heard exactly when `keys_of(memory)` and `Audience.keys` have on
 from dataclasses import dataclass
 from typing import Self
 
-from memory.records import Access, ChannelKey, Fact, Memory, Person, PersonKey, Place, Reach, Turn
+from memory.records import Access, ChannelKey, Fact, Memory, Note, Person, PersonKey, Place, Reach, Turn
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Audience:
     place: Place
     era: int = 0  # How often the place has turned external.
     still_open: frozenset[ChannelKey] = frozenset()  # Channels of this space that are known to be open now.
+    sharing: frozenset[ChannelKey] = (
+        frozenset()
+    )  # Open channels in share mode, of spaces that they all belong to.
+    noting: frozenset[ChannelKey] = frozenset()  # Likewise, open channels with notes for their whole space.
     private: bool = False  # Only the person will read it, although they asked in a shared place.
 
     @classmethod
@@ -37,6 +41,10 @@ class Audience:
         """Return whether the memory may be shown to this audience, or to a model that answers it."""
         if not isinstance(memory, Fact) and self._was_said_here(memory):
             return True
+        if _is_for_space(memory) and memory.channel in (
+            self.noting if isinstance(memory, Note) else self.sharing
+        ):
+            return True
         if memory.owner != self.person.key:
             return self.alone and memory.channel == Place.direct(self.person).channel_key
         if self.alone or memory.reach is Reach.EVERYWHERE:
@@ -55,14 +63,20 @@ class Audience:
         """Return the index keys of the memories that this audience may hear."""
         owner = self.person.key
         here = f"{self.place.channel_key} {self.era}" if self.has_outsiders else self.place.channel_key
+        from_space = [
+            *(f"shared {c}" for c in sorted(self.sharing)),
+            *(f"noted {c}" for c in sorted(self.noting)),
+        ]
         if self.alone:
-            return sorted({f"said {here}", f"said {Place.direct(self.person).channel_key}", f"owned {owner}"})
+            own = {f"said {here}", f"said {Place.direct(self.person).channel_key}", f"owned {owner}"}
+            return [*sorted(own), *from_space]
         sources = [] if self.has_outsiders else sorted(self.still_open)
         return [
             f"said {here}",
             f"saved {owner} {here}",
             f"everywhere {owner}",
             *(f"leaves {owner} {channel}" for channel in sources),
+            *from_space,
         ]
 
 
@@ -78,7 +92,13 @@ def keys_of(memory: Memory) -> list[str]:
         keys += [f"saved {memory.owner} {place}" for place in places]
     if _may_leave(memory):
         keys.append(f"leaves {memory.owner} {memory.channel}")
+    if _is_for_space(memory):
+        keys.append(f"{'noted' if isinstance(memory, Note) else 'shared'} {memory.channel}")
     return keys
+
+
+def _is_for_space(memory: Memory) -> bool:
+    return isinstance(memory, Turn | Note) and memory.reach is Reach.SPACE and memory.access is Access.OPEN
 
 
 def _may_leave(memory: Memory) -> bool:
@@ -87,5 +107,7 @@ def _may_leave(memory: Memory) -> bool:
         isinstance(memory, Fact | Turn)
         and memory.owner is not None
         and memory.access is Access.OPEN
-        and memory.reach is Reach.USUAL
+        and memory.reach in (Reach.USUAL, Reach.SPACE)
+        # History does not tell whether its channel was open then.
+        and not (isinstance(memory, Turn) and memory.backfilled)
     )

@@ -23,6 +23,7 @@ from memory.records import (
     ChannelKey,
     Fact,
     Memory,
+    Note,
     Person,
     Place,
     Reach,
@@ -50,7 +51,7 @@ from memory.store import (
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
-from memory.store.memories import columns, ids_among, ids_where
+from memory.store.memories import IS_NOTE, columns, ids_among, ids_where
 from memory.store.tellings import Telling
 from memory.words import bare, sentences
 
@@ -72,7 +73,7 @@ class Forgetting(NamedTuple):
 
     chosen: list[Memory]
     facts: list[Fact]  # The chosen ones, with their earlier versions.
-    sources: set[int]  # The messages that told those. Their other facts stay.
+    sources: set[int]  # The messages that told those, whose other facts stay, and the notes that go.
     messages: set[int]  # The other chosen messages, which take the facts that only they told.
 
     @property
@@ -145,7 +146,9 @@ class Erasure:
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
             own = await ids_where(transaction, columns.owner == person.key)
-            replies = await ids_where(transaction, columns.answers == person.key)
+            replies = await ids_where(
+                transaction, or_(columns.answers == person.key, columns.saved_by == person.key)
+            )
             waiting = await reminders.of_person(transaction, person.key)
             await reminders.remove(transaction, [one.id for one in waiting], self._soon)
             await offers.withdraw_text(transaction, person.key)
@@ -185,7 +188,7 @@ class Erasure:
                 for message_id in message_ids:
                     await claims.claim(transaction, channel, message_id, briefly=True)
         # Again until none is left, because an edit meanwhile gives a message a new id.
-        while ids := await claims.memory_ids(self._database, platform, channel, message_ids):
+        while ids := await self._stored_as(platform, channel, message_ids):
             echoes = await self._echoes_of(ids, await tellings.in_turns(self._database, ids))
             async with self._database.write() as transaction:
                 # A summary is written anew, so nothing is lost by not judging it.
@@ -194,6 +197,20 @@ class Erasure:
                     await ids_among(transaction, columns.id, covering, columns.kind == Summary.kind)
                 )
                 await _retract(transaction, ids, SCRUB_DAILY, echoes)
+
+    async def remove_notes(self, ids: set[int]) -> None:
+        """Erase notes the narrow way."""
+        echoes = await self._echoes_of(ids, [])
+        async with self._database.write() as transaction:
+            await _erase(transaction, ids, self._soon, echoes)
+
+    async def message_changed(self, place: Place, message_id: str, text: str) -> None:
+        """Erase the notes that were saved from a message, if its edit took any of their words away."""
+        saved = await ids_where(
+            self._database, IS_NOTE, columns.channel == place.channel_key, columns.source == message_id
+        )
+        if outdated := {n.id for n in await memories.by_ids(self._database, saved) if n.text not in text}:
+            await self.remove_notes(outdated)
 
     async def place_deleted(self, place: Place) -> None:
         """Erase what was said in a place. Facts that people saved there stay, for their DMs."""
@@ -240,7 +257,9 @@ class Erasure:
                 await _retract(transaction, said, SCRUB_DAILY)
                 await spaces.remove(transaction, space)
         for days, of_kind in zip(
-            self._retention, (columns.kind != Fact.kind, columns.kind == Fact.kind), strict=True
+            self._retention,
+            (columns.kind.in_([Turn.kind, Summary.kind]), columns.kind.in_([Fact.kind, Note.kind])),
+            strict=True,
         ):
             expired = await ids_where(self._database, of_kind, columns.at < now - days * DAY) if days else []
             for batch in in_batches(expired, EXPIRED_AT_ONCE):
@@ -255,6 +274,14 @@ class Erasure:
         started = time.monotonic()
         await self._database.scrub()
         self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
+
+    async def _stored_as(
+        self, platform: str, channel: ChannelKey | None, message_ids: Collection[str]
+    ) -> set[int]:
+        """Return the turns of these messages, and the notes that were saved from them."""
+        there = columns.channel == channel if channel else columns.channel.startswith(f"{platform}/")
+        notes = await ids_among(self._database, columns.source, message_ids, IS_NOTE, there)
+        return notes | await claims.memory_ids(self._database, platform, channel, message_ids)
 
     async def _unlinked_sources(self, person: Person, ids: Collection[int]) -> set[int]:
         own = await ids_among(self._database, columns.id, ids, columns.owner == person.key)
@@ -306,6 +333,9 @@ async def _plan(sql: Sql, person: Person, ids: Collection[int], unlinked: set[in
     forgotten = [one for one in versions if isinstance(one, Fact)]
     told = await tellings.of_facts(sql, [fact.id for fact in forgotten])
     sources = {one.turn_id for one in told if one.turn_id} | unlinked
+    said = {(m.channel, m.source) for m in await memories.by_ids(sql, own | sources) if isinstance(m, Turn)}
+    notes = await memories.by_ids(sql, await ids_where(sql, IS_NOTE, columns.owner == person.key))
+    sources |= {note.id for note in notes if note.id in own or (note.channel, note.source) in said}
     return Forgetting(
         chosen, forgotten, sources, {one.id for one in chosen if isinstance(one, Turn)} - sources
     )

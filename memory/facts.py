@@ -100,7 +100,7 @@ class Facts:
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
             for one in learned:
                 if not any(_same_words(one.fact, other) for other in earlier):
-                    reach = Reach.USUAL if turn.reach is Reach.USUAL else Reach.DIRECT
+                    reach = Reach.DIRECT if turn.reach is Reach.PLACE else Reach.USUAL
                     new = one._replace(fact=replace(one.fact, reach=reach))
                     if kept := await self._add(transaction, new, turn.position):
                         known.append(kept)

@@ -49,6 +49,7 @@ class Reach(StrEnum):
     PLACE = "place"  # Its own place and the owner's DM.
     DIRECT = "direct"  # The owner's DM.
     EVERYWHERE = "everywhere"  # Wherever the owner is answered.
+    SPACE = "space"  # Anyone in the space: an All channels note, or a message said in a shared channel.
 
 
 class Mode(StrEnum):
@@ -56,7 +57,12 @@ class Mode(StrEnum):
 
     CONTEXT = "context"
     LISTEN = "listen"
+    SHARE = "share"  # As LISTEN, and it also answers the whole space.
     OFF = "off"
+
+    @property
+    def keeps_all(self) -> bool:
+        return self in (Mode.LISTEN, Mode.SHARE)
 
 
 class Role(StrEnum):
@@ -172,7 +178,7 @@ class Origin(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """What turns, facts and summaries share."""
+    """What turns, facts, notes and summaries share."""
 
     kind: ClassVar[str]
 
@@ -219,6 +225,7 @@ class Turn(Memory):
     summarised: bool | None = None
     edited_at: datetime | None = None
     first_id: int | None = None  # Of an edited message: the id that gives its place in the conversation.
+    backfilled: bool | None = None  # Read from the platform's history, so it is no recent turn.
     unlearned: str | None = None  # Of an edited message: the sentences that are yet to be learned from.
 
     @property
@@ -254,6 +261,16 @@ class Fact(Memory):
         """Return the sentence to show beside a model's wording, unless its owner has confirmed that wording."""
         confirmed = not self.learned or self.reach is Reach.EVERYWHERE
         return None if confirmed or self.quote == self.text else self.quote
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note(Memory):
+    """What a member wrote down for a channel or a space. `owner` wrote its words, and `saved_by` saved them."""
+
+    kind: ClassVar[str] = "note"
+
+    owner: PersonKey
+    saved_by: PersonKey
 
 
 @dataclass(frozen=True, kw_only=True)

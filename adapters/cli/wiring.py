@@ -25,6 +25,7 @@ from bot.llm.embeddings import RemoteEmbedder
 from bot.llm.examples import ExampleFile
 from bot.llm.slots import Slots
 from bot.policy.admission import Admission
+from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
 from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.rate_limit import RateLimiter
@@ -43,6 +44,7 @@ from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.index.repair import RepairingIndex
+from memory.notes import Notes
 from memory.recall.priority import UseCounter
 from memory.recall.search import Recall
 from memory.store import jobs
@@ -109,12 +111,14 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             platforms=platforms,
             database=database,
             facts=facts,
+            notes=Notes(database, erasure, worker),
             erasure=erasure,
             recall=recall,
             uses=UseCounter(database),
             indexer=indexer,
             worker=worker,
             admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis)),
+            audiences=Audiences(database, platforms),
             budget=budget,
             queues=ConversationQueues(settings.max_pending),
             transfers=Transfers(),

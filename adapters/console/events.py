@@ -95,7 +95,7 @@ class Line(BaseModel):
 class Session:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._platform = ConsolePlatform()
+        self._platform = ConsolePlatform(core)
         core.attach(PLATFORM, self._platform)
         self._buttons: dict[str, Sequence[Button]] = {}
 
@@ -120,6 +120,8 @@ class Session:
         place = await self._place(line, person)
         if line.access and line.channel and (line.settle or line.delete):
             await self._core.place_changed(place)  # Every other line tells the core of it anyway.
+        if place.access is Access.OPEN and line.text:
+            self._platform.members.add((person.id, place.space))
         if line.settle:
             await self._core.settle()
             return answer

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection
 
-from bot.events import Quoted
-from memory.records import Access, Person, Place
+from bot.core import Core
+from bot.events import HistoryError, HistoryPage, Quoted
+from memory.records import Access, Person, Place, Span
 
 
 class ConsolePlatform:
-    def __init__(self) -> None:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.members: set[tuple[str, str]] = set()  # Each user and space in whose open channels they wrote.
         self._announcement: str | None = None
         self._learned_from: set[str] = set()
 
@@ -26,6 +29,14 @@ class ConsolePlatform:
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool:
         return False
+
+    async def is_full_member(self, person: Person, space: str) -> bool:
+        return (person.id, space) in self.members or space in await self._core.spaces_written_in(person)
+
+    async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
+        raise HistoryError(
+            "The terminal keeps no history to read. Send the messages as lines, each with its `at`."
+        )
 
     def take_announcement(self) -> str | None:
         text, self._announcement = self._announcement, None

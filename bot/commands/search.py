@@ -8,7 +8,7 @@ from bot.services import Services
 
 
 async def search(services: Services, request: Request, words: str) -> Reply:
-    found = await services.recall.search(services.private_reader(request), words, request.now)
+    found = await services.recall.search(await services.wide_reader(request), words, request.now)
     heading = "The best matches:" if found else "I have nothing to search yet."
     return Reply(heading, items=lists.as_items(request, found), memories=found)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.commands import remember, why
+from bot.commands import notes, remember, why
 from bot.commands.spec import Handler
 from bot.errors import RefusalError
 from bot.events import Reply, Shortcut
@@ -47,6 +47,7 @@ async def _why_this(services: Services, request: Request, shortcut: Shortcut) ->
 
 SHORTCUTS = {
     "remember": ShortcutSpec("Remember this", "Save your own message as a fact", _remember_this),
+    "note": ShortcutSpec("Save as a note", "Save this message as a note for the channel", notes.from_message),
     "why": ShortcutSpec("Why this answer?", "See the memories behind an answer to you", _why_this),
 }
 

@@ -6,6 +6,7 @@ from bot.commands import (
     ask,
     facts,
     forget,
+    notes,
     panel,
     pause,
     profile,
@@ -17,7 +18,7 @@ from bot.commands import (
     transfer,
     why,
 )
-from bot.commands.admin import channel, limits, oversight, persona
+from bot.commands.admin import backfill, channel, limits, oversight, persona
 from bot.commands.spec import CommandSpec, Handler
 from bot.errors import RefusalError
 from bot.events import Reply
@@ -43,13 +44,30 @@ COMMANDS: tuple[CommandSpec, ...] = (
         for feature in (remember, forget, ask, panel, facts, search, profile)
         for spec in feature.COMMANDS
     ),
-    *(spec for feature in (why, thread, remind, timezone, pause, transfer) for spec in feature.COMMANDS),
-    *(spec for feature in (channel, persona, limits, oversight) for spec in feature.COMMANDS),
+    *(
+        spec
+        for feature in (why, notes, thread, remind, timezone, pause, transfer)
+        for spec in feature.COMMANDS
+    ),
+    *(spec for feature in (channel, backfill, persona, limits, oversight) for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
 )
 BUTTONS: dict[str, Handler[JsonValue]] = {
     spec.action: spec.run
-    for feature in (remember, forget, panel, facts, profile, why, remind, pause, transfer, oversight)
+    for feature in (
+        remember,
+        forget,
+        panel,
+        facts,
+        profile,
+        why,
+        notes,
+        remind,
+        pause,
+        transfer,
+        backfill,
+        oversight,
+    )
     for spec in feature.BUTTONS
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}

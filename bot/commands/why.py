@@ -23,7 +23,7 @@ async def why(services: Services, request: Request, _: str) -> Reply:
 
 async def show_receipt(services: Services, request: Request, wanted: ReceiptPage) -> Reply:
     reply_id, page = wanted
-    if not (receipt := await services.private_reader(request).receipt(reply_id)):
+    if not (receipt := await (await services.wide_reader(request)).receipt(reply_id)):
         raise RefusalError("That reply has been erased, and its receipt with it.")
     if receipt.answered != request.person.key:
         raise RefusalError("Only the person whom I answered can see why.")

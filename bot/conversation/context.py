@@ -21,7 +21,7 @@ from memory.errors import describe
 from memory.recall import search
 from memory.recall.reader import Reader
 from memory.recall.search import Recall, Recalled
-from memory.records import ESSENTIAL, RECENT_TURNS, Access, Fact, Memory, Role, Turn
+from memory.records import ESSENTIAL, RECENT_TURNS, Access, Fact, Memory, Note, Role, Turn
 from memory.store import claims, people
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ RECALL_SECONDS = 5
 MOST_QUOTATIONS = 5
 THREAD_TURNS = 60  # A thread is one matter, so a prompt holds more of it.
 NEARBY_TURNS = 25
+NOTES = 12  # Older ones are recalled like any memory.
 IN_A_ROW = timedelta(minutes=1)
 
 
@@ -39,6 +40,7 @@ class Context:
 
     message: Turn
     profile: Sequence[Fact] = ()
+    notes: Sequence[Note] = ()  # The newest for this place.
     recalled: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
@@ -53,7 +55,10 @@ class Context:
     def memories(self) -> list[Memory]:
         """Return what was recalled, profile included and recent turns not."""
         return list(
-            {memory.id: memory for memory in (*self.recalled, *self.surroundings, *self.profile)}.values()
+            {
+                memory.id: memory
+                for memory in (*self.recalled, *self.surroundings, *self.profile, *self.notes)
+            }.values()
         )
 
     @property
@@ -68,6 +73,7 @@ class Context:
             recalled=[memory for memory in self.recalled if memory.id not in ids],
             surroundings=[memory for memory in self.surroundings if memory.id not in ids],
             recent=[turn for turn in self.recent if turn.id not in ids],
+            notes=[note for note in self.notes if note.id not in ids],
             nearby=[turn for turn in self.nearby if turn.id not in ids],
             period=self.period
             and self.period.only([turn for turn in self.period.lines if turn.id not in ids]),
@@ -128,6 +134,7 @@ async def gather(
         parent=parent,
         quotations=[Quotation(clean(one.author), clean(one.text)) for one in quotations[:MOST_QUOTATIONS]],
         times_told=await reader.times_told([*profile, *recalled.found]),
+        notes=[] if reader.audience.place.is_direct else await reader.notes(NOTES),
         mood=mood.hint(turn, own),
     )
 

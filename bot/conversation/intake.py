@@ -12,7 +12,7 @@ from bot.services import Services
 from bot.settings import Settings
 from bot.text.redaction import clean
 from memory import turns
-from memory.records import Mode, Role, Turn
+from memory.records import Access, Mode, Reach, Role, Turn
 from memory.store import claims
 from memory.store.database import Database
 
@@ -75,7 +75,7 @@ async def _as_turn(database: Database, request: Request, message: Message) -> Tu
     if to_the_bot or await turns.has_addressed(database, request.person.key, place):
         role = Role.ADDRESSED
     else:
-        role = Role.HEARD if request.state.mode is Mode.LISTEN else Role.CONTEXT
+        role = Role.HEARD if request.state.mode.keeps_all else Role.CONTEXT
     return Turn(
         **request.origin,
         text=clean(message.text),
@@ -84,6 +84,9 @@ async def _as_turn(database: Database, request: Request, message: Message) -> Tu
         source=(request.asked_in or request).event.id,
         link=message.link,
         role=role,
+        reach=Reach.SPACE
+        if request.state.mode is Mode.SHARE and place.access is Access.OPEN
+        else Reach.USUAL,
         parent_id=parent.id if parent else None,
     )
 

@@ -15,7 +15,7 @@ from bot.events import Message, Outlet, Reply
 from bot.llm.chat import ChatModel
 from bot.llm.errors import ModelError, PromptRejectedError
 from bot.metrics import STAGE_SECONDS
-from bot.policy import audiences, consent
+from bot.policy import consent
 from bot.policy.budget import Payer
 from bot.policy.queues import SupersededError
 from bot.request import Request, load_request
@@ -106,7 +106,7 @@ class Exchange:
         for _ in range(1 if self.period else TRIES):
             try:
                 with STAGE_SECONDS.labels("recall").time():
-                    audience = await audiences.public_audience(services.database, services.platforms, request)
+                    audience = await services.audiences.of_answer(request)
                     reader = Reader(services.database, audience)
                     if self.period:
                         gathered = Context(message=self.turn, period=self.period)

@@ -20,6 +20,7 @@ M = TypeVar("M", bound=Memory)
 
 HEADINGS_TOKENS = 200
 EARLIER_TOKENS = 1500  # For the turns before the recent ones, in a thread or in the channel of an /ask.
+NOTES_TOKENS = 400
 CLIPPED = "I had room for only the start and the end of a long file."
 
 
@@ -75,6 +76,7 @@ class Prompt:
             if not period.digest:
                 period = period.only(self._fit(reversed(period.lines), self._left * 9 // 10)[::-1])
         profile = self._fit(context.profile, self._left * 35 // 100)
+        notes = self._fit(context.notes, min(self._left // 5, NOTES_TOKENS))
         latest = self._fit(reversed(context.recent[-2:]), self._left // 3)
         recalled = self._fit(context.recalled, self._left * 7 // 10)
         recent = self._fit(reversed(context.recent[-RECENT_TURNS:]), self._left * 8 // 10) or latest
@@ -86,6 +88,7 @@ class Prompt:
             parent=next(iter(parent), None),
             period=period,
             profile=profile,
+            notes=notes,
             recalled=recalled,
             recent=recent[::-1],
             nearby=nearby[::-1],

@@ -22,7 +22,7 @@ class Attempt:
             tokens = min(self.tokens, estimate_tokens(str(sent))) * 2 // 3
             return replace(self, tokens=tokens) if tokens >= FEWEST_TOKENS else None
         history = [*context.recent, *context.nearby, *filter(None, [context.parent])]
-        for group in (history, [*context.recalled, *context.surroundings], context.profile):
+        for group in (history, [*context.recalled, *context.surroundings, *context.notes], context.profile):
             if ids := frozenset(memory.id for memory in group):
                 return Attempt(context.without(ids), self.tokens, ids if group is history else frozenset())
         return Attempt(replace(context, quotations=()), self.tokens) if context.quotations else None

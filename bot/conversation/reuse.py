@@ -10,7 +10,7 @@ from bot.policy.reply_cache import ReplyCache
 from bot.request import Request
 from bot.settings import Settings
 from memory.recall.reader import Reader
-from memory.records import RECENT_TURNS, Fact, Turn
+from memory.records import RECENT_TURNS, Fact, Note, Turn
 
 COPIES = 25  # How many earlier copies of the exchange can be seen past.
 
@@ -33,7 +33,7 @@ async def key(settings: Settings, request: Request, reader: Reader, used: Contex
         [message.owner, message.conversation, message.access, message.era, message.text],
         [persona_for(settings, request), settings.model, request.state.fresh_since],
         used.parent and used.parent.text,
-        sorted(memory.id for memory in used.memories if isinstance(memory, Fact)),
+        sorted(memory.id for memory in used.memories if isinstance(memory, Fact | Note)),
         others[-RECENT_TURNS:],
     )
     return hashlib.sha256(json.dumps(context).encode()).hexdigest()

@@ -9,7 +9,7 @@ from itertools import count
 from bot.llm.completion import BOT_NAME
 from bot.llm.tokens import clip, estimate_tokens
 from bot.text.wording import one_line
-from memory.records import Fact, Memory, PersonKey, Summary, Turn
+from memory.records import Fact, Memory, Note, PersonKey, Summary, Turn
 from memory.words import fold
 
 MEMORY_TOKENS = 700  # The most that one message or memory may take: enough for any fact in English.
@@ -80,6 +80,8 @@ class Transcript:
                 return f"Fact from {self.name(memory)}, no longer true since {self.day(until)}: {self.fact(memory)}"
             case Fact():
                 return f"Fact from {self.name(memory)}: {self.fact(memory)}"
+            case Note():
+                return f"{self._label(memory)}Note by {self.name(memory)}: {self.quoted(memory)}"
             case Summary():
                 return f"{self._label(memory)}Summary of a conversation: {self.quoted(memory)}"
         return f"{self._label(memory)}{self.name(memory)}: {self.quoted(memory)}{self.corrected(memory)}"

@@ -1,45 +1,88 @@
 """Works out who will read an answer. `memory.audience` says what they may hear."""
 
 import asyncio
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from bot.events import Platform
 from bot.request import Request
 from memory.audience import Audience
-from memory.records import Access, Place
+from memory.records import Access, ChannelKey, Place
 from memory.store import places
 from memory.store.database import Database
+from memory.store.places import Source
+
+MOST_SPACES = 10  # For a DM, each needs a question to the platform.
 
 
 def private_audience(request: Request) -> Audience:
-    """Return the audience of an answer that only the person will see."""
+    """Return the audience of an answer that only the person will see, without what their spaces share."""
     era = request.state.era
     if request.place.access is Access.UNKNOWN and request.state.access is not Access.EXTERNAL:
         era += 1  # After a failed lookup, assume that the place has only just turned external.
     return Audience(request.person, request.place, era, private=True)
 
 
-async def public_audience(
-    database: Database, platforms: Mapping[str, Platform], request: Request
-) -> Audience:
-    """Return the audience of an answer that everyone in the place will see, or of an /ask."""
+@dataclass(frozen=True)
+class Audiences:
+    """Asks the platform each time, because a channel may have closed while the bot was not looking."""
 
-    async def is_still_open(source: Place) -> bool:
-        # The platform is asked, because the channel may have closed while the bot was not looking.
-        platform = platforms.get(source.platform)
+    database: Database
+    platforms: Mapping[str, Platform]
+
+    async def of_answer(self, request: Request) -> Audience:
+        """Return the audience of an answer that everyone in the place will see, or of an /ask."""
+        if request.asked_in or request.place.is_direct:
+            return await self.private(request.asked_in or request)
+        audience, place = replace(private_audience(request), private=False), request.place
+        if audience.has_outsiders:
+            return audience
+        own = await places.open_sources(self.database, request.person, place)
+        offered = await places.sources_for_space(self.database, place.platform, place.space)
+        still_open = await self._still_open([*own, *(source.place for source in offered)], but=place)
+        return _with(
+            replace(audience, still_open=still_open & {p.channel_key for p in own}), offered, still_open
+        )
+
+    async def private(self, request: Request) -> Audience:
+        """Return the audience of a private answer, with what the person's spaces share."""
+        person, place = request.person, request.place
+        platform = self.platforms.get(place.platform)
+        offered = await places.sources_for_space(self.database, place.platform, None)
+        spaces = {source.place.space for source in offered}
+        if len(spaces) > MOST_SPACES:
+            spaces &= {
+                place.space,
+                *sorted(await places.spaces_written_in(self.database, person) & spaces)[:MOST_SPACES],
+            }
+        asked = sorted(spaces) if platform else []
+        answers = await asyncio.gather(
+            *(platform.is_full_member(person, space) for space in asked if platform)
+        )
+        theirs = {space for space, is_member in zip(asked, answers, strict=True) if is_member}
+        if place.access in (Access.OPEN, Access.RESTRICTED):  # Only members can read such a place.
+            theirs.add(place.space)
+        offered = [source for source in offered if source.place.space in theirs]
+        return _with(
+            private_audience(request), offered, await self._still_open([s.place for s in offered], but=place)
+        )
+
+    async def _still_open(self, sources: Iterable[Place], *, but: Place) -> frozenset[ChannelKey]:
+        others = {source.channel_key: source for source in sources if source.channel_key != but.channel_key}
+        answers = await asyncio.gather(*map(self._is_open, others.values()))
+        return frozenset(key for key, is_open in zip(others, answers, strict=True) if is_open)
+
+    async def _is_open(self, source: Place) -> bool:
+        platform = self.platforms.get(source.platform)
         access = await platform.access_of(source) if platform else source.access
         if access not in (Access.OPEN, Access.UNKNOWN):
-            await places.record_change(database, replace(source, access=access))
+            await places.record_change(self.database, replace(source, access=access))
         return access is Access.OPEN
 
-    if request.asked_in:
-        return private_audience(request.asked_in)
-    audience = replace(private_audience(request), private=False)
-    if audience.alone or audience.has_outsiders:
-        return audience
-    sources = await places.open_sources(database, request.person, request.place)
-    others = [source for source in sources if source.channel != request.place.channel]
-    is_open = await asyncio.gather(*map(is_still_open, others))
-    still_open = frozenset(place.channel_key for place, yes in zip(others, is_open, strict=True) if yes)
-    return replace(audience, still_open=still_open)
+
+def _with(audience: Audience, offered: Sequence[Source], still_open: frozenset[ChannelKey]) -> Audience:
+    return replace(
+        audience,
+        sharing=still_open & {source.place.channel_key for source in offered if source.shares},
+        noting=still_open & {source.place.channel_key for source in offered if source.has_notes},
+    )

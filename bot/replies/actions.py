@@ -1,16 +1,28 @@
 """Every kind of button. Names and payloads are stored, so they must stay readable. `bot.commands` handles them."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
 from bot.replies.buttons import Action
-from memory.records import Reach, SpaceKey
+from memory.records import ChannelKey, Mode, Reach, SpaceKey
 
 
 class NewReach(NamedTuple):
     fact_id: int
     reach: Reach
+
+
+class NoteReach(NamedTuple):
+    note_id: int
+    reach: Reach
+
+
+class StartBackfill(NamedTuple):
+    channel: ChannelKey
+    since: datetime
+    mode: Mode
 
 
 class Forget(NamedTuple):
@@ -35,7 +47,7 @@ class PersonInSpace(NamedTuple):
 
 
 _NOTHING: TypeAdapter[None] = TypeAdapter(None)
-_PAGE = _FACT_ID = TypeAdapter(int)
+_PAGE = _FACT_ID = _NOTE_ID = TypeAdapter(int)
 _MEMORY_IDS = TypeAdapter(list[int])
 
 CANCEL = Action("cancel", _NOTHING)
@@ -68,6 +80,16 @@ EXPORT = Action("export", _NOTHING)
 OPEN_IMPORT_FORM = Action("import form", _NOTHING, opens_form=True)
 IMPORT_FORM_SENT = Action("import sent", _NOTHING)
 
+NOTES_PAGE = Action("notes", _PAGE)
+SHOW_NOTE = Action("note", _NOTE_ID)
+SET_NOTE_REACH = Action("note reach", TypeAdapter(NoteReach))
+OPEN_NOTE_FORM = Action("note form", _NOTE_ID, opens_form=True)
+EDIT_NOTE = Action("note edit", _NOTE_ID)
+REMOVE_NOTE = Action("note remove", _NOTE_ID)
+
+START_BACKFILL = Action("backfill", TypeAdapter(StartBackfill))
+BACKFILL_PROGRESS = Action("backfill progress", TypeAdapter(ChannelKey))
+STOP_BACKFILL = Action("backfill stop", TypeAdapter(ChannelKey))
 AUDIT_PAGE = Action("audit", TypeAdapter(AuditPage))
 ERASE_PERSON = Action("erase person", TypeAdapter(PersonInSpace))
 

@@ -9,7 +9,7 @@ from bot.replies import actions
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text.wording import one_line
-from memory.records import Access, Fact, Memory, Reach, Summary
+from memory.records import Access, Fact, Memory, Note, Reach, Summary
 from memory.store import places
 from memory.store.database import Sql
 
@@ -65,6 +65,8 @@ def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> li
     def source(memory: Memory) -> str:
         if isinstance(memory, Fact) and memory.replaced_at:
             return "outdated fact"
+        if isinstance(memory, Note):
+            return f"note by {one_line(memory.speaker, 40)}"
         if isinstance(memory, Fact | Summary):
             return memory.kind
         return "your message" if memory.owner == request.person.key else one_line(memory.speaker, 40)

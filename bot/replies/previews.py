@@ -12,7 +12,7 @@ from bot.text.wording import counted, one_line
 from memory import reminders
 from memory.erasure import Erasure
 from memory.recall.reader import Reader
-from memory.records import Fact, Memory, Turn
+from memory.records import Fact, Memory, Note, Turn
 from memory.reminders import Reminder
 from memory.store.database import Database
 
@@ -130,7 +130,7 @@ def _tally(shown: Sequence[Memory], waiting: Sequence[Reminder] = ()) -> str:
     kinds = Counter(memory.kind for memory in shown)
     parts = [
         counted(kinds[kind], noun)
-        for kind, noun in ((Fact.kind, "fact"), (Turn.kind, "message"))
+        for kind, noun in ((Fact.kind, "fact"), (Turn.kind, "message"), (Note.kind, "note"))
         if kinds[kind]
     ]
     if waiting:

@@ -204,7 +204,11 @@ class Settings(BaseSettings):
         le=36500,
     )
     keep_facts_days: float | None = setting(
-        "CONFIDANT_KEEP_FACTS_DAYS", None, "Days after which facts expire. Unset means never.", gt=0, le=36500
+        "CONFIDANT_KEEP_FACTS_DAYS",
+        None,
+        "Days after which facts and notes expire. Unset means never.",
+        gt=0,
+        le=36500,
     )
 
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = setting(

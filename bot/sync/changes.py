@@ -41,6 +41,7 @@ class Changes:
             queue = self._queues.of(edit.place)
             async with queue.intake:
                 request = await load_request(self._database, self._settings, edit)
+                await self._erasure.message_changed(edit.place, edit.id, clean(edit.text))
                 old = await turns.header(self._database, edit.place, edit.id)
                 if old and old.owner == edit.person.key:
                     keep = request.remembering and request.state.mode is not Mode.OFF

@@ -6,14 +6,14 @@ from typing import Any
 
 from bot.events import File
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION
-from memory.records import Fact, Memory, Summary, Turn
+from memory.records import Fact, Memory, Note, Summary, Turn
 
 PART_BYTES = 7_500_000  # Discord takes 10 MB, and each part is a whole file of its format.
 
 
 def as_files(held: Sequence[Memory], person: dict[str, Any]) -> list[File]:
     facts = [_fact(memory) for memory in held if isinstance(memory, Fact)]
-    messages = [_message(memory) for memory in held if isinstance(memory, Turn | Summary)]
+    messages = [_message(memory) for memory in held if isinstance(memory, Turn | Note | Summary)]
     return [
         *_files(FACTS_FORMAT, "facts", facts, person),
         *_files(MESSAGES_FORMAT, "messages", messages, person),
@@ -45,7 +45,7 @@ def _fact(fact: Fact) -> dict[str, Any]:
     }
 
 
-def _message(memory: Turn | Summary) -> dict[str, Any]:
+def _message(memory: Turn | Note | Summary) -> dict[str, Any]:
     return {
         **_common(memory),
         "kind": memory.kind,

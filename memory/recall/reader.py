@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
 from memory.audience import Audience
-from memory.records import Access, Fact, Memory, PersonKey, Reach, Span, Turn
+from memory.records import Access, Fact, Memory, Note, PersonKey, Reach, Span, Turn
 from memory.store import facts, memories, receipts, tellings, turns
 from memory.store.database import Sql
 from memory.words import fold
@@ -173,6 +173,15 @@ class Reader:
                 break
             memory = found[0]
         return None
+
+    async def notes(self, limit: int) -> list[Note]:
+        """Return the newest notes for this place: its own, and its space's."""
+        here = self.audience.place
+        of_space = [c for c in self.audience.noting if here.is_direct or c.startswith(f"{here.space_key}/")]
+        found = await memories.notes_in(self.sql, [here.channel_key, *of_space], limit)
+        return self._heard(
+            note for note in found if note.channel == here.channel_key or note.reach is Reach.SPACE
+        )
 
     async def own_memories(self) -> list[Memory]:
         return self._heard(await memories.owned_by(self.sql, self._owner))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 
 from memory.records import SpaceKey
-from memory.store.database import Sql, Transaction
+from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import audit
 
 SHOWN = 200
@@ -21,6 +21,11 @@ class AuditEntry(NamedTuple):
 
 async def add(transaction: Transaction, entry: AuditEntry) -> None:
     await transaction.execute(insert(audit), {**entry._asdict(), "at": time.time()})
+
+
+async def record(database: Database, entry: AuditEntry) -> None:
+    async with database.write() as transaction:
+        await add(transaction, entry)
 
 
 async def latest(sql: Sql, space: SpaceKey) -> list[tuple[datetime, AuditEntry]]:

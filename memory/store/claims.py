@@ -60,6 +60,12 @@ async def memory_ids(
     return {row.memory_id for row in await sql.fetch(select(claims.c.memory_id).where(*where))}
 
 
+async def known(sql: Sql, channel: ChannelKey, message_ids: Iterable[str]) -> dict[str, int | None]:
+    """Return the memory, or None for a tombstone, of each of these ids that is claimed."""
+    where = (claims.c.channel == channel, claims.c.message_id.in_(message_ids))
+    return {row.message_id: row.memory_id for row in await sql.fetch(select(claims).where(*where))}
+
+
 async def exists(sql: Sql, channel: ChannelKey, message_id: str) -> bool:
     where = (claims.c.channel == channel, claims.c.message_id == message_id)
     return bool(await sql.fetch(select(claims.c.channel).where(*where)))

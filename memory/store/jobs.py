@@ -15,6 +15,7 @@ TRIM = "trim"
 TIDY = "tidy"
 LEARN = "learn"
 SUMMARISE = "summarise"
+BACKFILL = "backfill"
 SCRUB = "scrub"
 COMPACT = "compact"
 

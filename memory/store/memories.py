@@ -10,9 +10,11 @@ from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, 
 
 from memory.records import (
     Access,
+    ChannelKey,
     Fact,
     FactKind,
     Memory,
+    Note,
     Person,
     PersonKey,
     Place,
@@ -29,7 +31,7 @@ M = TypeVar("M", bound=Memory)
 columns = memories.c
 
 IS_SEARCHABLE = or_(columns.role.is_(None), columns.role.not_in([Role.CONTEXT, Role.LISTING]))
-_KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "summary": Summary}
+_KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "note": Note, "summary": Summary}
 _ACCESS, _REACH, _ROLE = ({member.value: member for member in enum} for enum in (Access, Reach, Role))
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
 _PICK = {kind: itemgetter(*map(columns.keys().index, names)) for kind, names in _FIELDS.items()}
@@ -43,6 +45,13 @@ _BY_IDS_OR_SLOTS = hot(
             columns.slot.in_(bindparam("slots", expanding=True)),
         )
     )
+)
+IS_NOTE = columns.saved_by.is_not(None)
+_NOTES = hot(
+    select(memories)
+    .where(IS_NOTE, columns.channel.in_(bindparam("channels", expanding=True)))
+    .order_by(columns.id.desc())
+    .limit(bindparam("limit"))
 )
 
 
@@ -118,9 +127,19 @@ async def held_about(sql: Sql, person: Person) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
 
 
+async def notes_in(sql: Sql, channels: Iterable[ChannelKey], limit: int) -> list[Note]:
+    """Return the newest notes that were saved in these channels."""
+    return await read(sql, Note, _NOTES, {"channels": list(channels), "limit": limit})
+
+
 async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
     """Return a person's latest message or saved fact in a channel, if there is one."""
-    where = (columns.owner == owner, columns.channel == place.channel_key, columns.learned.is_not(True))
+    where = (
+        columns.owner == owner,
+        columns.channel == place.channel_key,
+        columns.learned.is_not(True),
+        columns.backfilled.is_(None),
+    )
     return await read(sql, Memory, select(memories).where(*where).order_by(columns.id.desc()).limit(1))
 
 

@@ -1,6 +1,7 @@
 """What is held about a person besides their memories."""
 
 import time
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -83,7 +84,15 @@ async def has_paused(sql: Sql, key: PersonKey) -> bool:
 
 async def may_be_quoted(sql: Sql, key: PersonKey, at: datetime, *, by_default: bool) -> bool:
     """Return whether something that they said then may be read from the platform."""
-    if (person := await find(sql, key)) is None:
+    return allows_reading(await find(sql, key), at, by_default=by_default)
+
+
+async def find_all(sql: Sql, keys: Collection[PersonKey]) -> dict[PersonKey | None, Row[*tuple[Any, ...]]]:
+    return {row.key: row for row in await sql.fetch(select(people).where(people.c.key.in_(keys)))}
+
+
+def allows_reading(person: Row[*tuple[Any, ...]] | None, at: datetime, *, by_default: bool) -> bool:
+    if person is None:
         return by_default
     withdrawn = max(person.forgot_all_at or 0, person.paused_at or 0) >= at.timestamp()
     return (by_default if person.remembering is None else person.remembering) and not withdrawn

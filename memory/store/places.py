@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, exists, select, update
+from sqlalchemy import bindparam, exists, func, or_, select, true, update
 
-from memory.records import Access, ChannelKey, Person, Place, split_key
+from memory.records import Access, ChannelKey, Mode, Person, Place, space_key, split_key
 from memory.store import audit
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, hot
@@ -18,6 +19,21 @@ _OPEN_SOURCES = hot(
         exists().where(memories.c.owner == bindparam("owner"), memories.c.channel == channels.c.key),
     )
 )
+_FOR_SPACE = hot(
+    select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes).where(
+        or_(channels.c.mode == Mode.SHARE, channels.c.has_space_notes == true()),
+        channels.c.access == Access.OPEN,
+        channels.c.space == func.coalesce(bindparam("space", type_=channels.c.space.type), channels.c.space),
+    )
+)
+
+
+class Source(NamedTuple):
+    """A channel that offers something to its whole space."""
+
+    place: Place
+    shares: bool
+    has_notes: bool
 
 
 async def record(transaction: Transaction, place: Place) -> None:
@@ -54,6 +70,30 @@ async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
     return [
         Place(place.platform, place.space, split_key(key)[2], Access.OPEN, name=name) for key, name in rows
     ]
+
+
+async def sources_for_space(sql: Sql, platform: str, space: str | None) -> list[Source]:
+    """Return the channels, open when last seen, that offer something to this space or, with None, to any."""
+    found = [
+        Source(place_of(row.key, row.name, Access.OPEN), row.mode == Mode.SHARE, bool(row.has_space_notes))
+        for row in await sql.fetch(
+            _FOR_SPACE, {"space": None if space is None else space_key(platform, space)}
+        )
+    ]
+    return [one for one in found if one.place.platform == platform]
+
+
+def place_of(key: ChannelKey, name: str, access: Access) -> Place:
+    platform, space, channel = split_key(key)
+    return Place(platform, space, channel, access, name=name)
+
+
+async def spaces_written_in(sql: Sql, person: Person) -> set[str]:
+    """Return the ids of the spaces in whose open channels a person has memories."""
+    theirs = (memories.c.owner == person.key, memories.c.access == Access.OPEN)
+    return {
+        split_key(row.space)[1] for row in await sql.fetch(select(memories.c.space).where(*theirs).distinct())
+    }
 
 
 async def describe(sql: Sql, keys: Iterable[ChannelKey]) -> dict[ChannelKey, tuple[str, Access]]:

@@ -58,6 +58,9 @@ memories = Table(
     Column("edited_at", Double),
     Column("first_id", BigInteger),
     Column("unlearned", Text),
+    Column("backfilled", Boolean),
+    # Notes.
+    Column("saved_by", Text),
     # Facts.
     Column("number", Integer),
     Column("category", Text),
@@ -99,6 +102,8 @@ Index(
     sqlite_where=_m.starts.is_not(None),
     postgresql_where=_m.starts.is_not(None),
 )
+_is_note = _m.saved_by.is_not(None)
+Index("memories_notes", _m.channel, _m.id, sqlite_where=_is_note, postgresql_where=_is_note)
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)
 _index_where_set("memories_by_replacement", _m.replaced_by)
@@ -151,8 +156,24 @@ channels = Table(
     _required("access", Text),
     _required("era", Integer, "0"),
     Column("turned_external_at", Double),
-    Column("mode", Text),
+    Column("mode", Text, index=True),
+    Column("mode_since", Double),
+    Column("has_space_notes", Boolean, index=True),  # True or null.
     Column("persona", Text),
+)
+
+# A channel's history that is being read: one that an admin asked for, and one for the bot's downtime.
+backfills = Table(
+    "backfills",
+    metadata,
+    Column("channel", Text, ForeignKey("channels.key", ondelete="CASCADE"), primary_key=True),
+    Column("by_admin", Boolean, primary_key=True),
+    _required("since", Double),
+    _required("until", Double),
+    _required("cursor", Text, ""),  # The platform's, which holds ids and no text.
+    _required("shares", Boolean),
+    _required("read", Integer, "0"),
+    _required("stored", Integer, "0"),
 )
 
 spaces = Table(

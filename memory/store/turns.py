@@ -34,7 +34,10 @@ _NEXT_SLOT = (
         case((func.abs(_earlier.at - bindparam("when")) <= SITTING_GAP.total_seconds(), _earlier.slot + 1))
     )
     .where(
-        _earlier.conversation == bindparam("within"), _earlier.slot.is_not(None), _earlier.first_id.is_(None)
+        _earlier.conversation == bindparam("within"),
+        _earlier.slot.is_not(None),
+        _earlier.first_id.is_(None),
+        _earlier.backfilled.is_(None),
     )
     .order_by(_earlier.id.desc())
     .limit(1)
@@ -50,6 +53,7 @@ _RECENT = hot(
     .where(
         columns.conversation == bindparam("conversation"),
         columns.kind == Turn.kind,
+        columns.backfilled.is_(None),
         # Answers to earlier messages may have been stored after this one.
         or_(columns.id < bindparam("before"), columns.owner.is_(None)),
         or_(
@@ -77,15 +81,17 @@ _OWN_LATEST_THERE = _OWN_LATEST.where(columns.channel.in_(bindparam("channels", 
 LAST_ID = 2**63 - 1
 
 
+def first_slot() -> int:
+    """Return the first slot of a new sitting. It has 53 bits in all, so that it survives JSON."""
+    return secrets.randbits(33) << SLOT_BITS
+
+
 async def add(transaction: Transaction, turn: Turn) -> Turn:
     values = to_values(turn)
     needs_slot = turn.searchable and turn.slot is None
     if needs_slot:
         del values["slot"]
-        # 53 bits in all, so that a slot survives JSON.
-        values.update(
-            when=values["at"], within=turn.conversation, first_slot=secrets.randbits(33) << SLOT_BITS
-        )
+        values.update(when=values["at"], within=turn.conversation, first_slot=first_slot())
     (row,) = await transaction.fetch(_INSERT_WITH_SLOT if needs_slot else _INSERT, values)
     if turn.searchable:
         await jobs.enqueue(transaction, jobs.INDEX, [row.id])

@@ -1,0 +1,130 @@
+"""Reading a channel's history: asking first, showing progress, and cancelling."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.commands.admin import channel, choices
+from bot.commands.spec import Argument, CommandSpec, handles
+from bot.conversation import periods
+from bot.errors import RefusalError
+from bot.events import HistoryError, Reply
+from bot.policy.admission import require_admin
+from bot.replies import actions, buttons
+from bot.replies.actions import CANCEL_BUTTON, StartBackfill
+from bot.request import Request
+from bot.services import Services
+from bot.text.wording import counted
+from memory import backfills
+from memory.backfills import Backfill
+from memory.errors import OutageError
+from memory.records import ChannelKey, Mode, Span
+from memory.store import audit
+
+USUAL = timedelta(days=90)
+
+
+async def backfill(services: Services, request: Request, since: str) -> Reply:
+    here, mode = request.place.channel_key, request.state.mode
+    if since.lower() in ("cancel", "stop"):
+        return await _stop(services, request, here)
+    if any(one.by_admin for one in await backfills.under_way(services.database, here)):
+        return await _progress(services, request, here)
+    if not mode.keeps_all:
+        raise RefusalError(
+            "I read the history only of a channel that listens. Run /confidant channel listen or share first."
+        )
+    start = (
+        periods.BEGINNING
+        if since.lower() == "all"
+        else await periods.named_in(since, request)
+        if since
+        else request.event.at - USUAL
+    )
+    if not start:
+        raise RefusalError("I could not read that as a time in the past. Write 90d, 2026-03-01 or all.")
+    if days := services.settings.keep_messages_days:
+        start = max(start, request.event.at - timedelta(days=days))
+    confirm = actions.START_BACKFILL.button("Backfill", StartBackfill(here, start, mode), final=True)
+    shared = (
+        " All of it will answer the whole space, even what was said before this channel was open."
+        if mode is Mode.SHARE
+        else ""
+    )
+    return Reply(
+        f"Read and keep this channel's messages since {start.astimezone(request.timezone):%Y-%m-%d}, threads included?"
+        f"{shared} I will tell the channel. Bots, people who have paused and erased messages are left out.",
+        buttons=await buttons.offer(services.database, request, [confirm, CANCEL_BUTTON]),
+    )
+
+
+async def _start(services: Services, request: Request, wanted: StartBackfill) -> Reply:
+    _require_admin_of(request, wanted.channel)
+    if request.state.mode is not wanted.mode:
+        raise RefusalError("This channel's mode has changed, so nothing was read. Run the command again.")
+    place, span = replace(request.place, thread=""), Span(wanted.since, request.event.at)
+    platform = services.platforms[place.platform]
+    try:
+        await platform.history(
+            place, span, ""
+        )  # So that a missing permission is named before anyone is told.
+    except HistoryError as error:
+        raise RefusalError(str(error)) from None
+    except OutageError:
+        raise RefusalError("The platform is not answering, so nothing was read. Try again soon.") from None
+    since = f"{wanted.since.astimezone(request.timezone):%Y-%m-%d}"
+    told = f"An admin asked me to read this channel's history since {since}. {channel.MEANINGS[wanted.mode]}"
+    await channel.announce(platform, place, f"{told} /forget erases yours, and /memory pause leaves you out.")
+    await backfills.start(services.database, Backfill(place, True, span, shares=wanted.mode is Mode.SHARE))
+    await audit.record(
+        services.database,
+        choices.audit_entry(request, f"began a backfill of {place.name or place.channel} since {since}"),
+    )
+    return await _progress(services, request, wanted.channel)
+
+
+async def _progress(services: Services, request: Request, here: ChannelKey) -> Reply:
+    _require_admin_of(request, here)
+    running = next((one for one in await backfills.under_way(services.database, here) if one.by_admin), None)
+    if not running:
+        return Reply("No backfill is under way here. I tell the channel when one ends.")
+    offered = [
+        actions.BACKFILL_PROGRESS.button("Refresh", here),
+        actions.STOP_BACKFILL.button("Cancel backfill", here, danger=True),
+    ]
+    text = f"Reading the history: {counted(running.read, 'message')} so far, of which {running.stored:,} were new."
+    return Reply(text, buttons=await buttons.offer(services.database, request, offered))
+
+
+async def _stop(services: Services, request: Request, here: ChannelKey) -> Reply:
+    _require_admin_of(request, here)
+    if not await backfills.stop(services.database, request.place, by_admin=True):
+        return Reply("No backfill is under way here.")
+    await audit.record(
+        services.database,
+        choices.audit_entry(
+            request, f"cancelled the backfill of {request.place.name or request.place.channel}"
+        ),
+    )
+    return Reply("The backfill is cancelled. What it had read stays.")
+
+
+def _require_admin_of(request: Request, here: ChannelKey) -> None:
+    require_admin(request)
+    if request.place.channel_key != here:
+        raise RefusalError("That button is for another channel, so nothing changed.")
+
+
+COMMANDS = (
+    CommandSpec(
+        "confidant backfill",
+        "Admins: read this channel's history, or show how far that is. Asks first.",
+        backfill,
+        (Argument("since", 'Such as 90d, which is the default, or "all" or "cancel".', required=False),),
+        admin=True,
+    ),
+)
+BUTTONS = (
+    handles(actions.START_BACKFILL, _start),
+    handles(actions.BACKFILL_PROGRESS, _progress),
+    handles(actions.STOP_BACKFILL, _stop),
+)

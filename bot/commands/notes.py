@@ -1,0 +1,239 @@
+"""Notes for a channel or a space: saving, listing, changing and removing them."""
+
+import re
+from dataclasses import replace
+
+from bot.commands.admin import choices
+from bot.commands.spec import Argument, CommandSpec, handles
+from bot.errors import RefusalError
+from bot.events import Form, Item, Reply, Shortcut
+from bot.policy.consent import require_remembering
+from bot.replies import actions, buttons, lists
+from bot.replies.actions import NoteReach
+from bot.request import Request
+from bot.services import Services
+from bot.text.redaction import clean
+from bot.text.wording import counted, one_line
+from memory import notes
+from memory.records import Access, Mode, Note, Reach
+from memory.store import audit, claims, people
+
+GONE = "That note has been removed or edited, or is not for this place, so nothing changed."
+_NUMBERED = re.compile(r"#?(\d{1,15})[.:)]?(?:\s+(.*))?", re.DOTALL)
+
+
+async def add(services: Services, request: Request, text: str) -> Reply:
+    if not text:
+        return await _page(services, request, 1)
+    require_remembering(request)
+    key = request.person.key
+    note = Note(
+        **request.origin, text=text, owner=key, saved_by=key, speaker=request.speaker, source=request.event.id
+    )
+    return await _save(services, request, note)
+
+
+async def from_message(services: Services, request: Request, shortcut: Shortcut) -> Reply:
+    author, place, turned = shortcut.author, request.place, request.state.turned_external_at
+    if author is None or not (text := clean(shortcut.text)):
+        raise RefusalError(
+            "Only a person's message with text can be saved as a note. /memory note takes your own words."
+        )
+    require_remembering(request)
+    await services.admission.admit(request)
+    claimed = await claims.known(services.database, place.channel_key, [shortcut.message_id])
+    willing = await people.may_be_quoted(
+        services.database, author.key, shortcut.said_at, by_default=not services.settings.opt_in
+    )
+    # One answer for all of these, so that it tells nobody who has paused.
+    if not willing or None in claimed.values() or (turned and shortcut.said_at < turned):
+        raise RefusalError("I may not keep that message. /memory note takes your own words.")
+    note = Note(
+        **place.origin(shortcut.said_at, request.state.era),
+        text=text,
+        owner=author.key,
+        saved_by=request.person.key,
+        speaker=clean(author.name) or author.id,
+        source=shortcut.message_id,
+        link=shortcut.link,
+    )
+    return await _save(services, request, note)
+
+
+async def _save(services: Services, request: Request, note: Note) -> Reply:
+    if request.place.is_direct:
+        raise RefusalError("A note is for a channel, so save it there. /remember saves a fact about you.")
+    if request.state.mode is Mode.OFF:
+        raise RefusalError("An admin has turned me off in this channel, so it takes no notes.")
+    _check_length(note.text)
+    try:
+        return await _shown(services, request, await services.notes.add(note), "Noted")
+    except notes.NoteLimitError:
+        raise RefusalError(
+            f"A channel has at most {notes.MAX_PER_CHANNEL} notes. Remove some with /memory notes."
+        ) from None
+
+
+async def list_or_change(services: Services, request: Request, line: str) -> Reply:
+    if not line:
+        return await _page(services, request, 1)
+    if not (numbered := _NUMBERED.fullmatch(line)):
+        raise RefusalError(
+            "Begin with a note's number from /memory notes. /memory note <text> saves a new one."
+        )
+    note = await _changeable(services, request, int(numbered[1]))
+    if not numbered[2] or numbered[2].lower() in ("remove", "delete", "forget"):
+        return await _shown(services, request, note, "Note")
+    return await _reword(services, request, note, numbered[2])
+
+
+async def _page(services: Services, request: Request, page: int) -> Reply:
+    found = await (await services.wide_reader(request)).notes(notes.MAX_PER_CHANNEL)
+    if not found:
+        return Reply("There are no notes for this place. /memory note <text> saves one in a channel.")
+    shown, _, beside = lists.paged(found, page)
+    items = [
+        Item(
+            f"{n.id}.",
+            lists.shown_text(n),
+            f"{one_line(n.speaker, 40)}, {lists.day(request, n)}, {_where(n)}",
+            n.link,
+        )
+        for n in shown
+    ]
+    offered = [
+        actions.SHOW_NOTE.button(f"Change {note.id}", note.id) for note in shown if _may_change(request, note)
+    ]
+    offered += [actions.NOTES_PAGE.button(label, to) for label, to in beside]
+    offer = await buttons.offer(services.database, request, offered)
+    return Reply(f"{counted(len(found), 'note')}, newest first:", items=items, buttons=offer, memories=found)
+
+
+async def _shown(services: Services, request: Request, note: Note, opening: str) -> Reply:
+    offered = []
+    if note.reach is Reach.SPACE:
+        offered.append(actions.SET_NOTE_REACH.button("Only its channel", NoteReach(note.id, Reach.USUAL)))
+    elif note.access is Access.OPEN:
+        offered.append(actions.SET_NOTE_REACH.button("All channels", NoteReach(note.id, Reach.SPACE)))
+    offered += [
+        actions.OPEN_NOTE_FORM.button("Edit", note.id),
+        actions.REMOVE_NOTE.button("Remove", note.id, final=True, danger=True),
+    ]
+    text = (
+        f"{opening}: {lists.shown_text(note)}\nIt is note {note.id}, and anyone may hear it {_where(note)}."
+    )
+    offer = await buttons.offer(services.database, request, offered if _may_change(request, note) else [])
+    return Reply(text, buttons=offer, memories=[note])
+
+
+async def _show(services: Services, request: Request, note_id: int) -> Reply:
+    return await _shown(services, request, await _changeable(services, request, note_id), "Note")
+
+
+async def _set_reach(services: Services, request: Request, new: NoteReach) -> Reply:
+    note = await _changeable(services, request, new.note_id)
+    if (
+        new.reach is Reach.SPACE
+        and note.channel == request.place.channel_key
+        and request.state.access is not Access.OPEN
+    ):
+        raise RefusalError("Only a channel that every member can read gives notes to all channels.")
+    await services.notes.set_reach(note, new.reach)
+    await _audit(services, request, note, "changed the audience of")
+    return await _shown(services, request, replace(note, reach=new.reach), "Changed")
+
+
+async def _form(services: Services, request: Request, note_id: int) -> Reply:
+    note = await _changeable(services, request, note_id)
+    form_id = await buttons.form_id(services.database, request, actions.EDIT_NOTE, note.id)
+    form = Form(
+        id=form_id, title="Edit note", label="Note", text=note.text, max_characters=notes.MAX_CHARACTERS
+    )
+    return Reply(f"Type /memory notes {note.id} and then the new text.", form=form)
+
+
+async def _form_sent(services: Services, request: Request, note_id: int) -> Reply:
+    if not request.typed:
+        raise RefusalError("A note needs some text, so nothing changed. Use Remove to remove it.")
+    return await _reword(services, request, await _changeable(services, request, note_id), request.typed)
+
+
+async def _reword(services: Services, request: Request, note: Note, text: str) -> Reply:
+    require_remembering(request)
+    await services.admission.admit(request)
+    _check_length(text)
+    # The words are now the editor's. Whoever had written them can still erase what may be left of theirs.
+    key = request.person.key
+    other = note.owner if note.owner != key else note.saved_by
+    edited = replace(note, text=text, at=request.event.at, owner=key, speaker=request.speaker, saved_by=other)
+    if not (new := await services.notes.reword(note, edited)):
+        raise RefusalError(GONE)
+    await _audit(services, request, note, "edited")
+    return await _shown(services, request, new, "Changed")
+
+
+async def _remove(services: Services, request: Request, note_id: int) -> Reply:
+    note = await _changeable(services, request, note_id)
+    await services.erasure.remove_notes({note.id})
+    await _audit(services, request, note, "removed")
+    return Reply("The note is removed, with my replies that repeated it.")
+
+
+async def _changeable(services: Services, request: Request, note_id: int) -> Note:
+    if not (note := await (await services.wide_reader(request)).by_id(Note, note_id)):
+        raise RefusalError(GONE)
+    if not _may_change(request, note):
+        raise RefusalError("Only its author or an admin can change a note.")
+    return note
+
+
+def _may_change(request: Request, note: Note) -> bool:
+    is_admin_there = (
+        request.event.admin and not request.place.is_direct and request.place.space_key == note.space
+    )
+    return is_admin_there or request.person.key in (note.owner, note.saved_by)
+
+
+async def _audit(services: Services, request: Request, note: Note, verb: str) -> None:
+    if request.person.key not in (note.owner, note.saved_by):
+        await audit.record(services.database, choices.audit_entry(request, f"{verb} note {note.id}"))
+
+
+def _where(note: Note) -> str:
+    return "in all channels that no outsider can read" if note.reach is Reach.SPACE else "in its channel"
+
+
+def _check_length(text: str) -> None:
+    if len(text) > notes.MAX_CHARACTERS:
+        raise RefusalError(
+            f"A note can have at most {notes.MAX_CHARACTERS:,} characters, and that has {len(text):,}."
+        )
+
+
+COMMANDS = (
+    CommandSpec(
+        "memory note",
+        "Save a note for everyone in this channel.",
+        add,
+        (Argument("text", "What everyone here should know.", required=False),),
+        rate_limited=True,
+        stores=True,
+    ),
+    CommandSpec(
+        "memory notes",
+        'List the notes here, or change one: give its number, and its new text or "remove".',
+        list_or_change,
+        (
+            Argument("number", "The note's number.", required=False),
+            Argument("change", "The new text.", required=False),
+        ),
+    ),
+)
+BUTTONS = (
+    handles(actions.NOTES_PAGE, _page),
+    handles(actions.SHOW_NOTE, _show),
+    handles(actions.SET_NOTE_REACH, _set_reach),
+    handles(actions.OPEN_NOTE_FORM, _form),
+    handles(actions.EDIT_NOTE, _form_sent),
+    handles(actions.REMOVE_NOTE, _remove),
+)

@@ -1,0 +1,184 @@
+"""Stores a channel's history page by page, each with the cursor from which the next is read."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, delete, insert, select, update
+
+from memory.records import (
+    SITTING_GAP,
+    Access,
+    ChannelKey,
+    ConversationKey,
+    Mode,
+    Place,
+    Reach,
+    Role,
+    Span,
+    Turn,
+)
+from memory.store import claims, jobs, marks, memories, people, places, schema, turns
+from memory.store.database import Database, Sql, Transaction
+from memory.store.memories import columns, moment
+from memory.store.schema import backfills, channels
+
+OVERLAP_SECONDS = 900  # More than the time between two marks of being connected.
+
+
+class Backfill(NamedTuple):
+    place: Place
+    by_admin: bool
+    span: Span
+    shares: bool  # Whether what it reads is offered to the whole space.
+    cursor: str = ""
+    read: int = 0
+    stored: int = 0
+
+
+async def start(database: Database, backfill: Backfill) -> None:
+    """Queue a backfill. One of the same kind that is under way in that channel is begun again, to cover both."""
+    async with database.write() as transaction:
+        await _start(transaction, backfill)
+
+
+async def start_missed(database: Database, platform: str) -> None:
+    """Queue the reading of what a platform's listening channels missed since it was last connected."""
+    async with database.write() as transaction:
+        last, now = await marks.get(transaction, f"connected {platform}"), time.time()
+        listening = channels.c.mode.in_([Mode.LISTEN, Mode.SHARE]) & channels.c.key.startswith(f"{platform}/")
+        for row in await transaction.fetch(select(channels).where(listening)) if last else ():
+            since = max(float(last or 0) - OVERLAP_SECONDS, row.mode_since or 0)
+            place = places.place_of(row.key, row.name, Access(row.access))
+            await _start(
+                transaction, Backfill(place, False, Span(moment(since), moment(now)), row.mode == Mode.SHARE)
+            )
+        await marks.put(transaction, f"connected {platform}", str(now))
+
+
+async def mark_connected(database: Database, platforms: Collection[str]) -> None:
+    async with database.write() as transaction:
+        for platform in platforms:
+            await marks.put(transaction, f"connected {platform}", str(time.time()))
+
+
+async def under_way(sql: Sql, channel: ChannelKey) -> list[Backfill]:
+    found = (
+        select(backfills, channels.c.name, channels.c.access)
+        .join(channels)
+        .where(backfills.c.channel == channel)
+    )
+    return [
+        Backfill(
+            places.place_of(row.channel, row.name, Access(row.access)),
+            row.by_admin,
+            Span(moment(row.since), moment(row.until)),
+            row.shares,
+            row.cursor,
+            row.read,
+            row.stored,
+        )
+        for row in await sql.fetch(found.order_by(backfills.c.by_admin))
+    ]
+
+
+async def stop(database: Database, place: Place, *, by_admin: bool) -> bool:
+    """End a backfill, keeping what it has stored. Return whether there was one."""
+    async with database.write() as transaction:
+        return bool(await transaction.execute(delete(backfills).where(_this(place, by_admin))))
+
+
+async def add_page(
+    database: Database, backfill: Backfill, page: Sequence[Turn], cursor: str | None, *, opt_in: bool
+) -> Backfill | None:
+    """Store a page and its cursor, which is None after the last. Return None if the backfill was stopped or changed."""
+    async with database.write() as transaction:
+        if backfill not in await under_way(transaction, backfill.place.channel_key):
+            return None
+        wanted = await _permitted(transaction, page, opt_in=opt_in)
+        known = await claims.known(
+            transaction, backfill.place.channel_key, [str(turn.source) for turn in wanted]
+        )
+        new = _with_slots(
+            [turn for turn in {t.source: t for t in wanted}.values() if turn.source not in known]
+        )
+        await _insert(transaction, new)
+        await _keep_known(
+            transaction, [one for one in known.values() if one], shares=backfill.shares and backfill.by_admin
+        )
+        done = backfill._replace(
+            cursor=cursor or "", read=backfill.read + len(page), stored=backfill.stored + len(new)
+        )
+        this = _this(backfill.place, backfill.by_admin)
+        if cursor is None:
+            await transaction.execute(delete(backfills).where(this))
+        else:
+            await transaction.execute(
+                update(backfills).where(this).values(cursor=cursor, read=done.read, stored=done.stored)
+            )
+    return done
+
+
+async def _start(transaction: Transaction, backfill: Backfill) -> None:
+    place, (since, until) = backfill.place, (end.timestamp() for end in backfill.span)
+    earlier = await transaction.fetch(
+        delete(backfills).where(_this(place, backfill.by_admin)).returning(backfills)
+    )
+    since = min([since, *(row.since for row in earlier if row.shares == backfill.shares)])
+    values = {"channel": place.channel_key, "by_admin": backfill.by_admin, "shares": backfill.shares}
+    await transaction.execute(insert(backfills), {**values, "since": since, "until": until})
+    await jobs.enqueue(transaction, jobs.BACKFILL, [place.channel_key])
+
+
+def _this(place: Place, by_admin: bool) -> ColumnElement[bool]:
+    return and_(backfills.c.channel == place.channel_key, backfills.c.by_admin == by_admin)
+
+
+async def _permitted(sql: Sql, page: Sequence[Turn], *, opt_in: bool) -> list[Turn]:
+    """Return the turns whose authors have not paused, nor paused or forgotten everything since."""
+    rows = await people.find_all(sql, {turn.owner for turn in page if turn.owner})
+    return [
+        turn for turn in page if people.allows_reading(rows.get(turn.owner), turn.at, by_default=not opt_in)
+    ]
+
+
+def _with_slots(page: Sequence[Turn]) -> list[Turn]:
+    last: dict[ConversationKey, Turn] = {}
+    slotted = []
+    for turn in sorted(page, key=lambda turn: turn.at):
+        before = last.get(turn.conversation)
+        slot = (
+            before.slot + 1
+            if before and before.slot and turn.at - before.at <= SITTING_GAP
+            else turns.first_slot()
+        )
+        last[turn.conversation] = replace(turn, slot=slot, backfilled=True)
+        slotted.append(last[turn.conversation])
+    return slotted
+
+
+async def _insert(transaction: Transaction, new: Sequence[Turn]) -> None:
+    if not new:
+        return
+    before = await memories.last_id(transaction)
+    await transaction.execute(insert(schema.memories), [memories.to_values(turn) for turn in new])
+    added = select(columns.channel, columns.source, columns.id).where(columns.id > before)
+    await transaction.execute(
+        insert(schema.claims).from_select(["channel", "message_id", "memory_id"], added)
+    )
+    await jobs.enqueue_bulk(
+        transaction, jobs.INDEX, await memories.ids_where(transaction, columns.id > before)
+    )
+
+
+async def _keep_known(transaction: Transaction, ids: Sequence[int], *, shares: bool) -> None:
+    """Keep for good the messages that were held only as context, and share those that were not narrowed."""
+    await memories.change(transaction, columns.id.in_(ids) & (columns.role == Role.CONTEXT), role=Role.HEARD)
+    if shares:
+        said = (
+            columns.id.in_(ids)
+            & columns.role.in_([Role.HEARD, Role.ADDRESSED])
+            & (columns.access == Access.OPEN)
+        )
+        await memories.change(transaction, said & (columns.reach == Reach.USUAL), reach=Reach.SPACE)
