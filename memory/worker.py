@@ -17,7 +17,7 @@ from memory.store.faults import storage_fault
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
-GATHER_SECONDS = 0.1  # Lets a burst of messages become one batch.
+GATHER_SECONDS = 0.25  # Lets a burst of messages become one batch.
 RUN_NOW_SECONDS = 3  # How long a request waits for its own jobs.
 CLOCK_STEP_SECONDS = 2  # A smaller step back is not worth a write.
 
@@ -148,7 +148,7 @@ class Worker:
 
     async def _drain(self, lane: tuple[str, int]) -> None:
         try:
-            while True:
+            while await jobs.due_kinds(self._database, (lane[0],)):  # A read spares an empty write.
                 async with self._lanes[lane]:
                     if await self._run_batch(lane[0]) is not Outcome.DONE:
                         return

@@ -134,8 +134,10 @@ class ChatModel:
         while True:
             features = call.features(without)
             try:
+                # As extra_body, because the client's walk through typed arguments takes milliseconds of the loop.
+                body = call.arguments(features)
                 response = await self._client.chat.completions.create(
-                    model=self.name, **call.arguments(features)
+                    model=self.name, messages=[], stream=body.pop("stream", openai.omit), extra_body=body
                 )
                 break
             except openai.APIStatusError as error:

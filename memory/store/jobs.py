@@ -41,12 +41,38 @@ _GATHER = hot(
     )
 )
 _THIS_JOB = (jobs.c.kind == bindparam("of_kind"), jobs.c.key == bindparam("of_key"))
-_FINISH = delete(jobs).where(*_THIS_JOB, jobs.c.requests == bindparam("seen"))
+_OF_KIND, _WITH_KEYS = jobs.c.kind == bindparam("of_kind"), jobs.c.key.in_(bindparam("keys", expanding=True))
+_FINISH = hot(
+    delete(jobs).where(_OF_KIND, _WITH_KEYS, jobs.c.requests == bindparam("seen")).returning(jobs.c.key)
+)
 _FAIL = (
     update(jobs)
     .where(*_THIS_JOB)
     .values(attempts=bindparam("tried"), due_at=bindparam("again"), error=bindparam("cause"), leased_until=0)
 )
+
+
+def _leasing(wanted: ColumnElement[bool]) -> Executable:
+    free = (
+        select(jobs.c.key)
+        .where(_OF_KIND, wanted, jobs.c.leased_until < bindparam("now"), jobs.c.attempts < MAX_ATTEMPTS)
+        .order_by(jobs.c.due_at)
+        .limit(bindparam("most"))
+        .with_for_update(skip_locked=True)
+        .cte("free")
+        .prefix_with("MATERIALIZED", dialect="postgresql")  # Or the limit could be applied more than once.
+    )
+    taken = (
+        update(jobs)
+        .where(_OF_KIND, jobs.c.key.in_(select(free.c.key)))
+        .values(leased_until=bindparam("until"))
+    )
+    return hot(taken.returning(jobs.c.key, jobs.c.requests, jobs.c.attempts))
+
+
+_LEASE_KEYS = _leasing(_WITH_KEYS)
+_LEASE_DUE = _leasing((jobs.c.due_at > WHEN_IDLE) & (jobs.c.due_at <= bindparam("now")))
+_LEASE_IDLE = _leasing(jobs.c.due_at == WHEN_IDLE)
 
 
 @dataclass(frozen=True)
@@ -91,32 +117,13 @@ async def lease(
     transaction: Transaction, kind: str, limit: int, keys: Collection[str] | None = None
 ) -> list[Job]:
     """Lease jobs that are due or, given `keys`, those jobs whether or not they are due."""
-    if keys is not None:
-        return await _lease(transaction, kind, limit, jobs.c.key.in_(keys))
-    due = (jobs.c.due_at > WHEN_IDLE) & (jobs.c.due_at <= time.time())
-    return await _lease(transaction, kind, limit, due) or await _lease(
-        transaction, kind, min(limit, IDLE_BATCH), jobs.c.due_at == WHEN_IDLE
-    )
-
-
-async def _lease(transaction: Transaction, kind: str, limit: int, wanted: ColumnElement[bool]) -> list[Job]:
     now = time.time()
-    free = (
-        select(jobs.c.key)
-        .where(jobs.c.kind == kind, wanted, jobs.c.leased_until < now, jobs.c.attempts < MAX_ATTEMPTS)
-        .order_by(jobs.c.due_at)
-        .limit(limit)
-        .with_for_update(skip_locked=True)
-        .cte("free")
-        .prefix_with("MATERIALIZED", dialect="postgresql")  # Or the limit could be applied more than once.
-    )
-    taken = (
-        update(jobs)
-        .where(jobs.c.kind == kind, jobs.c.key.in_(select(free.c.key)))
-        .values(leased_until=now + LEASE_SECONDS)
-        .returning(jobs.c.key, jobs.c.requests, jobs.c.attempts)
-    )
-    return [Job(kind, *row) for row in await transaction.fetch(taken)]
+    values = {"of_kind": kind, "now": now, "until": now + LEASE_SECONDS, "most": limit}
+    if keys is not None:
+        rows = await transaction.fetch(_LEASE_KEYS, {**values, "keys": list(keys)})
+    elif not (rows := await transaction.fetch(_LEASE_DUE, values)):
+        rows = await transaction.fetch(_LEASE_IDLE, {**values, "most": min(limit, IDLE_BATCH)})
+    return [Job(kind, *row) for row in rows]
 
 
 async def renew(transaction: Transaction, held: Sequence[Job]) -> None:
@@ -126,14 +133,14 @@ async def renew(transaction: Transaction, held: Sequence[Job]) -> None:
 
 async def finish(transaction: Transaction, done: Sequence[Job], again_after: float = 0) -> None:
     """Delete finished jobs, and reschedule those that were requested again while they ran."""
-    await transaction.execute(
-        _FINISH, [{"of_kind": j.kind, "of_key": j.key, "seen": j.requests} for j in done]
-    )
-    asked_again = (jobs.c.kind == done[0].kind, jobs.c.key.in_([job.key for job in done]))
-    due_at = time.time() + again_after
-    await transaction.execute(
-        update(jobs).where(*asked_again).values(leased_until=0, requests=1, due_at=due_at)
-    )
+    kind, asked_again = done[0].kind, {job.key for job in done}
+    for seen in {job.requests for job in done}:
+        keys = [job.key for job in done if job.requests == seen]
+        deleted = await transaction.fetch(_FINISH, {"of_kind": kind, "keys": keys, "seen": seen})
+        asked_again -= {row.key for row in deleted}
+    if asked_again:
+        again = update(jobs).where(jobs.c.kind == kind, jobs.c.key.in_(asked_again))
+        await transaction.execute(again.values(leased_until=0, requests=1, due_at=time.time() + again_after))
 
 
 async def fail(transaction: Transaction, failed: Sequence[Job], cause: str, *, outage: bool) -> None:
