@@ -3,6 +3,7 @@
 import logging
 import warnings
 from contextlib import AsyncExitStack
+from functools import partial
 
 import aiohttp
 from pydantic import SecretStr
@@ -12,6 +13,7 @@ from adapters.slack.api import CALL_TIMEOUT, web_client
 from adapters.slack.auth import FIXES, call_with_token, require_bot_token, require_valid_characters
 from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
+from adapters.slack.history import History
 from adapters.slack.home import HomeTab
 from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
@@ -54,7 +56,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         downloads = Downloads(client, session, settings.slack_api_url)
         home = HomeTab(core, client, prefix)
         reader = EventReader(workspace, people, places, prefix)
-        platform = SlackPlatform(client, workspace, people, places, prefix, reader)
+        platform = SlackPlatform(client, workspace, people, places, prefix, reader, History(client, reader))
         core.attach(PLATFORM, platform, platform.send_direct)
         stack.callback(core.detach, PLATFORM)
 
@@ -70,9 +72,10 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         socket = Socket(app, app_token)
         stack.push_async_callback(socket.close_async)  # Runs first, so that other replicas get new events.
         await socket.open()
+        await core.connected(PLATFORM)
         on_connected(socket.is_up)
         log.info("Connected to Slack workspace %s.", workspace.team)
-        await socket.watch()
+        await socket.watch(partial(core.disconnected, PLATFORM), partial(core.connected, PLATFORM))
 
 
 def _token(name: str, secret: SecretStr | None) -> str:

@@ -44,10 +44,14 @@ class EventReader:
         )
 
     async def message(self, event: Payload, *, shared: bool) -> Message:
+        actor = await self.author(event, inside=not shared)
+        place = await self.places.of_message(actor, event, thread=thread_of(event), shared=shared)
+        return await self.message_by(actor, place, event)
+
+    async def message_by(self, actor: Actor, place: Place, event: Payload) -> Message:
+        """Return a message whose author and place are known."""
         bot, ts, text = self.workspace.bot_user, event["ts"], event.get("text") or ""
         thread = thread_of(event)
-        actor = await self.author(event, inside=not shared)
-        place = await self.places.of_message(actor, event, thread=thread, shared=shared)
         addressed = (
             place.is_direct
             or event["type"] == "app_mention"
@@ -62,6 +66,7 @@ class EventReader:
             at=said_at(ts),
             admin=actor.admin,
             timezone=actor.timezone,
+            locale=actor.locale,
             # In a thread, only the core knows whether it is a follow-up, and so may be a command.
             text=await (self.line(words) if addressed or thread else self.text(words)),
             addressed=addressed,
@@ -91,6 +96,7 @@ class EventReader:
             id=envelope,
             admin=actor.admin,
             timezone=actor.timezone,
+            locale=actor.locale,
             name=body["callback_id"],
             message_id=message["ts"],
             author=(await self.author(message)).person if self.is_human(message) else None,

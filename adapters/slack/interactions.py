@@ -71,6 +71,7 @@ class Interactions:
             id=envelope,
             admin=actor.admin,
             timezone=actor.timezone,
+            locale=actor.locale,
             text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
             progress=outlet.progress(),
         )
@@ -99,6 +100,7 @@ class Interactions:
             id=envelope,
             admin=actor.admin,
             timezone=actor.timezone,
+            locale=actor.locale,
             button=action.get("value") or action["action_id"],
         )
         if reply := await self.core.press(press):
@@ -115,6 +117,7 @@ class Interactions:
             id=envelope,
             admin=actor.admin,
             timezone=actor.timezone,
+            locale=actor.locale,
             button=sent.form_id,
             text=sent.text,
             attachments=[self.downloads.attachment(file) for file in sent.files],

@@ -93,6 +93,8 @@ class Listeners:
         elif user:
             self.places.rosters.note(channel, user, joined=kind != "member_left_channel")
         self._recheck(channel, shared=kind == "channel_shared")
+        if user == self.workspace.bot_user and kind == "member_joined_channel":
+            self.tasks.start_in_order(channel, partial(self.core.joined, self.places.bare(channel)))
 
     async def on_team_join(self, event: Payload) -> None:
         self.people.update(event["user"])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, error_code
 from adapters.slack.directory import Directory
 from adapters.slack.workspace import PLATFORM, SYSTEM_USERS, Workspace
 from memory.records import Person
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 # Slack reports changes as events, so this only bounds the harm of a lost one.
 PROFILE_SECONDS = 600
 LOOKUPS_AT_ONCE = 10
+MEMBERSHIP_SECONDS = 3  # An answer waits for this, and can do without.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,7 @@ class Profile:
     member: bool  # A full member of this very workspace.
     outsider: bool  # A guest, or a member of another organisation.
     timezone: str | None
+    locale: str | None
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Actor:
     admin: bool
     outsider: bool
     timezone: str | None
+    locale: str | None
 
 
 class People:
@@ -84,6 +87,7 @@ class People:
             admin=profile is not None and profile.admin and team in ours.spaces,
             outsider=profile.outsider if profile else stranger,
             timezone=profile.timezone if profile else None,
+            locale=profile.locale if profile else None,
         )
 
     async def find(self, user: str) -> Profile | None:
@@ -93,6 +97,27 @@ class People:
         except FAILURES as error:
             log.warning("Slack did not say who a person is (%s).", describe(error))
             return None
+
+    async def load(self, user: str) -> None:
+        """Cache a user's profile, if Slack shows one. A failed lookup raises."""
+        try:
+            await self._profile(user)
+        except FAILURES as error:
+            if error_code(error) not in ("user_not_found", "user_not_visible"):
+                raise
+
+    async def is_full_member(self, user: str) -> bool:
+        """Return whether Slack says, now, that a user is a full member of this very workspace."""
+        try:
+            async with asyncio.timeout(MEMBERSHIP_SECONDS):
+                fields = await self._fetch(user)
+        except FAILURES as error:
+            log.warning("Slack did not say whether a person is a member (%s).", describe(error))
+            return False
+        profile = self._read(fields)
+        teams = (fields.get("enterprise_user") or {}).get("teams") or [fields.get("team_id")]
+        joined = self._workspace.team in teams and not fields.get("is_invited_user")
+        return joined and profile.member and not profile.outsider
 
     def unknown(self, users: set[str]) -> set[str]:
         """Return the users of whom nothing says yet whether they are outsiders."""
@@ -114,7 +139,8 @@ class People:
     def update(self, user: Payload) -> bool:
         """Cache a changed user, and return whether they became or ceased to be an outsider."""
         was_outsider = user["id"] in self.directory.outsiders
-        self._profiles.pop(user["id"], None)
+        if old := self._profiles.pop(user["id"], None):
+            user = {"locale": old.locale} | user  # An event may lack it.
         return self._cache(user["id"], user).outsider != was_outsider
 
     async def _merge_old_keys(self, person: Person, teams: frozenset[str]) -> None:
@@ -128,10 +154,13 @@ class People:
             if user not in self.directory.known:
                 self.directory.note(user, outsider=profile.outsider)
             return profile
-        answer = await self._client.users_info(user=user)
+        return self._cache(user, await self._fetch(user))
+
+    async def _fetch(self, user: str) -> Payload:
+        answer = await self._client.users_info(user=user, include_locale=True)
         if not (found := answer.get("user")):
             raise ValueError("users.info gave no user")
-        return self._cache(user, found)
+        return dict(found)
 
     def _cache(self, user: str, fields: Payload) -> Profile:
         # An event that came in during a lookup is newer than the lookup's answer.
@@ -166,4 +195,5 @@ class People:
             member=joined and can_read and not guest,
             outsider=can_read and bool(guest or home != ours.home),
             timezone=user.get("tz") or None,
+            locale=user.get("locale") or None,
         )

@@ -11,13 +11,14 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.slack import quoting, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
 from adapters.slack.events import EventReader, said_at
+from adapters.slack.history import History
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import NO_PREVIEWS, post_message
 from adapters.slack.workspace import Workspace
-from bot.events import Delivery, Quoted, Reply
-from memory.records import Access, Person, Place
+from bot.events import Delivery, HistoryPage, Quoted, Reply
+from memory.records import Access, Person, Place, Span
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class SlackPlatform:
     places: Places
     prefix: CommandPrefix
     reader: EventReader
+    pages: History
 
     async def access_of(self, place: Place) -> Access:
         if place.is_direct:
@@ -89,3 +91,10 @@ class SlackPlatform:
             return False
         profile = await self.people.find(person.id)
         return profile.member if profile else None
+
+    async def is_full_member(self, person: Person, space: str) -> bool:
+        ours = self.workspace
+        return (space, person.home) == (ours.team, ours.home) and await self.people.is_full_member(person.id)
+
+    async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
+        return await self.pages.page(place.channel, span, cursor)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 import time
+from collections.abc import Awaitable, Callable
 
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -79,14 +80,16 @@ class Socket(AsyncSocketModeHandler):
         client, session = self.client, self.client.current_session
         return not (client.closed or client.stale or session is None or session.closed)
 
-    async def watch(self) -> None:
-        """Log reconnections, and raise if one takes too long: the SDK can retry an expired address for ever."""
+    async def watch(self, on_down: Callable[[], None], on_back: Callable[[], Awaitable[None]]) -> None:
+        """Report each gap, and raise if one lasts too long: the SDK can retry an expired address for ever."""
         while True:
             session = self.client.current_session
             await asyncio.sleep(WATCH_SECONDS)
             if not self.is_up():
                 log.warning("The connection to Slack dropped. Reconnecting.")
+                on_down()
                 await self._reconnection()
+                await on_back()
             if self.client.current_session is not session:
                 log.info("Connected to Slack again, after its socket closed.")
 

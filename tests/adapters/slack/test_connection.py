@@ -97,7 +97,7 @@ async def test_the_process_refuses_a_bad_token_in_one_sentence(workspace, enviro
 def test_the_manifest_has_the_home_tab_the_shortcuts_and_any_prefix():
     features = manifest("my-")["features"]
     assert features["app_home"]["home_tab_enabled"]
-    assert [shortcut["callback_id"] for shortcut in features["shortcuts"]] == ["remember", "why"]
+    assert [shortcut["callback_id"] for shortcut in features["shortcuts"]] == ["remember", "note", "why"]
     assert all(
         each["command"].startswith("/my-") and each["should_escape"] for each in features["slash_commands"]
     )
