@@ -75,6 +75,10 @@ class Core:
         await backfills.start_missed(self.services.database, name)
         self.services.connected.add(name)
 
+    def resumed(self, name: str) -> None:
+        """Note that a platform delivers events again, and has missed none."""
+        self.services.connected.add(name)
+
     def disconnected(self, name: str) -> None:
         self.services.connected.discard(name)
 

@@ -18,7 +18,7 @@ from adapters.discord.outlet import ChannelOutlet
 from adapters.discord.parsing import amend_parsers
 from adapters.discord.places import PLATFORM, Places, bare_place, places_of_thread
 from adapters.discord.platform import DiscordPlatform
-from adapters.discord.servers import Servers, shard_of
+from adapters.discord.servers import Servers, channel_to_greet, shard_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
@@ -64,6 +64,7 @@ class ConfidantClient(discord.Client):
         self._registration: asyncio.Task[None] | None = None
         self._own_shards = frozenset([0])  # An unsharded bot is shard 0 of 1.
         self._shards_up: dict[int, bool] = {}  # A shard is listed once it has connected.
+        self._shards_behind: set[int] = set()  # Those whose new session has not yet asked for what it missed.
 
     async def setup_hook(self) -> None:
         if self.user is None or self.application_id is None:
@@ -114,9 +115,9 @@ class ConfidantClient(discord.Client):
         if event == "disconnect" and self.ws is None:
             raise GatewayUnreachableError
         if event in ("connect", "resumed", "disconnect"):
-            self._set_connected(0, up=event != "disconnect")
+            self._set_connected(0, up=event != "disconnect", fresh=event == "connect")
 
-    def _set_connected(self, shard: int, *, up: bool) -> None:
+    def _set_connected(self, shard: int, *, up: bool, fresh: bool) -> None:
         which = f" (shard {shard} of {self.shard_count})" if self.shard_count else ""
         if up:
             log.info("Connected to Discord as %s%s.", self.user, which)
@@ -125,12 +126,25 @@ class ConfidantClient(discord.Client):
         elif self._shards_up.get(shard):
             log.warning("The connection to Discord dropped%s. Reconnecting.", which)
             self._shards_up[shard] = False
+        if fresh:
+            self._shards_behind.add(shard)
+        self._report_connection()
+
+    def _report_connection(self) -> None:
+        if self.is_connected() and not self._shards_behind:
+            self._core.resumed(PLATFORM)
+        else:
+            self._core.disconnected(PLATFORM)
 
     async def on_ready(self) -> None:
-        await self._reconcile(0)
+        await self._session_ready(0)
 
-    async def _reconcile(self, shard: int) -> None:
+    async def _session_ready(self, shard: int) -> None:
+        """Make up for the events that a new session, unlike a resumed one, is never sent."""
         self._pending.add()
+        await self._core.connected(PLATFORM)
+        self._shards_behind.discard(shard)
+        self._report_connection()
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )
@@ -140,6 +154,11 @@ class ConfidantClient(discord.Client):
         await self._servers.report(server.id)
 
     on_guild_available = on_guild_remove = on_guild_join
+
+    async def on_server_added(self, server: discord.Guild) -> None:
+        self._pending.add()
+        if channel := channel_to_greet(server):
+            await self._core.joined(await self._places.of_channel(channel), whole_space=True)
 
     async def on_message(self, message: discord.Message) -> None:
         if place := await self._place_if_readable(message):

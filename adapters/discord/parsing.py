@@ -8,6 +8,7 @@ import discord
 def amend_parsers(client: discord.Client) -> None:
     parsers = client._connection.parsers  # There is no public hook that runs before a parser.
     parse_update, parse_deletion = parsers["MESSAGE_UPDATE"], parsers["CHANNEL_DELETE"]
+    parse_server = parsers["GUILD_CREATE"]
 
     def message_update(data: dict[str, Any]) -> None:
         # On a partial update, discord.py raises KeyError and the connection ends.
@@ -20,7 +21,14 @@ def amend_parsers(client: discord.Client) -> None:
         if data.get("guild_id"):
             client.dispatch("raw_channel_delete", int(data["guild_id"]), int(data["id"]))
 
-    parsers.update(MESSAGE_UPDATE=message_update, CHANNEL_DELETE=channel_delete)
+    def guild_create(data: dict[str, Any]) -> None:
+        # A session begins with a list of the bot's servers. `guild_join` ignores it, and misses early additions.
+        is_new = client.get_guild(int(data["id"])) is None
+        parse_server(data)
+        if is_new and (server := client.get_guild(int(data["id"]))):
+            client.dispatch("server_added", server)
+
+    parsers.update(MESSAGE_UPDATE=message_update, CHANNEL_DELETE=channel_delete, GUILD_CREATE=guild_create)
 
 
 def forget_servers_on_ready(client: discord.Client) -> None:

@@ -13,6 +13,7 @@ from adapters.discord.servers import shard_of
 log = logging.getLogger(__name__)
 
 KEPT_SECONDS = 300
+GUEST = discord.MemberFlags(guest=True).value
 
 
 class Members:
@@ -27,12 +28,28 @@ class Members:
         # The lists also hold other platforms' ids.
         role_servers = {self._server_of(int(role)) for role in roles if role.isdecimal()}
         ids = {int(space) for space in spaces if space.isdecimal()} | role_servers
-        held = await asyncio.gather(*(self._roles_in(each, user_id) for each in ids if self._may_be_in(each)))
+        held = await asyncio.gather(*(self.roles_in(each, user_id) for each in ids if self._may_be_in(each)))
         # Every member holds @everyone, whose id is the server's.
         if any(each and not each.isdisjoint([*spaces, *roles]) for each in held):
             return True
         role_elsewhere = 0 in role_servers and len(self._shards) < (self._client.shard_count or 1)
         return None if None in held or role_elsewhere else False
+
+    async def is_full_member(self, server_id: int, user_id: int, base_role: str | None) -> bool:
+        """Return whether the user is a full member, asking each time: no event tells of a member who left."""
+        if not self._may_be_in(server_id):
+            return False
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                member = await self._client.http.get_member(server_id, user_id)
+            has_role = (base_role or str(server_id)) in map(str, [server_id, *member["roles"]])
+            # Someone who is pending has not passed the server's membership screening.
+            return has_role and not member.get("pending") and not member["flags"] & GUEST
+        except discord.NotFound:
+            return False
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not look up a member of Discord server %s (%s).", server_id, describe(error))
+            return False
 
     def _may_be_in(self, server_id: int) -> bool:
         """Return whether the bot may be in a server. Shard 0 gets every DM, but not every server."""
@@ -47,7 +64,7 @@ class Members:
                 self._role_servers[role_id] = server_id
         return server_id
 
-    async def _roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
+    async def roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
         """Return the user's roles: empty for a non-member, None if the lookup fails."""
         if (roles := self._roles.get((server_id, user_id))) is not None:
             return roles

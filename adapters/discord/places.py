@@ -51,19 +51,19 @@ class Places:
         channel = message.channel
         if isinstance(channel, discord.PartialMessageable):
             # `message.guild` is also None for a server that has not loaded yet.
-            return await self._in_server(channel.guild_id or 0, channel.id)
+            return await self.in_server(channel.guild_id or 0, channel.id)
         if message.guild is None:
             # A bot cannot join a group DM, so it gets no messages from one.
             place = self._dms[channel.id] = Place.direct(author)
             return place
-        return await self._in_server(message.guild.id, channel.id)
+        return await self.in_server(message.guild.id, channel.id)
 
     async def of_interaction(self, interaction: discord.Interaction, user: Person) -> Place:
         channel = interaction.channel
         if interaction.guild_id is not None:
             if isinstance(channel, discord.Thread):
                 self._threads[channel.id] = channel
-            return await self._in_server(interaction.guild_id, interaction.channel_id or 0)
+            return await self.in_server(interaction.guild_id, interaction.channel_id or 0)
         # Commands can also come from a group DM, or from a DM between two people.
         if isinstance(channel, discord.GroupChannel) or interaction.context.private_channel:
             return Place(PLATFORM, NO_SERVER, str(interaction.channel_id), Access.RESTRICTED)
@@ -94,10 +94,13 @@ class Places:
         # A private thread is never open, and outsiders who can read its parent can be invited to it.
         return Access.RESTRICTED if place.parent and access is Access.OPEN else access
 
+    async def base_role(self, space: str) -> str | None:
+        return await self._base_role(PLATFORM, space)
+
     async def _access(self, channel: discord.abc.GuildChannel) -> Access:
         server = channel.guild
         try:
-            role = await self._base_role(PLATFORM, str(server.id))
+            role = await self.base_role(str(server.id))
         except Exception as error:
             log.warning("Could not read the base role of Discord server %s (%s).", server.id, describe(error))
             return Access.UNKNOWN
@@ -112,7 +115,7 @@ class Places:
             )
         return access_from(rules_of(channel), int(role) if role else None)
 
-    async def _in_server(self, server_id: int, channel_id: int) -> Place:
+    async def in_server(self, server_id: int, channel_id: int) -> Place:
         space = str(server_id)
         channel = await self._find(channel_id)
         if isinstance(channel, discord.abc.GuildChannel):

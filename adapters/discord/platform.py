@@ -10,11 +10,12 @@ from cachetools import TTLCache
 
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, replied_to
+from adapters.discord.history import History
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
-from bot.events import Delivery, Quoted
-from memory.records import Access, Person, Place
+from bot.events import Delivery, HistoryPage, Quoted
+from memory.records import Access, Person, Place, Span
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class DiscordPlatform:
         self._places = places
         self._bot_id = bot_id
         self._members = Members(client, shards)
+        self._history = History(client, places, self._members, bot_id, shards)
         self._parents: TTLCache[tuple[str, str], Quoted] = TTLCache(maxsize=1000, ttl=60)
 
     def note_parent(self, message: discord.Message, place: Place) -> None:
@@ -81,6 +83,16 @@ class DiscordPlatform:
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:
         return await self._members.belongs(int(person.id), spaces, roles)
+
+    async def is_full_member(self, person: Person, space: str) -> bool:
+        if not space.isdecimal():  # The spaces of DMs and group DMs are not servers.
+            return False
+        return await self._members.is_full_member(
+            int(space), int(person.id), await self._places.base_role(space)
+        )
+
+    async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
+        return await self._history.page(place, span, cursor)
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:
         if place.is_direct:

@@ -13,6 +13,12 @@ def shard_of(client: discord.Client, server_id: int) -> int:
     return (server_id >> 22) % (client.shard_count or 1)
 
 
+def channel_to_greet(server: discord.Guild) -> discord.TextChannel | None:
+    """Return the system channel if the bot can post there, or else the first channel where it can."""
+    channels = filter(None, [server.system_channel, *server.text_channels])
+    return next((channel for channel in channels if channel.permissions_for(server.me).send_messages), None)
+
+
 class Servers:
     def __init__(self, client: discord.Client, changes: Changes) -> None:
         self._client = client

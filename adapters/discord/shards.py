@@ -25,10 +25,10 @@ class ShardedClient(ConfidantClient, discord.AutoShardedClient):
 
     def _note_connection(self, event: str, *args: Any) -> None:
         if event in ("shard_connect", "shard_resumed", "shard_disconnect"):
-            self._set_connected(args[0], up=event != "shard_disconnect")
+            self._set_connected(args[0], up=event != "shard_disconnect", fresh=event == "shard_connect")
 
     async def on_ready(self) -> None:
         """Do nothing: each shard is reconciled alone, since another may be down."""
 
     async def on_shard_ready(self, shard_id: int) -> None:
-        await self._reconcile(shard_id)
+        await self._session_ready(shard_id)

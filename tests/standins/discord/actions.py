@@ -14,8 +14,10 @@ from tests.standins.discord.world import (
 
 
 class Actions(Gateway):
-    async def thread(self, parent, *, private=False, announced=True):
+    async def thread(self, parent, *, private=False, announced=True, archived_at=None):
         metadata = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": self._now()}
+        if archived_at:
+            metadata.update(archived=True, archive_timestamp=archived_at.isoformat())
         thread = self._new_channel(
             "a thread",
             type=PRIVATE_THREAD if private else PUBLIC_THREAD,
@@ -25,7 +27,7 @@ class Actions(Gateway):
             member_count=1,
             thread_metadata=metadata,
         )
-        if announced:
+        if announced and not archived_at:
             await self.dispatch("THREAD_CREATE", self._channels[thread])
         return thread
 
@@ -52,9 +54,9 @@ class Actions(Gateway):
         del self._other_roles[role]
         await self.dispatch("GUILD_ROLE_DELETE", {"guild_id": SERVER, "role_id": role})
 
-    def write(self, name, channel, text, *, reply_to=None, **fields):
+    def write(self, name, channel, text, *, reply_to=None, at=None, **fields):
         """A message that Discord holds and the bot has not been sent."""
-        message = self._new_message(self.user(name), channel, text)
+        message = self._new_message(self.user(name), channel, text, at)
         message["mentions"] = [user for user in self._users.values() if f"<@{user['id']}>" in text]
         message["mention_roles"] = [BOT_ROLE] if f"<@&{BOT_ROLE}>" in text else []
         message["mention_everyone"] = "@everyone" in text

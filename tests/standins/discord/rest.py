@@ -8,7 +8,7 @@ from tests.standins.discord.actions import Actions
 from tests.standins.discord.interactions import Interactions
 from tests.standins.discord.limits import breaks_command_limits, breaks_limits, breaks_modal_limits
 from tests.standins.discord.specification import violation_in
-from tests.standins.discord.world import BOT, TOKEN
+from tests.standins.discord.world import BOT, FORUM, PUBLIC_THREAD, TOKEN
 from tests.standins.loopback import listen
 
 
@@ -43,6 +43,9 @@ class DiscordStandIn(Actions, Interactions):
                 web.get(api + "/oauth2/applications/@me", self._application),
                 web.put(api + "/applications/{app}/commands", self._register),
                 web.get(api + "/channels/{channel}", self._read_channel),
+                web.get(api + "/channels/{channel}/messages", self._read_history),
+                web.get(api + "/channels/{channel}/threads/archived/public", self._archived_threads),
+                web.get(api + "/guilds/{server}/threads/active", self._active_threads),
                 web.post(api + "/channels/{channel}/typing", self._typing),
                 web.post(api + "/channels/{channel}/messages", self._post),
                 web.get(api + "/channels/{channel}/messages/{message}", self._read_message),
@@ -118,6 +121,43 @@ class DiscordStandIn(Actions, Interactions):
         message = self._messages.get(request.match_info["message"])
         found = message and message["channel_id"] == request.match_info["channel"]
         return respond(message) if found else refuse(404, 10008)
+
+    async def _read_history(self, request):
+        channel, limit = request.match_info["channel"], int(request.query["limit"])
+        if channel not in self._channels:
+            return refuse(404, 10003)
+        if not 1 <= limit <= 100 or self._channels[channel]["type"] == FORUM:
+            return refuse(400, 50035)
+        before = int(request.query["before"])
+        older = [
+            one for one in self._messages.values() if one["channel_id"] == channel and int(one["id"]) < before
+        ]
+        page = sorted(older, key=lambda one: -int(one["id"]))[:limit]
+        # Only the gateway says which server and member a message is from.
+        return respond([{key: one[key] for key in one.keys() - {"guild_id", "member"}} for one in page])
+
+    def _threads(self, *, archived):
+        return [
+            one
+            for one in self._channels.values()
+            if one.get("thread_metadata", {}).get("archived") is archived
+        ]
+
+    async def _active_threads(self, request):
+        return respond({"threads": self._threads(archived=False), "members": []})
+
+    async def _archived_threads(self, request):
+        def archived_at(thread):
+            return thread["thread_metadata"]["archive_timestamp"]
+
+        found = [
+            one
+            for one in sorted(self._threads(archived=True), key=archived_at, reverse=True)
+            if (one["parent_id"], one["type"]) == (request.match_info["channel"], PUBLIC_THREAD)
+            and archived_at(one) < request.query.get("before", self._now())
+        ]
+        limit = int(request.query["limit"])
+        return respond({"threads": found[:limit], "members": [], "has_more": len(found) > limit})
 
     async def _download(self, request):
         data = self.downloads.get(request.match_info["file"])

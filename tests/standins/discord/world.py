@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 TOKEN = "stand-in.discord.token"
 BOT, SERVER, BOT_ROLE, OWNER = (str(10**17 + n) for n in range(1, 5))
 VIEW, MANAGE_SERVER, MESSAGE_CONTENT = 1 << 10, 1 << 5, 1 << 15
-HISTORY = 1 << 16
+HISTORY, SEND = 1 << 16, 1 << 11
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
 NOTICE = "/memory pause stops me"
@@ -31,6 +31,7 @@ class World:
         self.holds = {}  # A handler's name, and an event that its calls wait for.
         self.violations = []  # Requests that Discord's specification does not allow.
         self.members = {}  # A name and its roles, or None for someone who is not in the server.
+        self.member_fields = {}  # A name, and what else Discord says of that member.
         self.is_done_with = lambda message: True  # Nothing on the wire marks an answer's last edit.
         self.commands = []
         self.presence = "available"  # Or "unavailable" or "removed": the server, as a new session finds it.
@@ -39,7 +40,7 @@ class World:
         self.intents = None
         self.sessions = 0
         self.shards = {}  # Each shard that identified, and its socket.
-        self._ids = itertools.count((int(datetime.now(UTC).timestamp() * 1000) - 1420070400000) << 22)
+        self._ids = itertools.count()
         self._sequence = 0
         self._socket = None
         self._changed = asyncio.Event()
@@ -75,8 +76,11 @@ class World:
     def group_dm(self, *names):
         return self._new_private_channel(GROUP_DM, *names)
 
-    def _new_id(self):
-        return str(next(self._ids))
+    def _new_id(self, at=None):
+        """An id holds the time of its making, in milliseconds since 2015."""
+        return str(
+            (int((at or datetime.now(UTC)).timestamp() * 1000) - 1420070400000 << 22) + next(self._ids)
+        )
 
     def _now(self):
         return datetime.now(UTC).isoformat()
@@ -88,7 +92,7 @@ class World:
         return {"roles": list(roles), "joined_at": self._now(), "flags": 0, "deaf": False, "mute": False}
 
     def _member_named(self, name):
-        return self._member(*self.members.get(name) or ())
+        return {**self._member(*self.members.get(name) or ()), **self.member_fields.get(name, {})}
 
     def _roles(self):
         return [
@@ -107,13 +111,13 @@ class World:
         self._channels[channel["id"]] = channel
         return channel["id"]
 
-    def _new_message(self, author, channel, content):
+    def _new_message(self, author, channel, content, at=None):
         message = {
-            "id": self._new_id(),
+            "id": self._new_id(at),
             "channel_id": channel,
             "author": author,
             "content": content,
-            "timestamp": self._now(),
+            "timestamp": at.isoformat() if at else self._now(),
             "type": 0,
             "flags": 0,
             "mentions": [],

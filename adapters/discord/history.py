@@ -1,0 +1,163 @@
+"""Reads a channel's past messages, newest first, and then those of each of its public threads."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import discord
+
+from adapters.discord.access import CONNECT, rules_of
+from adapters.discord.api import LOOKUP_FAILURES
+from adapters.discord.events import is_human, message_from
+from adapters.discord.people import Members
+from adapters.discord.places import NO_SERVER, Places
+from adapters.discord.servers import shard_of
+from bot.events import HistoryError, HistoryPage, Message
+from memory.errors import OutageError
+from memory.records import Place, Span
+
+PAGE = 100  # Discord's limit.
+NO_INTENT = (
+    "The Message Content intent is off, so Discord hides the text. "
+    "Turn it on under Bot in the Developer Portal, and restart me."
+)
+NO_PERMISSION = "Give me {} in this channel, then try again."
+GONE = "This channel is gone, or I am not in its server."
+
+
+class Cursor(NamedTuple):
+    channels: list[int]  # Those left to read, beginning with the one under way.
+    before: int = 0  # The oldest message read of that one, or 0.
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        before, *channels = map(int, text.split())
+        return cls(channels, before)
+
+    @property
+    def as_text(self) -> str | None:
+        return " ".join(map(str, [self.before, *self.channels])) if self.channels else None
+
+
+class History:
+    def __init__(
+        self, client: discord.Client, places: Places, members: Members, bot_id: int, shards: Collection[int]
+    ) -> None:
+        self._client = client
+        self._places = places
+        self._members = members
+        self._bot_id = bot_id
+        self._shards = shards
+
+    async def page(self, place: Place, span: Span, cursor: str) -> HistoryPage:
+        """Return one page. discord.py waits out the rate limits."""
+        server = self._server_of(place)
+        if not self._client.intents.message_content:
+            raise HistoryError(NO_INTENT)
+        channel_id = int(place.channel)
+        try:
+            channel = server.get_channel_or_thread(channel_id) or await server.fetch_channel(channel_id)
+            _require_permissions(channel)
+            return await self._page(channel, span, Cursor.parse(cursor) if cursor else Cursor([channel_id]))
+        except discord.Forbidden:
+            raise HistoryError(NO_PERMISSION.format("View Channel and Read Message History")) from None
+        except discord.NotFound:
+            raise HistoryError(GONE) from None
+        except LOOKUP_FAILURES as error:
+            raise OutageError from error
+
+    def _server_of(self, place: Place) -> discord.Guild:
+        if place.space == NO_SERVER:
+            raise HistoryError("Discord lets me read the history only of a server's channels.")
+        server = self._client.get_guild(int(place.space))
+        if server and not server.unavailable:
+            return server
+        is_ours = shard_of(self._client, int(place.space)) in self._shards
+        if server is None and is_ours and self._client.is_ready():
+            raise HistoryError(GONE)
+        # The job stays queued, until the server is back or the process that holds it takes the job.
+        raise OutageError
+
+    async def _page(
+        self, channel: discord.abc.GuildChannel | discord.Thread, span: Span, cursor: Cursor
+    ) -> HistoryPage:
+        current, *rest = cursor.channels
+        place = await self._places.in_server(channel.guild.id, channel.id)
+        if current != channel.id:
+            place = replace(place, thread=str(current))
+        found = await self._fetch(channel, current, cursor.before or _just_after(span))
+        wanted = [message for message in found if message.created_at >= span.since]
+        if len(wanted) == PAGE:
+            following = Cursor(cursor.channels, wanted[-1].id)
+        elif current == channel.id:
+            following = Cursor(await _public_threads(channel, span))
+        else:
+            following = Cursor(rest)
+        messages = [await self._convert(message, place) for message in reversed(wanted) if is_human(message)]
+        return HistoryPage(messages, following.as_text)
+
+    async def _fetch(
+        self, channel: discord.abc.GuildChannel | discord.Thread, current: int, before: int
+    ) -> list[discord.Message]:
+        if current == channel.id and isinstance(channel, discord.ForumChannel):  # It has only threads.
+            return []
+        source = self._client.get_partial_messageable(current, guild_id=channel.guild.id)
+        try:
+            return [message async for message in source.history(limit=PAGE, before=discord.Object(before))]
+        except discord.NotFound:
+            if current == channel.id:
+                raise
+            return []  # The thread was deleted after it was listed.
+
+    async def _convert(self, message: discord.Message, place: Place) -> Message:
+        # Past messages come without their authors' roles, which the allow and block lists go by.
+        roles = await self._members.roles_in(int(place.space), message.author.id)
+        if roles is None:
+            raise OutageError
+        converted = message_from(message, place, self._bot_id, None)
+        return replace(converted, at=message.created_at, roles=roles, addressed=False, attachments=())
+
+
+def _just_after(span: Span) -> int:
+    return discord.utils.time_snowflake(span.until, high=True) + 1
+
+
+def _require_permissions(channel: discord.abc.GuildChannel | discord.Thread) -> None:
+    """Raise HistoryError for a missing permission, since Discord may just answer with no messages."""
+    holder = channel.parent if isinstance(channel, discord.Thread) else channel
+    if holder is None:
+        raise HistoryError(GONE)
+    granted = holder.permissions_for(holder.guild.me)
+    needed = {
+        "View Channel": granted.view_channel,
+        "Read Message History": granted.read_message_history,
+        "Connect": granted.connect or not rules_of(holder).needed & CONNECT,
+    }
+    if missing := [name for name, held in needed.items() if not held]:
+        raise HistoryError(NO_PERMISSION.format(" and ".join(missing)))
+
+
+async def _public_threads(channel: discord.abc.GuildChannel | discord.Thread, span: Span) -> list[int]:
+    """Return the public threads that may hold messages of the period.
+
+    They are listed in one go, because threads move between the active and archived lists.
+    """
+    if not isinstance(channel, discord.TextChannel | discord.ForumChannel):
+        return []
+    threads = await channel.guild.active_threads()
+    async for thread in channel.archived_threads(limit=None):
+        if thread.archive_timestamp < span.since:  # The most recently archived come first.
+            break
+        threads.append(thread)
+    threads += channel.threads  # The gateway tells of any that was reopened meanwhile.
+    return sorted(
+        {
+            thread.id
+            for thread in threads
+            if thread.parent_id == channel.id
+            and not thread.is_private()
+            and not (
+                thread.last_message_id and discord.utils.snowflake_time(thread.last_message_id) < span.since
+            )
+        }
+    )
