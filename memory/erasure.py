@@ -94,7 +94,11 @@ async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
     where = (columns.space == place.space_key, columns.access != Access.DIRECT, theirs)
     # SQLite's LIKE ignores case, and ids do not.
     rows = await sql.fetch(select(columns.id, columns.owner).where(*where))
-    return [row.id for row in rows if Person.from_key(row.owner).id == person_id]
+    said = [row.id for row in rows if Person.from_key(row.owner).id == person_id]
+    notes = await sql.fetch(
+        select(columns.id, columns.saved_by).where(IS_NOTE, columns.space == place.space_key)
+    )
+    return sorted({*said, *(row.id for row in notes if Person.from_key(row.saved_by).id == person_id)})
 
 
 class Erasure:
@@ -132,6 +136,10 @@ class Erasure:
                 await offers.withdraw_text(transaction, person.key)
             gone = plan.ids | await _untell(transaction, await tellings.in_turns(transaction, plan.messages))
             gone |= await _unquote(transaction, plan)
+            for note in plan.chosen:
+                # Its message may never have been stored, and a backfill must not bring the words back.
+                if isinstance(note, Note) and note.source:
+                    await claims.claim(transaction, note.channel, note.source)
             await _erase(transaction, gone, self._soon, echoes)
         return len(plan.chosen)
 
@@ -153,7 +161,8 @@ class Erasure:
             await reminders.remove(transaction, [one.id for one in waiting], self._soon)
             await offers.withdraw_text(transaction, person.key)
             await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)  # Also for reminders already sent.
-            await _erase(transaction, {*own, *replies}, self._soon)
+            notes = await memories.notes_from(transaction, own)  # Even those that others have edited since.
+            await _erase(transaction, {*own, *replies, *notes}, self._soon)
             unset = dict.fromkeys(people.PREFERENCES)
             await people.update(transaction, person.key, forgot_all_at=time.time(), **unset)
         return len(own)
@@ -333,9 +342,8 @@ async def _plan(sql: Sql, person: Person, ids: Collection[int], unlinked: set[in
     forgotten = [one for one in versions if isinstance(one, Fact)]
     told = await tellings.of_facts(sql, [fact.id for fact in forgotten])
     sources = {one.turn_id for one in told if one.turn_id} | unlinked
-    said = {(m.channel, m.source) for m in await memories.by_ids(sql, own | sources) if isinstance(m, Turn)}
-    notes = await memories.by_ids(sql, await ids_where(sql, IS_NOTE, columns.owner == person.key))
-    sources |= {note.id for note in notes if note.id in own or (note.channel, note.source) in said}
+    sources |= {one.id for one in chosen if isinstance(one, Note)}
+    sources |= await memories.notes_from(sql, own | sources)
     return Forgetting(
         chosen, forgotten, sources, {one.id for one in chosen if isinstance(one, Turn)} - sources
     )

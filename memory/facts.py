@@ -249,7 +249,8 @@ async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: 
         changes.update(importance=max(known.importance, again.importance), confidence=1, learned=False)
     await memories.mark(transaction, [known.id], **changes)
     if again.turn_id and known.reach is Reach.DIRECT:
-        await memories.change(transaction, columns.id == again.turn_id, reach=Reach.PLACE)
+        told = {again.turn_id, *await memories.notes_from(transaction, [again.turn_id])}
+        await memories.change(transaction, columns.id.in_(told), reach=Reach.PLACE)
         await _hold_sentences(transaction, [again.turn_id], [known.id])
     return Kept(known, is_new=False)
 
@@ -269,7 +270,8 @@ async def _narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] 
         *unlinked,
         *(one.turn_id for one in await tellings.of_facts(transaction, versions) if one.turn_id),
     }
-    for ids, reach in ((versions, Reach.DIRECT), (sources, Reach.PLACE)):
+    notes = await memories.notes_from(transaction, sources)
+    for ids, reach in ((versions, Reach.DIRECT), (sources | notes, Reach.PLACE)):
         for batch in in_batches(ids):
             await memories.change(transaction, columns.id.in_(batch), reach=reach)
     await _hold_sentences(transaction, sources, versions)

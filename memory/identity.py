@@ -55,6 +55,7 @@ async def _has_records(sql: Sql, person: Person) -> bool:
         schema.people.c.key == person.key,
         memories.c.owner == person.key,
         memories.c.answers == person.key,
+        memories.c.saved_by == person.key,
         memories.c.channel == _dm(person),
         schema.claims.c.channel == _dm(person),
         offers.c.owner == person.key,
@@ -115,7 +116,8 @@ async def _move_memories(transaction: Transaction, old: Person, new: Person) -> 
     )
     owned = update(memories).where(columns.owner == old.key).values(owner=new.key)
     moved = {row.id for each in (in_dm, owned) for row in await transaction.fetch(each.returning(columns.id))}
-    await transaction.execute(update(memories).where(columns.answers == old.key).values(answers=new.key))
+    for column in (columns.answers, columns.saved_by):
+        await transaction.execute(update(memories).where(column == old.key).values({column: new.key}))
     await transaction.execute(update(tellings).where(tellings.c.channel == _dm(old)).values(channel=_dm(new)))
     await jobs.enqueue(transaction, jobs.INDEX, sorted(moved))
 

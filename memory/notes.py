@@ -5,8 +5,8 @@ from dataclasses import replace
 from sqlalchemy import update
 
 from memory.erasure import Erasure
-from memory.records import Note, Reach
-from memory.store import jobs, memories, schema
+from memory.records import Access, Note, Reach
+from memory.store import jobs, memories, schema, turns
 from memory.store.database import Database
 from memory.store.memories import IS_NOTE, columns
 from memory.worker import Worker
@@ -28,13 +28,16 @@ class Notes:
     async def add(self, note: Note) -> Note:
         """Store a note, unless its author has the same one there, or raise NoteLimitError."""
         async with self._database.write() as transaction:
-            there = await memories.notes_in(transaction, [note.channel], MAX_PER_CHANNEL)
+            there = await memories.notes_for(transaction, note.channel, [], MAX_PER_CHANNEL)
             if same := [
                 old for old in there if (old.owner, old.text, old.era) == (note.owner, note.text, note.era)
             ]:
                 return same[0]
             if len(there) == MAX_PER_CHANNEL:
                 raise NoteLimitError
+            said = await turns.by_message_id(transaction, note.channel, note.source) if note.source else None
+            if said and (said.reach is Reach.PLACE or said.access is not Access.OPEN):
+                note = replace(note, reach=Reach.PLACE)  # It travels no further than its message may.
             note = replace(note, id=await memories.add(transaction, note))
             await jobs.enqueue(transaction, jobs.INDEX, [note.id])
         await self._worker.run_now(jobs.INDEX, [note.id])
@@ -52,10 +55,12 @@ class Notes:
         await self._worker.run_now(jobs.INDEX, [new.id])
         return new
 
-    async def set_reach(self, note: Note, reach: Reach) -> None:
-        """Offer a note to its whole space, or keep it to its channel."""
+    async def set_reach(self, note: Note, reach: Reach) -> bool:
+        """Offer a note to its whole space, or keep it to its channel. Return False if it has gone or is narrowed."""
         channels = schema.channels
         async with self._database.write() as transaction:
+            if not await memories.count(transaction, columns.id == note.id, columns.reach != Reach.PLACE):
+                return False
             await memories.change(transaction, columns.id == note.id, reach=reach)
             any_left = await memories.count(
                 transaction, IS_NOTE, columns.channel == note.channel, columns.reach == Reach.SPACE
@@ -66,3 +71,4 @@ class Notes:
                 .values(has_space_notes=bool(any_left) or None)
             )
         await self._worker.run_now(jobs.INDEX, [note.id])
+        return True

@@ -113,7 +113,7 @@ async def _shown(services: Services, request: Request, note: Note, opening: str)
     offered = []
     if note.reach is Reach.SPACE:
         offered.append(actions.SET_NOTE_REACH.button("Only its channel", NoteReach(note.id, Reach.USUAL)))
-    elif note.access is Access.OPEN:
+    elif note.access is Access.OPEN and note.reach is Reach.USUAL:
         offered.append(actions.SET_NOTE_REACH.button("All channels", NoteReach(note.id, Reach.SPACE)))
     offered += [
         actions.OPEN_NOTE_FORM.button("Edit", note.id),
@@ -138,7 +138,8 @@ async def _set_reach(services: Services, request: Request, new: NoteReach) -> Re
         and request.state.access is not Access.OPEN
     ):
         raise RefusalError("Only a channel that every member can read gives notes to all channels.")
-    await services.notes.set_reach(note, new.reach)
+    if not await services.notes.set_reach(note, new.reach):
+        raise RefusalError("That note has to stay in its channel, so nothing changed.")
     await _audit(services, request, note, "changed the audience of")
     return await _shown(services, request, replace(note, reach=new.reach), "Changed")
 
@@ -188,14 +189,15 @@ async def _changeable(services: Services, request: Request, note_id: int) -> Not
 
 
 def _may_change(request: Request, note: Note) -> bool:
-    is_admin_there = (
-        request.event.admin and not request.place.is_direct and request.place.space_key == note.space
-    )
-    return is_admin_there or request.person.key in (note.owner, note.saved_by)
+    return _is_admin_there(request, note) or request.person.key in (note.owner, note.saved_by)
+
+
+def _is_admin_there(request: Request, note: Note) -> bool:
+    return request.event.admin and not request.place.is_direct and request.place.space_key == note.space
 
 
 async def _audit(services: Services, request: Request, note: Note, verb: str) -> None:
-    if request.person.key not in (note.owner, note.saved_by):
+    if _is_admin_there(request, note) and {note.owner, note.saved_by} != {request.person.key}:
         await audit.record(services.database, choices.audit_entry(request, f"{verb} note {note.id}"))
 
 

@@ -22,7 +22,7 @@ from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
 from memory import reminders
 from memory.facts import MAX_PER_PERSON, FactLimitError
-from memory.records import Fact, FactKind, Place, Reach
+from memory.records import Fact, FactKind, Note, Place, Reach
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))
 _FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
@@ -45,9 +45,10 @@ async def _export(services: Services, request: Request) -> Reply:
     }
     if waiting := await reminders.of_person(services.database, person.key):
         about["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]
-    count = sum(isinstance(memory, Fact) for memory in held)
+    facts, notes = (sum(isinstance(memory, kind) for memory in held) for kind in (Fact, Note))
+    counts = counted(facts, "fact") + (f", {counted(notes, 'note')}" if notes else "")
     return Reply(
-        f"Here is what I have about you: {counted(count, 'fact')} and {counted(len(held) - count, 'message')}. "
+        f"Here is what I have about you: {counts} and {counted(len(held) - facts - notes, 'message')}. "
         "/memory import takes the facts file.",
         files=await asyncio.to_thread(exporting.as_files, held, about),
     )

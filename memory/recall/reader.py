@@ -178,10 +178,7 @@ class Reader:
         """Return the newest notes for this place: its own, and its space's."""
         here = self.audience.place
         of_space = [c for c in self.audience.noting if here.is_direct or c.startswith(f"{here.space_key}/")]
-        found = await memories.notes_in(self.sql, [here.channel_key, *of_space], limit)
-        return self._heard(
-            note for note in found if note.channel == here.channel_key or note.reach is Reach.SPACE
-        )
+        return self._heard(await memories.notes_for(self.sql, here.channel_key, of_space, limit))
 
     async def own_memories(self) -> list[Memory]:
         return self._heard(await memories.owned_by(self.sql, self._owner))

@@ -50,6 +50,7 @@ IS_NOTE = columns.saved_by.is_not(None)
 _NOTES = hot(
     select(memories)
     .where(IS_NOTE, columns.channel.in_(bindparam("channels", expanding=True)))
+    .where(or_(columns.channel == bindparam("here"), columns.reach == Reach.SPACE))
     .order_by(columns.id.desc())
     .limit(bindparam("limit"))
 )
@@ -127,9 +128,20 @@ async def held_about(sql: Sql, person: Person) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
 
 
-async def notes_in(sql: Sql, channels: Iterable[ChannelKey], limit: int) -> list[Note]:
-    """Return the newest notes that were saved in these channels."""
-    return await read(sql, Note, _NOTES, {"channels": list(channels), "limit": limit})
+async def notes_for(sql: Sql, here: ChannelKey, others: Iterable[ChannelKey], limit: int) -> list[Note]:
+    """Return the newest of a channel's notes, and of those that other channels offer to their space."""
+    return await read(sql, Note, _NOTES, {"here": here, "channels": [here, *others], "limit": limit})
+
+
+async def notes_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
+    """Return the ids of the notes that were saved from these messages."""
+    said = memories.alias("said").c
+    same = (IS_NOTE, columns.channel == said.channel, columns.source == said.source, said.kind == Turn.kind)
+    return {
+        row.id
+        for batch in in_batches(turn_ids)
+        for row in await sql.fetch(select(columns.id).where(*same, said.id.in_(batch)))
+    }
 
 
 async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:

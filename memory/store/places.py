@@ -23,6 +23,7 @@ _FOR_SPACE = hot(
     select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes).where(
         or_(channels.c.mode == Mode.SHARE, channels.c.has_space_notes == true()),
         channels.c.access == Access.OPEN,
+        channels.c.mode.is_distinct_from(Mode.OFF),
         channels.c.space == func.coalesce(bindparam("space", type_=channels.c.space.type), channels.c.space),
     )
 )

@@ -73,7 +73,7 @@ _OWN_LATEST = hot(
     select(memories)
     # With all three columns of the owners' index fixed, that index is in the order of the ids.
     .where(columns.owner == bindparam("owner"), columns.kind == Turn.kind, columns.number.is_(None))
-    .where(columns.id < bindparam("before"))
+    .where(columns.id < bindparam("before"), columns.backfilled.is_(None))
     .order_by(columns.id.desc())
     .limit(bindparam("limit"))
 )
