@@ -42,7 +42,7 @@ class Actions(State):
 
     async def change(self, old, new):
         self.history[old["channel"], old["ts"]] = new
-        await self._about(old, subtype="message_changed", message=_nested(new))
+        await self._about(old, subtype="message_changed", message=nested(new))
 
     async def delete(self, message):
         self.history.pop((message["channel"], message["ts"]), None)
@@ -51,7 +51,7 @@ class Actions(State):
     async def _about(self, old, **fields):
         where = {"type": "message", "channel": old["channel"], "channel_type": old["channel_type"]}
         await self.event(
-            where | {"hidden": True, "ts": self._ts(), "previous_message": _nested(old), **fields}
+            where | {"hidden": True, "ts": self._ts(), "previous_message": nested(old), **fields}
         )
 
     def file(self, content, **fields):
@@ -122,7 +122,7 @@ class Actions(State):
             "team": {"id": TEAM},
             "user": {"id": user, "team_id": self.users[user]["team_id"]},
             "channel": {"id": channel},
-            "message": _nested(self.history[channel, ts]),
+            "message": nested(self.history[channel, ts]),
             "trigger_id": self._ts(),
             "response_url": self._response_url(user, channel),
         }
@@ -145,6 +145,6 @@ class Actions(State):
         await self.until(lambda: self.connections > before)
 
 
-def _nested(message):
-    """A message inside another event does not name its channel."""
+def nested(message):
+    """A message inside another event, or in a list, does not name its channel."""
     return {key: value for key, value in message.items() if key not in ("channel", "channel_type")}

@@ -1,8 +1,10 @@
 """The Web API's methods."""
 
 import json
+from collections import Counter
 
 from tests.standins.slack.limits import broken_limit, broken_view
+from tests.standins.slack.members import nested
 from tests.standins.slack.posts import Post
 from tests.standins.slack.state import BOT, TEAM, RefusalError, State
 
@@ -16,7 +18,9 @@ class Methods(State):
         return {"url": f"ws://{self.host}/socket?ticket=stand-in-ticket"}
 
     def _api_users_info(self, arguments):
-        return {"user": _find(self.users, arguments["user"], "user_not_found")}
+        user = _find(self.users, arguments["user"], "user_not_found")
+        hidden = () if arguments.get("include_locale") in ("1", "true") else ("locale",)
+        return {"user": {key: value for key, value in user.items() if key not in hidden}}
 
     def _api_users_list(self, arguments):
         return self._page(list(self.users.values()), arguments)
@@ -27,9 +31,46 @@ class Methods(State):
     def _api_conversations_members(self, arguments):
         return self._page(_find(self.members, arguments["channel"], "channel_not_found"), arguments)
 
+    def _api_conversations_history(self, arguments):
+        if BOT not in _find(self.members, arguments["channel"], "channel_not_found"):
+            raise RefusalError("not_in_channel")
+        replies = Counter(post.get("thread_ts") for post in self.history.values())
+        posts = [
+            post
+            | ({"thread_ts": post["ts"], "reply_count": replies[post["ts"]]} if replies[post["ts"]] else {})
+            for post in reversed(self._between(arguments))
+            if post.get("thread_ts") in (None, post["ts"]) or post.get("subtype") == "thread_broadcast"
+        ]
+        return self._page_of_posts(posts, arguments)
+
     def _api_conversations_replies(self, arguments):
+        first = _find(self.history, (arguments["channel"], arguments["ts"]), "thread_not_found")
+        replies = [
+            post for post in self._between(arguments) if post.get("thread_ts") == first["ts"] != post["ts"]
+        ]
+        return self._page_of_posts([first, *replies], arguments)
+
+    def _between(self, arguments):
+        """A channel's messages, oldest first, without those at either end."""
+        oldest, latest = float(arguments.get("oldest") or 0), float(arguments.get("latest") or "inf")
+        found = [
+            post
+            for (channel, ts), post in self.history.items()
+            if channel == arguments["channel"] and oldest < float(ts) < latest
+        ]
+        return sorted(found, key=lambda post: float(post["ts"]))
+
+    def _page_of_posts(self, posts, arguments):
+        """A page, whose cursor expires with the connection."""
+        connection, _, start = (arguments.get("cursor") or f"{self.connections}:0").partition(":")
+        if connection != str(self.connections):
+            raise RefusalError("invalid_cursor")
+        end = int(start) + min(self.history_page_size, int(arguments.get("limit") or 100))
+        more = end < len(posts)
         return {
-            "messages": [_find(self.history, (arguments["channel"], arguments["ts"]), "thread_not_found")]
+            "messages": [nested(post) for post in posts[int(start) : end]],
+            "has_more": more,
+            "response_metadata": {"next_cursor": f"{connection}:{end}" if more else ""},
         }
 
     def _api_chat_postmessage(self, arguments):

@@ -19,6 +19,7 @@ class RefusalError(Exception):
 class State:
     org: str | None = None
     page_size: int = 2
+    history_page_size: int = 2
     users: dict = field(default_factory=dict)
     channels: dict = field(default_factory=dict)
     members: dict = field(default_factory=dict)
