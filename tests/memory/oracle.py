@@ -19,15 +19,30 @@ class Message:
     code: str  # In this message alone.
     learned: bool = False
     confined: bool = False  # It told a fact that was narrowed.
+    shared: bool = False  # Said while its channel was shared, or shared by a backfill.
+    backfilled: bool = False
 
     @property
     def text(self):
         return f"I love {self.word}. The code is {self.code}."
 
-    def reaches(self, user, place):
+    def reaches(self, user, place, sharing):
+        if self.shared and self.place in sharing and not self.confined:
+            return True
         if place is None or place != self.place:
-            return user == self.user and (place is None or (self.place in OPEN and not self.confined))
+            follows = self.place in OPEN and not (self.confined or self.backfilled)
+            return user == self.user and (place is None or follows)
         return True
+
+
+@dataclass
+class Note:
+    user: str
+    place: str
+    for_space: bool
+
+    def reaches(self, user, place, _sharing):
+        return self.for_space or place == self.place or (place is None and user == self.user)
 
 
 @dataclass
@@ -39,7 +54,7 @@ class Fact:
     additions: dict = field(default_factory=dict)  # The word that its owner's edit added, by fact number.
     narrowed: bool = False
 
-    def reaches(self, user, place):
+    def reaches(self, user, place, _sharing):
         allowed = not self.narrowed and any(home == place or home in OPEN for home in self.own_in)
         return user == self.user and (place is None or allowed)
 
@@ -48,6 +63,8 @@ class Oracle:
     def __init__(self):
         self.messages = {}  # By id.
         self.facts = {}  # By word.
+        self.notes = {}  # By word.
+        self.sharing = set()  # The channels that are shared now.
         self._made = set()
         self._repeated = set()  # Of (audience, word): the bot has said it there.
         self._chance = random.Random(0)
@@ -64,7 +81,12 @@ class Oracle:
     # What people do.
 
     def say(self, message):
+        message.shared = message.place in self.sharing
         self.messages[message.id] = message
+
+    def backfill(self, place):
+        for message in self.messages.values():
+            message.shared |= message.place == place and place in self.sharing
 
     def save(self, user, place, word):
         fact = self.facts.setdefault(word, Fact(user))
@@ -90,12 +112,13 @@ class Oracle:
 
     def forget(self, word):
         self.facts.pop(word, None)
+        self.notes.pop(word, None)
         self.messages = {key: m for key, m in self.messages.items() if word not in (m.word, m.code)}
         self._drop_untold_facts()
 
     def learn(self):
         for message in self.messages.values():
-            if not message.learned:
+            if not (message.learned or message.backfilled):
                 fact = self.facts.setdefault(message.word, Fact(message.user))
                 if fact.additions:  # The edited wording may count as another fact.
                     fact.narrowed = False
@@ -114,8 +137,9 @@ class Oracle:
     # What must hold.
 
     def _sources(self):
-        """Return each word that is still kept, with the message or fact that keeps it."""
+        """Return each word that is still kept, with the message, note or fact that keeps it."""
         told = [(word, m) for m in self.messages.values() for word in (m.word, m.code)]
+        told += self.notes.items()
         return told + [(w, f) for word, f in self.facts.items() for w in (word, *f.additions.values())]
 
     def words_of(self, user):
@@ -126,7 +150,7 @@ class Oracle:
 
     def strayed_in(self, prompt, user, place):
         """Return the words that a prompt for this person in this place should not have held."""
-        allowed = {word for word, source in self._sources() if source.reaches(user, place)}
+        allowed = {word for word, source in self._sources() if source.reaches(user, place, self.sharing)}
         repeats = self.words_in(" ".join(re.findall(r"[A-Z]+", prompt)).lower())
         return (self.words_in(prompt) - allowed) | {
             w for w in repeats if (place or user, w) not in self._repeated
@@ -141,4 +165,5 @@ class Oracle:
             w for word, f in self.facts.items() if f.user == user for w in (word, *f.additions.values())
         }
         missing = [m.text for m in self.messages.values() if m.user == user and m.text not in messages]
+        missing += [w for w, note in self.notes.items() if note.user == user and w not in " ".join(messages)]
         return missing + sorted(theirs - self.words_in(" ".join(facts)))

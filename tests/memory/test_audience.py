@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from memory.audience import Audience, keys_of
 from memory.index.edge import EdgeIndex
-from memory.records import Access, Fact, Person, Place, Reach, Role, Summary, Turn
+from memory.records import Access, Fact, Note, Person, Place, Reach, Role, Summary, Turn
 from tests.standins.model import Gate
 
 pytestmark = pytest.mark.both_databases
@@ -50,15 +50,34 @@ class Said:
     where: Room | Person  # A person stands for their DM.
     moment: int = 0  # An index into the room's history.
     reach: Reach = Reach.USUAL
+    backfilled: bool = False
 
 
-def permitted(said, asker, here, private, history):
+def serves(room, asker, here, private, history):
+    """Whether all who will read the answer belong to this room's space, and the room is open now."""
+    if here == asker or private:
+        member = (asker.platform, asker.home or "acme") == (room.platform, room.space)
+    else:
+        member = here[:2] == room[:2] and history[here][-1] is not Access.EXTERNAL
+    return member and history[room][-1] is Access.OPEN
+
+
+def permitted(said, asker, here, private, history, sharing):
     """The rule in plain terms. A room's history lists the accesses it has had, the last being its present."""
     own, is_fact = said.by == asker, said.kind is Fact
     if (here == asker or private) and (own or said.where == asker):
         return True
+    if (
+        said.reach is Reach.SPACE
+        and isinstance(said.where, Room)
+        and history[said.where][said.moment] is Access.OPEN
+        and (said.kind is Note or said.where in sharing)
+        and serves(said.where, asker, here, private, history)
+    ):
+        return True
     if here == asker:
         return False
+    follows_owner = said.kind is not Note and not said.backfilled and said.reach in (Reach.USUAL, Reach.SPACE)
     external = history[here][-1] is Access.EXTERNAL
     from_here = said.where == here
     if from_here and external:
@@ -72,7 +91,7 @@ def permitted(said, asker, here, private, history):
         [
             not is_fact and from_here,
             is_fact and own and from_here and said.reach is not Reach.DIRECT,
-            own and from_an_open_place and not external and said.reach is Reach.USUAL,
+            own and from_an_open_place and not external and follows_owner,
             is_fact and own and said.reach is Reach.EVERYWHERE,
         ]
     )
@@ -85,8 +104,12 @@ def all_that_could_be_said(history):
         yield Said(Summary, None, where, moment)
         yield Said(Turn, None, where, moment)
         for by in PEOPLE if isinstance(where, Room) else [where]:
-            yield from (Said(Fact, by, where, moment, reach) for reach in Reach)
-            yield from (Said(Turn, by, where, moment, reach) for reach in (Reach.USUAL, Reach.PLACE))
+            yield from (Said(Fact, by, where, moment, reach) for reach in Reach if reach is not Reach.SPACE)
+            for reach in (Reach.USUAL, Reach.PLACE, Reach.SPACE):
+                yield Said(Turn, by, where, moment, reach)
+                if isinstance(where, Room):
+                    yield Said(Turn, by, where, moment, reach, backfilled=True)
+                    yield Said(Note, by, where, moment, reach)
 
 
 def place_and_era(where, history, moment=None, thread=""):
@@ -99,7 +122,10 @@ def place_and_era(where, history, moment=None, thread=""):
 
 def as_memory(said, history):
     place, era = place_and_era(said.where, history, said.moment)
-    role = {"role": Role.ADDRESSED if said.by else Role.REPLY} if said.kind is Turn else {}
+    of_kind = {
+        Turn: {"role": Role.ADDRESSED if said.by else Role.REPLY, "backfilled": said.backfilled},
+        Note: {"saved_by": PEOPLE[0].key},
+    }
     return said.kind(
         text="words",
         at=datetime(2024, 1, 1, tzinfo=UTC),
@@ -111,7 +137,7 @@ def as_memory(said, history):
         access=place.access,
         era=era,
         reach=said.reach,
-        **role,
+        **of_kind.get(said.kind, {}),
     )
 
 
@@ -122,8 +148,9 @@ def as_memory(said, history):
     ),
     asker=st.sampled_from(PEOPLE),
     thread=st.sampled_from(["", "a thread"]),
+    sharing=st.sets(st.sampled_from(ROOMS)),
 )
-def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, asker, thread):
+def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, asker, thread, sharing):
     memories = [(said, as_memory(said, history)) for said in all_that_could_be_said(history)]
     keyed = [(said, memory, keys_of(memory)) for said, memory in memories]
     for here, private in product([asker, *ROOMS], [False, True]):
@@ -132,10 +159,23 @@ def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, ask
         still_open = {
             r.channel_key for r in rooms if r.access is Access.OPEN and r.space_key == place.space_key
         }
-        audience = Audience(asker, place, era, frozenset(still_open), private)
+        serving = {
+            room: Place(*room, Access.OPEN).channel_key
+            for room in ROOMS
+            if serves(room, asker, here, private, history)
+        }
+        audience = Audience(
+            asker,
+            place,
+            era,
+            frozenset(still_open),
+            sharing=frozenset(key for room, key in serving.items() if room in sharing),
+            noting=frozenset(serving.values()),
+            private=private,
+        )
         wanted = set(audience.keys)
         for said, memory, keys in keyed:
-            expected = permitted(said, asker, here, private, history)
+            expected = permitted(said, asker, here, private, history, sharing)
             assert audience.may_hear(memory) == expected, (said, here, private)
             assert bool(wanted.intersection(keys)) == expected, (said, here, private)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from aiohttp import web
-from hypothesis import Phase, note, seed, settings
+from hypothesis import Phase, currently_in_test_context, note, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -32,8 +32,9 @@ from bot.replies.buttons import STALE
 from bot.settings import Settings
 from memory.records import Person, Place
 from memory.store import memories
+from tests.bot.sync.platform import PlatformWithHistory
 from tests.chat import Chat
-from tests.memory.oracle import OPEN, Message, Oracle
+from tests.memory.oracle import OPEN, Message, Note, Oracle
 from tests.standins.model import Model
 
 USERS = ("ana", "ben")
@@ -84,6 +85,7 @@ class Forgetting(RuleBasedStateMachine):
         self.previews = {}  # By user: the words, and the terminal that shows the buttons.
         self.harmless = 0  # Replies that repeat nothing, so only a full /forget may take them.
         self.latest = USERS[0]
+        self.posted = []  # The platform's copy, which /forget does not reach.
         self._ids = itertools.count()
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self.run = self._runner.run
@@ -110,7 +112,7 @@ class Forgetting(RuleBasedStateMachine):
     def send(self, user, place=None, *, chat=None, **line):
         """Send a line, and judge every prompt that it caused."""
         if line.get("text") != QUESTION:
-            note(f"    # {user} in {place or 'a DM'}: {line}")
+            (note if currently_in_test_context() else print)(f"    # {user} in {place or 'a DM'}: {line}")
             self.latest = user
         answer = self.run((chat or self.chat).send(user=user, **where(place), **line))
         for request in self.model.requests + self.model.learning_requests:
@@ -140,6 +142,7 @@ class Forgetting(RuleBasedStateMachine):
     def tell(self, user, place, word):
         message = Message(str(next(self._ids)), user, place, word, self.oracle.new_word())
         self.oracle.say(message)
+        self.posted.append(message)
         self.send(user, place, id=message.id, text=message.text)
 
     @initialize(first=places, second=places)
@@ -165,6 +168,50 @@ class Forgetting(RuleBasedStateMachine):
         word = pick([*told, self.oracle.new_word()], which)
         self.oracle.save(user, place, word)
         self.send(user, place, text=f"/remember Loves {word}")
+
+    @rule(user=users, place=st.sampled_from(["general", "staff"]), for_space=st.booleans())
+    def write_note(self, user, place, for_space):
+        word, for_space = self.oracle.new_word(), for_space and place in OPEN
+        self.oracle.notes[word] = Note(user, place, for_space)
+        self.send(user, place, text=f"/memory note The code is {word}")
+        if for_space:
+            self.send(user, place, press="All channels")
+
+    @precondition(lambda self: self.oracle.notes)
+    @rule(which=picks, by_forget=st.booleans())
+    def remove_note(self, which, by_forget):
+        word, written = pick(self.oracle.notes.items(), which)
+        if by_forget:
+            self.send(written.user, text=f"/forget {word}")
+            self.send(written.user, press="Forget")
+            self.harmless = 0
+        else:
+            listed = self.send(written.user, written.place, text="/memory notes").reply
+            number = re.search(rf"(\d+)\. The code is {word}", listed)[1]
+            self.send(written.user, written.place, text=f"/memory notes {number}")
+            self.send(written.user, written.place, press="Remove")
+        self.oracle.forget(word)
+
+    @rule(share=st.booleans())
+    def set_mode(self, share):
+        self.oracle.sharing = {"general"} if share else set()
+        self.send("boss", "general", admin=True, text=f"/confidant channel {'share' if share else 'listen'}")
+
+    @rule(user=users, share=st.booleans())
+    def backfill(self, user, share):
+        """Read one new message, and all that were ever posted, the forgotten ones too."""
+        self.set_mode(share)
+        words = self.oracle.new_word(), self.oracle.new_word()
+        self.posted.append(Message(str(next(self._ids)), user, "general", *words, backfilled=True))
+        self.oracle.say(self.posted[-1])
+        self.oracle.backfill("general")
+        platform = PlatformWithHistory(self.core)
+        for message in self.posted:
+            if message.place == "general":
+                platform.add(message.user, message.text, id=message.id)
+        self.send("boss", "general", admin=True, text="/confidant backfill")
+        self.send("boss", "general", admin=True, press="Backfill")
+        self.run_jobs()
 
     @precondition(lambda self: self.oracle.messages)
     @rule(which=picks, part=st.sampled_from(["code", "word"]))
@@ -256,3 +303,25 @@ def test_forgetting_holds_in_every_order(tmp_path):
         seed(0)(lambda: Forgetting(Path(mkdtemp(dir=tmp_path)))),
         settings=settings(max_examples=5, stateful_step_count=20, phases=[Phase.generate]),
     )
+
+
+def test_forgetting_holds_for_notes_sharing_and_backfill(tmp_path):
+    """One fixed order, since a quick search may skip these rules."""
+    machine = Forgetting(tmp_path)
+    try:
+        for step, *arguments in [
+            (machine.say, "ana", "general"),
+            (machine.write_note, "ben", "general", True),
+            (machine.backfill, "ben", True),
+            (machine.narrow, 0),
+            (machine.preview_forgetting, 1, True),
+            (machine.press_forget, 0, False),
+            (machine.backfill, "ana", False),
+            (machine.remove_note, 0, False),
+        ]:
+            step(*arguments)
+            machine.nothing_forgotten_or_narrowed_reaches_a_prompt()
+            machine.no_message_or_fact_is_lost()
+            machine.replies_and_summaries_go_only_with_cause()
+    finally:
+        machine.teardown()
