@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
 
 import discord
 import pytest
@@ -9,8 +10,8 @@ from sqlalchemy import select
 
 from adapters.discord import serve
 from adapters.discord.servers import Servers
-from memory.errors import SetupError
-from memory.records import Person
+from memory.errors import OutageError, SetupError
+from memory.records import Access, Person, Place, Span
 from memory.store import schema
 from tests.standins.discord import MESSAGE_CONTENT, PATIENCE, SERVER
 
@@ -81,6 +82,13 @@ async def test_a_server_of_another_process_is_not_removed_and_its_members_count(
         assert await belongs(ana, [SERVER], []) is True
         assert await belongs(ben, [SERVER], []) is False
         assert await belongs(ana, [], ["12345"]) is None
+        assert await attached["discord"].is_full_member(ana, SERVER)
+        with pytest.raises(OutageError):  # Its backfill is left for the other process.
+            await attached["discord"].history(
+                Place("discord", SERVER, standin.general, Access.OPEN),
+                Span(now := datetime.now(UTC), now),
+                "",
+            )
     assert not await removed(core)
 
 

@@ -30,7 +30,8 @@ class World:
         self.rate_limits = {}  # A handler's name, and how many more calls get a 429.
         self.holds = {}  # A handler's name, and an event that its calls wait for.
         self.violations = []  # Requests that Discord's specification does not allow.
-        self.members = {}  # A name and its roles, or None for someone who is not in the server.
+        # A name and its roles, or None for someone who is not in the server.
+        self.members = {"confidant": [BOT_ROLE]}
         self.member_fields = {}  # A name, and what else Discord says of that member.
         self.is_done_with = lambda message: True  # Nothing on the wire marks an answer's last edit.
         self.commands = []
