@@ -52,7 +52,9 @@ async def test_a_channel_hidden_from_one_member_keeps_its_secrets(world, core, m
 async def test_a_long_answer_is_accepted_and_can_be_replied_to(world, model):
     model.say("word " * 820, "Gladly.")
     await world.ana.send(world.general, f"{world.bot} Tell me everything")
-    assert len(world.general.history()) == 4
+    introduction, *exchange = world.general.history()
+    assert "Three things to try" in introduction.content
+    assert len(exchange) == 4
     await world.ben.send(world.general, "Shorter, please", reply_to=world.general.last_message)
     assert world.general.last_message.content == "Gladly."
 
