@@ -40,7 +40,8 @@ async def test_a_reply_among_50000_members_waits_for_no_list(
     workspace, core, connect, model, attached, becomes, last, access
 ):
     slack = workspace
-    fill(slack, 50_000, last, page_size=1000)
+    # With only a few on the list's last page, they could rightly be looked up before it comes.
+    fill(slack, 50_100, last, page_size=1000)
     slack.minute = 1
     slack.held["users.list"] = listing = asyncio.Event()
     await connect(core)
