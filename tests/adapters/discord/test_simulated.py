@@ -19,6 +19,7 @@ async def world(core):
         guild = env.create_guild()
         ana, ben = (guild.add_member(env.create_user(name)) for name in ("ana", "ben"))
         general = guild.create_text_channel("general")
+        await env.settle()  # The bot introduces itself.
         yield SimpleNamespace(guild=guild, general=general, ana=ana, ben=ben, bot=env.bot.user.mention)
         assert not env.errors
     finally:
