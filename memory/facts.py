@@ -10,8 +10,8 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
-from memory.echoes import EchoFinder
 from memory.erasure import Erasure
+from memory.erasure.echoes import EchoFinder
 from memory.index.documents import stems
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings

@@ -35,8 +35,8 @@ from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings
 from bot.text.wording import counted
-from memory.echoes import EchoFinder
 from memory.erasure import Erasure, Retention
+from memory.erasure.echoes import EchoFinder
 from memory.errors import IndexUnavailableError, SetupError
 from memory.facts import Facts
 from memory.index.edge import EdgeIndex
