@@ -47,6 +47,7 @@ def job_handlers(services: Services) -> dict[str, Handler]:
         jobs.SUMMARISE: Handler(
             services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()
         ),
+        jobs.TRACE: Handler(services.tracer.run),
         jobs.BACKFILL: Handler(history.run, lanes=2),
         jobs.INDEX: Handler(services.indexer.sync, batch=64),
         jobs.SCRUB: Handler(erasure.scrub),

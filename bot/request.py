@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
 from bot.events import Event, Message, Press
-from bot.settings import Settings
+from bot.settings import Settings, access_lists
 from bot.text import timezones
 from bot.text.redaction import clean
-from memory.records import Mode, Origin, Person, Place, Turn
+from memory.records import Mode, Origin, Person, Place, SpaceKey, Turn
 from memory.store import event_state, people
 from memory.store.database import Database
 from memory.store.event_state import EventState
+
+Blocked = frozenset[tuple[SpaceKey | None, str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,7 @@ class Request:
     state: EventState
     remembering: bool  # False while the person has paused, or has yet to opt in.
     timezone: tzinfo  # The person's own choice, or else their platform's, or else the host's.
+    blocked: Blocked  # By the host, and by the admins here.
     in_panel: bool = False
     superseded: asyncio.Event = field(
         default_factory=asyncio.Event
@@ -57,6 +60,10 @@ class Request:
         return turn.position > self.state.fresh_since
 
 
+def blocked_people(space: SpaceKey | None, block: access_lists.Entries) -> Blocked:
+    return frozenset((space, person_id) for person_id in access_lists.ids_of("person", block))
+
+
 async def load_request(
     database: Database, settings: Settings, event: Event, asked_in: Request | None = None
 ) -> Request:
@@ -70,7 +77,17 @@ async def load_request(
         state.timezone,
         default=settings.timezone,
     )
-    return Request(event=event, state=state, remembering=remembering, timezone=timezone, asked_in=asked_in)
+    blocked = blocked_people(None, settings.block) | blocked_people(
+        event.place.space_key, access_lists.parse(state.block)
+    )
+    return Request(
+        event=event,
+        state=state,
+        remembering=remembering,
+        timezone=timezone,
+        blocked=blocked,
+        asked_in=asked_in,
+    )
 
 
 async def _keep_preferences(database: Database, event: Event, state: EventState) -> None:

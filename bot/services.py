@@ -26,6 +26,7 @@ from bot.settings import Settings
 from memory.erasure import Erasure
 from memory.facts import Facts
 from memory.index.indexer import Indexer
+from memory.moderation import Tracer
 from memory.notes import Notes
 from memory.recall.priority import UseCounter
 from memory.recall.reader import Reader
@@ -47,6 +48,7 @@ class Services:
     facts: Facts
     notes: Notes
     erasure: Erasure
+    tracer: Tracer
     recall: Recall
     uses: UseCounter
     indexer: Indexer

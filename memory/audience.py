@@ -2,12 +2,26 @@
 
 `Audience.may_hear` judges a row. The index cannot run it, so the same rule is also stated as keys:
 a memory may be heard exactly when `keys_of(memory)` and `Audience.keys` have one in common.
+Blocks and `local_only` only take away, and are applied to the rows alone.
 """
 
 from dataclasses import dataclass
 from typing import Self
 
-from memory.records import Access, ChannelKey, Fact, Memory, Note, Person, PersonKey, Place, Reach, Turn
+from memory.records import (
+    Access,
+    ChannelKey,
+    Fact,
+    FactKind,
+    Memory,
+    Note,
+    Person,
+    PersonKey,
+    Place,
+    Reach,
+    SpaceKey,
+    Turn,
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,10 @@ class Audience:
         frozenset()
     )  # Open channels in share mode, of spaces that they all belong to.
     noting: frozenset[ChannelKey] = frozenset()  # Likewise, open channels with notes for their whole space.
+    blocked: frozenset[tuple[SpaceKey | None, str]] = (
+        frozenset()
+    )  # People's ids, in one space or, with None, in all.
+    local_only: bool = False  # The space keeps out facts from outside it, and members' instructions.
     private: bool = False  # Only the person will read it, although they asked in a shared place.
 
     @classmethod
@@ -39,6 +57,8 @@ class Audience:
 
     def may_hear(self, memory: Memory) -> bool:
         """Return whether the memory may be shown to this audience, or to a model that answers it."""
+        if (self.blocked and self._is_blocked(memory)) or (self.local_only and self._is_kept_out(memory)):
+            return False
         if not isinstance(memory, Fact) and self._was_said_here(memory):
             return True
         if _is_for_space(memory) and memory.channel in (
@@ -54,6 +74,22 @@ class Audience:
         return self._was_said_here(memory) or (
             _may_leave(memory) and memory.channel in self.still_open and not self.has_outsiders
         )
+
+    def _is_blocked(self, memory: Memory) -> bool:
+        """Return whether it has the words of someone else who is blocked there, or answers them."""
+        keys = (memory.owner, getattr(memory, "answers", None), getattr(memory, "saved_by", None))
+        if self.person.key in keys:
+            return False
+        people = {*(Person.from_key(key).id for key in keys if key), *(memory.voices or "").split()} - {
+            self.person.id
+        }
+        return any((space, one) in self.blocked for one in people for space in (memory.space, None))
+
+    def _is_kept_out(self, memory: Memory) -> bool:
+        if self.alone or not isinstance(memory, Fact):
+            return False
+        from_outside = memory.space != self.place.space_key or memory.access is Access.DIRECT
+        return from_outside or memory.category is FactKind.INSTRUCTION
 
     def _was_said_here(self, memory: Memory) -> bool:
         return memory.channel == self.place.channel_key and (not self.has_outsiders or memory.era == self.era)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from memory.audience import Audience
 from memory.recall.reader import Reader
-from memory.records import RECENT_TURNS, SITTING_GAP, ConversationKey, Summary, Turn
+from memory.records import RECENT_TURNS, SITTING_GAP, ConversationKey, Person, Summary, Turn
 from memory.store import jobs, memories, receipts, turns
 from memory.store.database import Database
 
@@ -60,7 +60,12 @@ async def _add(database: Database, covered: Sequence[Turn], text: str) -> None:
             return
         await memories.mark(transaction, ids, to_summarise=None, summarised=bool(text))
         if text:
-            summary = Summary(**covered[-1].origin, text=text, owner=None, speaker="", link=covered[0].link)
+            speakers = (key for turn in covered for key in (turn.owner, turn.answers) if key)
+            repeated = (one for turn in covered for one in (turn.voices or "").split())
+            voices = " ".join(sorted({*(Person.from_key(key).id for key in speakers), *repeated}))
+            summary = Summary(
+                **covered[-1].origin, text=text, owner=None, speaker="", voices=voices, link=covered[0].link
+            )
             summary_id = await memories.add(transaction, summary)
             await receipts.add(transaction, summary_id, ids)
             await jobs.enqueue(transaction, jobs.INDEX, [summary_id])

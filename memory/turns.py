@@ -148,7 +148,7 @@ async def header(sql: Sql, place: Place, message_id: str) -> TurnHeader | None:
     return TurnHeader(turn.id, turn.owner, turn.role) if turn else None
 
 
-async def latest_reply_id(sql: Sql, person: PersonKey, place: Place) -> int | None:
+async def latest_reply_id(sql: Sql, person: PersonKey | None, place: Place) -> int | None:
     reply = await rows.latest_reply(sql, person, place)
     return reply.id if reply else None
 

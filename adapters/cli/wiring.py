@@ -33,7 +33,7 @@ from bot.policy.redis import OptionalRedis
 from bot.policy.reply_cache import ReplyCache
 from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
-from bot.settings import Settings
+from bot.settings import Settings, access_lists
 from bot.text.wording import counted
 from memory.erasure import Erasure, Retention
 from memory.erasure.echoes import EchoFinder
@@ -44,6 +44,7 @@ from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.index.repair import RepairingIndex
+from memory.moderation import Tracer
 from memory.notes import Notes
 from memory.recall.priority import UseCounter
 from memory.recall.search import Recall
@@ -113,6 +114,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             facts=facts,
             notes=Notes(database, erasure, worker),
             erasure=erasure,
+            tracer=Tracer(database, echoes, worker),
             recall=recall,
             uses=UseCounter(database),
             indexer=indexer,
@@ -141,6 +143,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         worker.handlers = job_handlers(services)
         await _finish_rebuilding(indexer, worker)
         await worker.schedule_standing_jobs()
+        await services.tracer.queue(access_lists.ids_of("person", settings.block))
         yield services
 
 

@@ -18,7 +18,7 @@ from bot.commands import (
     transfer,
     why,
 )
-from bot.commands.admin import backfill, channel, limits, oversight, persona
+from bot.commands.admin import backfill, channel, limits, moderation, oversight, persona, status
 from bot.commands.spec import CommandSpec, Handler
 from bot.errors import RefusalError
 from bot.events import Reply
@@ -38,37 +38,31 @@ async def _help(services: Services, request: Request, _: str) -> Reply:
     )
 
 
+_FOR_MEMBERS = (
+    remember,
+    forget,
+    ask,
+    panel,
+    facts,
+    search,
+    profile,
+    why,
+    notes,
+    thread,
+    remind,
+    timezone,
+    pause,
+    transfer,
+)
+_FOR_ADMINS = (status, channel, backfill, moderation, persona, limits, oversight)
 COMMANDS: tuple[CommandSpec, ...] = (
-    *(
-        spec
-        for feature in (remember, forget, ask, panel, facts, search, profile)
-        for spec in feature.COMMANDS
-    ),
-    *(
-        spec
-        for feature in (why, notes, thread, remind, timezone, pause, transfer)
-        for spec in feature.COMMANDS
-    ),
-    *(spec for feature in (channel, backfill, persona, limits, oversight) for spec in feature.COMMANDS),
+    *(spec for feature in (*_FOR_MEMBERS, *_FOR_ADMINS) for spec in feature.COMMANDS),
     CommandSpec("memory help", "List the commands.", _help),
 )
 BUTTONS: dict[str, Handler[JsonValue]] = {
     spec.action: spec.run
-    for feature in (
-        remember,
-        forget,
-        panel,
-        facts,
-        profile,
-        why,
-        notes,
-        remind,
-        pause,
-        transfer,
-        backfill,
-        oversight,
-    )
-    for spec in feature.BUTTONS
+    for feature in (*_FOR_MEMBERS, *_FOR_ADMINS)
+    for spec in getattr(feature, "BUTTONS", ())
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}
 

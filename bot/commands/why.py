@@ -1,14 +1,19 @@
-"""A reply's receipt, for the person whom it answered."""
+"""A reply's receipt, for the person whom it answered and, in part, for an admin."""
+
+from dataclasses import replace
 
 from bot.commands.spec import CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import Reply
-from bot.replies import actions, previews
+from bot.policy.audiences import private_audience
+from bot.replies import actions, buttons, lists, previews
 from bot.replies.actions import ReceiptPage
 from bot.request import Request
 from bot.services import Services
 from bot.text.wording import counted
 from memory import turns
+from memory.recall.reader import Reader
+from memory.store.database import Database
 
 
 async def why(services: Services, request: Request, _: str) -> Reply:
@@ -26,6 +31,8 @@ async def show_receipt(services: Services, request: Request, wanted: ReceiptPage
     if not (receipt := await (await services.wide_reader(request)).receipt(reply_id)):
         raise RefusalError("That reply has been erased, and its receipt with it.")
     if receipt.answered != request.person.key:
+        if request.event.admin and not request.place.is_direct:
+            return await for_admin(services.database, request, reply_id, page)
         raise RefusalError("Only the person whom I answered can see why.")
     behind = sorted(receipt.recalled, key=lambda memory: memory.at, reverse=True)
     recent = counted(receipt.recent_count, "message")
@@ -41,6 +48,28 @@ async def show_receipt(services: Services, request: Request, wanted: ReceiptPage
         page,
         lambda label, to: actions.WHY.button(label, ReceiptPage(reply_id, to)),
     )
+
+
+async def for_admin(database: Database, request: Request, reply_id: int, page: int) -> Reply:
+    """Return the messages and notes of this channel behind a public reply. All else is only counted."""
+    if not (receipt := await channel_reader(database, request).public_receipt(reply_id)):
+        raise RefusalError("An admin can trace only a reply that was posted in this channel.")
+    behind = sorted(receipt.shown, key=lambda memory: memory.at, reverse=True)
+    shown, page, beside = lists.paged(behind, page)
+    turn_to = [actions.WHY.button(label, ReceiptPage(reply_id, to)) for label, to in beside]
+    return Reply(
+        f"That reply drew on {counted(receipt.facts, 'fact')} and "
+        f"{counted(receipt.others, 'other memory', 'other memories')}, "
+        "which I cannot show you, and on these from this channel:",
+        items=lists.as_items(request, shown, (page - 1) * lists.PAGE + 1),
+        buttons=await buttons.offer(database, request, turn_to),
+        memories=behind,
+    )
+
+
+def channel_reader(database: Database, request: Request) -> Reader:
+    """Return an admin's reader of this channel, which also hears people who are blocked."""
+    return Reader(database, replace(private_audience(request), blocked=frozenset(), private=False))
 
 
 COMMANDS = (CommandSpec("memory why", "Show the memories behind my latest reply to you here.", why),)

@@ -8,6 +8,7 @@ from bot.policy.rate_limit import RateLimiter
 from bot.request import Request
 from bot.settings import Settings, access_lists
 from bot.settings.access_lists import Entries
+from memory.records import ChannelKey
 
 NOT_ALLOWED = (
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
@@ -19,6 +20,13 @@ def require_admin(request: Request) -> None:
         raise RefusalError("Only an admin can do that: Manage Server on Discord, an admin or owner on Slack.")
     if request.place.is_direct:
         raise RefusalError("Use that command in a channel of the server or workspace that it is for.")
+
+
+def require_admin_of_channel(request: Request, channel: ChannelKey) -> None:
+    """Check again at a press, because a button can outlast its owner's rights."""
+    require_admin(request)
+    if request.place.channel_key != channel:
+        raise RefusalError("That button is for another channel, so nothing changed.")
 
 
 class Admission:

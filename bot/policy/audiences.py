@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.events import Platform
-from bot.request import Request
+from bot.request import Request, blocked_people
+from bot.settings import access_lists
 from memory.audience import Audience
 from memory.records import Access, ChannelKey, Place
 from memory.store import places
@@ -20,7 +21,14 @@ def private_audience(request: Request) -> Audience:
     era = request.state.era
     if request.place.access is Access.UNKNOWN and request.state.access is not Access.EXTERNAL:
         era += 1  # After a failed lookup, assume that the place has only just turned external.
-    return Audience(request.person, request.place, era, private=True)
+    return Audience(
+        request.person,
+        request.place,
+        era,
+        blocked=request.blocked,
+        local_only=request.state.local_only,
+        private=True,
+    )
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,9 @@ class Audiences:
 def _with(audience: Audience, offered: Sequence[Source], still_open: frozenset[ChannelKey]) -> Audience:
     return replace(
         audience,
+        blocked=audience.blocked.union(
+            *(blocked_people(s.place.space_key, access_lists.parse(s.block)) for s in offered)
+        ),
         sharing=still_open & {source.place.channel_key for source in offered if source.shares},
         noting=still_open & {source.place.channel_key for source in offered if source.has_notes},
     )

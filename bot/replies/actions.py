@@ -25,6 +25,11 @@ class StartBackfill(NamedTuple):
     mode: Mode
 
 
+class Purge(NamedTuple):
+    channel: ChannelKey
+    words: str
+
+
 class Forget(NamedTuple):
     ids: list[int]
     words: str  # If given, they are matched again at the press.
@@ -90,6 +95,8 @@ REMOVE_NOTE = Action("note remove", _NOTE_ID)
 START_BACKFILL = Action("backfill", TypeAdapter(StartBackfill))
 BACKFILL_PROGRESS = Action("backfill progress", TypeAdapter(ChannelKey))
 STOP_BACKFILL = Action("backfill stop", TypeAdapter(ChannelKey))
+PREVIEW_PURGE = Action("purge preview", TypeAdapter(ChannelKey))
+PURGE = Action("purge", TypeAdapter(Purge))
 AUDIT_PAGE = Action("audit", TypeAdapter(AuditPage))
 ERASE_PERSON = Action("erase person", TypeAdapter(PersonInSpace))
 

@@ -60,6 +60,7 @@ SCRUB_SOON = 20
 SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
 GRACE_AFTER_REMOVAL = 7 * DAY
 EXPIRED_AT_ONCE = 2000
+PURGED_AT_ONCE = 500
 
 
 class Retention(NamedTuple):
@@ -188,14 +189,19 @@ class Erasure:
                     await claims.claim(transaction, channel, message_id, briefly=True)
         # Again until none is left, because an edit meanwhile gives a message a new id.
         while ids := await self._stored_as(platform, channel, message_ids):
-            echoes = await self._echoes_of(ids, await tellings.in_turns(self._database, ids))
-            async with self._database.write() as transaction:
-                # A summary is written anew, so nothing is lost by not judging it.
-                covering = set().union(*(await receipts.direct_holders(transaction, ids)).values())
-                echoes.ids.update(
-                    await ids_among(transaction, columns.id, covering, columns.kind == Summary.kind)
-                )
-                await removal.retract(transaction, ids, SCRUB_DAILY, echoes)
+            await self._retract_narrowly(ids, SCRUB_DAILY)
+
+    async def purge(self, ids: Sequence[int], entry: AuditEntry, *, narrowly: bool) -> None:
+        """Erase a channel's memories for an admin, a few at a time so that replies go on."""
+        await audit.record(self._database, entry)
+        for batch in in_batches(
+            sorted(ids, reverse=True), PURGED_AT_ONCE
+        ):  # Newest first, as holders come later.
+            if narrowly:
+                await self._retract_narrowly(set(batch), self._soon)
+            else:
+                async with self._database.write() as transaction:
+                    await removal.retract(transaction, set(batch), self._soon)
 
     async def remove_notes(self, ids: set[int]) -> None:
         """Erase notes the narrow way."""
@@ -275,6 +281,16 @@ class Erasure:
         started = time.monotonic()
         await self._database.scrub()
         self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
+
+    async def _retract_narrowly(self, ids: set[int], scrub_within: float) -> None:
+        echoes = await self._echoes_of(ids, await tellings.in_turns(self._database, ids))
+        async with self._database.write() as transaction:
+            # A summary is written anew, so nothing is lost by not judging it.
+            covering = set().union(*(await receipts.direct_holders(transaction, ids)).values())
+            echoes.ids.update(
+                await ids_among(transaction, columns.id, covering, columns.kind == Summary.kind)
+            )
+            await removal.retract(transaction, ids, scrub_within, echoes)
 
     async def _stored_as(
         self, platform: str, channel: ChannelKey | None, message_ids: Collection[str]

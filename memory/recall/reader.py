@@ -27,6 +27,12 @@ class Receipt(NamedTuple):
     recent_count: int
 
 
+class PublicReceipt(NamedTuple):
+    shown: Sequence[Memory]
+    facts: int
+    others: int
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads what one audience may hear. "Own" means of the audience's person, and "here" its place."""
@@ -94,6 +100,16 @@ class Reader:
         recalled = [memory_id for memory_id, was_recalled in held.items() if was_recalled]
         recent = await memories.reaches(self.sql, held.keys() - recalled)
         return Receipt(found[0].answers, await self.by_ids(recalled), len(recent))
+
+    async def public_receipt(self, reply_id: int) -> PublicReceipt | None:
+        """Return the messages and notes of this channel that a reply here drew on, and counts of the rest."""
+        here = self.audience.place.channel_key
+        if not (reply := await self.by_id(Turn, reply_id)) or reply.channel != here:
+            return None
+        held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
+        shown = self._heard(m for m in held if m.channel == here and isinstance(m, Turn | Note))
+        facts = sum(isinstance(memory, Fact) for memory in held)
+        return PublicReceipt(shown, facts, len(held) - len(shown) - facts)
 
     async def repeatable_reply(self, reply_id: int) -> Turn | None:
         """Return a stored reply, if all that its prompt held may be heard too."""

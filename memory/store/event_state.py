@@ -29,6 +29,7 @@ _STATE = hot(
         func.coalesce(channels.c.persona, _parents.c.persona, spaces.c.persona).label("persona"),
         spaces.c.allow,
         spaces.c.block,
+        spaces.c.local_only,
         select(marks.c.value)
         .where(marks.c.name == bindparam("fresh"))
         .scalar_subquery()
@@ -63,9 +64,10 @@ class EventState:
     timezone: str | None  # These two as the platform last stated them.
     locale: str | None
     fresh_since: int  # The last memory before this person's /memory new here.
-    persona: str | None  # These three are what admins chose, and hold in no DM.
+    persona: str | None  # These four are what admins chose, and hold in no DM.
     allow: str
     block: str
+    local_only: bool
     is_duplicate: bool
     missed_a_reminder: bool
 
@@ -108,6 +110,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         persona=row.persona,
         allow=row.allow or "",
         block=row.block or "",
+        local_only=bool(row.local_only),
         is_duplicate=bool(row.repeat),
         missed_a_reminder=bool(row.missed),
     )

@@ -16,6 +16,7 @@ TIDY = "tidy"
 LEARN = "learn"
 SUMMARISE = "summarise"
 BACKFILL = "backfill"
+TRACE = "trace"
 SCRUB = "scrub"
 COMPACT = "compact"
 

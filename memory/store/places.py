@@ -10,17 +10,20 @@ from memory.records import Access, ChannelKey, Mode, Person, Place, space_key, s
 from memory.store import audit
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, hot
-from memory.store.schema import channels, memories
+from memory.store.schema import channels, memories, spaces
 
 _OPEN_SOURCES = hot(
     select(channels.c.key, channels.c.name).where(
         channels.c.space == bindparam("space"),
         channels.c.access == Access.OPEN,
+        channels.c.mode.is_distinct_from(Mode.OFF),
         exists().where(memories.c.owner == bindparam("owner"), memories.c.channel == channels.c.key),
     )
 )
 _FOR_SPACE = hot(
-    select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes).where(
+    select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes, spaces.c.block)
+    .outerjoin(spaces, spaces.c.key == channels.c.space)
+    .where(
         or_(channels.c.mode == Mode.SHARE, channels.c.has_space_notes == true()),
         channels.c.access == Access.OPEN,
         channels.c.mode.is_distinct_from(Mode.OFF),
@@ -35,6 +38,7 @@ class Source(NamedTuple):
     place: Place
     shares: bool
     has_notes: bool
+    block: str  # Its space's list.
 
 
 async def record(transaction: Transaction, place: Place) -> None:
@@ -76,7 +80,12 @@ async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
 async def sources_for_space(sql: Sql, platform: str, space: str | None) -> list[Source]:
     """Return the channels, open when last seen, that offer something to this space or, with None, to any."""
     found = [
-        Source(place_of(row.key, row.name, Access.OPEN), row.mode == Mode.SHARE, bool(row.has_space_notes))
+        Source(
+            place_of(row.key, row.name, Access.OPEN),
+            row.mode == Mode.SHARE,
+            bool(row.has_space_notes),
+            row.block or "",
+        )
         for row in await sql.fetch(
             _FOR_SPACE, {"space": None if space is None else space_key(platform, space)}
         )

@@ -45,6 +45,7 @@ memories = Table(
     Column("source", Text),
     Column("link", Text),
     _required("uses", Integer, "0"),
+    Column("voices", Text),
     Column("replaced_at", Double),
     Column("replaced_by", BigInteger),
     # Turns.
@@ -187,6 +188,7 @@ spaces = Table(
     Column("space_budget", BigInteger),
     Column("allow", Text),
     Column("block", Text),
+    Column("local_only", Boolean),
 )
 
 usage = Table(

@@ -120,13 +120,18 @@ async def answers_to(sql: Sql, turn: Turn) -> list[Turn]:
     return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
 
 
-async def latest_reply(sql: Sql, owner: PersonKey, place: Place) -> Turn | None:
-    """Return the last reply to a person, anywhere in the channel unless the place names a thread."""
+async def latest_reply(sql: Sql, owner: PersonKey | None, place: Place) -> Turn | None:
+    """Return the last reply to a person, or to anyone, anywhere in the channel unless the place names a thread."""
     # Slack's commands cannot name a thread.
     here: ColumnElement[bool] = columns.channel == place.channel_key
     if place.thread:
         here = or_(columns.conversation == place.conversation_key, columns.parent_id == _root_of(place))
-    latest = select(memories).where(columns.answers == owner, here).order_by(columns.id.desc()).limit(1)
+    latest = (
+        select(memories)
+        .where(columns.answers == owner if owner else columns.answers.is_not(None), here)
+        .order_by(columns.id.desc())
+        .limit(1)
+    )
     return next(iter(await read(sql, Turn, latest)), None)
 
 

@@ -8,7 +8,7 @@ from bot.commands.spec import Argument, CommandSpec, handles
 from bot.conversation import periods
 from bot.errors import RefusalError
 from bot.events import HistoryError, Reply
-from bot.policy.admission import require_admin
+from bot.policy.admission import require_admin_of_channel
 from bot.replies import actions, buttons
 from bot.replies.actions import CANCEL_BUTTON, StartBackfill
 from bot.request import Request
@@ -58,7 +58,7 @@ async def backfill(services: Services, request: Request, since: str) -> Reply:
 
 
 async def _start(services: Services, request: Request, wanted: StartBackfill) -> Reply:
-    _require_admin_of(request, wanted.channel)
+    require_admin_of_channel(request, wanted.channel)
     if request.state.mode is not wanted.mode:
         raise RefusalError("This channel's mode has changed, so nothing was read. Run the command again.")
     place, span = replace(request.place, thread=""), Span(wanted.since, request.event.at)
@@ -83,7 +83,7 @@ async def _start(services: Services, request: Request, wanted: StartBackfill) ->
 
 
 async def _progress(services: Services, request: Request, here: ChannelKey) -> Reply:
-    _require_admin_of(request, here)
+    require_admin_of_channel(request, here)
     running = next((one for one in await backfills.under_way(services.database, here) if one.by_admin), None)
     if not running:
         return Reply("No backfill is under way here. I tell the channel when one ends.")
@@ -96,7 +96,7 @@ async def _progress(services: Services, request: Request, here: ChannelKey) -> R
 
 
 async def _stop(services: Services, request: Request, here: ChannelKey) -> Reply:
-    _require_admin_of(request, here)
+    require_admin_of_channel(request, here)
     if not await backfills.stop(services.database, request.place, by_admin=True):
         return Reply("No backfill is under way here.")
     await audit.record(
@@ -106,12 +106,6 @@ async def _stop(services: Services, request: Request, here: ChannelKey) -> Reply
         ),
     )
     return Reply("The backfill is cancelled. What it had read stays.")
-
-
-def _require_admin_of(request: Request, here: ChannelKey) -> None:
-    require_admin(request)
-    if request.place.channel_key != here:
-        raise RefusalError("That button is for another channel, so nothing changed.")
 
 
 COMMANDS = (

@@ -7,6 +7,7 @@ from bot.commands.admin import choices
 from bot.commands.spec import Argument, CommandSpec
 from bot.errors import RefusalError
 from bot.events import Platform, Reply
+from bot.replies import actions, buttons
 from bot.request import Request
 from bot.services import Services
 from memory.records import CONTEXT_MESSAGES, Access, Mode, Place
@@ -42,6 +43,9 @@ async def set_mode(services: Services, request: Request, word: str) -> Reply:
     )
     if mode is Mode.OFF:
         await services.erasure.clear_context(request.place)
+        purge = actions.PREVIEW_PURGE.button("Purge what it kept", request.place.channel_key)
+        text = f"This channel's mode is now off: {MEANINGS[mode]} What it kept is used in no other channel."
+        return Reply(text, buttons=await buttons.offer(services.database, request, [purge]))
     return Reply(f"This channel's mode is now {mode}: {MEANINGS[mode]}")
 
 

@@ -11,7 +11,6 @@ from bot.services import Services
 from bot.settings import access_lists
 from bot.text.wording import counted
 from memory.store import usage
-from memory.store.database import Database
 
 DAYS_SHOWN = 7
 MOST_ENTRIES = 100
@@ -47,10 +46,10 @@ async def show_usage(services: Services, request: Request, _: str) -> Reply:
 
 async def limits(services: Services, request: Request, line: str) -> Reply:
     if not line:
-        return await _show(services, request)
+        return Reply("\n".join([*await described(services, request), HOW]))
     what, value = [*line.split(maxsplit=1), ""][:2]
     if value and what.lower() in ("allow", "block", "clear"):
-        return await _change_list(services.database, request, what.lower(), value)
+        return await _change_list(services, request, what.lower(), value)
     if value and (kind := access_lists.kind_named(what)) in ("person", "space"):
         tokens = _tokens(value)
         shown = "none" if tokens is None else counted(tokens, "token")
@@ -71,7 +70,7 @@ def _tokens(text: str) -> int | None:
     return round(float(amount["number"]) * (1000 if amount["unit"] == "k" else 1_000_000))
 
 
-async def _change_list(database: Database, request: Request, verb: str, value: str) -> Reply:
+async def _change_list(services: Services, request: Request, verb: str, value: str) -> Reply:
     allow, block = access_lists.parse(request.state.allow), access_lists.parse(request.state.block)
     named = allow | block if (verb, value.lower()) == ("clear", "all") else _entries(value)
     allow = allow | named if verb == "allow" else allow - named
@@ -81,7 +80,9 @@ async def _change_list(database: Database, request: Request, verb: str, value: s
             f"The lists can have at most {MOST_ENTRIES} entries. Use a role for a large group."
         )
     lists = {"allow": " ".join(sorted(allow)), "block": " ".join(sorted(block))}
-    await choices.for_space(database, request, f"{verb}ed {' '.join(sorted(named))}", **lists)
+    await choices.for_space(services.database, request, f"{verb}ed {' '.join(sorted(named))}", **lists)
+    if verb == "block":
+        await services.tracer.trace_now(access_lists.ids_of("person", named))
     return Reply(_lists(**lists))
 
 
@@ -103,20 +104,19 @@ def _lists(allow: str, block: str) -> str:
     return f"Allowed: {allow or 'everyone'}\nBlocked: {block or 'nobody'}"
 
 
-async def _show(services: Services, request: Request) -> Reply:
+async def described(services: Services, request: Request) -> list[str]:
     settings = services.settings
     here = await usage.on_day(services.database, services.budget.today, request.place.space_key, None)
 
     def lowest(*budgets: int | None) -> str:
         return next((counted(b, "token") for b in sorted(b for b in budgets if b is not None)), "none")
 
-    lines = [
+    return [
         f"Daily budget for each person: {lowest(settings.person_budget, here.person_budget)}",
         f"Daily budget for this space: {lowest(settings.space_budget, here.space_budget)}",
         f"Rate limit: {settings.rate_limit}",
         _lists(request.state.allow, request.state.block),
     ]
-    return Reply("\n".join([*lines, HOW]))
 
 
 COMMANDS = (

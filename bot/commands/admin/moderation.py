@@ -1,0 +1,93 @@
+"""Taking words out of the bot's mouth: purging a channel, tracing an answer, and keeping outside facts out."""
+
+from bot.commands import why
+from bot.commands.admin import choices
+from bot.commands.spec import Argument, CommandSpec, handles
+from bot.errors import RefusalError
+from bot.events import Reply
+from bot.policy.admission import require_admin_of_channel
+from bot.replies import actions, buttons, lists
+from bot.replies.actions import CANCEL_BUTTON, Purge
+from bot.request import Request
+from bot.services import Services
+from bot.text.wording import counted
+from memory import backfills, moderation, turns
+from memory.records import ChannelKey
+
+EVERYWHERE = {
+    "on": "Members' facts that they marked Everywhere, and their instructions, are used in the channels here.",
+    "off": "The channels here use no facts from outside this server or workspace, and no member's instructions.",
+}
+
+
+async def purge(services: Services, request: Request, words: str) -> Reply:
+    if not (ids := await moderation.matching(services.database, request.place, words)):
+        return Reply(f"I keep nothing from this channel{' with all those words' if words else ''}.")
+    shown = await why.channel_reader(services.database, request).by_ids(ids[-lists.PAGE :])
+    confirm = actions.PURGE.button("Erase", Purge(request.place.channel_key, words), final=True, danger=True)
+    return Reply(
+        f"Erase {counted(len(ids), 'message, note or reply', 'messages, notes and replies')} of this channel from my "
+        "memory, with what I learned from that? It cannot be undone. The latest:",
+        items=lists.as_items(request, shown),
+        buttons=await buttons.offer(
+            services.database, request, [confirm, CANCEL_BUTTON], holds_text=bool(words)
+        ),
+        memories=shown,
+    )
+
+
+async def _preview_purge(services: Services, request: Request, channel: ChannelKey) -> Reply:
+    require_admin_of_channel(request, channel)
+    return await purge(services, request, "")
+
+
+async def _purge_confirmed(services: Services, request: Request, wanted: Purge) -> Reply:
+    require_admin_of_channel(request, wanted.channel)
+    place = request.place
+    if not wanted.words:
+        await backfills.stop(services.database, place, by_admin=True)
+    ids = await moderation.matching(services.database, place, wanted.words)
+    what = f"{len(ids):,} memories by their words" if wanted.words else f"all {len(ids):,} memories"
+    entry = choices.audit_entry(request, f"purged {what} in channel {place.name or place.channel}")
+    await services.erasure.purge(ids, entry, narrowly=bool(wanted.words))
+    return Reply(f"Erased {counted(len(ids), 'memory', 'memories')}, and my replies that repeated them.")
+
+
+async def trace_latest(services: Services, request: Request, _: str) -> Reply:
+    if not (latest := await turns.latest_reply_id(services.database, None, request.place)):
+        return Reply("I have no stored reply here.")
+    return await why.for_admin(services.database, request, latest, 1)
+
+
+async def everywhere(services: Services, request: Request, word: str) -> Reply:
+    if not word:
+        return Reply(EVERYWHERE["off" if request.state.local_only else "on"])
+    if (word := word.lower()) not in EVERYWHERE:
+        raise RefusalError("Write /confidant everywhere on, or off.")
+    await choices.for_space(services.database, request, f"turned everywhere {word}", local_only=word == "off")
+    return Reply(EVERYWHERE[word])
+
+
+COMMANDS = (
+    CommandSpec(
+        "confidant purge",
+        "Admins: erase what I keep from this channel, or what has these words. Asks first.",
+        purge,
+        (Argument("words", "Words that it must have. None means all of it.", required=False),),
+        admin=True,
+    ),
+    CommandSpec(
+        "confidant why",
+        "Admins: show what my latest reply in this channel drew on.",
+        trace_latest,
+        admin=True,
+    ),
+    CommandSpec(
+        "confidant everywhere",
+        "Admins: allow or keep out facts from outside this server, and members' instructions.",
+        everywhere,
+        (Argument("setting", "Whether they are used.", required=False, choices=tuple(EVERYWHERE)),),
+        admin=True,
+    ),
+)
+BUTTONS = (handles(actions.PREVIEW_PURGE, _preview_purge), handles(actions.PURGE, _purge_confirmed))
