@@ -50,7 +50,7 @@ from memory.store import (
     usage,
 )
 from memory.store.audit import AuditEntry
-from memory.store.database import Database, Sql, in_batches
+from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import IS_NOTE, columns, ids_among, ids_where
 from memory.store.tellings import Telling
@@ -86,6 +86,21 @@ async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
         select(columns.id, columns.saved_by).where(IS_NOTE, columns.space == place.space_key)
     )
     return sorted({*said, *(row.id for row in notes if Person.from_key(row.saved_by).id == person_id)})
+
+
+async def forget_all(transaction: Transaction, person: Person, scrub_within: float = SCRUB_SOON) -> int:
+    """Erase all of a person's memories and the replies to them, and count the memories."""
+    own = await ids_where(transaction, columns.owner == person.key)
+    replies = await ids_where(transaction, or_(columns.answers == person.key, columns.saved_by == person.key))
+    waiting = await reminders.of_person(transaction, person.key)
+    await reminders.remove(transaction, [one.id for one in waiting], scrub_within)
+    await offers.withdraw_text(transaction, person.key)
+    await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)  # Also for reminders already sent.
+    notes = await memories.notes_from(transaction, own)  # Even those that others have edited since.
+    await removal.erase(transaction, {*own, *replies, *notes}, scrub_within)
+    unset = dict.fromkeys(people.PREFERENCES)
+    await people.update(transaction, person.key, forgot_all_at=time.time(), **unset)
+    return len(own)
 
 
 class Erasure:
@@ -144,19 +159,7 @@ class Erasure:
 
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
-            own = await ids_where(transaction, columns.owner == person.key)
-            replies = await ids_where(
-                transaction, or_(columns.answers == person.key, columns.saved_by == person.key)
-            )
-            waiting = await reminders.of_person(transaction, person.key)
-            await reminders.remove(transaction, [one.id for one in waiting], self._soon)
-            await offers.withdraw_text(transaction, person.key)
-            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)  # Also for reminders already sent.
-            notes = await memories.notes_from(transaction, own)  # Even those that others have edited since.
-            await removal.erase(transaction, {*own, *replies, *notes}, self._soon)
-            unset = dict.fromkeys(people.PREFERENCES)
-            await people.update(transaction, person.key, forgot_all_at=time.time(), **unset)
-        return len(own)
+            return await forget_all(transaction, person, self._soon)
 
     async def erase_from_space(self, place: Place, person_id: str, entry: AuditEntry) -> int:
         """Erase what a person said in a space's channels, for an admin, and count it."""
