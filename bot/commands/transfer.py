@@ -20,7 +20,6 @@ from bot.services import Services
 from bot.text.wording import counted, one_line
 from bot.transfer import exporting, importing
 from bot.transfer.importing import Imported
-from memory import reminders
 from memory.facts import MAX_PER_PERSON, FactLimitError
 from memory.records import Fact, FactKind, Note, Place, Reach
 
@@ -36,15 +35,7 @@ async def export(services: Services, request: Request, _: object) -> Reply:
 async def _export(services: Services, request: Request) -> Reply:
     person = request.person
     held = await services.private_reader(request).for_export()
-    about: dict[str, object] = {
-        "platform": person.platform,
-        "id": person.id,
-        "remembering": request.remembering,
-        "timezone": request.state.chosen_timezone or request.state.timezone,
-        "locale": request.state.locale,
-    }
-    if waiting := await reminders.of_person(services.database, person.key):
-        about["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]
+    about = await exporting.about(services.database, person, remembering=request.remembering)
     facts, notes = (sum(isinstance(memory, kind) for memory in held) for kind in (Fact, Note))
     counts = counted(facts, "fact") + (f", {counted(notes, 'note')}" if notes else "")
     return Reply(

@@ -265,6 +265,31 @@ class Forgetting(RuleBasedStateMachine):
             if label == "Forget":
                 self.harmless = 0
 
+    @rule(user=users, place=places)
+    def say_while_paused(self, user, place):
+        """The words are in that one exchange's prompt, and nowhere once the person has resumed."""
+        self.send(user, text="/memory pause")
+        self.run(self.chat.send(user=user, **where(place), text=f"I love {self.oracle.new_word()}."))
+        self.model.requests.clear()
+        self.send(user, text="/memory resume")
+
+    @rule(place=st.sampled_from(["general", "staff"]))
+    def block_ask_and_clear(self, place):
+        self.send("boss", place, admin=True, text="/confidant limits block @ana")
+        self.run(self.chat.send(user="ben", **where(place), text=QUESTION))
+        heard = self.oracle.words_in(" ".join(self.model.prompts).lower())
+        assert heard.isdisjoint(self.oracle.words_of("ana")), self.model.prompts
+        self.model.requests.clear()
+        self.send("boss", place, admin=True, text="/confidant limits clear @ana")
+
+    @precondition(lambda self: any(m.place for m in self.oracle.messages.values()))
+    @rule(which=picks)
+    def purge(self, which):
+        message = pick([m for m in self.oracle.messages.values() if m.place], which)
+        self.send("boss", message.place, admin=True, text=f"/confidant purge {message.code}")
+        self.send("boss", message.place, admin=True, press="Erase")
+        self.oracle.delete(message)
+
     @rule()
     def stop_or_start_the_model(self):
         self.model.down = not self.model.down
@@ -305,7 +330,7 @@ def test_forgetting_holds_in_every_order(tmp_path):
     )
 
 
-def test_forgetting_holds_for_notes_sharing_and_backfill(tmp_path):
+def test_forgetting_holds_for_the_community_and_its_moderators(tmp_path):
     """One fixed order, since a quick search may skip these rules."""
     machine = Forgetting(tmp_path)
     try:
@@ -317,6 +342,9 @@ def test_forgetting_holds_for_notes_sharing_and_backfill(tmp_path):
             (machine.preview_forgetting, 1, True),
             (machine.press_forget, 0, False),
             (machine.backfill, "ana", False),
+            (machine.block_ask_and_clear, "general"),
+            (machine.say_while_paused, "ana", "general"),
+            (machine.purge, 0),
             (machine.remove_note, 0, False),
         ]:
             step(*arguments)

@@ -40,6 +40,10 @@ def revision_of(connection: Connection) -> str | None:
     return revision
 
 
+def newest() -> str | None:
+    return ScriptDirectory.from_config(_config()).get_current_head()
+
+
 def is_known(revision: object) -> bool:
     return any(
         script.revision == revision for script in ScriptDirectory.from_config(_config()).walk_revisions()

@@ -1,0 +1,158 @@
+"""`confidant person`: answers a request from someone who can no longer reach the bot."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adapters.cli import logs, storage
+from bot.settings import Settings
+from bot.text.wording import counted
+from bot.transfer import exporting
+from memory import accounts, reminders
+from memory.audience import Audience
+from memory.errors import SetupError
+from memory.recall.reader import Reader
+from memory.records import Person, Place
+from memory.store import audit, migrations, people
+from memory.store.database import Database
+
+app = typer.Typer(
+    help="Show, export or erase one person's data. This works while the bot runs.", no_args_is_help=True
+)
+
+Account = Annotated[str, typer.Argument(metavar="PLATFORM:ID", help="Such as discord:1234 or slack:U01ABC.")]
+Home = Annotated[str | None, typer.Option(help="The Slack workspace or org, where two share the id.")]
+
+
+@app.command()
+def show(account: Account, home: Home = None) -> None:
+    """Count what is kept about a person."""
+
+    async def run(settings: Settings) -> None:
+        async with _database(settings) as database:
+            person = await _find(database, account, home)
+            await accounts.record(database, person, "looked up")
+            print(f"{account} has {await _summary(database, person)}.")
+            print(
+                f"Their memory is {'on' if await _is_remembering(database, settings, person) else 'paused'}."
+            )
+
+    asyncio.run(run(logs.initialize()))
+
+
+@app.command()
+def export(
+    account: Account,
+    folder: Annotated[Path, typer.Argument(help="Where to write the files.")] = Path(),
+    home: Home = None,
+) -> None:
+    """Write the files that the person's /memory export would give."""
+
+    async def run(settings: Settings) -> None:
+        async with _database(settings) as database:
+            person = await _find(database, account, home)
+            held = await Reader(database, Audience(person, Place.direct(person))).for_export()
+            remembering = await _is_remembering(database, settings, person)
+            files = exporting.as_files(held, await exporting.about(database, person, remembering=remembering))
+            _write({folder / file.name: file.data for file in files})
+            await accounts.record(database, person, "exported")
+
+    asyncio.run(run(logs.initialize()))
+
+
+@app.command()
+def erase(
+    account: Account,
+    home: Home = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Erase all of a person's memories, DMs included, as their /forget all would."""
+
+    async def run(settings: Settings) -> None:
+        async with _database(settings) as database:
+            person = await _find(database, account, home)
+            if not yes:
+                typer.confirm(
+                    f"Erase {await _summary(database, person)} of {account}? It cannot be undone.", abort=True
+                )
+            print(f"Erased {counted(await accounts.erase(database, person), 'memory', 'memories')}.")
+            try:
+                await database.scrub()
+            except Exception as error:
+                print(
+                    f"The bytes stay in the database's files until the bot next scrubs them ({type(error).__name__})."
+                )
+
+    asyncio.run(run(logs.initialize()))
+
+
+@app.command("audit")
+def show_audit() -> None:
+    """List the last uses of these commands."""
+
+    async def run(settings: Settings) -> None:
+        async with _database(settings) as database:
+            for at, entry in await audit.latest(database, accounts.HOST):
+                print(f"{at.astimezone(settings.timezone):%Y-%m-%d %H:%M} {entry.actor} {entry.change}")
+
+    asyncio.run(run(logs.initialize()))
+
+
+@asynccontextmanager
+async def _database(settings: Settings) -> AsyncIterator[Database]:
+    storage.require_data(settings)
+    async with storage.database_of(settings) as database:
+        if await migrations.revision(database) != migrations.newest():
+            raise SetupError(
+                "The database is empty or from an earlier version: start this version of the bot once first."
+            )
+        yield database
+
+
+async def _find(database: Database, account: str, home: str | None) -> Person:
+    platform, _, person_id = account.partition(":")
+    if not person_id:
+        raise SetupError("Name the person as PLATFORM:ID, such as discord:1234 or slack:U01ABC.")
+    found = [
+        one for one in await accounts.find(database, platform.lower(), person_id) if home in (None, one.home)
+    ]
+    if not found:
+        raise SetupError(f"Nothing is known of {account}: check the platform, the id and any --home.")
+    if len(found) > 1:
+        raise SetupError(
+            f"Several accounts have that id: choose one with --home {' or --home '.join(p.home for p in found)}."
+        )
+    return found[0]
+
+
+async def _summary(database: Database, person: Person) -> str:
+    kept = await accounts.counts(database, person)
+    parts = [
+        counted(kept[kind], noun) for kind, noun in (("fact", "fact"), ("turn", "message"), ("note", "note"))
+    ]
+    parts.append(counted(len(await reminders.of_person(database, person.key)), "reminder"))
+    return f"{', '.join(parts)} and {counted(kept['reply'], 'reply', 'replies')} from the bot"
+
+
+async def _is_remembering(database: Database, settings: Settings, person: Person) -> bool:
+    row = await people.find(database, person.key)
+    return not settings.opt_in if row is None or row.remembering is None else bool(row.remembering)
+
+
+def _write(files: dict[Path, bytes]) -> None:
+    """Write new files that only their owner can read."""
+    if taken := [path for path in files if path.exists()]:
+        raise SetupError(f"{taken[0]} is already there: name another folder.")
+    for path, data in files.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                file.write(data)
+        except OSError as error:
+            raise SetupError(f"{path} cannot be written ({error.strerror}): name another folder.") from None
+        print(f"Wrote {path}.")

@@ -1,0 +1,50 @@
+"""What the host does for a person who can no longer reach the bot: finding, counting and erasing their data."""
+
+from collections import Counter
+
+from sqlalchemy import func, select
+
+from memory import erasure
+from memory.records import Access, Person, PersonKey, SpaceKey, join_key
+from memory.store import audit
+from memory.store.audit import AuditEntry
+from memory.store.database import Database, Sql
+from memory.store.memories import columns
+from memory.store.schema import people
+
+HOST = SpaceKey("host")  # Under which the host's own actions are audited.
+
+
+async def find(sql: Sql, platform: str, person_id: str) -> list[Person]:
+    """Return each account with this id. Slack's ids are unique only within a workspace or org."""
+    keys: set[PersonKey] = set()
+    for column in (columns.owner, people.c.key):
+        alike = select(column).where(column.endswith(f"/{join_key(person_id)}", autoescape=True)).distinct()
+        keys |= {key for (key,) in await sql.fetch(alike)}
+    found = map(Person.from_key, sorted(keys))
+    return [person for person in found if (person.platform, person.id) == (platform, person_id)]
+
+
+async def counts(sql: Sql, person: Person) -> Counter[str]:
+    """Return how many memories of each kind a person has, and under "reply" how many of the bot's answer them."""
+    own = await sql.fetch(
+        select(columns.kind, func.count()).where(columns.owner == person.key).group_by(columns.kind)
+    )
+    replies = await sql.fetch(select(func.count()).where(columns.answers == person.key))
+    return Counter({**dict(map(tuple, own)), "reply": replies[0][0]})
+
+
+async def record(database: Database, person: Person, verb: str) -> None:
+    await audit.record(database, AuditEntry(HOST, "The host", f"{verb} {person.key}"))
+
+
+async def erase(database: Database, person: Person) -> int:
+    """Do the person's /forget all, and tell the admins of each space whose channels lose something."""
+    async with database.write() as transaction:
+        in_channels = select(columns.space).where(
+            columns.owner == person.key, columns.access != Access.DIRECT
+        )
+        for (space,) in await transaction.fetch(in_channels.distinct()):
+            await audit.add(transaction, AuditEntry(space, "The host", f"erased what {person.id} said"))
+        await audit.add(transaction, AuditEntry(HOST, "The host", f"erased {person.key}"))
+        return await erasure.forget_all(transaction, person)
