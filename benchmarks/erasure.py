@@ -49,13 +49,13 @@ async def measure(folder: Path, *, idle: float = 3) -> list[Step]:
             "The scrub": lambda: services.erasure.scrub([]),
             "Compacting the index": lambda: services.worker.work_off(jobs.COMPACT),
         }
-        steps = [await _while_asking(name, run, session, questions) for name, run in work.items()]
+        steps = [await while_asking(name, run, session, questions) for name, run in work.items()]
         if await memories.owned_by(services.database, leaver.key):
             raise RuntimeError("Some memories were left, so the times would mean nothing.")
     return steps
 
 
-async def _while_asking(
+async def while_asking(
     name: str, run: Callable[[], Awaitable[object]], session: Session, questions: Iterator[Line]
 ) -> Step:
     async def timed() -> float:
