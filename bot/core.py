@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.commands import panel, remind, shortcuts, timezone
 from bot.commands.table import BUTTONS, find_command, is_command
 from bot.conversation import intake, pipeline
-from bot.errors import RefusalError, explanation
+from bot.errors import LimitError, RefusalError, explanation
 from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, SendDirect, Shortcut
 from bot.policy import consent
 from bot.policy.admission import require_admin
@@ -36,6 +36,7 @@ def job_handlers(services: Services) -> dict[str, Handler]:
     history = HistoryReader(services.database, services.settings, services.admission, services.platforms)
 
     async def tidy(keys: list[str]) -> None:
+        services.held_turns.expire()
         await clock.redate_future_context(services.database)
         await backfills.mark_connected(services.database, services.connected)
         await erasure.tidy(keys)
@@ -58,7 +59,9 @@ def job_handlers(services: Services) -> dict[str, Handler]:
 class Core:
     def __init__(self, services: Services) -> None:
         self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
-        self.changes = Changes(services.database, services.settings, services.erasure, services.queues)
+        self.changes = Changes(
+            services.database, services.settings, services.erasure, services.queues, services.held_turns
+        )
 
     def attach(self, name: str, platform: Platform, send_direct: SendDirect | None = None) -> None:
         """Give the core a platform to put its questions to. One that cannot send a DM calls `due_reminders`."""
@@ -102,6 +105,8 @@ class Core:
         except Exception as error:
             text = explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):
+                if isinstance(error, LimitError) and not await self._may_announce(error, message, outlet):
+                    return
                 await outlet.post(Reply(text, private=outlet.can_whisper))
 
     async def command(self, command: Command) -> Reply | None:
@@ -163,6 +168,12 @@ class Core:
             return await consent.with_notice(services.database, services.settings, request, reply)
         return reply
 
+    async def _may_announce(self, reached: LimitError, message: Message, outlet: Outlet) -> bool:
+        """Return whether to tell of a limit: always in a DM or to a command, and else once in its window."""
+        if message.place.is_direct or (outlet.can_whisper and is_command(message.text)):
+            return True
+        return await self.services.announcements.claim(message.person, message.place, reached)
+
     async def _is_follow_up(self, message: Message) -> bool:
         """Return whether a message with no mention is for the bot all the same, in a channel that is on."""
         database, place = self.services.database, message.place
@@ -173,6 +184,7 @@ class Core:
                 return False
             parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
             to_the_bot = place.is_direct or (parent is not None and parent.owner is None)
+            to_the_bot = to_the_bot or self.services.held_turns.has_addressed(request)
             return to_the_bot or await turns.has_addressed(database, message.person.key, place)
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:

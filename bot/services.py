@@ -15,8 +15,10 @@ from bot.learning.topics import Topics
 from bot.llm.chat import ChatModel
 from bot.llm.examples import ExampleFile
 from bot.policy.admission import Admission
+from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences, private_audience
 from bot.policy.budget import Budget
+from bot.policy.held_turns import HeldTurns
 from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.reply_cache import ReplyCache
 from bot.reminders.delivery import ReminderDelivery
@@ -55,8 +57,10 @@ class Services:
     worker: Worker
 
     admission: Admission
+    announcements: Announcements
     audiences: Audiences
     budget: Budget
+    held_turns: HeldTurns
     queues: ConversationQueues
     transfers: Transfers
     reply_cache: ReplyCache

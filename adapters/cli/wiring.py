@@ -25,8 +25,10 @@ from bot.llm.embeddings import RemoteEmbedder
 from bot.llm.examples import ExampleFile
 from bot.llm.slots import Slots
 from bot.policy.admission import Admission
+from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
+from bot.policy.held_turns import HeldTurns
 from bot.policy.queues import ConversationQueues, Transfers
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
@@ -120,8 +122,10 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             indexer=indexer,
             worker=worker,
             admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis)),
+            announcements=Announcements(redis),
             audiences=Audiences(database, platforms),
             budget=budget,
+            held_turns=HeldTurns(),
             queues=ConversationQueues(settings.max_pending),
             transfers=Transfers(),
             reply_cache=ReplyCache(settings.reply_cache_seconds, redis),

@@ -62,7 +62,7 @@ async def catch_up(services: Services, request: Request, when: str) -> Reply:
     if not period.lines:
         return Reply(" ".join(period.notes(request.timezone)))
     if services.model and (refusal := await services.budget.refusal(Payer.of(request))):
-        raise RefusalError(refusal)
+        raise refusal
     message = Message(
         person=request.person, place=request.place, id="", text=prompts.CATCH_UP, addressed=True
     )

@@ -16,9 +16,12 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
     if words.lower().strip("\"'“”.! ") in ("all", "everything"):
         return await _preview_all(services, request, None)
     reader = services.private_reader(request)
+    dropped = words.strip() and services.held_turns.forget(request.person, words)
     matches = await reader.own_containing(words)
     if matches or await reminders.matching(services.database, request.person.key, words):
         return await services.preview_forgetting(request, matches, words)
+    if dropped:
+        return Reply("Forgotten. That was said off the record, so it was never stored.")
     found = await services.recall.search(reader, words, request.now, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
     return await previews.of_closest(services.database, request, own[:CLOSEST])
@@ -38,6 +41,8 @@ async def _erase(services: Services, request: Request, ids: list[int]) -> Reply:
 
 
 async def _erase_matches(services: Services, request: Request, wanted: Forget) -> Reply:
+    if wanted.words:
+        services.held_turns.forget(request.person, wanted.words)
     # More may have been said or learned since the preview.
     matches = await services.private_reader(request).own_containing(wanted.words) if wanted.words else []
     ids = {*wanted.ids, *(memory.id for memory in matches)}
@@ -58,6 +63,7 @@ async def _erase_matches(services: Services, request: Request, wanted: Forget) -
 
 
 async def _erase_all(services: Services, request: Request, _: None) -> Reply:
+    services.held_turns.forget(request.person)
     count = await services.erasure.forget_all(request.person)
     return Reply(f"Forgotten: all {counted(count, 'memory', 'memories')} of yours, and my replies to you.")
 

@@ -13,12 +13,14 @@ async def pause(services: Services, request: Request, _: object) -> Reply:
     await people.pause(services.database, request.person.key)
     return Reply(
         "Paused. I still answer, but keep nothing new from you until /memory resume. "
+        "So that you can follow up, I hold our last few turns, unsaved, until you are quiet for half an hour. "
         "What I already have stays until you /forget it."
     )
 
 
 async def resume(services: Services, request: Request, _: object) -> Reply:
     await people.resume(services.database, request.person.key, was_paused=not request.remembering)
+    services.held_turns.forget(request.person)
     return Reply("Your memory is on: I keep what you say to me from now on.")
 
 

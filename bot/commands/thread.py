@@ -37,6 +37,7 @@ def _label(turn: Turn) -> str:
 
 async def start_afresh(services: Services, request: Request, _: str) -> Reply:
     await event_state.start_afresh(services.database, request.person, request.place)
+    services.held_turns.forget_conversation(request)
     return Reply("This is a fresh conversation. What I remember about you stays.")
 
 

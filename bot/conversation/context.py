@@ -1,6 +1,7 @@
 """Gathers what an answer may draw on, all through the audience's reader."""
 
 import asyncio
+import heapq
 import logging
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from bot.events import Message, Platform, Quotation
 from bot.learning import threads
 from bot.policy.audiences import private_audience
 from bot.policy.budget import Payer
+from bot.policy.held_turns import Held
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
@@ -44,6 +46,7 @@ class Context:
     recalled: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
+    held: Held = field(default_factory=Held)  # A paused person's turns, which `recent` includes.
     nearby: Sequence[Turn] = ()  # The recent turns of the channel in which an /ask was typed.
     period: Period | None = None
     parent: Turn | None = None
@@ -87,6 +90,7 @@ class Context:
             self.message,
             self.parent,
             *self.recent,
+            *self.held.sources,
             *self.nearby,
             *(self.period.held if self.period else ()),
             *self.memories,
@@ -112,6 +116,8 @@ async def gather(
         _parent(request, here, platform, message, opt_in=services.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
+    held = await services.held_turns.before(request, reader, here.audience)
+    recent = list(heapq.merge(recent, held.turns, key=lambda one: one.at))
     parent = pointed_at if isinstance(pointed_at, Turn) else None
     quotations = [*message.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
     asked = replace(turn, at=now, text="\n".join(line.text for line in _in_a_row(recent, turn)))
@@ -129,6 +135,7 @@ async def gather(
         recalled=recalled.found,
         surroundings=recalled.surroundings,
         recent=recent,
+        held=held,
         nearby=nearby,
         period=period,
         parent=parent,

@@ -61,7 +61,7 @@ class Digester:
 
     async def _condense(self, text: str, sources: Sequence[Memory]) -> str:
         if refusal := await self.budget.refusal(self.payer):
-            raise RefusalError(refusal)
+            raise RefusalError(str(refusal))  # Always said, since it replaces the progress.
         await self.reader.check(sources)
         messages = [{"role": "system", "content": prompts.DIGEST}, {"role": "user", "content": text}]
         try:

@@ -9,7 +9,6 @@ from bot.learning.learner import background_work
 from bot.policy.budget import Payer
 from bot.request import Request
 from bot.services import Services
-from bot.settings import Settings
 from bot.text.redaction import clean
 from memory import turns
 from memory.records import Access, Mode, Reach, Role, Turn
@@ -25,12 +24,13 @@ async def admit(services: Services, request: Request, message: Message, outlet: 
     database = services.database
     if request.state.is_duplicate or request.state.mode is Mode.OFF:
         return None
-    turn = await _as_turn(database, request, message)
+    turn = await _as_turn(services, request, message)
     if turn.role is not Role.ADDRESSED:
         if turn.text and await services.admission.is_allowed(request):
-            await keep(database, services.settings, request, turn)
+            await keep(services, request, turn)
         return None
     if reply := await forget_that.confirmation(services, request, turn, can_whisper=outlet.can_whisper):
+        services.held_turns.forget_conversation(request)
         # Not stored, because it may repeat the very words that are to go.
         await claim(database, request)
         await turns.link_posts(database, request.place, await outlet.post(reply))
@@ -45,14 +45,15 @@ async def admit(services: Services, request: Request, message: Message, outlet: 
     return replace(turn, text=turn.text or (ONLY_A_FILE if message.attachments else ONLY_A_QUOTATION))
 
 
-async def keep(database: Database, settings: Settings, request: Request, turn: Turn) -> Turn:
-    """Store a message. A paused person's is returned as it is, with no id."""
+async def keep(services: Services, request: Request, turn: Turn) -> Turn:
+    """Store a message. A paused person's is only held, and returned as it is, with no id."""
     if request.remembering:
         return await turns.add_message(
-            database, turn, str(request.event.id), background_work(settings, turn.role)
+            services.database, turn, str(request.event.id), background_work(services.settings, turn.role)
         )
     if turn.role is Role.ADDRESSED:
-        await claim(database, request)
+        await claim(services.database, request)
+        services.held_turns.hold_message(request, turn)
     return turn
 
 
@@ -68,10 +69,11 @@ async def claim(database: Database, request: Request, *, briefly: bool = False) 
         await claims.claim_event(database, request.place.channel_key, request.event.id, briefly=briefly)
 
 
-async def _as_turn(database: Database, request: Request, message: Message) -> Turn:
-    place = request.place
+async def _as_turn(services: Services, request: Request, message: Message) -> Turn:
+    database, place = services.database, request.place
     parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
     to_the_bot = message.addressed or place.is_direct or (parent and parent.owner is None)
+    to_the_bot = to_the_bot or services.held_turns.has_addressed(request)
     if to_the_bot or await turns.has_addressed(database, request.person.key, place):
         role = Role.ADDRESSED
     else:
@@ -95,5 +97,5 @@ async def _require_capacity(services: Services, request: Request) -> None:
     if not request.asked_in:  # A command has been admitted already.
         await services.admission.admit(request)
     if services.model and (over_budget := await services.budget.refusal(Payer.of(request))):
-        raise RefusalError(over_budget)
-    services.queues.require_room(request.place)
+        raise over_budget
+    services.queues.require_room(request.place, request.person.key)

@@ -43,15 +43,15 @@ async def respond(
                 request = await load_request(database, settings, message, asked_in)
                 if not (turn := await intake.admit(services, request, message, outlet)):
                     return None
-                place_in_queue.enter_context(services.queues.waiting_in(queue))
-                turn = await intake.keep(database, settings, request, turn)
+                place_in_queue.enter_context(services.queues.waiting_in(queue, request.person.key))
+                turn = await intake.keep(services, request, turn)
                 joinable = intake.can_be_joined(request, message, turn)
                 superseded, quotations = queue.join(message.quotations, joinable=joinable)
                 message = replace(message, quotations=quotations)
 
         exchange = Exchange(services, replace(request, superseded=superseded), message, turn, outlet)
         try:
-            async with queue.answering:
+            async with queue.turn_of(request.person.key):
                 return await exchange.run()
         except _TakesLongError:
             return await replace(exchange, may_take_long=True).run()
@@ -82,6 +82,7 @@ class Exchange:
         except SupersededError:
             return None
         except ForgetRequestedError as wanted:
+            self.services.held_turns.forget_conversation(request)
             stored, reply = (
                 None,
                 await forget_that.offered_by_model(
@@ -97,7 +98,9 @@ class Exchange:
             reply = replace(reply, private=request.place.is_direct)
         reply = await consent.with_notice(database, settings, request, reply, can_whisper=outlet.can_whisper)
         with STAGE_SECONDS.labels("post").time():
-            await turns.link_posts(database, request.place, await outlet.post(reply), stored)
+            post_ids = await outlet.post(reply)
+            self.services.held_turns.link_posts(request, post_ids)
+            await turns.link_posts(database, request.place, post_ids, stored)
         return stored
 
     async def compose(self) -> tuple[Reply, Turn | None]:

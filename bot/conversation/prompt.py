@@ -49,7 +49,7 @@ class Prompt:
         self._attached = self._fit_attached(context, files)
         self.transcript = Transcript(context.message, timezone, min(MEMORY_TOKENS, self._left // 5))
         self.transcript.times_told.update(context.times_told)
-        self._paid: set[int] = set()
+        self._paid: set[int | Memory] = set()  # A held turn has no id.
         self.context = self._fit_context(context)  # What fitted, which is what the receipt must list.
         self.transcript.facts.update(memory.id for memory in self.context.memories)
         if self.context.period:
@@ -99,11 +99,11 @@ class Prompt:
         """Return the first memories that fit in this many tokens. One that is in the prompt already is free."""
         fitted = []
         for memory in memories:
-            cost = 0 if memory.id in self._paid else self.transcript.cost(memory)
+            cost = 0 if (memory.id or memory) in self._paid else self.transcript.cost(memory)
             if (tokens := tokens - cost) < 0:
                 break
             self._left -= cost
-            self._paid.add(memory.id)
+            self._paid.add(memory.id or memory)
             fitted.append(memory)
         return fitted
 

@@ -19,6 +19,7 @@ async def key(settings: Settings, request: Request, reader: Reader, used: Contex
     """Return the cache key of this question in this context, or None if its reply is not to be cached."""
     if (
         not settings.reply_cache_seconds
+        or not request.remembering
         or request.event.attachments
         or used.quotations
         or used.nearby

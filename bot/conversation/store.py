@@ -12,7 +12,7 @@ from memory.records import Turn
 
 
 async def save_reply(services: Services, request: Request, audience: Audience, answer: Answer) -> Turn | None:
-    """Return the stored reply, or None for a person who has paused. May raise OutdatedError."""
+    """Return the stored reply, or None for a paused person, whose reply is only held. May raise OutdatedError."""
     used = answer.used
     reply = Turn(
         **request.origin,
@@ -31,6 +31,8 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
         held=used.stored,
         recalled={memory.id for memory in used.memories},
     )
+    if not request.remembering:
+        services.held_turns.hold_reply(request, reply, used.held, used.stored)
     if stored:
         services.uses.count(used.recalled)
         if answer.cache_key:

@@ -1,8 +1,9 @@
 """Who may use the bot, and how often. Nothing here stands between a person and /forget, pause or export."""
 
+import zlib
 from collections.abc import Mapping
 
-from bot.errors import RefusalError
+from bot.errors import LimitError, RefusalError
 from bot.events import Platform
 from bot.policy.rate_limit import RateLimiter
 from bot.request import Request
@@ -13,6 +14,7 @@ from memory.records import ChannelKey
 NOT_ALLOWED = (
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
 )
+NOT_ALLOWED_SECONDS = 3600
 
 
 def require_admin(request: Request) -> None:
@@ -36,9 +38,10 @@ class Admission:
         self._limiter = limiter
 
     async def admit(self, request: Request) -> None:
-        """Count a request that costs something against the rate limit, or raise RefusalError."""
+        """Count a request that costs something against the rate limit, or raise LimitError."""
         if not await self.is_allowed(request):
-            raise RefusalError(NOT_ALLOWED)
+            lists = zlib.crc32(f"{request.state.allow}|{request.state.block}".encode())  # A change is news.
+            raise LimitError(NOT_ALLOWED, limit=f"lists-{lists}", seconds=NOT_ALLOWED_SECONDS)
         await self._limiter.count(request.person)
 
     async def is_allowed(self, request: Request) -> bool:

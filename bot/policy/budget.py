@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from bot import metrics
+from bot.errors import LimitError
 from bot.llm.completion import Completion
 from bot.llm.errors import ModelError
 from bot.request import Request
@@ -50,8 +51,8 @@ class Budget:
         metrics.TOKENS.inc(tokens)
         await usage.add(self._database, self.today, payer.space, payer.person, tokens)
 
-    async def refusal(self, payer: Payer) -> str | None:
-        """Return what to say if one of the payer's budgets is used up."""
+    async def refusal(self, payer: Payer) -> LimitError | None:
+        """Return the error to raise if one of the payer's budgets is used up."""
         settings, day = self._settings, self.today
         spent = await usage.on_day(self._database, day, payer.space, payer.person)
         budgets = [
@@ -66,6 +67,7 @@ class Budget:
         for whose, used, budget in budgets:
             if budget is not None and used >= budget:
                 midnight = datetime.combine(day + timedelta(days=1), time(), settings.timezone)
-                wait = duration(midnight.timestamp() - datetime.now(settings.timezone).timestamp())
-                return f"{whose} budget of {budget:,} tokens for today is used up. Come back in {wait}."
+                wait = max(1, midnight.timestamp() - datetime.now(settings.timezone).timestamp())
+                text = f"{whose} budget of {budget:,} tokens for today is used up. Come back in {duration(wait)}."
+                return LimitError(text, limit=f"budget-{budget}", seconds=wait)
         return None

@@ -1,19 +1,22 @@
 """Keeps one conversation, and one person's transfers, in order, while nobody else waits for them."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from bot import metrics
-from bot.errors import RefusalError
+from bot.errors import LimitError, RefusalError
 from bot.events import Quotation
 from memory.records import ConversationKey, PersonKey, Place
 
 MOST_IN_ONE_CONVERSATION = 30
+MOST_FROM_ONE_PERSON = 20  # In a shared conversation, so that the rest always find room.
 MOST_JOINED = 5  # So that one answer's recent turns hold them all.
 BUSY = "I have too many messages to answer right now. Please try again in a minute."
+BUSY_SECONDS = 60
 
 
 class SupersededError(Exception):
@@ -22,20 +25,27 @@ class SupersededError(Exception):
 
 @dataclass
 class ConversationQueue:
-    """Two locks, so that messages are stored at once even while an earlier one is being answered."""
+    """Messages are stored at once, under `intake`, even while an earlier one is being answered."""
 
     intake: asyncio.Lock = field(default_factory=asyncio.Lock)
-    answering: asyncio.Lock = field(default_factory=asyncio.Lock)
-    pending: int = 0
+    pending: Counter[PersonKey] = field(default_factory=Counter)
+    _answering: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _own_lines: WeakValueDictionary[PersonKey, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _last_joinable: asyncio.Event | None = None
     _joined: int = 0
     _quotations: Sequence[Quotation] = ()
+
+    @asynccontextmanager
+    async def turn_of(self, person: PersonKey) -> AsyncIterator[None]:
+        """Wait to be answered. Only each person's oldest message is in the common line, so people take turns."""
+        async with self._own_lines.setdefault(person, asyncio.Lock()), self._answering:
+            yield
 
     def join(
         self, quotations: Sequence[Quotation], *, joinable: bool
     ) -> tuple[asyncio.Event, Sequence[Quotation]]:
         """Add a line to those that share one answer. Return the event that the next sets, and all that they quote."""
-        if self._last_joinable and joinable and self.pending > 1 and self._joined < MOST_JOINED:
+        if self._last_joinable and joinable and self.pending.total() > 1 and self._joined < MOST_JOINED:
             self._last_joinable.set()
             self._joined, self._quotations = self._joined + 1, (*self._quotations, *quotations)
         else:
@@ -55,19 +65,23 @@ class ConversationQueues:
         """Return a conversation's queue, which lasts as long as someone holds it."""
         return self._queues.setdefault(place.conversation_key, ConversationQueue())
 
-    def require_room(self, place: Place) -> None:
-        if self._pending >= self._max_pending or self.of(place).pending >= MOST_IN_ONE_CONVERSATION:
+    def require_room(self, place: Place, person: PersonKey) -> None:
+        here = self.of(place).pending
+        has_their_share = not place.is_direct and here[person] >= MOST_FROM_ONE_PERSON
+        if has_their_share or self._pending >= self._max_pending or here.total() >= MOST_IN_ONE_CONVERSATION:
             metrics.TURNED_AWAY.inc()
-            raise RefusalError(BUSY)
+            raise LimitError(BUSY, limit="queue", seconds=BUSY_SECONDS)
 
     @contextmanager
-    def waiting_in(self, queue: ConversationQueue) -> Iterator[None]:
-        self._pending, queue.pending = self._pending + 1, queue.pending + 1
+    def waiting_in(self, queue: ConversationQueue, person: PersonKey) -> Iterator[None]:
+        self._pending += 1
+        queue.pending[person] += 1
         try:
             with metrics.PENDING.track_inprogress():
                 yield
         finally:
-            self._pending, queue.pending = self._pending - 1, queue.pending - 1
+            self._pending -= 1
+            queue.pending -= Counter([person])
 
 
 class Transfers:

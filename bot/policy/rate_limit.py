@@ -6,7 +6,7 @@ import limits
 from limits.aio.storage import MemoryStorage, RedisStorage
 from limits.aio.strategies import MovingWindowRateLimiter
 
-from bot.errors import RefusalError
+from bot.errors import LimitError
 from bot.policy.redis import OptionalRedis
 from bot.text.wording import duration
 from memory.records import Person
@@ -26,7 +26,7 @@ class RateLimiter:
             )
 
     async def count(self, person: Person) -> None:
-        """Count a request, and raise RefusalError if it is one too many."""
+        """Count a request, and raise LimitError if it is one too many."""
         if (rate := self._rate) is None:
             return
 
@@ -43,4 +43,5 @@ class RateLimiter:
 
         wait = await self._redis.attempt(lambda: seconds_to_wait(self._shared))
         if wait := await seconds_to_wait(self._local) if wait is None else wait:
-            raise RefusalError(f"That's over the rate limit of {rate}. Try again in {duration(wait)}.")
+            text = f"That's over the rate limit of {rate}. Try again in {duration(wait)}."
+            raise LimitError(text, limit="rate", seconds=rate.get_expiry())

@@ -8,6 +8,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_e
 
 from bot.events import Edit
 from bot.learning.learner import background_work
+from bot.policy.held_turns import HeldTurns
 from bot.policy.queues import ConversationQueues
 from bot.request import load_request
 from bot.settings import Settings
@@ -29,17 +30,24 @@ GIVE_UP_SECONDS = 900
 
 class Changes:
     def __init__(
-        self, database: Database, settings: Settings, erasure: Erasure, queues: ConversationQueues
+        self,
+        database: Database,
+        settings: Settings,
+        erasure: Erasure,
+        queues: ConversationQueues,
+        held_turns: HeldTurns,
     ) -> None:
         self._database = database
         self._settings = settings
         self._erasure = erasure
         self._queues = queues
+        self._held_turns = held_turns
 
     async def message_edited(self, edit: Edit) -> None:
         async def apply() -> None:
             queue = self._queues.of(edit.place)
             async with queue.intake:
+                self._held_turns.message_edited(edit.place, edit.id, clean(edit.text))
                 request = await load_request(self._database, self._settings, edit)
                 await self._erasure.message_changed(edit.place, edit.id, clean(edit.text))
                 old = await turns.header(self._database, edit.place, edit.id)
@@ -55,11 +63,13 @@ class Changes:
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
         """Erase deleted messages. The place may be left out only where ids are unique across the platform."""
         await _persistently("A deletion", lambda: self._erasure.messages_deleted(platform, ids, place))
+        self._held_turns.messages_deleted(platform, ids, place)
 
     async def place_deleted(self, place: Place) -> None:
         """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
         queue = self._queues.of(place)
         async with queue.intake:
+            self._held_turns.place_deleted(place)
             await _persistently("A channel's deletion", lambda: self._erasure.place_deleted(place))
 
     async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:

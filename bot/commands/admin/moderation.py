@@ -22,6 +22,7 @@ EVERYWHERE = {
 
 async def purge(services: Services, request: Request, words: str) -> Reply:
     if not (ids := await moderation.matching(services.database, request.place, words)):
+        services.held_turns.purge(request.place, words)
         return Reply(f"I keep nothing from this channel{' with all those words' if words else ''}.")
     shown = await why.channel_reader(services.database, request).by_ids(ids[-lists.PAGE :])
     confirm = actions.PURGE.button("Erase", Purge(request.place.channel_key, words), final=True, danger=True)
@@ -49,6 +50,7 @@ async def _purge_confirmed(services: Services, request: Request, wanted: Purge) 
     ids = await moderation.matching(services.database, place, wanted.words)
     what = f"{len(ids):,} memories by their words" if wanted.words else f"all {len(ids):,} memories"
     entry = choices.audit_entry(request, f"purged {what} in channel {place.name or place.channel}")
+    services.held_turns.purge(place, wanted.words)
     await services.erasure.purge(ids, entry, narrowly=bool(wanted.words))
     return Reply(f"Erased {counted(len(ids), 'memory', 'memories')}, and my replies that repeated them.")
 

@@ -18,6 +18,7 @@ from memory.store import audit
 async def erase(services: Services, request: Request, mention: str) -> Reply:
     person_id = choices.id_in(mention)
     if not (said := await erasure.said_in_space(services.database, request.place, person_id)):
+        services.held_turns.erase_from_space(request.place, person_id)
         return Reply(
             f"I have nothing that {person_id} said here. Name the person by a mention, or by their id."
         )
@@ -42,6 +43,7 @@ async def _erase_confirmed(services: Services, request: Request, value: PersonIn
     space, person_id = value
     _require_admin_of(request, space)
     entry = choices.audit_entry(request, f"erased what {person_id} said")
+    services.held_turns.erase_from_space(request.place, person_id)
     count = await services.erasure.erase_from_space(request.place, person_id, entry)
     return Reply(f"Erased {counted(count, 'memory', 'memories')}, and my replies that drew on them.")
 
