@@ -1,12 +1,15 @@
 """Seeded people and messages, and a quick way to fill a data folder with them."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sqlalchemy import insert, update
 
 from adapters.cli.storage import DATABASE_FILE
@@ -16,7 +19,7 @@ from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Dense
-from memory.records import SLOT_BITS, Access, Fact, Memory, Mode, Person, Place, Role, Turn
+from memory.records import SLOT_BITS, Access, Fact, Memory, Mode, Person, Place, Reach, Role, Turn
 from memory.store import memories, people, places, schema
 from memory.store.database import Database, in_batches
 from memory.store.migrations import migrate
@@ -27,6 +30,8 @@ SITTING = 20  # Messages.
 FACT_EVERY = 5
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
 CHANNEL = Place(PLATFORM, "default", "general", Access.OPEN, name="general")
+SHARED = [Place(PLATFORM, "default", f"team-{n}", Access.OPEN, name=f"team-{n}") for n in range(5)]
+VOCABULARY, EXTRA_WORDS = 20_000, 6
 
 NAMES = "Ana Ben Chidi Dara Emil Farah Goran Hana Ivo Jun Kofi Lena Mateo Nadia Omar Priya".split()  # noqa: SIM905
 THINGS = (  # noqa: SIM905
@@ -94,17 +99,21 @@ def person(number: int) -> Person:
     return Person(PLATFORM, f"person-{number}", NAMES[number % len(NAMES)])
 
 
-def generate(count: int, headcount: int, *, channel: bool = False, seed: int = 0) -> Iterator[Memory]:
-    """Yield people's DM turns and facts, interleaved as they would arrive, or the turns of `CHANNEL`."""
+def generate(
+    count: int, headcount: int, *, channel: bool = False, shared: bool = False, seed: int = 0
+) -> Iterator[Memory]:
+    """Yield people's DM turns and facts, interleaved as they would arrive, or turns of `CHANNEL` or `SHARED`."""
     chance, pool = random.Random(seed), texts(min(POOL, count), seed)
     everyone = [person(number) for number in range(headcount)]
     homes = [CHANNEL if channel else Place.direct(one) for one in everyone]
+    if shared:
+        homes, channel = [SHARED[number % len(SHARED)] for number in range(headcount)], True
     said: Counter[str] = Counter()
     for number in range(count):
         who = number % headcount
         speaker, place = everyone[who], homes[who]
         sitting, position = divmod(said[place.channel_key], SITTING)
-        shared: dict[str, Any] = {
+        common: dict[str, Any] = {
             "text": chance.choice(pool),
             "at": START + timedelta(hours=sitting * (2 if channel else 48), minutes=position),
             "owner": speaker.key,
@@ -118,11 +127,22 @@ def generate(count: int, headcount: int, *, channel: bool = False, seed: int = 0
         }
         rounds, step = divmod(number // headcount + 1, FACT_EVERY)
         if step == 0 and not channel:
-            yield Fact(**shared, number=rounds)
+            yield Fact(**common, number=rounds)
             continue
         said[place.channel_key] += 1
-        first_slot = (1 + sitting * headcount + (0 if channel else who)) << SLOT_BITS
-        yield Turn(**shared, role=Role.HEARD if channel else Role.ADDRESSED, slot=first_slot + position)
+        first_slot = (
+            1 + sitting * headcount + (who % len(SHARED) if shared else 0 if channel else who)
+        ) << SLOT_BITS
+        common["reach"] = Reach.SPACE if shared else Reach.USUAL
+        yield Turn(**common, role=Role.HEARD if channel else Role.ADDRESSED, slot=first_slot + position)
+
+
+def varied(records: Iterable[Memory]) -> Iterator[Memory]:
+    """Yield the memories with made-up words added, a few common and most rare, so that all texts differ."""
+    chance = random.Random(0)
+    for memory in records:
+        words = " ".join(f"w{int(VOCABULARY ** chance.random())}" for _ in range(EXTRA_WORDS))
+        yield replace(memory, text=f"{memory.text} ({words})")
 
 
 class ReusingEmbedder(LocalEmbedder):
@@ -133,9 +153,24 @@ class ReusingEmbedder(LocalEmbedder):
         self._known: dict[str, Dense] = {}
 
     async def embed_documents(self, texts: Sequence[str]) -> list[Dense]:
-        new = [text for text in texts if text not in self._known]
+        new = [text for text in dict.fromkeys(texts) if text not in self._known]
         self._known.update(zip(new, await super().embed_documents(new), strict=True))
         return [self._known[text] for text in texts]
+
+
+class SyntheticEmbedder(ReusingEmbedder):
+    """Embeds `varied` texts quickly: the real vector of the sentences, moved a little by each added word."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._moves = np.random.default_rng(0).normal(size=(VOCABULARY, self.dimensions))
+        self._moves *= 0.5 / np.sqrt(EXTRA_WORDS * self.dimensions)
+
+    async def embed_documents(self, texts: Sequence[str]) -> list[Dense]:
+        real = await super().embed_documents([text.partition(" (")[0] for text in texts])
+        moves = [self._moves[[int(n) for n in re.findall(r"\d+", text)]].sum(axis=0) for text in texts]
+        vectors: list[Dense] = (np.array(real) + moves).tolist()
+        return vectors
 
 
 def variables_for(folder: Path) -> dict[str, str]:
@@ -177,7 +212,10 @@ async def store(database: Database, batch: dict[int, Memory]) -> None:
         await transaction.execute(insert(schema.claims), claims)
         for owner, last in {m.owner: m.number for m in batch.values() if isinstance(m, Fact)}.items():
             await people.update(transaction, str(owner), facts_numbered=last)
-        if any(memory.channel == CHANNEL.channel_key for memory in batch.values()):
-            await places.record(transaction, CHANNEL)
-            channel = schema.channels.c.key == CHANNEL.channel_key
-            await transaction.execute(update(schema.channels).where(channel).values(mode=Mode.LISTEN))
+        used = {memory.channel for memory in batch.values()}
+        for place in (CHANNEL, *SHARED):
+            if place.channel_key in used:
+                await places.record(transaction, place)
+                channel = schema.channels.c.key == place.channel_key
+                mode = Mode.LISTEN if place is CHANNEL else Mode.SHARE
+                await transaction.execute(update(schema.channels).where(channel).values(mode=mode))

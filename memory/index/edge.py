@@ -5,6 +5,7 @@ Its files are sparse and mapped into memory, so a write to a full disk would kil
 """
 
 import asyncio
+import itertools
 import logging
 import shutil
 import time
@@ -17,6 +18,7 @@ import qdrant_edge as edge
 
 from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
+from memory.index import generations, queries
 from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
 from memory.records import Span
@@ -25,10 +27,10 @@ log = logging.getLogger(__name__)
 
 STAMP_FILE = "built-with.txt"
 COPY_BATCH = 50
+BATCHES_PER_FLUSH = 40  # A flush holds the GIL for as long as it has pages to write.
 CACHED_TRAITS = 30_000
 ROOM_TO_OPEN = MEGABYTE // 4
-# What an empty index takes on a tmpfs, once it is created and once it is loaded again.
-ROOM_TO_CREATE, ROOM_TO_COPY = 10 * MEGABYTE, 56 * MEGABYTE
+ROOM_TO_CREATE = 12 * MEGABYTE  # What an empty index takes on a tmpfs.
 READ_WHOLE_ON_LOAD = ("chunk_*.mmap", "payload_index/**/*.dat", "flags_*.dat")
 
 
@@ -63,12 +65,14 @@ class EdgeIndex:
         stamp_file = self._folder / STAMP_FILE
         if not stamp_file.exists():
             return None
+        generations.set_aside_others(self._folder, self._scratch, keep=STAMP_FILE)
+        shutil.rmtree(self._scratch, ignore_errors=True)
         require_room(self._folder, reserve=ROOM_TO_OPEN)  # The probe below needs some too.
         mapped = {file for pattern in READ_WHOLE_ON_LOAD for file in self._folder.rglob(pattern)}
         require_room(self._folder, room_to_map(self._folder, mapped), reserve=ROOM_TO_OPEN)
         try:
             with _as_damage():
-                self._opened = edge.EdgeShard.load(str(self._folder))
+                self._opened = edge.EdgeShard.load(str(generations.current(self._folder)))
                 self._try_searching()
         except IndexDamagedError as error:
             log.warning("The index is damaged: %s", describe(error))
@@ -122,7 +126,7 @@ class EdgeIndex:
 
     def _room_for(self, points: int) -> int:
         """Return the bytes that points take in the log and the segment, with their words and payload."""
-        return points * 2 * (4 * self._dimensions + 1024)
+        return points * 2 * (9 * self._dimensions // 2 + 1024)
 
     def _require_room(self, points: int) -> None:
         """Raise IndexUnavailableError unless there is room for so many points, and log when that begins."""
@@ -144,29 +148,13 @@ class EdgeIndex:
         firsthand_only: bool = False,
         within: Span | None = None,
     ) -> list[Hit]:
-        audience = edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
-        conditions: list[Any] = [audience]
-        if firsthand_only:
-            conditions.append(edge.FieldCondition("secondhand", match=edge.MatchValue(0)))
-        if within:
-            conditions.append(
-                edge.FieldCondition(
-                    "at",
-                    range=edge.RangeFloat(gte=int(within.since.timestamp()), lte=within.until.timestamp()),
-                )
-            )
-        allowed, wanted = edge.Filter(must=[audience]), edge.Filter(must=conditions)
-        if isinstance(vector, Sparse):
-            # A word's rarity is judged within the filter, so scores tell nothing of what others said.
-            params = edge.SearchParams(idf=edge.IdfParams(allowed))
-            query = edge.Query.Nearest(edge.SparseVector(*vector), "words")
-        else:
-            params, query = edge.SearchParams(exact=True), edge.Query.Nearest(vector, "dense")
+        must = queries.conditions(keys, firsthand_only=firsthand_only, within=within)
         with _as_damage():
-            return self._hits(edge.SearchRequest(query=query, limit=limit, filter=wanted, params=params))
+            if isinstance(vector, Sparse):
+                return self._hits(queries.by_words(self._shard, keys, must, vector, limit))
+            return self._hits(queries.by_meaning(self._shard, must, vector, limit))
 
-    def _hits(self, request: edge.SearchRequest) -> list[Hit]:
-        points = self._shard.search(request)
+    def _hits(self, points: list[edge.ScoredPoint]) -> list[Hit]:
         scores = {int(point.id): point.score for point in points}
         if len(self._traits) > CACHED_TRAITS:
             self._traits.clear()
@@ -179,17 +167,23 @@ class EdgeIndex:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
         return self._shard.count(edge.CountRequest(filter=first))
 
+    async def is_outdated(self) -> bool:
+        # Edge does not report quantisation, which came together with this payload index.
+        return "at" not in self._shard.info().payload_schema
+
     async def compact(self) -> None:
         """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
-        copy_folder = self._scratch / "new"
+        source, copy_folder = self._shard, generations.fresh(self._folder)
         offset: edge.PointId | None = None
         try:
-            require_room(self._folder, ROOM_TO_COPY + self._room_for(self._shard.count(edge.CountRequest())))
+            require_room(
+                self._folder, ROOM_TO_CREATE + self._room_for(self._shard.count(edge.CountRequest()))
+            )
         except DiskFullError as error:
             log.warning("%s Compacting the index waits until then.", error)
             raise
         try:
-            while True:
+            for batch in itertools.count(1):
                 started = time.monotonic()
                 request = edge.ScrollRequest(offset, COPY_BATCH, with_payload=True, with_vector=True)
                 self._require_room(COPY_BATCH)
@@ -198,28 +192,38 @@ class EdgeIndex:
                 self._copy = self._copy or _create(copy_folder, self._dimensions)
                 points = [edge.Point(record.id, record.vector or {}, record.payload) for record in records]
                 self._copy.update(edge.UpdateOperation.upsert_points(points))
+                if offset is None or batch % BATCHES_PER_FLUSH == 0:
+                    self._copy.flush()
                 if offset is None:
                     break
-                await asyncio.sleep(time.monotonic() - started)  # Half of the time is left for replies.
-            for shard in (self._copy, self._shard):  # Closing flushes too, but with no pause between the two.
-                shard.flush()
-                await asyncio.sleep(0.1)
-            self._copy.close()
-            self._copy = None
-            shutil.copy(self._folder / STAMP_FILE, copy_folder)
-            await self.close()
-            # Moved into the scratch folder, which is removed below or else at the next start.
-            self._folder.rename(self._scratch / "old")
-            copy_folder.rename(self._folder)
-            self._opened = edge.EdgeShard.load(str(self._folder))
+                await self._pause(time.monotonic() - started, source)  # Half of the time is left for replies.
+            await self._pause(0.1, source)
+            source.flush()  # Closing flushes too, but with no pause.
+            await self._pause(0.1, source)
+            copy = cast("edge.EdgeShard", self._copy)
+            copy.flush()
+            generations.switch(self._folder, copy_folder)
+            self._opened, self._copy = copy, None
+            source.close()
         finally:
-            if self._copy:
-                self._copy.close()
-                self._copy = None
+            self._close_copy()
+            generations.set_aside_others(self._folder, self._scratch, keep=STAMP_FILE)
             await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
+
+    async def _pause(self, seconds: float, source: edge.EdgeShard) -> None:
+        """Let replies run, and give up if the index was closed or emptied meanwhile."""
+        await asyncio.sleep(seconds)
+        if self._opened is not source:
+            raise IndexUnavailableError
+
+    def _close_copy(self) -> None:
+        copy, self._copy = self._copy, None
+        if copy:
+            copy.close()
 
     async def close(self) -> None:
         self._traits.clear()
+        self._close_copy()
         shard, self._opened = self._opened, None
         if shard:
             shard.close()
@@ -241,13 +245,15 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     config = edge.EdgeConfig(
         vectors={"dense": edge.EdgeVectorParams(dimensions, edge.Distance.Cosine)},
         sparse_vectors={"words": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-        # No graph: every search is exact, inside one audience's filter.
+        # No graph: building one holds the GIL for many seconds. Points are quantised as they are written.
         hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=10_000),
+        quantization_config=edge.TurboQuantQuantizationConfig(bits=edge.TurboQuantBitSize.Bits4),
         max_search_threads=1,
     )
     shard = edge.EdgeShard.create(str(folder), config)
     shard.update(edge.UpdateOperation.create_field_index("keys", edge.KeywordIndexParams(is_tenant=True)))
     for field in ("memory", "piece", "secondhand"):
         shard.update(edge.UpdateOperation.create_field_index(field, edge.IntegerIndexParams(True, False)))
+    shard.update(edge.UpdateOperation.create_field_index("at", edge.IntegerIndexParams(False, True)))
     shard.flush()
     return shard

@@ -28,6 +28,8 @@ class Indexer:
         async with self._database.write() as transaction:
             opened = await self._index.open(self._embedder.dimensions) == stamp
             if opened and not afresh and await self._is_complete(transaction):
+                if await self._index.is_outdated():
+                    await jobs.enqueue(transaction, jobs.COMPACT)
                 return
             await jobs.enqueue(
                 transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE)

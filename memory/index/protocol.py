@@ -12,6 +12,9 @@ Dense = list[float]
 # A memory's pieces take consecutive point ids, so that a hit names its memory without a payload.
 MAX_PIECES = 64
 
+LARGE_AUDIENCE = 5000  # Points. From here on, quantised vectors pick the candidates of a search by meaning.
+OVERSAMPLING = 3  # Candidates that are scored exactly, for each hit that is wanted.
+
 
 class Sparse(NamedTuple):
     indices: list[int]
@@ -73,8 +76,11 @@ class Index(Protocol):
     async def count(self) -> int:
         """Return the number of memories in the index."""
 
+    async def is_outdated(self) -> bool:
+        """Return whether the index has an older, slower layout, which `compact` brings up to date."""
+
     async def compact(self) -> None:
-        """Purge removed memories from the index's files, if this process owns them."""
+        """Purge removed memories from the index's files, if this process owns them, and update its layout."""
 
     async def close(self) -> None: ...
 

@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from cachetools import TTLCache
 from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from memory.errors import IndexUnavailableError, SetupError
-from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.protocol import LARGE_AUDIENCE, MAX_PIECES, OVERSAMPLING, Dense, Entry, Hit, Sparse
 from memory.index.traits import Traits
 from memory.records import Span
 from memory.store.database import in_batches
@@ -23,6 +24,13 @@ RETRY_WAITS = (0.1, 0.5)  # Every call here is safe to make twice.
 OLDEST_SERVER = (1, 19)  # The first that can weigh words by one audience's memories alone.
 POINTS_AT_ONCE = 200  # A request may have 32 MB, and a point of 4,096 dimensions takes 90 kB.
 BAD_REQUEST, BAD_KEY = (400, 413, 422), (401, 403)
+QUANTISATION = models.TurboQuantization(
+    turbo=models.TurboQuantQuantizationConfig(bits=models.TurboQuantBitSize.BITS4)
+)
+EXACT = models.SearchParams(exact=True, quantization=models.QuantizationSearchParams(ignore=True))
+RESCORED = models.SearchParams(
+    quantization=models.QuantizationSearchParams(rescore=True, oversampling=OVERSAMPLING)
+)
 
 
 def _status(error: BaseException | None) -> int | None:
@@ -84,6 +92,8 @@ class ServerIndex:
         self._collection = collection
         self._shards = shards
         self._replicas = replicas
+        # Remembered, since asking costs a request. A stale size costs only a little speed or exactness.
+        self._sizes: TTLCache[tuple[str, ...], int] = TTLCache(10_000, ttl=3600)
 
     @_with_setup_errors
     @_with_retries
@@ -108,6 +118,7 @@ class ServerIndex:
             vectors_config={"dense": models.VectorParams(size=dimensions, distance=models.Distance.COSINE)},
             sparse_vectors_config={"words": models.SparseVectorParams(modifier=models.Modifier.IDF)},
             hnsw_config=models.HnswConfigDiff(m=0),
+            quantization_config=QUANTISATION,
             shard_number=self._shards,
             replication_factor=self._replicas,
         )
@@ -153,15 +164,16 @@ class ServerIndex:
         if within:
             times = models.Range(gte=int(within.since.timestamp()), lte=within.until.timestamp())
             wanted = models.Filter(must=[wanted, models.FieldCondition(key="at", range=times)])
-        by_words = isinstance(vector, Sparse)
+        if isinstance(vector, Sparse):
+            params = models.SearchParams(idf=models.IdfCorpusParams(corpus=allowed))
+        else:
+            params = RESCORED if await self._size(keys, allowed) >= LARGE_AUDIENCE else EXACT
         response = await self._client.query_points(
             self._collection,
             _sparse(vector) if isinstance(vector, Sparse) else vector,
-            using="words" if by_words else "dense",
+            using="words" if isinstance(vector, Sparse) else "dense",
             query_filter=wanted,
-            search_params=models.SearchParams(idf=models.IdfCorpusParams(corpus=allowed))
-            if by_words
-            else models.SearchParams(exact=True),
+            search_params=params,
             limit=limit,
             with_payload=["traits"],
         )
@@ -170,12 +182,26 @@ class ServerIndex:
             for p in response.points
         ]
 
+    async def _size(self, keys: Sequence[str], allowed: models.Filter) -> int:
+        """Return about how many points an audience has."""
+        if (size := self._sizes.get(tuple(keys))) is None:
+            size = (await self._client.count(self._collection, allowed, exact=False)).count
+            self._sizes[tuple(keys)] = size
+        return size
+
     @_with_retries
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
 
+    @_with_retries
+    async def is_outdated(self) -> bool:
+        return (await self._client.get_collection(self._collection)).config.quantization_config is None
+
+    @_with_retries
     async def compact(self) -> None:
-        """Do nothing: the server's optimiser compacts by itself."""
+        """Turn quantisation on, if it is off. The server's optimiser does the rest by itself."""
+        if await self.is_outdated():
+            await self._client.update_collection(self._collection, quantization_config=QUANTISATION)
 
     async def close(self) -> None:
         await self._client.close()

@@ -30,6 +30,14 @@ def test_scale_runs_a_real_process_and_ignores_a_real_bots_settings(tmp_path, mo
     assert "20 in one channel" in ElementTree.fromstring(scale.as_chart(results)).itertext()
 
 
+async def test_scale_checks_exactness_and_upkeep_in_a_shared_space(tmp_path):
+    size, folder = scale.Size(40, 5, shared=True), tmp_path / "space"
+    records = population.varied(population.generate(40, 5, shared=True))
+    await population.fill(folder, records, population.SyntheticEmbedder())
+    assert await scale.in_common(folder, 2) == 1
+    assert (await scale.upkeep(folder, size)).waits
+
+
 def test_erasure_times_others_replies_during_every_step(capsys):
     erasure.main(["--memories", "200"])
     printed = capsys.readouterr().out

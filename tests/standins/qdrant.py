@@ -27,6 +27,7 @@ class QdrantStandIn:
     def __init__(self, api_key=None):
         self.api_key = api_key
         self.version = "1.19.0"
+        self.quantisation = {}  # By collection: the local client keeps none.
         self.calls = []  # (name, body)
         self.fail_next = defaultdict(list)  # A call's name to its next faults.
         self.broken = None  # The fault that every call meets.
@@ -98,16 +99,21 @@ class QdrantStandIn:
         return {"exists": self.local.collection_exists(collection)}
 
     def _describe(self, collection, _):
-        return self.local.get_collection(collection)
+        described = self.local.get_collection(collection)
+        described.config.quantization_config = self.quantisation.get(collection)
+        return described
 
     def _create(self, collection, body):
         asked = models.CreateCollection(**body)
+        self.quantisation[collection] = asked.quantization_config
         return self.local.create_collection(
             collection, asked.vectors, sparse_vectors_config=asked.sparse_vectors, metadata=asked.metadata
         )
 
     def _update(self, collection, body):
-        return self.local.update_collection(collection, metadata=models.UpdateCollection(**body).metadata)
+        asked = models.UpdateCollection(**body)
+        self.quantisation[collection] = asked.quantization_config or self.quantisation.get(collection)
+        return self.local.update_collection(collection, metadata=asked.metadata)
 
     def _drop(self, collection, _):
         self.indexes.pop(collection, None)

@@ -55,7 +55,10 @@ async def found(chat, words):
     return (await chat.direct("ana", f"/memory search {words}")).texts
 
 
-@pytest.mark.parametrize("file", ["chunk_0.mmap", "payload_storage/page_0.dat", "store/page_0.dat"])
+@pytest.mark.parametrize(
+    "file",
+    ["vectors/chunk_0.mmap", "quantized_data/chunk_0.mmap", "payload_storage/page_0.dat", "store/page_0.dat"],
+)
 async def test_an_index_file_cut_short_fails_doctor_and_is_rebuilt_at_start(
     backup, data_dir, variables, start_chat, file
 ):
@@ -70,7 +73,7 @@ async def test_damage_that_the_start_misses_is_repaired_at_the_first_failed_sear
     backup, data_dir, variables, start_chat, monkeypatch
 ):
     monkeypatch.setattr(EdgeIndex, "_try_searching", lambda _: None)
-    os.truncate(next((data_dir / "index").rglob("chunk_0.mmap")), 100)
+    os.truncate(next((data_dir / "index").rglob("vectors/chunk_0.mmap")), 100)
     with pytest.raises(SetupError, match="damaged"):
         await doctor.index(Settings(**variables))
     chat = await start_chat()

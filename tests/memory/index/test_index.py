@@ -208,6 +208,26 @@ async def test_a_lasting_fault_is_an_outage_unless_the_request_was_bad(qdrant, s
     assert len(qdrant.called("upsert")) == tries
 
 
+async def test_only_a_large_audience_is_searched_through_quantised_vectors(qdrant, served, monkeypatch):
+    monkeypatch.setattr(server, "LARGE_AUDIENCE", 2)
+    await served.put([entry(1, "ana", "team"), entry(2, "team", dense=NORTH)])
+    for key, expected in (("ana", [1]), ("team", [1, 2]), ("team", [1, 2])):
+        assert [hit.memory_id for hit in await served.search([key], EAST, 10)] == expected
+    small, large, _ = (query["params"] for query in qdrant.called("query"))
+    assert (small["exact"], small["quantization"]["ignore"]) == (True, True)
+    assert (large.get("exact", False), large["quantization"]["rescore"]) == (False, True)
+    assert len(qdrant.called("count")) == 2
+
+
+async def test_an_older_collection_is_quantised_without_a_rebuild(qdrant, start_chat):
+    await start_chat(**qdrant.environment)
+    wanted = qdrant.quantisation.pop("confidant")
+    chat = await start_chat(**qdrant.environment)
+    await chat.settle()
+    assert qdrant.quantisation["confidant"] == wanted == server.QUANTISATION
+    assert len(qdrant.called("create")) == 1
+
+
 async def test_a_collection_left_without_its_payload_indexes_is_not_trusted(qdrant, served):
     qdrant.fail_next["index"] = [503] * 3
     with pytest.raises(IndexUnavailableError):

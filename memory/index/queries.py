@@ -1,0 +1,69 @@
+"""Searches an Edge shard: exactly in a small audience, and through quantised vectors in a large one."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import qdrant_edge as edge
+
+from memory.index.protocol import LARGE_AUDIENCE, OVERSAMPLING, Dense, Sparse
+from memory.records import Span
+
+# Filtering a point costs about as much as scoring this many quantised ones.
+FILTER_COST = 6
+
+EXACT = edge.SearchParams(exact=True, quantization=edge.QuantizationSearchParams(ignore=True))
+ROUGH = edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=False))
+RESCORED = edge.SearchParams(
+    quantization=edge.QuantizationSearchParams(rescore=True, oversampling=OVERSAMPLING)
+)
+
+
+def conditions(keys: Sequence[str], *, firsthand_only: bool, within: Span | None) -> list[Any]:
+    """Return what a point must meet to be found."""
+    must = [_has_any(keys)]
+    if firsthand_only:
+        must.append(edge.FieldCondition("secondhand", match=edge.MatchValue(0)))
+    if within:
+        times = edge.RangeFloat(gte=int(within.since.timestamp()), lte=within.until.timestamp())
+        must.append(edge.FieldCondition("at", range=times))
+    return must
+
+
+def by_words(
+    shard: edge.EdgeShard, keys: Sequence[str], must: list[Any], words: Sparse, limit: int
+) -> list[edge.ScoredPoint]:
+    """Return the best points. Rarity is judged within the audience, so scores tell nothing of others' words."""
+    audience = edge.Filter(must=[_has_any(keys)])
+    if _estimate(shard, audience) >= LARGE_AUDIENCE:
+        # The same points. In this form Edge pays more for each key, and far less for each point.
+        audience = edge.Filter(should=[edge.FieldCondition("keys", match=edge.MatchValue(k)) for k in keys])
+    query = edge.Query.Nearest(edge.SparseVector(*words), "words")
+    params = edge.SearchParams(idf=edge.IdfParams(audience))
+    return shard.search(edge.SearchRequest(query, limit, filter=edge.Filter(must=must), params=params))
+
+
+def by_meaning(shard: edge.EdgeShard, must: list[Any], vector: Dense, limit: int) -> list[edge.ScoredPoint]:
+    """Return the nearest points. Their scores are exact, however they were picked."""
+    query, wanted = edge.Query.Nearest(vector, "dense"), edge.Filter(must=must)
+    size = _estimate(shard, wanted)
+    if size < LARGE_AUDIENCE:
+        return shard.search(edge.SearchRequest(query, limit, filter=wanted, params=EXACT))
+    share = size / max(size, _estimate(shard, None))
+    if share * FILTER_COST >= 1:
+        # Shortlist from the whole index, and filter only those. A full page shows that the list was long enough.
+        rough = shard.search(edge.SearchRequest(query, math.ceil(limit * OVERSAMPLING / share), params=ROUGH))
+        shortlisted = edge.Filter(must=[edge.HasIdCondition({point.id for point in rough}), *must])
+        found = shard.search(edge.SearchRequest(query, limit, filter=shortlisted, params=EXACT))
+        if len(found) == limit:
+            return found
+    return shard.search(edge.SearchRequest(query, limit, filter=wanted, params=RESCORED))
+
+
+def _has_any(keys: Sequence[str]) -> edge.FieldCondition:
+    return edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
+
+
+def _estimate(shard: edge.EdgeShard, wanted: edge.Filter | None) -> int:
+    """Return about how many points pass the filter, without visiting them."""
+    return shard.count(edge.CountRequest(exact=False, filter=wanted))
