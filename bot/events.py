@@ -84,6 +84,7 @@ class Command(Event):
 class Press(Event):
     button: str  # A `Button.id` or, when a form is sent, its `Form.id`.
     text: str = ""  # What was typed into the form.
+    picked: Sequence[str] = ()  # If `button` is a `Picker.id`, the value of each option that was chosen.
 
     @property
     def opens_form(self) -> bool:
@@ -113,6 +114,22 @@ class Button:
     label: str
     id: str  # At most 60 characters, and valid after a restart.
     danger: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str  # That of the item that it stands for, such as "3."
+    text: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Picker:
+    """A multi-select. Choosing from it is a press."""
+
+    id: str
+    label: str
+    options: Sequence[Option]  # From 1 to 25.
 
 
 @dataclass(frozen=True)
@@ -151,6 +168,7 @@ class Reply:
     private: bool = True
     items: Sequence[Item] = ()  # At most 10, shown under the text.
     buttons: Sequence[Button] = ()  # At most 20.
+    picker: Picker | None = None  # Only together with buttons.
     memories: Sequence[Memory] = ()  # What the reply rests on, for scripts.
     notices: Sequence[str] = ()  # Plain text that only the person may see.
     files: Sequence[File] = ()  # Only on a private reply.

@@ -6,7 +6,7 @@ A repeat strengthens what is known, a contradiction replaces it, and in doubt bo
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -26,6 +26,7 @@ MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
 IMPORTED_AT_ONCE = 250
 INDEXED_AT_ONCE = 100
+CHANGED_AT_ONCE = 50
 FALLBACK_INDEX_DELAY = 5  # A new fact is indexed at once; the queue takes its job only after a crash.
 
 
@@ -66,6 +67,24 @@ class Kept(NamedTuple):
     fact: Fact
     is_new: bool
     replaced: Sequence[Fact] = ()
+
+
+class Wording(NamedTuple):
+    """All that an edit changes in a fact. Buttons store it, so the order of these fields is fixed."""
+
+    text: str
+    at: datetime
+    quote: str | None = None
+    starts: date | None = None
+    ends: date | None = None
+    confidence: float = 1
+    learned: bool = False
+
+    @classmethod
+    def of(cls, fact: Fact) -> "Wording":
+        return cls(
+            fact.text, fact.at, fact.quote, fact.starts, fact.ends, fact.confidence, bool(fact.learned)
+        )
 
 
 class Facts:
@@ -131,18 +150,32 @@ class Facts:
 
     async def reword(self, fact: Fact, text: str, at: datetime) -> Fact | None:
         """Change a fact's text and date, keeping its number, audience and history. Return None if it has gone."""
-        async with self._erasure.rewording(fact, text) as change:
+        return await self._rewrite(fact, Wording(text, at), outdated_at=at)
+
+    async def undo_edit(self, fact: Fact, before: Wording) -> Fact | None:
+        """Make a fact, and the messages that told it, as they were before an edit. Return None if it has gone."""
+        return await self._rewrite(fact, before, outdated_at=None)
+
+    async def sources(self, fact: Fact) -> set[int]:
+        """Return the ids of the messages that told a fact."""
+        return {one.turn_id for one in await tellings.of_facts(self._database, [fact.id]) if one.turn_id}
+
+    async def _rewrite(self, fact: Fact, wording: Wording, outdated_at: datetime | None) -> Fact | None:
+        async with self._erasure.rewording(fact, wording.text) as change:
             if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
-            new = replace(
-                change.old, text=text, at=at, quote=None, starts=None, ends=None, confidence=1, learned=False
-            )
+            new = replace(change.old, **wording._asdict())
             new = await rows.add(change.transaction, replace(new, subject=self._comparer.subject_of(new)))
             await change.finish(new)
+            if (
+                not outdated_at and new.source and not new.turn_id
+            ):  # It goes with its command's message again.
+                await claims.attach(change.transaction, new.channel, new.source, new.id)
             corrected = [
                 one.turn_id for one in await tellings.of_facts(change.transaction, [new.id]) if one.turn_id
             ]
-            await memories.mark(change.transaction, corrected, replaced_at=at.timestamp(), replaced_by=new.id)
+            when, by = (outdated_at.timestamp(), new.id) if outdated_at else (None, None)
+            await memories.mark(change.transaction, corrected, replaced_at=when, replaced_by=by)
         await self._index([new.id])
         return new
 
@@ -159,17 +192,24 @@ class Facts:
 
     async def set_reach(self, fact: Fact, reach: Reach) -> Fact | None:
         """Widen or narrow a fact. Return None if it has gone."""
-        narrowing = reach is Reach.DIRECT
-        unlinked = await self._echoes.messages_telling([fact]) if narrowing else set()
-        async with self._database.write() as transaction:
-            if not await memories.reaches(transaction, [fact.id]):
-                return None
-            if narrowing:
-                await _narrow(transaction, fact, unlinked)
-            else:
-                await memories.change(transaction, columns.id == fact.id, reach=reach)
-        await self._index([fact.id])
-        return replace(fact, reach=reach)
+        return replace(fact, reach=reach) if await self.set_reaches([fact], reach) else None
+
+    async def set_reaches(self, facts: Sequence[Fact], reach: Reach) -> int:
+        """Widen or narrow one person's facts, and count those that were still there."""
+        narrowing, changed = reach is Reach.DIRECT, []
+        # In small steps, since everyone else waits for a transaction.
+        for batch in in_batches(facts, CHANGED_AT_ONCE):
+            unlinked = await self._echoes.messages_telling(batch) if narrowing else set()
+            async with self._database.write() as transaction:
+                there = await memories.reaches(transaction, [fact.id for fact in batch])
+                for fact in (fact for fact in batch if fact.id in there):
+                    if narrowing:
+                        await _narrow(transaction, fact, unlinked)
+                    else:
+                        await memories.change(transaction, columns.id == fact.id, reach=reach)
+                    changed.append(fact.id)
+        await self._index(changed[:INDEXED_AT_ONCE])
+        return len(changed)
 
     async def _add(self, transaction: Transaction, new: Learned, position: int) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""

@@ -5,7 +5,7 @@ import mimetypes
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -92,6 +92,22 @@ class Line(BaseModel):
         return self
 
 
+@dataclass(frozen=True)
+class _OptionButton(Button):
+    value: str = ""
+
+
+def _with_options_as_buttons(reply: Reply) -> Reply:
+    """Return a reply with a button for each option of its multi-select, such as "Leave out 3"."""
+    if not (picker := reply.picker):
+        return reply
+    options = [
+        _OptionButton(f"{picker.label} {one.label.rstrip('.')}", picker.id, value=one.value)
+        for one in picker.options
+    ]
+    return replace(reply, buttons=[*reply.buttons, *options], picker=None)
+
+
 class Session:
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -146,7 +162,8 @@ class Session:
             if not (button := self.button(line.user, line.press)):
                 offered = ", ".join(b.label for b in self._buttons.get(line.user, ())) or "none"
                 raise LineError(f"This user has no such button. Their latest buttons: {offered}.")
-            answer.reply = await self._core.press(Press(**event, button=button.id))
+            picked = [button.value] if isinstance(button, _OptionButton) else []
+            answer.reply = await self._core.press(Press(**event, button=button.id, picked=picked))
         elif text.lstrip().startswith("/"):
             answer.reply = await self._core.command(Command(**event, text=text, progress=answer.progress))
         else:
@@ -159,6 +176,7 @@ class Session:
         if answer.reply and self._platform.take_learned(person):
             answer.reply = replace(answer.reply, notices=[*answer.reply.notices, LEARNED])
         if answer.reply and answer.reply.buttons:
+            answer.reply = _with_options_as_buttons(answer.reply)
             self._buttons[line.user] = answer.reply.buttons
         return answer
 

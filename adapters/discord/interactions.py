@@ -121,7 +121,9 @@ async def _ask_core(
         "attachments": [attachment_from(file, api_url) for file in files.values()],
     }
     if interaction.type is not discord.InteractionType.application_command:
-        return await core.press(Press(**common, button=data["custom_id"], text=typed_into(data)))
+        return await core.press(
+            Press(**common, button=data["custom_id"], text=typed_into(data), picked=data.get("values", ()))
+        )
     if "target_id" not in data:
         return await core.command(Command(**common, text=as_typed(data, COMMANDS), progress=progress))
     if data["name"] not in SHORTCUT_NAMES:  # Discord keeps old entries if registering failed.

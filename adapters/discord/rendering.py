@@ -10,13 +10,14 @@ from typing import Any
 import discord
 
 from adapters.common.splitting import split, utf16_length
-from bot.events import Button, File, Item, Reply
+from bot.events import Button, File, Item, Picker, Reply
 from bot.text.wording import one_line
 
 MESSAGE_LIMIT = 2000
 EMBED_LIMIT = 4096
 ALL_EMBEDS_LIMIT = 6000
 LABEL_LIMIT = 80
+OPTION_LIMIT = 50  # Half of Discord's 100, since a character may count twice.
 SHORTER_ITEMS = (160, 120, 80, 40)
 
 # discord.py's own escaping misses numbered lists, and lets links unfurl.
@@ -66,7 +67,7 @@ def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
     if embeds and len(parts) > 1 and reply.buttons and not reply.markdown:
         parts = _as_one(text, reply.items) or parts
     if parts and reply.buttons:
-        parts[-1] = replace(parts[-1], view=_view(reply.buttons))
+        parts[-1] = replace(parts[-1], view=_view(reply.buttons, reply.picker))
     parts += [Part(escape(file.name), file=file) for file in reply.files]
     parts += [Part(content) for notice in reply.notices for content in _split(escape(notice))]
     return parts
@@ -128,8 +129,18 @@ def _split(text: str, limit: int = MESSAGE_LIMIT) -> list[str]:
     return [piece for piece in pieces if piece.strip()]
 
 
-def _view(buttons: Sequence[Button]) -> discord.ui.View:
+def _view(buttons: Sequence[Button], picker: Picker | None) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
+    if picker:
+        options = [
+            discord.SelectOption(label=one_line(f"{one.label} {one.text}", OPTION_LIMIT), value=one.value)
+            for one in picker.options
+        ]
+        view.add_item(
+            discord.ui.Select(
+                custom_id=picker.id, placeholder=picker.label, options=options, max_values=len(options)
+            )
+        )
     for button in buttons:
         style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
         view.add_item(discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=button.id, style=style))

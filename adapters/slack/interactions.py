@@ -102,6 +102,7 @@ class Interactions:
             timezone=actor.timezone,
             locale=actor.locale,
             button=action.get("value") or action["action_id"],
+            picked=[option["value"] for option in action.get("selected_options") or ()],
         )
         if reply := await self.core.press(press):
             # In place of a message that others can see, they would see the answer too.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.common.splitting import split
 from adapters.slack.api import Payload
 from adapters.slack.markup import escape, escape_markdown, sent_bytes, sent_length, unescape
-from bot.events import Button, Item, Reply
+from bot.events import Button, Item, Picker, Reply
 
 # A new post may be longer, but chat.update could then not change it.
 TEXT_BYTES = 4000
@@ -40,7 +40,7 @@ def messages(reply: Reply, thread: str = "") -> list[Payload]:
 
 def home(reply: Reply) -> Payload:
     """Return a Home view, cut to fit. A view takes no Markdown block."""
-    plain = Reply("\n\n".join([reply.text, *reply.notices]), items=reply.items)
+    plain = Reply("\n\n".join([reply.text, *reply.notices]), items=reply.items, picker=reply.picker)
     rows = [piece.block for piece in _rows(reply.buttons, "")]
     blocks = [piece.block for piece in _pieces(plain, "")]
     return {"type": "home", "blocks": blocks[: VIEW_BLOCKS_LIMIT - len(rows)] + rows}
@@ -100,7 +100,19 @@ def _pieces(reply: Reply, thread: str) -> Iterator[_Block]:
         group = item.group
         yield from _sections(f"{item.label} {item.text}" if item.label else item.text)
         yield from _footnote(item)
+    if reply.picker:
+        yield _multi_select(reply.picker, thread)
     yield from _rows(reply.buttons, thread)
+
+
+def _multi_select(picker: Picker, thread: str) -> _Block:
+    options = [
+        {"text": _plain(next(_cut(f"{one.label} {one.text}", LABEL_LIMIT))), "value": one.value}
+        for one in picker.options
+    ]
+    select = {"type": "multi_static_select", "action_id": picker.id, "options": options}
+    block = {"type": "section", "text": _plain(picker.label), "accessory": select}
+    return _Block(block | {"block_id": f"thread:picker:{thread}"} if thread else block)
 
 
 def _rows(buttons: Sequence[Button], thread: str) -> Iterator[_Block]:

@@ -1,20 +1,23 @@
-"""Listing a person's facts, and changing one."""
+"""Listing a person's facts, and changing them."""
 
+import asyncio
 import math
 import re
+from dataclasses import replace
 
-from bot.commands import remember
+from bot.commands import remember, selection
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import Form, Reply
 from bot.policy.consent import require_remembering
 from bot.replies import actions, buttons, lists
-from bot.replies.actions import NewReach
+from bot.replies.actions import MatchesPage, NewReach, UndoEdit
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
-from memory.facts import MAX_CHARACTERS
+from bot.text.wording import counted, one_line
+from memory.facts import MAX_CHARACTERS, Wording
 from memory.records import Access, Fact, Reach
+from memory.store.offers import OldText
 
 _NUMBERED = re.compile(r"#?(\d{1,9})[.:)]?(?:\s+(.*))?", re.DOTALL)
 _REACHES = {
@@ -23,12 +26,40 @@ _REACHES = {
     "dms": Reach.DIRECT,
     "as said": Reach.USUAL,
 }
+_CHANGE_FOR_SEVERAL = re.compile(rf"(.+?) ({'|'.join(_REACHES)}|forget|delete|remove)[.!]?")
+NUMBERS_SHOWN = 100
 
 
-async def list_facts(services: Services, request: Request, page: str) -> Reply:
-    if page and not (page.isdecimal() and len(page) < 10):
-        raise RefusalError("Give a page number, such as /memory list 2.")
-    return await show_page(services, request, int(page or 1))
+async def list_facts(services: Services, request: Request, line: str) -> Reply:
+    if not line or (line.isdecimal() and len(line) < 10):
+        return await show_page(services, request, int(line or 1))
+    known = await services.private_reader(request).facts()
+    found = await asyncio.to_thread(selection.filtered, known, line, request.now)
+    return await _show_matches(services, request, MatchesPage([fact.id for fact in found], 1))
+
+
+async def _show_matches(services: Services, request: Request, wanted: MatchesPage) -> Reply:
+    stored = await services.private_reader(request).by_ids(wanted.ids)
+    found = sorted((m for m in stored if isinstance(m, Fact) and not m.replaced_at), key=lambda m: m.number)
+    if not found:
+        return Reply(
+            "None of your facts matches. /memory list shows them all, and /memory search goes by meaning."
+        )
+    shown, page, beside = lists.paged(found, wanted.page)
+    choices = lists.change_buttons(shown)
+    choices += [actions.MATCHES_PAGE.button(label, wanted._replace(page=to)) for label, to in beside]
+    choices.append(actions.PREVIEW.button("Forget these", [fact.id for fact in found], danger=True))
+    heading = f"Found {counted(len(found), 'fact')}"
+    if beside and len(found) <= NUMBERS_SHOWN:
+        heading += f", numbered {' '.join(str(fact.number) for fact in found)}"
+    if beside:
+        heading += f" (page {page} of {math.ceil(len(found) / lists.PAGE)})"
+    return Reply(
+        f"{heading}:",
+        items=await lists.fact_items(services.database, request, shown),
+        buttons=await buttons.offer(services.database, request, choices),
+        memories=found,
+    )
 
 
 async def show_page(services: Services, request: Request, page: int) -> Reply:
@@ -38,7 +69,7 @@ async def show_page(services: Services, request: Request, page: int) -> Reply:
     positions, page, beside = lists.paged(range(count), page)
     shown = await reader.fact_page(positions[0], lists.PAGE)
     known = await reader.facts() if request.event.wants_whole_lists else shown
-    items, choices = await lists.fact_items(services.database, shown), lists.change_buttons(shown)
+    items, choices = await lists.fact_items(services.database, request, shown), lists.change_buttons(shown)
     choices += [actions.LIST_PAGE.button(label, to) for label, to in beside]
     position = f" (page {page} of {math.ceil(count / lists.PAGE)})" if beside else ""
     heading = f"I know {counted(count, 'fact')} about you{position}:"
@@ -48,6 +79,9 @@ async def show_page(services: Services, request: Request, page: int) -> Reply:
 
 
 async def edit(services: Services, request: Request, line: str) -> Reply:
+    several = _CHANGE_FOR_SEVERAL.fullmatch(" ".join(line.lower().split()))
+    if several and selection.are_numbers(several[1]):
+        return await _change_several(services, request, several[1], _REACHES.get(several[2]))
     numbered = _NUMBERED.fullmatch(line)
     if not numbered:
         raise RefusalError(
@@ -58,11 +92,19 @@ async def edit(services: Services, request: Request, line: str) -> Reply:
         raise RefusalError(f"You have no fact {numbered[1]}. /memory list shows the numbers.")
     if not (change := numbered[2]):
         return await show_fact(services, request, fact.id)
-    if reach := _REACHES.get(change.lower()):
-        return await remember.set_reach(services, request, NewReach(fact.id, reach))
-    if change.lower() == "forget":
-        return await services.preview_forgetting(request, [fact])
     return await _reword(services, request, fact, change)
+
+
+async def _change_several(services: Services, request: Request, numbers: str, reach: Reach | None) -> Reply:
+    """Give facts an audience or, with none, ask whether to forget them."""
+    chosen = selection.numbered(await services.private_reader(request).facts(), numbers)
+    if reach is None:
+        return await services.preview_forgetting(request, chosen)
+    if len(chosen) == 1:
+        return await remember.set_reach(services, request, NewReach(chosen[0].id, reach))
+    count = await services.facts.set_reaches(chosen, reach)
+    listed = await _show_matches(services, request, MatchesPage([fact.id for fact in chosen], 1))
+    return replace(listed, text=f"Changed where I use {counted(count, 'fact')}:")
 
 
 async def show_fact(services: Services, request: Request, fact_id: int) -> Reply:
@@ -102,30 +144,52 @@ async def _reword(services: Services, request: Request, fact: Fact, text: str) -
     remember.check_length(text)
     if text == fact.text:
         return await remember.confirmation(services.database, request, fact, "Unchanged")
+    sources = await services.facts.sources(fact)
     if not (new := await services.facts.reword(fact, text, request.event.at)):
         raise RefusalError(remember.GONE)
-    return await remember.confirmation(services.database, request, new, "Changed")
+    reply = await remember.confirmation(services.database, request, new, "Changed")
+    choice = actions.UNDO_EDIT.button("Undo", UndoEdit(new.id, Wording.of(fact)))
+    old = OldText(f"{fact.text} {fact.quote or ''}", {new.id, *sources}, fact.source)
+    undo = await buttons.offer_undo(services.database, request, choice, old)
+    was = one_line(fact.text, MAX_CHARACTERS)
+    return replace(reply, text=f"{reply.text}\nIt was: {was}", buttons=[*reply.buttons, *undo])
+
+
+async def _undo_edit(services: Services, request: Request, undo: UndoEdit) -> Reply:
+    require_remembering(request)
+    fact = await remember.own_fact(services.private_reader(request), undo.fact_id)
+    if not (restored := await services.facts.undo_edit(fact, undo.before)):
+        raise RefusalError(remember.GONE)
+    return await remember.confirmation(services.database, request, restored, "Changed back")
 
 
 COMMANDS = (
     CommandSpec(
         "memory list",
-        "Show your facts, and where each is used.",
+        "Show your facts and where each is used, or only those with some words, kind or period.",
         list_facts,
-        (Argument("page", "Which page to show.", required=False),),
+        (
+            Argument(
+                "filter",
+                'A page, words, a kind such as "habit", or "since" or "before" a date.',
+                required=False,
+            ),
+        ),
     ),
     CommandSpec(
         "memory edit",
-        'Change a fact: give its new text, or "everywhere", "only in DMs", "as said" or "forget".',
+        'Change facts: give a new text, or "everywhere", "only in DMs", "as said" or "forget".',
         edit,
         (
-            Argument("number", "The fact's number in /memory list.", suggests=True),
+            Argument("number", "A number from /memory list, or several: 2 5-9.", suggests=True),
             Argument("change", "The new text or audience.", required=False),
         ),
     ),
 )
 BUTTONS = (
     handles(actions.LIST_PAGE, show_page),
+    handles(actions.MATCHES_PAGE, _show_matches),
+    handles(actions.UNDO_EDIT, _undo_edit),
     handles(actions.SHOW_FACT, show_fact),
     handles(actions.OPEN_EDIT_FORM, _edit_form),
     handles(actions.EDIT_FACT, _edit_sent),

@@ -12,7 +12,6 @@ from bot.request import Request, load_request
 from bot.services import Services
 from bot.text.wording import counted
 from memory.recall.search import profile as profile_facts
-from memory.records import Fact
 from memory.store.database import Database
 
 PROFILE_SHOWN = 3
@@ -41,7 +40,7 @@ async def panel(services: Services, request: Request, page: object) -> Reply:
     ]
     items = [
         replace(item, group=fact.topic or OTHER)
-        for fact, item in zip(shown, await lists.fact_items(services.database, shown), strict=True)
+        for fact, item in zip(shown, await lists.fact_items(services.database, request, shown), strict=True)
     ]
     return Reply(
         "\n".join(lines),
@@ -73,8 +72,8 @@ async def _search(services: Services, request: Request, _: None) -> Reply:
     reply = await search.search(services, request, request.typed)
     choices = [
         actions.SHOW_FACT.button(f"Change {number}", memory.id)
-        for number, memory in enumerate(reply.memories, 1)
-        if isinstance(memory, Fact) and not memory.replaced_at
+        for memory in reply.memories
+        if (number := lists.number_of(request, memory))
     ]
     return replace(reply, buttons=await buttons.offer(services.database, request, choices))
 

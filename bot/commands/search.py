@@ -1,5 +1,7 @@
 """Searching what the bot knows."""
 
+from dataclasses import replace
+
 from bot.commands.spec import Argument, CommandSpec
 from bot.events import Reply
 from bot.replies import lists
@@ -10,7 +12,12 @@ from bot.services import Services
 async def search(services: Services, request: Request, words: str) -> Reply:
     found = await services.recall.search(await services.wide_reader(request), words, request.now)
     heading = "The best matches:" if found else "I have nothing to search yet."
-    return Reply(heading, items=lists.as_items(request, found), memories=found)
+    # Only facts are numbered, so that no other number is taken for one that /memory edit knows.
+    items = [
+        replace(item, label=f"{number}." if (number := lists.number_of(request, memory)) else "•")
+        for memory, item in zip(found, lists.as_items(request, found), strict=True)
+    ]
+    return Reply(heading, items=items, memories=found)
 
 
 COMMANDS = (

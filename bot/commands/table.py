@@ -38,6 +38,10 @@ async def _help(services: Services, request: Request, _: str) -> Reply:
     )
 
 
+async def _admin_help(services: Services, request: Request, _: str) -> Reply:
+    return Reply("\n".join(f"{spec.usage}: {spec.description}" for spec in COMMANDS if spec.admin))
+
+
 _FOR_MEMBERS = (
     remember,
     forget,
@@ -64,7 +68,11 @@ BUTTONS: dict[str, Handler[JsonValue]] = {
     for feature in (*_FOR_MEMBERS, *_FOR_ADMINS)
     for spec in getattr(feature, "BUTTONS", ())
 }
-_BY_NAME = {spec.name: spec for spec in COMMANDS} | {"memory": COMMANDS[-1], "help": COMMANDS[-1]}
+_BY_NAME = {spec.name: spec for spec in COMMANDS} | {
+    "memory": COMMANDS[-1],
+    "help": COMMANDS[-1],
+    "confidant": CommandSpec("confidant", "List the admins' commands.", _admin_help),
+}
 
 
 def is_command(text: str) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from bot.replies.buttons import Action
+from memory.facts import Wording
 from memory.records import ChannelKey, Mode, Reach, SpaceKey
 
 
@@ -34,6 +35,30 @@ class Forget(NamedTuple):
     ids: list[int]
     words: str  # If given, they are matched again at the press.
     narrowly: bool
+    left_out: tuple[int, ...] = ()
+
+
+class PreviewPage(NamedTuple):
+    ids: list[int]  # With those left out, so that the others keep their numbers.
+    words: str
+    left_out: tuple[int, ...] = ()
+    page: int = 1
+
+
+class MatchesPage(NamedTuple):
+    ids: list[int]
+    page: int
+
+
+class UndoEdit(NamedTuple):
+    fact_id: int
+    before: Wording
+
+
+class UndoPersona(NamedTuple):
+    scope: str
+    key: str  # Of the channel or the space.
+    before: str | None
 
 
 class ReceiptPage(NamedTuple):
@@ -58,19 +83,23 @@ _MEMORY_IDS = TypeAdapter(list[int])
 CANCEL = Action("cancel", _NOTHING)
 NOTICE = Action("notice", _NOTHING)
 LIST_PAGE = Action("page", _PAGE)
+MATCHES_PAGE = Action("matches", TypeAdapter(MatchesPage))
 HISTORY_PAGE = Action("history", _PAGE)
 WHY = Action("why", TypeAdapter(ReceiptPage))
 
 SHOW_FACT = Action("fact", _FACT_ID)
 OPEN_EDIT_FORM = Action("edit form", _FACT_ID, opens_form=True)
 EDIT_FACT = Action("edit", _FACT_ID)
+UNDO_EDIT = Action("undo edit", TypeAdapter(UndoEdit))
 RESTORE = Action("restore", _FACT_ID)
 SET_REACH = Action("reach", TypeAdapter(NewReach))
 
 PREVIEW = Action("preview", _MEMORY_IDS)
+PREVIEW_PAGE = Action("preview page", TypeAdapter(PreviewPage))
 PREVIEW_ALL = Action("preview all", _NOTHING)
 FORGET = Action("forget", _MEMORY_IDS)
 FORGET_MATCHES = Action("forget matches", TypeAdapter(Forget))
+FORGET_HELD_TEXT = Action("forget held text", _NOTHING)
 FORGET_ALL = Action("forget all", _NOTHING)
 
 PANEL: Action[int | None] = Action("panel", TypeAdapter(int | None))
@@ -97,6 +126,7 @@ BACKFILL_PROGRESS = Action("backfill progress", TypeAdapter(ChannelKey))
 STOP_BACKFILL = Action("backfill stop", TypeAdapter(ChannelKey))
 PREVIEW_PURGE = Action("purge preview", TypeAdapter(ChannelKey))
 PURGE = Action("purge", TypeAdapter(Purge))
+UNDO_PERSONA = Action("undo persona", TypeAdapter(UndoPersona))
 AUDIT_PAGE = Action("audit", TypeAdapter(AuditPage))
 ERASE_PERSON = Action("erase person", TypeAdapter(PersonInSpace))
 

@@ -67,6 +67,13 @@ async def offer(
     return buttons
 
 
+async def offer_undo(database: Database, request: Request, undo: Choice, old: offers.OldText) -> list[Button]:
+    """Store a choice that holds an old text. Erasing any of the memories that it rests on withdraws it."""
+    stored = [undo._replace(in_panel=request.in_panel)]
+    token = await offers.add_undo(database, request.person.key, stored, LIFETIME_SECONDS, old)
+    return [Button(undo.label, f"{token}:0")] if token else []
+
+
 async def form_id(database: Database, request: Request, action: Action[P], payload: P) -> str:
     """Return the id of a form. Sending it is a press, of a button that nobody sees."""
     return (await offer(database, request, [action.button("", payload, final=True)]))[0].id

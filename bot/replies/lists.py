@@ -77,9 +77,20 @@ def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> li
     ]
 
 
-async def fact_items(sql: Sql, facts: Sequence[Fact]) -> list[Item]:
+def number_of(request: Request, memory: Memory) -> int | None:
+    """Return the number that /memory edit takes for a memory, if it is one of the person's current facts."""
+    is_own = memory.owner == request.person.key
+    return memory.number if isinstance(memory, Fact) and is_own and not memory.replaced_at else None
+
+
+async def fact_items(sql: Sql, request: Request, facts: Sequence[Fact]) -> list[Item]:
     return [
-        Item(f"{fact.number}.", shown_text(fact), f"used {where}", fact.link)
+        Item(
+            f"{fact.number}.",
+            shown_text(fact),
+            f"used {where}; {fact.category or fact.kind}, {day(request, fact)}",
+            fact.link,
+        )
         for fact, where in zip(facts, await where_used(sql, facts), strict=True)
     ]
 

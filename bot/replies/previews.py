@@ -1,19 +1,22 @@
 """What a person sees before anything is forgotten. Only a button on one of these erases."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
-from bot.events import Item, Reply
+from bot.events import Item, Option, Picker, Reply
 from bot.replies import actions, buttons, lists
-from bot.replies.actions import CANCEL_BUTTON, Forget
+from bot.replies.actions import CANCEL_BUTTON, Forget, PreviewPage
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text.wording import counted, one_line
 from memory import reminders
-from memory.erasure import Erasure
+from memory.erasure import Erasure, forgetting
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Note, Turn
 from memory.reminders import Reminder
+from memory.store import tellings
 from memory.store.database import Database
 
 RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
@@ -35,15 +38,25 @@ async def of_matches(
     reader: Reader,
     matches: Sequence[Memory],
     words: str = "",
+    left_out: tuple[int, ...] = (),
+    page: int = 1,
 ) -> Reply:
     """Return the preview of forgetting these memories, with the facts, reminders and replies that would go too."""
-    ids = [memory.id for memory in matches]
+    spared = await spared_by(database, left_out)
+    chosen = [memory for memory in matches if memory.id not in spared]
+    ids = [memory.id for memory in chosen]
     also = await erasure.preview(request.person, ids, words)
-    if not (matches or also.reminders):
+    if left_out and not (chosen or also.reminders):
+        return Reply("You left everything out, so nothing was forgotten.")
+    if not (chosen or also.reminders):
         return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
-    shown = [*matches, *await reader.by_ids(also.facts_too)]
+    shown = [*chosen, *await reader.by_ids(also.facts_too)]
     lines = [f"Forget {_tally(shown, also.reminders)}? It cannot be undone."]
-    choices = [actions.FORGET_MATCHES.button("Forget", Forget(ids, words, False), final=True, danger=True)]
+    if left_out:
+        lines.append(await _about_spared(database, request, ids, [m for m in matches if m.id in spared]))
+    choices = [
+        actions.FORGET_MATCHES.button("Forget", Forget(ids, words, False, left_out), final=True, danger=True)
+    ]
     if also.replies:
         lines.append(
             f"Forget also erases {counted(also.replies, 'reply', 'replies')} of mine that may draw on that."
@@ -54,19 +67,60 @@ async def of_matches(
         )
         choices.append(
             actions.FORGET_MATCHES.button(
-                "Forget narrowly", Forget(ids, words, True), final=True, danger=True
+                "Forget narrowly", Forget(ids, words, True, left_out), final=True, danger=True
             )
         )
-    items = reminder_items(request, also.reminders)
-    items += lists.as_items(request, shown[: lists.PAGE], len(items) + 1)
-    if len(shown) + len(also.reminders) > lists.PAGE:
-        lines.append(f"Here are the first {lists.PAGE}.")
+    everything: list[Reminder | Memory] = [*also.reminders, *shown]
+    listed, page, beside = lists.paged(everything, page)
+    if beside:
+        lines.append(f"This is page {page} of {math.ceil(len(everything) / lists.PAGE)}.")
+    here = [one for one in listed if not isinstance(one, Reminder)]
+    numbers = _numbers(request, [*matches, *shown[len(chosen) :]], len(also.reminders))
+    items = [
+        replace(item, label=f"{numbers[memory.id]}.")
+        for memory, item in zip(here, lists.as_items(request, here), strict=True)
+    ]
+    options = [Option(item.label, item.text, str(m.id)) for m, item in zip(here, items, strict=True)]
+    waiting = [one for one in listed if isinstance(one, Reminder)]
+    # These use up the preview too, or its Forget would still take what has been left out since.
+    state = PreviewPage([memory.id for memory in matches], words, left_out, page)
+    choices.append(CANCEL_BUTTON)
+    choices += [
+        actions.PREVIEW_PAGE.button(label, state._replace(page=to), final=True) for label, to in beside
+    ]
+    choices.append(actions.PREVIEW_PAGE.button("Leave out", state, final=True))
+    *offered, pick = await buttons.offer(database, request, choices, holds_text=bool(words))
     return Reply(
         " ".join(lines),
-        items=items[: lists.PAGE],
-        buttons=await buttons.offer(database, request, [*choices, CANCEL_BUTTON], holds_text=bool(words)),
+        items=[*reminder_items(request, waiting, (page - 1) * lists.PAGE + 1), *items],
+        buttons=offered,
+        picker=Picker(pick.id, pick.label, options) if options and len(shown) > 1 else None,
         memories=shown,
     )
+
+
+async def spared_by(database: Database, left_out: Collection[int]) -> set[int]:
+    """Return what was left out, with its messages and facts, since forgetting either takes the other."""
+    told = [*await tellings.of_facts(database, left_out), *await tellings.in_turns(database, left_out)]
+    return {*left_out, *(one.fact_id for one in told), *(one.turn_id for one in told if one.turn_id)}
+
+
+async def _about_spared(
+    database: Database, request: Request, ids: list[int], spared: Sequence[Memory]
+) -> str:
+    going = (await forgetting.make_plan(database, request.person, ids, set())).ids
+    said = f"Left out: {_tally(spared)}."
+    if tied := [memory for memory in spared if memory.id in going]:
+        said += f" Of those, {_tally(tied)} will go all the same, as part of something that is still listed."
+    return said
+
+
+def _numbers(request: Request, listed: Sequence[Memory], after: int) -> dict[int, int]:
+    """Return each memory's number by its id: in a list of facts alone their own, and otherwise its position."""
+    own = {memory.id: number for memory in listed if (number := lists.number_of(request, memory))}
+    if len(own) == len(listed) and not after:
+        return own
+    return {memory.id: position for position, memory in enumerate(listed, after + 1)}
 
 
 async def of_closest(database: Database, request: Request, closest: Sequence[Memory]) -> Reply:

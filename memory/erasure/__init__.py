@@ -157,6 +157,12 @@ class Erasure:
                 await offers.withdraw_text(transaction, person.key)
             return await reminders.remove(transaction, own, SCRUB_DAILY if sent else self._soon)
 
+    async def forget_held_text(self, person: Person) -> None:
+        """Erase the text that a person's buttons hold."""
+        async with self._database.write() as transaction:
+            await offers.withdraw_text(transaction, person.key)
+            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
+
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
             return await forget_all(transaction, person, self._soon)
@@ -190,6 +196,7 @@ class Erasure:
             async with self._database.write(concurrent=True) as transaction:
                 for message_id in message_ids:
                     await claims.claim(transaction, channel, message_id, briefly=True)
+        await offers.withdraw_undos_from(self._database, message_ids)
         # Again until none is left, because an edit meanwhile gives a message a new id.
         while ids := await self._stored_as(platform, channel, message_ids):
             await self._retract_narrowly(ids, SCRUB_DAILY)

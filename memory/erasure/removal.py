@@ -16,6 +16,7 @@ from memory.store import (
     facts,
     jobs,
     memories,
+    offers,
     receipts,
     schema,
     tellings,
@@ -102,6 +103,7 @@ async def remove(transaction: Transaction, ids: set[int], scrub_within: float) -
         )
         await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
     if ids:
+        await offers.withdraw_undos(transaction, ids)
         await jobs.enqueue(transaction, jobs.INDEX, ids)
         await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)
 

@@ -2,33 +2,82 @@
 
 import secrets
 import time
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
 from memory.records import PersonKey
-from memory.store import jobs
+from memory.store import jobs, memories
 from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import offers
+from memory.words import fold
+
+_UNDO = "undo-"
+_IS_UNDO = offers.c.token.startswith(_UNDO)
+
+
+class OldText(NamedTuple):
+    """What an undo would bring back."""
+
+    text: str
+    rests_on: Collection[int] = ()  # It is withdrawn when any of these memories is erased.
+    source: str | None = None  # And when the message with this platform id is deleted.
 
 
 async def add(
     database: Database, owner: PersonKey, choices: list[Any], seconds: float, *, holds_text: bool
 ) -> str:
-    """Store an offer and return its token. A person has at most one that holds text."""
+    """Store an offer and return its token. A person has at most one that holds text, besides undos."""
     token = secrets.token_hex(12)
     values = {"token": token, "owner": owner, "choices": choices, "expires_at": time.time() + seconds}
     async with database.write() as transaction:
         if holds_text:
-            await withdraw_text(transaction, owner)
+            await _remove(transaction, offers.c.owner == owner, offers.c.holds_text, ~_IS_UNDO)
         await transaction.execute(insert(offers), {**values, "holds_text": holds_text})
     return token
+
+
+async def add_undo(
+    database: Database, owner: PersonKey, choices: list[Any], seconds: float, old: OldText
+) -> str | None:
+    """Store an offer that holds an old text. Return its token, or None if what that rests on has gone."""
+    token = _UNDO + secrets.token_hex(12)
+    stored = {"choices": choices, "text": old.text, "rests_on": list(old.rests_on), "source": old.source}
+    values = {"token": token, "owner": owner, "choices": stored, "expires_at": time.time() + seconds}
+    async with database.write() as transaction:
+        if len(await memories.reaches(transaction, old.rests_on)) < len(old.rests_on):
+            return None
+        await transaction.execute(insert(offers), {**values, "holds_text": True})
+    return token
+
+
+async def undo_holds(sql: Sql, owner: PersonKey, words: str) -> bool:
+    """Return whether one of a person's undos holds every one of the words."""
+    rows = await sql.fetch(select(offers.c.choices).where(offers.c.owner == owner, _IS_UNDO))
+    return any(all(word in fold(row.choices["text"]) for word in fold(words).split()) for row in rows)
+
+
+async def withdraw_undos(transaction: Transaction, erased: Collection[int]) -> None:
+    """Remove the undos that rest on any of these memories."""
+    for row in await transaction.fetch(select(offers.c.token, offers.c.choices).where(_IS_UNDO)):
+        if any(memory_id in erased for memory_id in row.choices["rests_on"]):
+            await _remove(transaction, offers.c.token == row.token)
+
+
+async def withdraw_undos_from(database: Database, message_ids: Collection[str]) -> None:
+    """Remove the undos whose text came from one of these messages, which may never have been stored."""
+    for row in await database.fetch(select(offers.c.token, offers.c.choices).where(_IS_UNDO)):
+        if row.choices["source"] in message_ids:
+            await use_up(database, row.token)
 
 
 async def find(sql: Sql, token: str) -> tuple[PersonKey, list[Any]] | None:
     """Return an offer's owner and choices, unless it has expired or was used up."""
     rows = await sql.fetch(select(offers).where(offers.c.token == token, offers.c.expires_at > time.time()))
-    return (rows[0].owner, rows[0].choices) if rows else None
+    if not rows:
+        return None
+    return rows[0].owner, rows[0].choices["choices"] if token.startswith(_UNDO) else rows[0].choices
 
 
 async def use_up(database: Database, token: str) -> bool:

@@ -1,14 +1,18 @@
 """Who the bot is in a space or a channel, and who counts as a member there."""
 
 from bot.commands.admin import choices
-from bot.commands.spec import Argument, CommandSpec
+from bot.commands.spec import Argument, CommandSpec, handles
 from bot.conversation.prompt import persona_for
 from bot.errors import RefusalError
 from bot.events import Reply
+from bot.policy.admission import require_admin
+from bot.replies import actions, buttons
+from bot.replies.actions import UndoPersona
 from bot.request import Request
 from bot.services import Services
 from bot.settings.access_lists import kind_named
-from memory.store import spaces
+from memory.store import personas, spaces
+from memory.store.offers import OldText
 
 MAX_CHARACTERS = 2000
 RESETS = ("reset", "default", "clear", "none", "off")
@@ -23,16 +27,34 @@ async def persona(services: Services, request: Request, line: str) -> Reply:
         raise RefusalError(
             f"A persona can have at most {MAX_CHARACTERS:,} characters, and that has {len(text):,}."
         )
-    reset = text.lower() in RESETS
-    choose = choices.for_channel if scope == "channel" else choices.for_space
-    await choose(
-        services.database,
-        request,
-        "reset the persona" if reset else "set the persona",
-        persona=None if reset else text,
+    return await _set_persona(services, request, scope or "space", None if text.lower() in RESETS else text)
+
+
+async def _set_persona(services: Services, request: Request, scope: str, text: str | None) -> Reply:
+    in_channel = scope == "channel"
+    before = await personas.own(services.database, request.place, of_channel=in_channel)
+    choose = choices.for_channel if in_channel else choices.for_space
+    await choose(services.database, request, "set the persona" if text else "reset the persona", persona=text)
+    where = "this channel" if in_channel else "this server or workspace"
+    now = f"The persona of {where} is now:\n{text}" if text else f"The persona of {where} is reset."
+    if before == text:
+        return Reply(now)
+    undo = actions.UNDO_PERSONA.button("Undo", UndoPersona(scope, _key(request, scope), before), final=True)
+    return Reply(
+        f"{now}\nIt was:\n{before}" if before else f"{now}\nIt had none of its own before.",
+        buttons=await buttons.offer_undo(services.database, request, undo, OldText(before or "")),
     )
-    where = "this channel" if scope == "channel" else "this server or workspace"
-    return Reply(f"The persona of {where} is reset." if reset else f"The persona of {where} is now:\n{text}")
+
+
+async def _undo_persona(services: Services, request: Request, undo: UndoPersona) -> Reply:
+    require_admin(request)
+    if undo.key != _key(request, undo.scope):
+        raise RefusalError("That button belongs to another place, so nothing changed.")
+    return await _set_persona(services, request, undo.scope, undo.before)
+
+
+def _key(request: Request, scope: str) -> str:
+    return request.place.channel_key if scope == "channel" else request.place.space_key
 
 
 async def role(services: Services, request: Request, mention: str) -> Reply:
@@ -73,3 +95,4 @@ COMMANDS = (
         admin=True,
     ),
 )
+BUTTONS = (handles(actions.UNDO_PERSONA, _undo_persona),)

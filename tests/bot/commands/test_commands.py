@@ -109,7 +109,7 @@ async def test_help_names_every_command(chat):
         ("/dance", "/memory help"),
         ("/remember ", "<text>"),
         ("/forget", "<words>"),
-        ("/memory list x", "page"),
+        ("/memory list x", "None of your facts matches"),
     ],
 )
 async def test_a_mistyped_command_gets_a_private_hint(chat, line, hint):

@@ -104,7 +104,10 @@ async def test_why_shows_the_memories_behind_ones_own_reply_and_can_forget_them(
 async def test_a_fact_is_edited_moved_and_forgotten_by_typing(chat, model, data_dir):
     await chat.mention("ana", "staff", "/remember Owns a quokka", access="restricted")
     await chat.direct("ana", "/memory edit 1 Owns a wombat")
-    assert "1. Owns a wombat (used in DMs and #staff)" in (await chat.direct("ana", "/memory list")).reply
+    assert (
+        "1. Owns a wombat (used in DMs and #staff; identity, 2"
+        in (await chat.direct("ana", "/memory list")).reply
+    )
     for audience, heard in (("as said", False), ("everywhere", True), ("only in DMs", False)):
         await chat.direct("ana", f"/memory edit 1 {audience}")
         await chat.mention("ana", "general", "Which pet?")

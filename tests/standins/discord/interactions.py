@@ -45,7 +45,9 @@ class Interaction:
     @property
     def buttons(self):
         rows = self.with_buttons["components"]
-        return {button["label"]: button["custom_id"] for row in rows for button in row["components"]}
+        return {
+            one["label"]: one["custom_id"] for row in rows for one in row["components"] if one["type"] == 2
+        }
 
 
 class Interactions(Gateway):
@@ -83,6 +85,15 @@ class Interactions(Gateway):
         message = {**shown.with_buttons, "flags": 0} if public else shown.with_buttons
         data = {"custom_id": shown.buttons[label], "component_type": 2}
         return await self._interact(name, message["channel_id"], type=3, data=data, message=message, **fields)
+
+    async def pick(self, name, shown, *words):
+        """Choose the options of a multi-select that hold any of these words."""
+        message = shown.with_buttons
+        [select] = (one for row in message["components"] for one in row["components"] if one["type"] == 3)
+        values = [one["value"] for one in select["options"] if any(word in one["label"] for word in words)]
+        assert select["min_values"] <= len(values) <= select["max_values"]
+        data = {"custom_id": select["custom_id"], "component_type": 3, "values": values}
+        return await self._interact(name, message["channel_id"], type=3, data=data, message=message)
 
     async def submit(self, name, opened, text="", file=None):
         given = {4: {"value": text}, 19: {"values": [file["id"]] if file else []}}

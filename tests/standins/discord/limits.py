@@ -12,8 +12,9 @@ def breaks_limits(body):
         or any(size > 4096 for size in embeds)
         or len(content.encode("utf-16-le")) > 2 * 2000
         or len(rows) > 5
+        or any(len(row) > 1 and any(one["type"] == 3 for one in row) for row in rows)
         or any(len(row) > 5 for row in rows)
-        or any(len(button["custom_id"]) > 100 or len(button["label"]) > 80 for button in buttons)
+        or any(len(button["custom_id"]) > 100 or len(button.get("label", "")) > 80 for button in buttons)
         or len({button["custom_id"] for button in buttons}) < len(buttons)
     )
 

@@ -75,5 +75,9 @@ def _is_valid(block):
         return 0 < len(distinct) == len(buttons) <= 25 and all(
             0 < len(button["text"]["text"]) <= 75 and len(button["action_id"]) <= 255 for button in buttons
         )
+    if select := block.get("accessory"):
+        labels = [option["text"]["text"] for option in select["options"]]
+        if not (0 < len(labels) <= 100 and all(0 < len(label) <= 75 for label in labels)):
+            return False
     limit = {"markdown": 12_000, "header": 150}.get(block["type"], 3000)
     return 0 < len(texts_of(block)) <= 10 and all(0 < len(text) <= limit for text in texts_of(block))

@@ -97,6 +97,16 @@ class Actions(State):
     async def press(self, user, post, label):
         button = post.buttons[label]
         row = next(block for block in post.blocks if button in block.get("elements", ()))
+        await self._act(user, post, row, button)
+
+    async def pick(self, user, post, *words):
+        """Choose the options of a multi-select that hold any of these words."""
+        [row] = (block for block in post.blocks if "accessory" in block)
+        select = dict(row["accessory"])
+        chosen = [one for one in select.pop("options") if any(word in one["text"]["text"] for word in words)]
+        await self._act(user, post, row, select | {"selected_options": chosen})
+
+    async def _act(self, user, post, row, element):
         payload = {
             "type": "block_actions",
             "team": {"id": TEAM},
@@ -104,7 +114,7 @@ class Actions(State):
             "channel": {"id": post.channel},
             "container": {"type": "message", "message_ts": post.ts, "is_ephemeral": bool(post.only_for)},
             "trigger_id": self._ts(),
-            "actions": [button | {"block_id": row.get("block_id", "b"), "action_ts": self._ts()}],
+            "actions": [element | {"block_id": row.get("block_id", "b"), "action_ts": self._ts()}],
             "response_url": self._response_url(user, post.channel, original=post),
         }
         if post.body.get("type") == "home":
