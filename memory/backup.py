@@ -12,11 +12,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
 
-from sqlalchemy import Connection, MetaData, Table, delete, func, insert, select, text, update
+from sqlalchemy import Connection, MetaData, Table, func, insert, select, text, update
 from sqlalchemy.exc import ArgumentError, DataError, IntegrityError
 
 from memory.errors import SetupError
-from memory.store import migrations
+from memory.restore import Changes, Choices, repeat
+from memory.store import memories, migrations
 from memory.store.database import Database, in_batches
 
 FORMAT = "confidant-backup"
@@ -55,13 +56,17 @@ def check(path: Path) -> None:
         pass
 
 
-async def restore(database: Database, path: Path) -> int:
-    """Replace the database's contents in one transaction, and return the number of memories."""
+async def restore(
+    database: Database, path: Path, choices: Choices | None, *, exact: bool
+) -> tuple[int, Changes | None]:
+    """Replace the database's contents in one transaction. Return the number of memories, and what `repeat` counted."""
     async with database.write() as transaction:
-        return await transaction.connection.run_sync(_load, path)
+        await transaction.connection.run_sync(_load, path)
+        changes = await repeat(transaction, choices, exact=exact)
+        return await memories.count(transaction), changes
 
 
-def _load(connection: Connection, path: Path) -> int:
+def _load(connection: Connection, path: Path) -> None:
     entries = _entries(path)
     header = next(entries)
     migrations.drop_everything(connection)
@@ -82,10 +87,7 @@ def _load(connection: Connection, path: Path) -> int:
             raise _damaged(path) from None
     _set_last_id(connection, header["last_id"])
     connection.execute(update(tables["jobs"]).values(leased_until=0))
-    # A new store id makes the next start rebuild the index.
-    connection.execute(delete(tables["marks"]).where(tables["marks"].c.name == "store"))
     migrations.upgrade(connection)
-    return connection.execute(text("SELECT count(*) FROM memories")).scalar_one()  # type: ignore[no-any-return]
 
 
 def _entries(path: Path) -> Iterator[Any]:

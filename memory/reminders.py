@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from memory.records import Person, PersonKey
-from memory.store import jobs, memories, people
+from memory.store import jobs, memories, people, withdrawals
 from memory.store.database import Database, Rows, Sql, Transaction, hot, in_batches
 from memory.store.schema import reminders
 from memory.words import WORD, fold, spaced
@@ -131,9 +131,10 @@ async def remove_asked_in(transaction: Transaction, turn_ids: Collection[int], s
 
 
 async def _remove(transaction: Transaction, where: ColumnElement[bool], scrub_within: float) -> int:
-    if count := await transaction.execute(delete(reminders).where(where)):
+    if gone := await transaction.fetch(delete(reminders).where(where).returning(_columns.id)):
+        await withdrawals.record(transaction, [row.id for row in gone], erased=True)
         await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)
-    return count
+    return len(gone)
 
 
 def _words(text: str) -> set[str]:

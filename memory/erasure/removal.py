@@ -20,6 +20,7 @@ from memory.store import (
     receipts,
     schema,
     tellings,
+    withdrawals,
 )
 from memory.store.database import Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
@@ -101,7 +102,10 @@ async def remove(transaction: Transaction, ids: set[int], scrub_within: float) -
         await transaction.execute(
             update(schema.memories).where(columns.turn_id.in_(batch)).values(turn_id=None)
         )
-        await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
+        gone = await transaction.fetch(
+            delete(schema.memories).where(columns.id.in_(batch)).returning(*withdrawals.NAMING)
+        )
+        await withdrawals.record(transaction, list(map(withdrawals.uid_of, gone)), erased=True)
     if ids:
         await offers.withdraw_undos(transaction, ids)
         await jobs.enqueue(transaction, jobs.INDEX, ids)

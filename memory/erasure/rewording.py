@@ -11,6 +11,7 @@ from memory.records import (
 from memory.store import (
     memories,
     tellings,
+    withdrawals,
 )
 from memory.store.database import Sql, Transaction
 from memory.store.tellings import Telling
@@ -31,6 +32,10 @@ class Rewording(NamedTuple):
         lost = await lost_tellings(transaction, old, new.text if new else "")
         gone = {old.id} | await removal.untell(transaction, lost)
         if new:
+            sources = [one.turn_id for one in await tellings.of_facts(transaction, [old.id]) if one.turn_id]
+            await withdrawals.record(
+                transaction, await withdrawals.uids(transaction, [old.id, *sources]), edited=True
+            )
             await memories.hand_over(transaction, old.id, new.id)
             await reminders.hand_over(transaction, old.id, old.text, new.id, new.text)
         await removal.erase(transaction, gone, self.scrub_within, self.echoes)

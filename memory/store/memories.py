@@ -23,7 +23,7 @@ from memory.records import (
     Summary,
     Turn,
 )
-from memory.store import jobs, schema
+from memory.store import jobs, schema, withdrawals
 from memory.store.database import Sql, Transaction, Values, hot, in_batches
 from memory.store.schema import memories
 
@@ -65,7 +65,7 @@ def to_values(memory: Memory) -> dict[str, Any]:
     values = {name: value for name, value in vars(memory).items() if name != "id"}
     times = {name: value.timestamp() for name, value in values.items() if isinstance(value, datetime)}
     days = {name: str(values[name]) for name in ("starts", "ends") if values.get(name)}
-    return {**values, **times, **days, "kind": memory.kind}
+    return {**values, **times, **days, "kind": memory.kind, "uid": withdrawals.new_uid()}
 
 
 def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
@@ -157,7 +157,11 @@ async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
 
 async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
     """Change anything but the text, and have the index follow."""
-    changed = await transaction.fetch(update(memories).where(where).values(**values).returning(columns.id))
+    changed = await transaction.fetch(
+        update(memories).where(where).values(**values).returning(*withdrawals.NAMING)
+    )
+    if "reach" in values:
+        await withdrawals.record_reach(transaction, list(map(withdrawals.uid_of, changed)), values["reach"])
     await jobs.enqueue(transaction, jobs.INDEX, [row.id for row in changed])
 
 

@@ -75,6 +75,7 @@ memories = Table(
     Column("quote_stays", Boolean),
     Column("starts", Text),  # These two are ISO dates.
     Column("ends", Text),
+    Column("uid", Text),  # Random, and so unique beyond this database. Null in rows from before it was added.
     # An erased id must never name a new memory: vectors, buttons and jobs may still hold it.
     sqlite_autoincrement=True,
 )
@@ -118,6 +119,17 @@ claims = Table(
     Column("message_id", Text, primary_key=True, index=True),
     Column("memory_id", BigInteger, ForeignKey("memories.id", ondelete="SET NULL"), index=True),
     Column("expires_at", Double),
+    sqlite_with_rowid=False,
+)
+
+# What was erased, edited or narrowed, for a restore to repeat. A reminder's uid is its id.
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("erased", Boolean),
+    Column("edited", Boolean),  # It got a new wording or, if it is not erased, a fact that it told did.
+    Column("reach", Text),
     sqlite_with_rowid=False,
 )
 

@@ -28,8 +28,8 @@ from adapters.cli.main import main
 from memory import backup
 
 def stalling(work):
-    async def stall(*arguments):
-        await work(*arguments)
+    async def stall(*arguments, **options):
+        await work(*arguments, **options)
         print("written", flush=True)
         time.sleep(120)
     return stall

@@ -1,0 +1,175 @@
+"""A restore undoes no forgetting."""
+
+import gzip
+import shutil
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from adapters.console.events import PLATFORM
+from memory import reminders
+from memory.records import Person
+from tests.chat import files_holding
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+
+
+@pytest.fixture
+def host(command, start_core, start_chat, tmp_path):
+    class Host:
+        printed = ""
+
+        async def back_up(self, name="backup", **variables):
+            await command("backup", str(tmp_path / name), **variables)
+
+        async def restore(self, *flags, name="backup"):
+            await start_core.stop()
+            self.printed = await command("restore", "--overwrite", *flags, str(tmp_path / name))
+            return await start_chat()
+
+    return Host()
+
+
+async def admin(chat, text, channel="general"):
+    return await chat.mention("boss", channel, f"/confidant {text}", admin=True)
+
+
+@pytest.mark.both_databases
+async def test_erasures_edits_and_narrowings_are_repeated(chat, host, data_dir, tmp_path):
+    for fact in ("Owns a quokka", "Keeps bees", "Drives a zamboni", "Plays the oboe"):
+        await chat.mention("ana", "general", f"/remember {fact}")
+    await chat.mention("ben", "general", "The wombat sleeps", id="deleted")
+    await chat.direct("cy", "/remember Fears the axolotl")
+    await host.back_up()
+    await chat.forget("ana", "quokka")
+    await chat.direct("ana", "/memory edit 3 Drives a van")
+    await chat.direct("ana", "/memory edit 4 only in DMs")
+    await chat.send(user="ben", channel="general", delete="deleted")
+    await chat.forget("cy", "all")
+    await chat.direct("ben", "The emu runs", id="later")
+    await chat.forget("ben", "emu")
+
+    for _ in range(2):  # The record outlives a restore.
+        chat = await host.restore()
+        assert "Left out 4 erased memories, 1 wording from before an edit" in host.printed
+        assert "narrowed 1 memory again" in host.printed
+        assert "may have come back" not in host.printed
+        assert await chat.facts("ana") == ["Keeps bees", "Plays the oboe"]
+        assert await chat.kept("ben") == await chat.kept("cy") == []
+        assert (await chat.direct("ben", "The emu runs", id="later")).reply is None
+        assert "Plays the oboe" not in (await chat.mention("ana", "general", "What do I play?")).texts
+    await chat.settle()
+    await host.back_up("after")
+    for word in ("quokka", "zamboni", "wombat", "axolotl"):
+        assert not files_holding(data_dir, word)
+        assert word.encode() not in gzip.decompress((tmp_path / "after").read_bytes())
+
+
+@pytest.mark.both_databases
+async def test_pauses_and_admins_choices_are_kept(chat, host, model):
+    await chat.mention("troll", "general", "The wombat is a fool")
+    await chat.mention("ben", "random", "The emu runs")
+    await chat.direct("ana", "/remember Keeps bees")
+    await chat.direct("ana", "/memory edit 1 everywhere")
+    await admin(chat, "channel listen")
+    await host.back_up()
+    await chat.direct("cy", "/memory pause")
+    await admin(chat, "limits block @troll")
+    await admin(chat, "everywhere off")
+    await admin(chat, "purge", "random")
+    await chat.press("boss", "Erase", channel="random", admin=True)
+    await admin(chat, "channel off", "new")
+    audit = (await admin(chat, "audit")).reply
+
+    chat = await host.restore()
+    assert (await admin(chat, "audit")).reply == audit
+    assert "memory is off" in (await chat.direct("cy", "/remember Anything")).reply
+    assert await chat.kept("ben") == []
+    assert (await chat.mention("ana", "new", "Hello")).reply is None
+    await chat.mention("ana", "general", "What about the wombat, and what do I keep?")
+    assert "fool" not in model.prompts[-1]
+    assert "bees" not in model.prompts[-1]
+
+
+@pytest.mark.parametrize("choice", ["forget", "only in DMs", "Lives in Bergen"])
+async def test_a_message_that_waits_to_be_learned_from_does_not_undo_a_choice(chat, host, model, choice):
+    await chat.mention("ana", "general", "I live in Oslo.")
+    await host.back_up()
+    await chat.settle()
+    assert await chat.facts("ana") == ["I live in Oslo."]
+    if "Forget" in (await chat.direct("ana", f"/memory edit 1 {choice}")).buttons:
+        await chat.press("ana", "Forget")
+
+    chat = await host.restore()
+    await chat.settle()
+    assert await chat.facts("ana") == (["I live in Oslo."] if choice == "only in DMs" else [])
+    if choice != "Lives in Bergen":  # A corrected message stays, as history.
+        await chat.mention("ana", "random", "Where do I live?")
+        assert "Oslo" not in model.prompts[-1]
+
+
+async def test_an_erased_reminder_stays_erased(chat, host):
+    ana, due = Person(PLATFORM, "ana").key, datetime.now(UTC) + timedelta(hours=2)
+    for text in ("feed the quokka", "water the fern"):
+        await reminders.add(chat.core.services.database, ana, text, due, None)
+    await host.back_up()
+    await chat.forget("ana", "quokka")
+    chat = await host.restore()
+    assert "1 sent or erased reminder," in host.printed
+    assert [one.text for one in await reminders.of_person(chat.core.services.database, ana)] == [
+        "water the fern"
+    ]
+
+
+@pytest.mark.both_databases
+async def test_an_exact_restore_brings_everything_back_and_says_so(chat, host):
+    await chat.direct("ana", "/remember Owns a quokka")
+    await host.back_up()
+    await chat.forget("ana", "quokka")
+    await chat.direct("ana", "/memory pause")
+    await host.restore("--exact")
+    assert "brought back 1 erased memory" in host.printed
+    chat = await host.restore()
+    await chat.direct("ana", "/remember Keeps bees")
+    assert await chat.facts("ana") == ["Owns a quokka", "Keeps bees"]
+
+
+async def test_a_later_memory_is_not_taken_for_an_erased_one_with_its_id(chat, host):
+    await host.back_up("empty")
+    await chat.direct("ana", "/remember Owns a quokka")
+    await host.back_up("quokka")
+    chat = await host.restore(name="empty")
+    await chat.direct("ana", "/remember Keeps bees")
+    await chat.forget("ana", "bees")
+    assert await (await host.restore(name="quokka")).facts("ana") == ["Owns a quokka"]
+
+
+async def test_a_backup_from_another_install_loses_nothing(chat, host, start_chat, tmp_path):
+    there = {"CONFIDANT_DATA_DIR": str(tmp_path / "there")}
+    await (await start_chat(**there)).direct("ana", "/remember Keeps bees", id="1")
+    await host.back_up(**there)
+    await chat.direct("ana", "/remember Owns a quokka", id="1")
+    await chat.forget("ana", "all")
+    assert await (await host.restore()).facts("ana") == ["Keeps bees"]
+    assert "another install" in host.printed
+
+
+async def test_without_a_readable_database_the_host_is_warned(chat, host, start_core, data_dir):
+    await chat.direct("ana", "/remember Owns a quokka")
+    await host.back_up()
+    await start_core.stop()
+    (data_dir / "confidant.db").write_bytes(b"junk" * 5000)
+    assert await (await host.restore()).facts("ana") == ["Owns a quokka"]
+    assert "may have come back" in host.printed
+
+
+async def test_a_backup_from_before_the_record_agrees_with_its_upgraded_database(host, start_chat, data_dir):
+    shutil.copytree(FORMAT_1 / "data", data_dir)
+    await host.back_up()
+    chat = await start_chat()
+    await chat.forget("ana", "tea")
+    await chat.direct("ana", "/memory edit 3 only in DMs")
+    chat = await host.restore()
+    assert await chat.facts("ana") == ["Works at Globex", "Allergic to peanuts"]
+    assert "Allergic to peanuts" not in (await chat.mention("ana", "random", "Can I eat peanuts?")).texts
