@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.conversation import forget_that
 from bot.errors import RefusalError
-from bot.events import Message, Outlet
+from bot.events import Message, Outlet, Reply
 from bot.learning.learner import background_work
 from bot.policy.budget import Payer
 from bot.request import Request
@@ -19,8 +19,10 @@ ONLY_A_FILE = "(sent a file)"
 ONLY_A_QUOTATION = "(shared a message)"
 
 
-async def admit(services: Services, request: Request, message: Message, outlet: Outlet) -> Turn | None:
-    """Return the turn to answer. Any other message is dealt with here, or raises RefusalError."""
+async def admit(
+    services: Services, request: Request, message: Message, outlet: Outlet
+) -> Turn | Reply | None:
+    """Return the turn to answer, or a confirmation to post. Any other is dealt with here, or raises RefusalError."""
     database = services.database
     if request.state.is_duplicate or request.state.mode is Mode.OFF:
         return None
@@ -33,8 +35,7 @@ async def admit(services: Services, request: Request, message: Message, outlet: 
         services.held_turns.forget_conversation(request)
         # Not stored, because it may repeat the very words that are to go.
         await claim(database, request)
-        await turns.link_posts(database, request.place, await outlet.post(reply))
-        return None
+        return reply
     try:
         await _require_capacity(services, request)
         if not (turn.text or message.attachments or message.quotations):

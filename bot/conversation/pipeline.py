@@ -41,13 +41,17 @@ async def respond(
         async with queue.intake:
             with STAGE_SECONDS.labels("intake").time():
                 request = await load_request(database, settings, message, asked_in)
-                if not (turn := await intake.admit(services, request, message, outlet)):
-                    return None
-                place_in_queue.enter_context(services.queues.waiting_in(queue, request.person.key))
-                turn = await intake.keep(services, request, turn)
-                joinable = intake.can_be_joined(request, message, turn)
-                superseded, quotations = queue.join(message.quotations, joinable=joinable)
-                message = replace(message, quotations=quotations)
+                admitted = await intake.admit(services, request, message, outlet)
+                if isinstance(admitted, Turn):
+                    place_in_queue.enter_context(services.queues.waiting_in(queue, request.person.key))
+                    turn = await intake.keep(services, request, admitted)
+                    joinable = intake.can_be_joined(request, message, turn)
+                    superseded, quotations = queue.join(message.quotations, joinable=joinable)
+                    message = replace(message, quotations=quotations)
+        if isinstance(admitted, Reply):  # Outside the lock, since a platform may be slow to take a post.
+            await turns.link_posts(database, request.place, await outlet.post(admitted))
+        if not isinstance(admitted, Turn):
+            return None
 
         exchange = Exchange(services, replace(request, superseded=superseded), message, turn, outlet)
         try:
