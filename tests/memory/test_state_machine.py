@@ -24,12 +24,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from adapters.cli import wiring
+from adapters.cli import storage, wiring
 from adapters.console.events import PLATFORM
 from bot.core import Core
 from bot.events import Command
 from bot.replies.buttons import STALE
 from bot.settings import Settings
+from memory import backup, restore
 from memory.records import Person, Place
 from memory.store import memories
 from tests.bot.sync.platform import PlatformWithHistory
@@ -40,6 +41,7 @@ from tests.standins.model import Model
 USERS = ("ana", "ben")
 QUESTION = "What do I love, and what is the code?"
 NO_ANSWER = "Let us talk about the weather instead."
+WITHDRAWALS = ("forget", "narrow", "purge")
 
 users = st.sampled_from(("ana", *USERS))  # One person does most, so that events bear on each other.
 places = st.sampled_from(["general", None, "random", "staff"])
@@ -101,9 +103,22 @@ class Forgetting(RuleBasedStateMachine):
             "OPENAI_BASE_URL": self.model.url,
             "OPENAI_API_KEY": "none",
         }
-        services = await self._stack.enter_async_context(wiring.open_services(Settings(**variables)))
+        self._settings = Settings(**variables)
+        self._running = await self._stack.enter_async_context(AsyncExitStack())
+        await self._open()
+
+    async def _open(self):
+        services = await self._running.enter_async_context(wiring.open_services(self._settings))
         self.core = Core(services)  # With no worker, so jobs run only when a rule says so.
         self.chat = Chat(self.core)
+
+    async def _restore(self, path):
+        await self._running.aclose()
+        async with storage.database_of(self._settings) as database:
+            async with database.snapshot() as connection:
+                choices = await connection.run_sync(restore.read)
+            await backup.restore(database, path, choices, exact=False)
+        await self._open()
 
     def teardown(self):
         with self._runner:
@@ -290,6 +305,24 @@ class Forgetting(RuleBasedStateMachine):
         self.send("boss", message.place, admin=True, press="Erase")
         self.oracle.delete(message)
 
+    @rule(which=picks, steps=st.lists(st.sampled_from(WITHDRAWALS), min_size=1, max_size=3))
+    def back_up_withdraw_and_restore(self, which, steps):
+        """Nothing is added after the backup, so the restore must change nothing that the oracle knows."""
+        path = self.folder.with_suffix(".backup")
+        with path.open("wb") as file:
+            self.run(backup.write(self.core.services.database, file))
+        for step in steps:
+            if step == "forget" and self.oracle.messages:
+                self.previews.clear()
+                self.preview_forgetting(which, by_code=False)
+                self.press_forget(0, narrowly=bool(which % 2))
+            elif step == "narrow" and self.oracle.facts:
+                self.narrow(which)
+            elif step == "purge" and any(m.place for m in self.oracle.messages.values()):
+                self.purge(which)
+        self.run(self._restore(path))
+        self.previews.clear()  # A backup holds no buttons.
+
     @rule()
     def stop_or_start_the_model(self):
         self.model.down = not self.model.down
@@ -346,6 +379,10 @@ def test_forgetting_holds_for_the_community_and_its_moderators(tmp_path):
             (machine.say_while_paused, "ana", "general"),
             (machine.purge, 0),
             (machine.remove_note, 0, False),
+            (machine.say, "ana", "general"),
+            (machine.run_jobs,),
+            (machine.back_up_withdraw_and_restore, 0, ["narrow", "purge"]),
+            (machine.back_up_withdraw_and_restore, 1, ["forget"]),
         ]:
             step(*arguments)
             machine.nothing_forgotten_or_narrowed_reaches_a_prompt()
