@@ -13,6 +13,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.wording import counted
 from memory import reminders
+from memory.erasure import forgetting
 from memory.records import Fact, Turn
 from memory.store import offers
 
@@ -88,7 +89,7 @@ async def _erase_matches(services: Services, request: Request, wanted: Forget) -
     # More may have been said or learned since the preview.
     matches = await services.private_reader(request).own_containing(wanted.words) if wanted.words else []
     ids = {*wanted.ids, *(memory.id for memory in matches)}
-    ids -= await previews.spared_by(services.database, wanted.left_out)
+    ids -= await forgetting.spared_by(services.database, wanted.left_out)
     waiting = await reminders.matching(services.database, request.person.key, wanted.words)
     cancelled = (
         await services.erasure.forget_reminders(request.person, [one.id for one in waiting]) if waiting else 0

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bot.events import Item, Option, Picker, Reply
@@ -16,7 +16,6 @@ from memory.erasure import Erasure, forgetting
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Note, Turn
 from memory.reminders import Reminder
-from memory.store import tellings
 from memory.store.database import Database
 
 RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
@@ -42,7 +41,7 @@ async def of_matches(
     page: int = 1,
 ) -> Reply:
     """Return the preview of forgetting these memories, with the facts, reminders and replies that would go too."""
-    spared = await spared_by(database, left_out)
+    spared = await forgetting.spared_by(database, left_out)
     chosen = [memory for memory in matches if memory.id not in spared]
     ids = [memory.id for memory in chosen]
     also = await erasure.preview(request.person, ids, words)
@@ -97,12 +96,6 @@ async def of_matches(
         picker=Picker(pick.id, pick.label, options) if options and len(shown) > 1 else None,
         memories=shown,
     )
-
-
-async def spared_by(database: Database, left_out: Collection[int]) -> set[int]:
-    """Return what was left out, with its messages and facts, since forgetting either takes the other."""
-    told = [*await tellings.of_facts(database, left_out), *await tellings.in_turns(database, left_out)]
-    return {*left_out, *(one.fact_id for one in told), *(one.turn_id for one in told if one.turn_id)}
 
 
 async def _about_spared(

@@ -61,3 +61,9 @@ async def unquote(transaction: Transaction, plan: Forgetting) -> set[int]:
             elif not own or any(q in bare(fact.quote or "") or bare(fact.quote or "") in q for q in own):
                 await memories.mark(transaction, [fact.id], quote=None)
     return made_of_them
+
+
+async def spared_by(sql: Sql, left_out: Collection[int]) -> set[int]:
+    """Return what was left out, with its messages and facts, since forgetting either takes the other."""
+    told = [*await tellings.of_facts(sql, left_out), *await tellings.in_turns(sql, left_out)]
+    return {*left_out, *(one.fact_id for one in told), *(one.turn_id for one in told if one.turn_id)}

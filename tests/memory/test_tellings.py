@@ -28,7 +28,7 @@ async def test_a_fact_goes_only_with_the_last_message_that_told_it(plain):
     await say(plain, "I love quokkas", id="1", channel="general", access="open")
     await say(plain, "I really love quokkas!", id="2")
     await plain.send(user="ana", channel="general", delete="1")
-    assert "I really love quokkas! (used only in DMs)" in (await plain.direct("ana", "/memory list")).reply
+    assert "I really love quokkas! (used only in DMs;" in (await plain.direct("ana", "/memory list")).reply
     await plain.send(user="ana", delete="2")
     assert await plain.kept("ana") == []
 
