@@ -164,7 +164,7 @@ class TimedDiscord(DiscordStandIn):
     def _new_message(self, author: dict[str, Any], channel: str, content: str) -> dict[str, Any]:
         return self._messages.pop(super()._new_message(author, channel, content)["id"])
 
-    def _new_id(self) -> str:
+    def _new_id(self, at: object = None) -> str:
         """Return an id that encodes the current time, since a bot reads a message's time from it."""
         self._last_id = max(self._last_id + 1, (int(time.time() * 1000) - DISCORD_EPOCH) << 22)
         return str(self._last_id)
