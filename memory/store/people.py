@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, bindparam, select, text
 
 from memory.records import PersonKey
 from memory.store.database import Database, Sql, Transaction, hot
@@ -14,6 +14,12 @@ from memory.store.schema import people
 PREFERENCES = ("chosen_timezone", "timezone", "locale")
 
 _PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
+_TELL = hot(
+    text(
+        "INSERT INTO people (key, told_at) VALUES (:key, :now)"
+        " ON CONFLICT (key) DO UPDATE SET told_at = excluded.told_at WHERE people.told_at IS NULL RETURNING key"
+    ).columns(people.c.key)
+)
 
 
 async def update(transaction: Transaction, key: PersonKey, **values: Any) -> None:
@@ -35,11 +41,8 @@ async def resume(database: Database, key: PersonKey, *, was_paused: bool) -> Non
 
 async def mark_told(database: Database, key: PersonKey) -> bool:
     """Record that a person got the first-contact notice, and return whether this is the first time."""
-    async with database.write() as transaction:
-        if (person := await find(transaction, key)) and person.told_at:
-            return False
-        await update(transaction, key, told_at=time.time())
-    return True
+    async with database.write(concurrent=True) as transaction:
+        return bool(await transaction.fetch(_TELL, {"key": key, "now": time.time()}))
 
 
 async def set_preferences(database: Database, key: PersonKey, **values: str | None) -> None:

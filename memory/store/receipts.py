@@ -7,13 +7,15 @@ from sqlalchemy import delete, insert, select
 from memory.store.database import Sql, Transaction, in_batches
 from memory.store.schema import receipts
 
+_INSERT = insert(receipts)
+
 
 async def add(
     transaction: Transaction, holder_id: int, held: Iterable[int], recalled: Collection[int] = ()
 ) -> None:
     rows = [{"holder_id": holder_id, "memory_id": one, "recalled": one in recalled} for one in set(held)]
     if rows:
-        await transaction.execute(insert(receipts), rows)
+        await transaction.execute(_INSERT, rows)
 
 
 async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:

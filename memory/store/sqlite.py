@@ -1,16 +1,17 @@
 """SQLite, the default database: one file, one writer.
 
-Everything that can wait for a lock runs in aiosqlite's threads. Statements marked `hot` take a shortcut: they
-are compiled once and go straight to the driver, and outside a transaction they run on the event loop, since
-an indexed read takes less time than handing it to a thread. That connection only reads, and never waits.
+Everything that can wait for a lock runs in aiosqlite's threads. The work of a message's path takes a shortcut,
+since it needs less time than handing it to a thread: statements marked `hot` are compiled once, and they and the
+small `concurrent` transactions run on the event loop. Those connections never wait. If the database is busy, the
+work goes to a thread after all.
 """
 
 import asyncio
 import shutil
 import sqlite3
 from collections import namedtuple
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from memory.store.database import Database, Rows, Transaction, Values
 
 BUSY_SECONDS = 30
 CHECKPOINT_TRIES = 20
+CHECKPOINT_EVERY = 50  # One in this many small writes goes to a thread, whose commit may copy the log back.
 SPARE_BYTES = 2 * MEGABYTE
 PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
 
@@ -39,6 +41,22 @@ class SqliteTransaction(Transaction):
             return await super().fetch(statement, values)
         sql, parameters, row_type = _prepare(statement, values or {})
         return list(map(row_type._make, await self._driver.execute_fetchall(sql, parameters)))
+
+
+class LoopTransaction(Transaction):
+    """Runs on the event loop from start to end. It has no `connection`, and takes no JSON."""
+
+    def __init__(self, driver: sqlite3.Connection) -> None:
+        self._driver = driver
+
+    async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
+        sql, parameters, row_type = _prepare(statement, values or {})
+        return list(map(row_type._make, self._driver.execute(sql, parameters)))
+
+    async def execute(self, statement: Executable, values: Values | Sequence[Values] | None = None) -> int:
+        rows = values if isinstance(values, Sequence) else [values or {}]
+        sql, parameters, _ = _prepare(statement, rows[0])
+        return self._driver.executemany(sql, ({**parameters, **row} for row in rows)).rowcount
 
 
 class SqliteDatabase(Database):
@@ -57,25 +75,45 @@ class SqliteDatabase(Database):
         event.listen(self.engine.sync_engine, "connect", _configure)
         self._path = path
         self._spare = path.with_name("spare-room")
-        self._reader: sqlite3.Connection | None = None
+        self._on_loop: dict[str, sqlite3.Connection] = {}
+        self._small_writes = 0
         # SQLite makes a second writer sleep and poll. A lock hands over at once.
         self._write_lock = asyncio.Lock()
 
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows:
         if _is_hot(statement):
-            sql, parameters, row_type = _prepare(statement, values or {})
-            self._reader = self._reader or sqlite3.connect(self._path, timeout=0, isolation_level=None)
-            try:
-                return list(map(row_type._make, self._reader.execute(sql, parameters)))
-            except sqlite3.OperationalError as error:
-                # Busy means an exclusive lock, or a log that is being recovered. A thread can wait for that.
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                    raise
+            with _unless_busy():
+                return await LoopTransaction(self._connected("reader")).fetch(statement, values)
         return await super().fetch(statement, values)
 
     @asynccontextmanager
     async def _begin(self, *, concurrent: bool) -> AsyncIterator[Transaction]:
-        async with self._write_lock, self.engine.connect() as connection:
+        async with self._write_lock:
+            if concurrent and (driver := self._begun_on_loop()):
+                with driver:  # Commits, or rolls back.
+                    yield LoopTransaction(driver)
+            else:
+                async with self._begin_in_thread() as transaction:
+                    yield transaction
+
+    def _begun_on_loop(self) -> sqlite3.Connection | None:
+        self._small_writes += 1
+        if self._small_writes % CHECKPOINT_EVERY and shutil.disk_usage(self._path.parent).free >= RESERVE:
+            with _unless_busy():
+                return self._connected("writer").execute("BEGIN IMMEDIATE").connection
+        return None
+
+    def _connected(self, purpose: str) -> sqlite3.Connection:
+        if purpose not in self._on_loop:
+            connection = sqlite3.connect(self._path, timeout=0, isolation_level=None)
+            _configure(connection, None)
+            connection.execute("PRAGMA wal_autocheckpoint=0")  # A checkpoint waits for the disk.
+            self._on_loop[purpose] = connection
+        return self._on_loop[purpose]
+
+    @asynccontextmanager
+    async def _begin_in_thread(self) -> AsyncIterator[Transaction]:
+        async with self.engine.connect() as connection:
             driver: Any = (await connection.get_raw_connection()).driver_connection
             try:
                 await self._make_room(driver)
@@ -140,10 +178,19 @@ class SqliteDatabase(Database):
             raise TimeoutError("A reader still holds the log.")
 
     async def close(self) -> None:
-        if self._reader:
-            self._reader.close()
-            self._reader = None
+        while self._on_loop:
+            self._on_loop.popitem()[1].close()
         await super().close()
+
+
+@contextmanager
+def _unless_busy() -> Iterator[None]:
+    """Leave the block if another program has a lock, or a log is being recovered. A thread can wait for that."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
 
 
 def _configure(connection: Any, _: object) -> None:
@@ -175,7 +222,7 @@ def _expand(statement: Any, names: tuple[str, ...], sizes: tuple[int | None, ...
     return compiled.construct_expanded_state(blanks), row_type
 
 
-@lru_cache(100)
+@lru_cache(300)
 def _compile(statement: Any, names: tuple[str, ...]) -> tuple[Any, Any]:
     compiled = statement.compile(dialect=sqlite.dialect(paramstyle="named"), column_keys=list(names))
     return compiled, namedtuple("Row", list(getattr(statement, "exported_columns", {}).keys()))

@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 from aiohttp import web
-from sqlalchemy import text
+from sqlalchemy import column, text
 
 from bot.sync import changes
 from memory.errors import IndexUnavailableError
@@ -17,7 +17,7 @@ from tests.standins.model import Gate
 async def test_a_full_disk_is_named_loses_nothing_and_passes_by_itself(chat):
     async def limit_pages(pages):
         async with chat.core.services.database.write(concurrent=True) as transaction:
-            await transaction.fetch(text(f"PRAGMA max_page_count = {pages}"))
+            await transaction.fetch(text(f"PRAGMA max_page_count = {pages}").columns(column("pages")))
 
     await chat.direct("ana", "/remember Owns a quokka")
     await limit_pages(1)
