@@ -113,8 +113,10 @@ async def test_a_fact_is_edited_moved_and_forgotten_by_typing(chat, model, data_
         await chat.mention("ana", "general", "Which pet?")
         assert ("wombat" in model.last_prompt) == heard
     assert "no fact 1" in (await chat.direct("ben", "/memory edit 1 Owns nothing")).reply
+    await chat.forget("ana", "quokka")  # The edit's Undo button still holds it.
     await chat.settle()
     assert files_holding(data_dir, "quokka") == []
+    assert await chat.facts("ana") == ["Owns a wombat"]
     await chat.direct("ana", "/memory edit 1 forget")
     await chat.press("ana", "Forget")
     assert "Owns a wombat" not in await chat.facts("ana")
