@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import logs, person, serving, upkeep
+from adapters.cli import importing, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
 from adapters.cli.evaluation import answers, scoring
 from adapters.cli.setup import validation, wizard
@@ -83,6 +83,7 @@ def chat(
 
 for command in (upkeep.reindex, upkeep.backup, upkeep.restore, upkeep.jobs):
     app.command()(command)
+app.command("import")(importing.import_memories)
 app.add_typer(person.app, name="person")
 
 

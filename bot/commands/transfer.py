@@ -2,11 +2,12 @@
 
 import asyncio
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from bot.commands.remember import SAVED_IMPORTANCE
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import DownloadError, Form, Item, Reply
@@ -14,16 +15,20 @@ from bot.policy import consent
 from bot.policy.consent import require_remembering
 from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON
-from bot.replies.buttons import Action, Choice
+from bot.replies.buttons import Action
 from bot.request import Request
 from bot.services import Services
+from bot.text.redaction import clean
 from bot.text.wording import counted, one_line
 from bot.transfer import exporting, importing
-from bot.transfer.importing import Imported
+from bot.transfer.entries import Imported, Skipped
+from bot.transfer.facts import as_facts, classify
 from memory.facts import MAX_PER_PERSON, FactLimitError
-from memory.records import Fact, FactKind, Note, Place, Reach
+from memory.records import Fact, Note
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))
+SKIPPED_SHOWN = 5
+MOST_CLASSIFIED = 1000  # Each takes milliseconds, while the person waits.
 _FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
 
 
@@ -60,42 +65,60 @@ async def start_import(services: Services, request: Request, pasted: str) -> Rep
 
 async def _preview(services: Services, request: Request, pasted: str) -> Reply:
     data = await _download(request) if request.event.attachments else pasted.encode()
-    offered = await asyncio.to_thread(importing.read, data)
+    reading = await asyncio.to_thread(importing.read, data)
+    offered, skipped = reading.facts, reading.skipped
+    if len(people := {entry.user_id for entry in offered} - {""}) > 1:
+        raise RefusalError(
+            f"That file has the memories of {len(people):,} people, so I import none of it. Export only your own, "
+            "or ask the host to run `confidant import`."
+        )
+    verdicts = await services.classifier.judge_or_default([entry.text for entry in reading.doubtful])
+    for entry, verdict in zip(reading.doubtful, verdicts, strict=True):
+        if verdict.lasting:
+            offered.insert(0, entry)
+        else:
+            skipped.append(Skipped(entry.text, "looks like a title or a remark"))
     if not offered:
-        raise RefusalError("I found no facts in that. Give one on each line.")
+        raise RefusalError(
+            "\n".join(["I found no facts in that. Give one on each line.", *_skipped(skipped)])
+        )
     try:
-        new = await services.facts.unknown(request.person.key, await _as_facts(request, offered))
+        unknown = await services.facts.unknown(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
-    if not new:
+    if not unknown:
         return Reply("I already have all of that, so there is nothing to import.")
-    choices = [await asyncio.to_thread(_import_button, new), CANCEL_BUTTON]
-    known = f" I already have the other {len(offered) - len(new):,}." if len(new) < len(offered) else ""
+    by_text = {entry.text: entry for entry in offered}
+    new = [by_text[fact.text] for fact in unknown]
+    choices = [await asyncio.to_thread(IMPORT.button, "Import", new, final=True), CANCEL_BUTTON]
+    known = (
+        f" The other {len(offered) - len(new):,} are repeats, or known already."
+        if len(new) < len(offered)
+        else ""
+    )
     more = f" Here are the first {lists.PAGE}." if len(new) > lists.PAGE else ""
     return Reply(
-        f"Import {counted(len(new), 'fact')}, to be used only in DMs?{known}{more}",
+        "\n".join(
+            [*_skipped(skipped), f"Import {counted(len(new), 'fact')}, to be used only in DMs?{known}{more}"]
+        ),
         items=[
-            Item(f"{n}.", one_line(fact.text, lists.ITEM_CHARACTERS))
-            for n, fact in enumerate(new[: lists.PAGE], 1)
+            Item(f"{n}.", one_line(entry.text, lists.ITEM_CHARACTERS))
+            for n, entry in enumerate(new[: lists.PAGE], 1)
         ],
         buttons=await buttons.offer(services.database, request, choices, holds_text=True),
     )
 
 
-def _import_button(new: list[Fact]) -> Choice:
-    payload = [
-        Imported(
-            text=f.text,
-            at=f.at,
-            kind=f.category,
-            topic=f.topic,
-            importance=f.importance,
-            starts=f.starts,
-            ends=f.ends,
-        )
-        for f in new
+def _skipped(skipped: Sequence[Skipped]) -> list[str]:
+    """Return a line for each reason, with its count and the first entries that were skipped for it."""
+    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    for text, reason in skipped:
+        by_reason[reason].append(text)
+    return [
+        f"Skipped {len(texts):,} ({reason}): "
+        + "; ".join(one_line(clean(text), 50) for text in texts[:SKIPPED_SHOWN])
+        for reason, texts in by_reason.items()
     ]
-    return IMPORT.button("Import", payload, final=True)
 
 
 async def _form(services: Services, request: Request, _: None) -> Reply:
@@ -128,23 +151,7 @@ async def _download(request: Request) -> bytes:
 
 
 async def _as_facts(request: Request, offered: list[Imported]) -> list[Fact]:
-    return await asyncio.to_thread(lambda: [_as_fact(request, one) for one in offered])
-
-
-def _as_fact(request: Request, imported: Imported) -> Fact:
-    now = request.event.at
-    return Fact(
-        **Place.direct(request.person).origin(min(imported.at or now, now)),
-        text=imported.text,
-        owner=request.person.key,
-        speaker=request.speaker,
-        reach=Reach.DIRECT,
-        category=imported.kind or FactKind.PREFERENCE,
-        topic=imported.topic,
-        starts=imported.starts,
-        ends=imported.ends,
-        importance=SAVED_IMPORTANCE if imported.importance is None else imported.importance,
-    )
+    return await asyncio.to_thread(as_facts, request.person, request.speaker, offered, request.event.at)
 
 
 def _too_many(error: FactLimitError) -> RefusalError:
@@ -158,10 +165,14 @@ async def _store(services: Services, request: Request, offered: list[Imported]) 
     require_remembering(request)
     try:
         with services.transfers.one_at_a_time(request.person.key, "import"):
+            await classify(services.classifier, offered[:MOST_CLASSIFIED])
             count = await services.facts.add_imported(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
-    reply = Reply(f"Imported {counted(count, 'fact')}, for use only in DMs. /memory list can change that.")
+    text = f"Imported {counted(count, 'fact')}, for use only in DMs. /memory list can change that."
+    if any(entry.importance is None for entry in offered):
+        text += f" I ranked only the first {MOST_CLASSIFIED:,}, so /remember any later one that I must always know."
+    reply = Reply(text)
     return await consent.with_notice(services.database, services.settings, request, reply)
 
 
@@ -169,7 +180,7 @@ COMMANDS = (
     CommandSpec("memory export", "Get all that I have about you, as JSON files.", export),
     CommandSpec(
         "memory import",
-        "Bring in facts from an export, or from a plain list. Asks first.",
+        "Bring in memories from an export, another assistant or a plain list. Asks first.",
         start_import,
         (Argument("text", "A list of facts, if you give no file.", required=False),),
         rate_limited=True,

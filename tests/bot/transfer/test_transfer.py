@@ -48,21 +48,21 @@ async def test_an_export_imports_whole_and_a_second_time_adds_nothing(chat, uplo
         "{}\n{}",
         "\ufeff- {}\r\n\r\n- {}\r\n",
         "Here is what I know about you\n\n1. {}\n2) {}",
-        "# Memory\n**Home**\n• {}\n\n---\nSport:\n  * [x] {}",
+        "# Memory\n**Home**\n• {}\n\n---\nAnd this is about my sport:\n  * [x] {}",
         "Memory\n======\n{}\r{}",
-        "- **Home:**\n  - {}\n- Runs 1.5 km\n  a day",
+        "- {}\n- Runs 1.5 km\n  a day",
         "```text\n- {}\n- {}\n```",
         "\x1b[32m- {}\x1b[0m\n\u200b- {}",
         '["{}", "{}"]',
     ],
 )
 def test_lists_are_read_as_people_paste_them(text):
-    assert [fact.text for fact in importing.read(text.format(*FACTS).encode())] == FACTS
+    assert [fact.text for fact in importing.read(text.format(*FACTS).encode()).facts] == FACTS
 
 
 def test_bold_and_wrapped_bullets_are_facts():
-    found = importing.read(b"- **Vegetarian**\n- Speaks:\n  Welsh and Greek")
-    assert [fact.text for fact in found] == ["**Vegetarian**", "Speaks: Welsh and Greek"]
+    found = importing.read(b"- **Vegetarian**\n- Speaks:\n  Welsh and Greek").facts
+    assert [fact.text for fact in found] == ["Vegetarian", "Speaks: Welsh and Greek"]
 
 
 async def test_a_bad_file_is_refused_with_its_cause_and_stores_nothing(chat, upload):
@@ -103,3 +103,66 @@ async def test_an_unconfirmed_import_leaves_no_trace(chat, data_dir, ending):
     await (chat.press("ana", ending) if ending == "Cancel" else chat.forget("ana", ending))
     await chat.settle()
     assert files_holding(data_dir, "quokka") == []
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "I keep bees\nI row\nMy pets:\n- a cat\n- a dog",
+            ["I keep bees", "I row", "My pets: a cat", "My pets: a dog"],
+        ),
+        (
+            "- **Dislikes:**\n    - olives\n- **Age:** _(optional)_\n- **Job:**\n\n## Likes\n- figs",
+            ["Dislikes: olives", "Likes: figs"],
+        ),
+        ("| Field | Value |\n|---|---|\n| Town | Graz |", ["Town: Graz"]),
+        ("```\n[2024-03-05] - Rows\n[unknown] - Sings\n```", ["2024-03-05 Rows", "Sings"]),
+        ([{"content": "Rows", "user_id": "u", "created_at": 1709640000}], ["2024-03-05 Rows"]),
+        (
+            {"results": [{"memory": "Rows", "role": "user", "created_at": "2024-03-05T12:00:00"}]},
+            ["2024-03-05 Rows"],
+        ),
+        (
+            [{"conversations_memory": "**Work**\n\nBakes.", "project_memories": {"p": "Rows."}}],
+            ["Bakes.", "Rows."],
+        ),
+    ],
+)
+def test_other_products_files_are_read(content, expected):
+    found = importing.read((content if isinstance(content, str) else json.dumps(content)).encode()).facts
+    assert [f"{fact.at:%Y-%m-%d} {fact.text}" if fact.at else fact.text for fact in found] == expected
+
+
+async def test_the_preview_says_what_it_skips_and_an_allergy_is_ranked_first(chat, upload):
+    preview = await upload("ana", b"I am allergic to sesame\n- Rows\n- Pets: (fill in)\n# More\n- Sings")
+    assert (
+        "Skipped 1 (not filled in): Pets: (fill in)\nSkipped 1 (a heading): More\nImport 3 facts"
+        in preview.reply
+    )
+    await chat.press("ana", "Import")
+    assert (await chat.direct("ana", "/memory profile")).texts[0] == "I am allergic to sesame"
+
+
+async def test_whole_chats_and_other_peoples_memories_are_refused(upload):
+    several = [{"memory": "Rows", "user_id": user} for user in "ab"]
+    for content, cause in ((several, "2 people"), ([{"title": "Hi", "mapping": {}}], "whole chats")):
+        assert cause in (await upload("ana", json.dumps(content).encode())).reply
+
+
+async def test_the_host_imports_a_whole_bot_once_and_honours_pauses(
+    start_chat, start_core, command, tmp_path
+):
+    await (await start_chat()).direct("ben", "/memory pause")
+    await start_core.stop()
+    memories = [{"memory": "Owns a quokka", "user_id": user} for user in ("a 1", "b", "c")]
+    (tmp_path / "mem0.json").write_text(json.dumps({"results": memories}))
+    (tmp_path / "map.csv").write_text('user_id;account\n"a 1";console:ana\n\nb;console:ben\n')
+    arguments = ("import", str(tmp_path / "mem0.json"), "--map", str(tmp_path / "map.csv"))
+    assert "would import 1" in await command(*arguments, "--dry-run")
+    assert "imported 1" in await command(*arguments)
+    again = await command(*arguments)
+    assert [part in again for part in ("imported 0", "has paused", "no account")] == [True] * 3
+    chat = await start_chat()
+    assert "only in DMs" in (await chat.direct("ana", "/memory list")).reply
+    assert (await chat.facts("ana"), await chat.facts("ben")) == (["Owns a quokka"], [])
