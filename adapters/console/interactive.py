@@ -26,7 +26,7 @@ with suppress(ImportError):  # Windows has none.
 
 _IMPORT = re.compile(r"/memory\s+import\s+['\"]?(.+?)['\"]?", re.IGNORECASE)
 REMINDER_SECONDS = 1
-_GOODBYES = ("/quit", "/exit")
+_GOODBYES = ("/quit", "/exit", "quit", "exit")
 
 
 async def serve(core: Core, user: str) -> None:
@@ -71,6 +71,8 @@ async def _converse(console: Console, session: Session, user: str) -> None:
 
 
 def _line(user: str, text: str) -> Line:
+    if text.lower() == "help":
+        return Line(user=user, text="/memory help")
     if (named := _IMPORT.fullmatch(text)) and os.path.isfile(path := os.path.expanduser(named[1])):  # noqa: PTH111, PTH113
         return Line(user=user, text="/memory import", file=Path(path))
     return Line(user=user, text=text)

@@ -1,5 +1,7 @@
 """The table of commands, from which every adapter registers its own."""
 
+from difflib import get_close_matches
+
 from pydantic import JsonValue
 
 from bot.commands import (
@@ -88,7 +90,16 @@ def find_command(text: str) -> tuple[CommandSpec, str]:
         words = line.split(maxsplit=length)
         if spec := _BY_NAME.get(" ".join(words[:length]).lower()):
             argument = "".join(words[length:])
+            if argument:
+                _refuse_typo(" ".join(words[:length]).lower(), argument.split()[0].lower())
             if not argument and any(wanted.required for wanted in spec.arguments):
                 raise RefusalError(f"That command needs more: {spec.usage}")
             return spec, argument
     raise RefusalError("I don't know that command. /memory help lists the ones I do.")
+
+
+def _refuse_typo(group: str, word: str) -> None:
+    """Name the group's command that is spelled almost like the word, if there is one."""
+    known = [name.split()[1] for name in _BY_NAME if name.startswith(f"{group} ")]
+    if nearest := get_close_matches(word[:40], known, n=1, cutoff=0.8):
+        raise RefusalError(f"I don't know that command. Did you mean /{group} {nearest[0]}?")

@@ -72,6 +72,13 @@ def _tokens(text: str) -> int | None:
 
 async def _change_list(services: Services, request: Request, verb: str, value: str) -> Reply:
     allow, block = access_lists.parse(request.state.allow), access_lists.parse(request.state.block)
+    if verb != "clear" and value.lower().lstrip("@<!").rstrip(">") in ("everyone", "all"):
+        if verb == "block":
+            raise RefusalError(
+                "To keep everyone else out, allow only yourself: /confidant limits allow @you."
+            )
+        await choices.for_space(services.database, request, "allowed everyone", allow="")
+        return Reply(_lists("", request.state.block))
     named = allow | block if (verb, value.lower()) == ("clear", "all") else _entries(value)
     allow = allow | named if verb == "allow" else allow - named
     block = block | named if verb == "block" else block - named

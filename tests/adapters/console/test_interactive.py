@@ -62,3 +62,11 @@ async def test_a_reminder_appears_while_the_terminal_waits(environment):
         await screen.shows("Reminder: stretch")
         screen.type("/quit")
         assert await screen.process.wait() == 0
+
+
+@pytest.mark.parametrize("goodbye", ["exit", "Quit"])
+async def test_help_and_goodbyes_need_no_slash_and_never_reach_the_model(environment, model, goodbye):
+    async with confidant(environment, "chat") as process:
+        out, _ = await process.communicate(f"help\n{goodbye}\nHello\n".encode())
+    assert b"/remember" in out
+    assert not model.requests

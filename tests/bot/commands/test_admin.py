@@ -131,3 +131,17 @@ async def test_an_admins_lists_hold_in_their_space_alone(chat):
     assert (await chat.mention("ana", "books", "Hello")).reply == "Noted."
     assert "not allowed" in (await chat.mention("ana", "general", "Hello")).reply
     assert "Allowed: channel:books" in (await admin(chat, "limits")).reply
+
+
+@pytest.mark.parametrize("everyone", ["everyone", "@everyone", "<!everyone>", "All"])
+async def test_allowing_everyone_opens_the_bot_again_and_keeps_the_blocks(chat, everyone):
+    await admin(chat, "limits block @bo")
+    await admin(chat, "limits allow #books")
+    await admin(chat, f"limits allow {everyone}")
+    assert (await chat.mention("ana", "general", "Hello")).reply == "Noted."
+    assert "not allowed" in (await chat.mention("bo", "general", "Hello")).reply
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("stauts", "status"), ("limit person 5", "limits")])
+async def test_a_mistyped_command_suggests_the_nearest(chat, typed, meant):
+    assert f"Did you mean /confidant {meant}?" in (await admin(chat, typed)).reply
