@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 WRITE_LOCK, PROCESS_LOCK = 0x636F6E66, 0x636F6E67  # Keys of advisory locks.
 LOCK_CHECK_SECONDS = 1.0
 LOCK_CHECK_TIMEOUT = 30
+OLDER_TRANSACTIONS_SECONDS = 5
 MAX_REWRITE_BYTES = 500 * 1024 * 1024  # A larger table would be locked for too long.
 # A URL's parameters that SQLAlchemy or asyncpg takes as arguments.
 ARGUMENTS = ("host", "port", "user", "password", "database", "ssl", "prepared_statement_cache_size")
@@ -119,6 +120,7 @@ class PostgresDatabase(Database):
         """Rewrite the tables that hold text, since a plain VACUUM only frees the space."""
         async with self.engine.connect() as connection:
             try:
+                await _outlast_older_transactions(connection)
                 # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
                 await connection.exec_driver_sql("SET lock_timeout = '2s'")
                 for table in ("offers", "reminders", "tellings", "memories"):
@@ -127,6 +129,19 @@ class PostgresDatabase(Database):
                     await connection.exec_driver_sql(f"{vacuum} {table}")
             finally:
                 await connection.invalidate()  # So that the timeout goes back into no pool.
+
+
+async def _outlast_older_transactions(connection: AsyncConnection) -> None:
+    """Wait a little for them, since a rewrite keeps each deleted row that one of them might still read."""
+    now = await connection.scalar(text("SELECT txid_snapshot_xmax(txid_current_snapshot())"))
+    ended = text(
+        "SELECT txid_snapshot_xmin(txid_current_snapshot()) >= :now AND NOT EXISTS (SELECT FROM pg_stat_activity"
+        " WHERE datname = current_database() AND age(backend_xmin) > age(CAST(CAST(:short AS text) AS xid)))"
+    )
+    for _ in range(OLDER_TRANSACTIONS_SECONDS * 10):
+        if await connection.scalar(ended, {"now": now, "short": str(now % 2**32)}):
+            return
+        await asyncio.sleep(0.1)
 
 
 def _for_asyncpg(url: str) -> tuple[URL, dict[str, Any]]:
