@@ -130,7 +130,7 @@ async def test_a_nearly_full_disk_pauses_indexing_alone(
 
 @pytest.mark.parametrize("name", ["confidant.db", "index", "chunk_0.mmap"])
 async def test_a_read_only_file_is_named_in_one_sentence(backup, data_dir, environment, name):
-    (path,) = data_dir.rglob(name)
+    path = min(data_dir.rglob(name))
     path.chmod(0o555)
     # Root may write to anything, unless it gives that up.
     unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

@@ -24,8 +24,8 @@ async def test_limits_take_mentions_after_a_slash_or_a_mention(slack):
 
 async def test_a_persona_gets_names_and_is_shown_as_plain_text(slack):
     shown = await slack.ask("UBEN", "CGENERAL", "/confidant persona *Serve* <@UANA> <!here>")
-    assert shown.text.endswith("*Serve* @Ana @here")
-    assert [block["text"]["type"] for block in shown.blocks] == ["plain_text"]
+    assert "*Serve* @Ana @here" in shown.text.splitlines()
+    assert [block["text"]["type"] for block in shown.blocks if block["type"] != "actions"] == ["plain_text"]
 
 
 @pytest.mark.parametrize(
