@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable
 
 from pydantic import SecretStr
+from rapidfuzz import process
 
+from adapters.cli import model_list
 from adapters.cli.doctor.check import NotCheckedError
 from bot.llm import chat
 from bot.llm.completion import Completion
@@ -87,10 +89,25 @@ async def _test_model(
         try:
             completion = await call(chat.ChatModel(client, name, settings))
         except ModelError as error:
+            fix = await _likely_fix(settings, setting, name) or fix
             raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
     if not completion.text:
         raise SetupError(f"The answer from {name} was empty: {fix}.")
     return f"{name} answers."
+
+
+async def _likely_fix(settings: Settings, setting: str, name: str) -> str | None:
+    """Return the fix that the server's list of models points to, if any."""
+    try:
+        names = await model_list.fetch(settings)
+        if names is None and await model_list.address_with_v1(settings):
+            return "add /v1 to OPENAI_BASE_URL"
+    except SetupError:  # The failed call has said as much.
+        return None
+    if not names or name in names or f"{name}:latest" in names:
+        return None
+    nearest = [match[0] for match in process.extract(name, names, processor=str.lower, limit=3)]
+    return f"set {setting} to a model that the server lists, such as {' or '.join(nearest)}"
 
 
 def _required(token: SecretStr | None) -> str:

@@ -11,13 +11,21 @@ from bot.settings import Settings
 from memory.errors import SetupError
 
 UNSET = "-"
+QUOTES = ("''", '""', "``", "\u2018\u2019", "\u201c\u201d")  # Documents and chat apps curl them.
 
 
 def say(text: str = "") -> None:
     print(without_controls(text), flush=True)
 
 
+def on_terminal() -> bool:
+    """Return whether a person is typing the answers, rather than a script."""
+    return sys.stdin.isatty()
+
+
 class Questions:
+    """The settings as they were, and the answers that will change them. An empty answer unsets one."""
+
     def __init__(self, values: dict[str, str]) -> None:
         self._before = values
         self.answers: dict[str, str] = {}
@@ -34,22 +42,30 @@ class Questions:
     def problems(self) -> dict[str, str]:
         return validation.validate_each(self.values)[1]
 
-    def ask(self, name: str, label: str, check: Callable[[str], None] = lambda _: None) -> None:
-        """Ask until the answer is valid or empty. `check` raises SetupError to reject one."""
+    def ask(
+        self,
+        name: str,
+        label: str,
+        check: Callable[[str], None] = lambda _: None,
+        convert: Callable[[str], str | None] = lambda typed: typed,
+    ) -> None:
+        """Ask until the answer is valid or empty.
+
+        `convert` turns what was typed into the value, or into None to ask again. It and `check` raise
+        SetupError to reject an answer.
+        """
         if problem := self.problems.get(name):
             say(f"  {problem}.")
-        while answer := self._answer(name, label):
+        while answer := self._read_setting(name, label):
             if answer == UNSET:
                 self.answers[name] = ""
                 return
             try:
-                self._validate(name, answer)
-                check(answer)
+                if value := convert(answer):
+                    self.set(name, value, check)
+                    return
             except SetupError as error:
                 say(f"  {error}")
-            else:
-                self.answers[name] = answer
-                return
         if kept := self.values.get(name):
             try:
                 check(kept)
@@ -60,37 +76,46 @@ class Questions:
         """Ask until the answer is one of `choices`, of which the first is the default."""
         while True:
             try:
-                answer = _read(f"{label} [{current}]: ", secret=False) or current
+                answer = self.read(f"{label} [{current}]: ") or current
             except EOFError:
-                if sys.stdin.isatty():
+                if on_terminal():
                     raise
                 return current  # A script need not answer a choice.
-            except ValueError as error:
-                say(f"  {error}")
-                continue
             if answer in (*choices, UNSET):
                 return choices[0] if answer == UNSET else answer
             say(f"  Type {' or '.join(choices)}.")
 
-    def _validate(self, name: str, answer: str) -> None:
-        if not env_file.can_hold(answer):
+    def set(self, name: str, value: str, check: Callable[[str], None] = lambda _: None) -> None:
+        """Take a value as the answer, or raise SetupError with what is wrong with it."""
+        if not env_file.can_hold(value):
             raise SetupError("Type the value alone, with no quotes, comment, ${variable} or control keys.")
-        if problem := validation.validate_each(self.values | {name: answer})[1].get(name):
+        if name in validation.SECRETS and not value.isascii():
+            raise SetupError(
+                "That has a character that no key has, such as … or •: copy the whole key again."
+            )
+        if problem := validation.validate_each(self.values | {name: value})[1].get(name):
             raise SetupError(f"{problem}.")
+        check(value)
+        self.answers[name] = value
 
-    def _answer(self, name: str, label: str) -> str:
-        secret, current = name in validation.SECRETS, self.values.get(name)
-        shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
-        prompt = without_controls(f"{label} [{shown}]: " if current else f"{label}: ")
+    def read(self, prompt: str, *, secret: bool = False) -> str:
+        """Return one answer, without the spaces and quotes round it."""
         while True:
             try:
-                return _without_quotes(_read(prompt, secret=secret))
+                return _without_quotes(_read_line(without_controls(prompt), secret=secret))
             except ValueError as error:
                 say(f"  {error}")
 
+    def _read_setting(self, name: str, label: str) -> str:
+        secret, current = name in validation.SECRETS, self.values.get(name)
+        shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
+        answer = self.read(f"{label} [{shown}]: " if current else f"{label}: ", secret=secret)
+        # People paste a whole line of another .env.
+        return _without_quotes(answer.removeprefix(f"export {name}=").removeprefix(f"{name}="))
 
-def _read(prompt: str, *, secret: bool) -> str:
-    if sys.stdin.isatty():
+
+def _read_line(prompt: str, *, secret: bool) -> str:
+    if on_terminal():
         return (getpass.getpass(prompt) if secret else input(prompt)).strip()
     say(prompt)
     if not (line := sys.stdin.buffer.readline()):
@@ -99,5 +124,5 @@ def _read(prompt: str, *, secret: bool) -> str:
 
 
 def _without_quotes(answer: str) -> str:
-    quoted = len(answer) > 2 and answer[0] == answer[-1] and answer[0] in "'\""
+    quoted = len(answer) > 2 and answer[0] + answer[-1] in QUOTES
     return answer[1:-1].strip() if quoted else answer

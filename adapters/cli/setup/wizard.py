@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from adapters.cli.doctor import services
-from adapters.cli.setup import validation
+from adapters.cli.setup import model, validation
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.questions import UNSET, Questions, say
 from adapters.cli.setup.validation import in_effect
@@ -21,7 +20,7 @@ def run() -> None:
         f"Enter skips a question, or keeps what is [set]. {UNSET} removes it. Tokens do not show as you type."
     )
     try:
-        for section in (_discord, _slack, _model, _limits, _languages):
+        for section in (_discord, _slack, model.ask, _limits, _languages):
             say()
             section(questions)
     except (EOFError, KeyboardInterrupt):
@@ -81,24 +80,6 @@ def _check_online(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | 
     except ConnectionError as error:
         say(f"  Kept without a check. {error}")
         return None
-
-
-def _model(questions: Questions) -> None:
-    say("Model: any OpenAI-compatible one. With none, the bot answers with what it remembers.")
-    while True:
-        before = questions.values
-        questions.ask("OPENAI_BASE_URL", "Provider's address (none for OpenAI)")
-        questions.ask("OPENAI_API_KEY", "Provider's key")
-        questions.ask("CONFIDANT_MODEL", "Model name")
-        settings = questions.settings
-        if questions.values == before or not settings.model or "OPENAI_BASE_URL" in questions.problems:
-            return
-        try:
-            say(f"  {asyncio.run(services.reply_model(settings))}")
-        except SetupError as error:
-            say(f"  {error}\n  Correct it, or press Enter three times to keep it as it is.")
-        else:
-            return
 
 
 def _limits(questions: Questions) -> None:
