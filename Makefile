@@ -6,10 +6,13 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 INSTALL := $(UV) pip install --python $(BIN)/python --constraints constraints.txt --editable .
 
-.PHONY: run quick test constraints
+.PHONY: run setup doctor quick test constraints
 
 run: .venv/.runtime-installed
-	@exec $(BIN)/confidant
+	@PYTHONDONTWRITEBYTECODE= exec $(BIN)/confidant
+
+setup doctor: .venv/.runtime-installed
+	@PYTHONDONTWRITEBYTECODE= exec $(BIN)/confidant $@
 
 # For the edit loop, so keep it under a minute on two cores: SQLite only, and no test that starts a process.
 quick: .venv/.dev-installed
@@ -28,8 +31,9 @@ constraints: | $(UV)
 		--no-header --no-annotate --quiet --output-file constraints.txt $(UV_ARGS)
 
 # The stamps live in .venv, so a new .venv is always filled, whoever made it.
+# Compiling every installed file would be half the wait for the first answer. The first start compiles those it uses.
 .venv/.runtime-installed: pyproject.toml constraints.txt | $(UV) $(BIN)/python
-	$(INSTALL)
+	$(INSTALL) --no-compile-bytecode
 	@touch $@
 
 .venv/.dev-installed: pyproject.toml constraints.txt | $(UV) $(BIN)/python

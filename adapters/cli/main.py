@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import importing, logs, person, serving, upkeep
+from adapters.cli import importing, invocation, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
 from adapters.cli.evaluation import answers, scoring
 from adapters.cli.setup import validation, wizard
@@ -27,7 +27,13 @@ STORAGE_FIXES = {
     "or point CONFIDANT_DATABASE_URL at a server that takes writes",
 }
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+START, MORE, DATA = "Getting started", "More commands", "Stored data"
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 
 
 @app.callback(invoke_without_command=True)
@@ -46,28 +52,51 @@ def start(
         if serving.configured_platforms(load_settings()):
             run()
         else:
+            if sys.stdin.isatty():
+                setup = f"{invocation.command()} setup"
+                print(f"This is the terminal chat. `{setup}` connects Discord, Slack and a model.")
             chat()
 
 
-@app.command()
+@app.command("help", hidden=True)
+def show_help(context: typer.Context) -> None:
+    print(context.find_root().get_help())
+
+
+@app.command("setup", rich_help_panel=START)
+def set_up() -> None:
+    """Ask for the tokens, the model and the limits, check them, and write .env."""
+    _prepare_to_report()
+    wizard.run()
+
+
+@app.command("doctor", rich_help_panel=START)
+def diagnose() -> None:
+    """Check the settings, the platforms, the models and the data, and say how to fix what fails."""
+    _prepare_to_report()
+    if not checklist.run():
+        raise typer.Exit(1)
+
+
+@app.command(rich_help_panel=START)
 def run() -> None:
     """Run the bot on every platform that has tokens."""
     settings = logs.initialize(logging.INFO)
     if not (platforms := serving.configured_platforms(settings)):
         raise SetupError(
-            "No token is set: run `confidant setup`, put DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, "
-            "in .env, or try `confidant chat`."
+            f"No token is set: run `{invocation.command()} setup`, or put DISCORD_TOKEN, or SLACK_BOT_TOKEN and "
+            f"SLACK_APP_TOKEN, in .env. `{invocation.command()} chat` needs none."
         )
     asyncio.run(serving.serve(settings, platforms))
 
 
-@app.command()
+@app.command(rich_help_panel=MORE)
 def worker() -> None:
     """Run only the background jobs, beside replicas that share PostgreSQL and Qdrant."""
     asyncio.run(serving.serve(logs.initialize(logging.INFO), ()))
 
 
-@app.command()
+@app.command(rich_help_panel=START)
 def chat(
     json: Annotated[bool, typer.Option("--json", help="Read and write JSON lines, for scripts.")] = False,
     user: Annotated[str, typer.Option(help="Whom to chat as.")] = "user",
@@ -82,27 +111,12 @@ def chat(
 
 
 for command in (upkeep.reindex, upkeep.backup, upkeep.restore, upkeep.jobs):
-    app.command()(command)
-app.command("import")(importing.import_memories)
-app.add_typer(person.app, name="person")
+    app.command(rich_help_panel=DATA)(command)
+app.command("import", rich_help_panel=DATA)(importing.import_memories)
+app.add_typer(person.app, name="person", rich_help_panel=DATA)
 
 
-@app.command("setup")
-def set_up() -> None:
-    """Ask for the tokens, the model and the limits, check them, and write .env."""
-    _prepare_to_report()
-    wizard.run()
-
-
-@app.command("doctor")
-def diagnose() -> None:
-    """Check the settings, the platforms, the models and the data, and say how to fix what fails."""
-    _prepare_to_report()
-    if not checklist.run():
-        raise typer.Exit(1)
-
-
-@app.command()
+@app.command(rich_help_panel=MORE)
 def manifest(
     prefix: Annotated[
         str | None,
@@ -123,13 +137,7 @@ def manifest(
         print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)
 
 
-def _prepare_to_report() -> None:
-    logging.disable()  # Each failure is reported once, with its fix.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A workspace's name may not fit the locale.
-
-
-@app.command("eval")
+@app.command("eval", rich_help_panel=MORE)
 def evaluate(
     facts: Annotated[bool, typer.Option("--facts", help="List every fact that was stored.")] = False,
 ) -> None:
@@ -146,7 +154,15 @@ def evaluate(
             raise SetupError("Every answer failed, so the reply model was not measured.")
 
 
+def _prepare_to_report() -> None:
+    """Turn logging off, and let any name be printed."""
+    logging.disable()  # Each failure is reported once, with its fix.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A workspace's name may not fit the locale.
+
+
 def main() -> None:
+    """Run the command, and end a fault that the host can fix with a sentence, not a traceback."""
     try:
         app()
     except (SetupError, DiskFullError) as error:

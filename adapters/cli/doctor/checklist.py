@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from adapters.cli.doctor import models, services, storage
+from adapters.cli.doctor import allow_list, models, services, storage
 from adapters.cli.doctor.check import Check, Outcome
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, validate_each
@@ -13,6 +13,7 @@ from bot.text.wording import counted
 from memory.errors import SetupError
 
 CHECKS = [
+    Check("Allow list", allow_list.examine, ("CONFIDANT_ALLOW",)),
     Check("Discord token", services.discord_token, ("DISCORD_",)),
     Check("Discord intent", services.discord_intent, after="Discord token"),
     Check("Slack bot token", services.slack_bot_token, ("SLACK_",)),
@@ -55,6 +56,7 @@ def run() -> bool:
 
 
 def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
+    """Yield what is wrong with the settings, and then each check's result as it comes."""
     settings, invalid = validate_each(values)
     problems = [
         *(f"{problem}: correct it in the environment or .env." for problem in invalid.values()),
@@ -62,7 +64,9 @@ def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
         *_misspelt(values),
     ]
     yield from (("Settings", Outcome.FAILED, problem) for problem in problems)
-    if not problems:
+    warnings = list(_unknown(file))
+    yield from (("Settings", Outcome.WARNING, warning) for warning in warnings)
+    if not (problems or warnings):
         yield "Settings", Outcome.OK, "All are valid."
     outcomes: dict[str, Outcome] = {}
     for check in CHECKS:
@@ -87,7 +91,17 @@ def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
             yield f"{name} is not a setting, so it is ignored: rename it to {known[close[0]]}, or remove it."
 
 
+def _unknown(file: EnvFile) -> Iterator[str]:
+    """Report names in `.env` that other bots use, such as DISCORD_BOT_TOKEN or OPENAI_MODEL."""
+    for name, value in file.values.items():
+        if value and name not in NAMES and name.startswith(("DISCORD_", "SLACK_", "OPENAI_")):
+            close = get_close_matches(name, [one for one in NAMES if one not in file.values], n=1, cutoff=0.8)
+            fix = f"did you mean {close[0]}?" if close else "docs/settings.md lists the names."
+            yield f"{name} in .env is not one of Confidant's settings: {fix}"
+
+
 def _print(finding: Finding, values: Mapping[str, str]) -> None:
+    """Print a finding on one line, with any secret replaced by its name."""
     name, outcome, text = finding
     for secret in SECRETS:
         if len(value := values.get(secret, "").strip()) >= SHORTEST_SECRET:

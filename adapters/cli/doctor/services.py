@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from pydantic import SecretStr
 from rapidfuzz import process
 
-from adapters.cli import model_list
+from adapters.cli import invocation, model_list
 from adapters.cli.doctor.check import NotCheckedError
 from bot.llm import chat
 from bot.llm.completion import Completion
@@ -63,7 +63,9 @@ async def slack_app_token(settings: Settings) -> str:
 
 async def reply_model(settings: Settings) -> str:
     if not settings.model:
-        raise NotCheckedError("Not set up, so the bot answers with what it remembers.")
+        raise NotCheckedError(
+            f"Not set up, so the bot answers with what it remembers. `{invocation.command()} setup` adds one."
+        )
     return await _test_model(settings, "CONFIDANT_MODEL", settings.model, lambda chat: chat.answer(GREETING))
 
 

@@ -51,17 +51,18 @@ class Questions:
     ) -> None:
         """Ask until the answer is valid or empty.
 
-        `convert` turns what was typed into the value, or into None to ask again. It and `check` raise
+        `convert` turns what was typed into the value, UNSET, or None to ask again. It and `check` raise
         SetupError to reject an answer.
         """
         if problem := self.problems.get(name):
             say(f"  {problem}.")
         while answer := self._read_setting(name, label):
-            if answer == UNSET:
-                self.answers[name] = ""
-                return
             try:
-                if value := convert(answer):
+                value = answer if answer == UNSET else convert(answer)
+                if value == UNSET:
+                    self.answers[name] = ""
+                    return
+                if value:
                     self.set(name, value, check)
                     return
             except SetupError as error:

@@ -1,12 +1,17 @@
 """Asks the setup questions, section by section."""
 
 import asyncio
+import re
 from collections.abc import Coroutine
+from pathlib import Path
 from typing import Any, TypeVar
 
+from adapters.cli import invocation
+from adapters.cli.doctor import allow_list
+from adapters.cli.doctor.check import LimitationError
 from adapters.cli.setup import model, validation
 from adapters.cli.setup.env_file import EnvFile
-from adapters.cli.setup.questions import UNSET, Questions, say
+from adapters.cli.setup.questions import UNSET, Questions, on_terminal, say
 from adapters.cli.setup.validation import in_effect
 from memory.errors import SetupError
 from memory.index.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL
@@ -15,6 +20,7 @@ T = TypeVar("T")
 
 
 def run() -> None:
+    """Ask every question, and only then write `.env`."""
     questions = Questions(in_effect(EnvFile.read()))
     say(
         f"Enter skips a question, or keeps what is [set]. {UNSET} removes it. Tokens do not show as you type."
@@ -27,9 +33,10 @@ def run() -> None:
         raise SetupError("\nSetup stopped before its last question, so .env is as it was.") from None
     file = EnvFile.read().changed(questions.answers)
     file.write()
-    say("\nWrote .env, which only you can read.")
+    say(f"\nWrote .env, which only you can read. Confidant finds it when started in {Path.cwd()}.")
     _warn(file, questions.answers)
-    say("Next, `confidant doctor` checks everything, and `confidant` starts the bot.")
+    confidant = invocation.command()
+    say(f"Next, `{confidant} doctor` checks everything, and `{confidant}` starts the bot.")
 
 
 def _discord(questions: Questions) -> None:
@@ -62,9 +69,19 @@ def _slack(questions: Questions) -> None:
     def check_app_token(token: str) -> None:
         _check_online(diagnosis.check_app_token(token, settings.slack_api_url), bad_address)
 
-    say("Slack: this link creates the app. Install it, then copy the token from OAuth & Permissions.")
-    say(diagnosis.creation_link(settings.slack_prefix))
-    questions.ask("SLACK_BOT_TOKEN", "Slack bot token (xoxb-)", check_bot_token)
+    def token_unless_link(answer: str) -> str | None:
+        if answer != "?":
+            return answer
+        say(diagnosis.creation_link(settings.slack_prefix))
+        return None
+
+    if on_terminal():  # The link would fill the screen, even for those who have no Slack.
+        say("Slack: type ? and Enter for a long link that creates the app.")
+    else:
+        say("Slack: this link creates the app.")
+        say(diagnosis.creation_link(settings.slack_prefix))
+    say("Install the app, then copy the token from OAuth & Permissions.")
+    questions.ask("SLACK_BOT_TOKEN", "Slack bot token (xoxb-)", check_bot_token, token_unless_link)
     say("Under Basic Information, generate an app-level token with the connections:write scope.")
     questions.ask("SLACK_APP_TOKEN", "Slack app-level token (xapp-)", check_app_token)
 
@@ -84,10 +101,31 @@ def _check_online(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | 
 
 def _limits(questions: Questions) -> None:
     say("Budgets cap what the model may cost, in tokens a day. With none, there is no limit.")
-    questions.ask("CONFIDANT_PERSON_BUDGET", "Budget for each person, such as 100000")
-    questions.ask("CONFIDANT_SPACE_BUDGET", "Budget for each server or workspace, such as 2000000")
+    questions.ask("CONFIDANT_PERSON_BUDGET", "Budget for each person, such as 100000", convert=_tokens)
+    questions.ask(
+        "CONFIDANT_SPACE_BUDGET", "Budget for each server or workspace, such as 2000000", convert=_tokens
+    )
     say("An allow list keeps strangers from spending it. With none, anyone who finds the bot is answered.")
-    questions.ask("CONFIDANT_ALLOW", "Allow list, such as space:123, role:456, person:U01")
+    questions.ask("CONFIDANT_ALLOW", "Allow list, such as space:123, role:456, person:U01", convert=_allowed)
+    if questions.settings.allow:
+        try:
+            say(f"  {asyncio.run(allow_list.examine(questions.settings))}")
+        except LimitationError as warning:
+            say(f"  {warning}")
+
+
+def _tokens(answer: str) -> str:
+    """Return a budget without its thousands separators."""
+    if answer.lower() == "none":
+        return UNSET
+    if not re.fullmatch(r"[0-9]+|[0-9]{1,3}([,. _][0-9]{3})+", answer):
+        raise SetupError("Type a whole number of tokens, such as 100000, or press Enter.")
+    return re.sub(r"[^0-9]", "", answer)
+
+
+def _allowed(answer: str) -> str:
+    """Return the list, or no list for the words that would otherwise be read as somebody's id."""
+    return UNSET if answer.lower() in ("everyone", "anyone", "all", "none", "*") else answer
 
 
 def _languages(questions: Questions) -> None:
@@ -106,6 +144,7 @@ def _languages(questions: Questions) -> None:
 
 
 def _warn(file: EnvFile, answers: dict[str, str]) -> None:
+    """Say what will keep the written settings from working."""
     values, environment = in_effect(file), validation.from_environment()
     for problem in validation.validate_each(values)[1].values():
         say(f"{problem}: correct it in the environment or .env.")

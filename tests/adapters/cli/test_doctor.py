@@ -127,6 +127,18 @@ async def test_every_failure_is_reported_with_its_fix(environment, discord, slac
     assert (data_dir / "confidant.db").read_bytes() == b"junk" * 1000
 
 
+async def test_other_bots_settings_and_names_in_the_allow_list_get_warnings(environment):
+    Path(".env").write_text(
+        "DISCORD_BOT_TOKEN=a\nOPENAI_MODEL=b\nPOSTGRES_PASSWORD=c\nCONFIDANT_ALLOW=everyone\n"
+    )
+    code, report = await doctor(environment | {"CONFIDANT_MODEL": ""})
+    assert code == 0
+    assert re.fullmatch(
+        r"warn: DISCORD_BOT_TOKEN .* DISCORD_TOKEN\?warn: OPENAI_MODEL [^:]*:[^:]*", report["Settings"]
+    )
+    assert re.match("warn: .* the id everyone: .* remove CONFIDANT_ALLOW", report["Allow list"])
+
+
 async def test_a_weak_model_gets_warnings_and_no_failure(environment, model):
     model.learning_script.append("What a nice bakery!")
     code, report = await doctor(environment)

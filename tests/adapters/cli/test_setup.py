@@ -54,7 +54,7 @@ async def test_a_new_admin_is_asked_again_until_each_answer_works(shell, model):
         *("wrong.discord.token", f'"{TOKEN}"'),
         *(APP_TOKEN, BOT_TOKEN, "xapp-wrong", APP_TOKEN),
         *("localhost", model.url, "sk-a-secret-key", "typo", "", "", "reply"),
-        *("lots", "-5", "50000", ""),
+        *("lots", "-5", "1.5", "50,000", "none"),
         *("planet:3", "space:1 # ours", "space:1, role:2"),
     ]
     code, out, errors = await run(shell, "setup", answers=answers)
@@ -116,6 +116,13 @@ async def test_the_languages_pick_the_embedder_unless_the_admin_chose_one(shell)
     assert load_settings().embedding_model == "/models/ours"
 
 
+async def test_an_allow_list_that_would_lock_everyone_out_is_caught(shell):
+    _, out, _ = await run(shell, "setup", answers=[*[""] * 8, "channel:general, role:12, person:U01"])
+    assert "has the id general:" in out
+    await run(shell, "setup", answers=[*[""] * 8, "Everyone"])
+    assert ENV.read_text() == "CONFIDANT_ALLOW=\n"
+
+
 async def test_input_that_ends_early_changes_nothing(shell):
     ENV.write_text("# Ours\n")
     code, _, errors = await run(shell, "setup", answers=[TOKEN])
@@ -128,6 +135,9 @@ async def test_a_terminal_does_not_echo_a_token_and_ctrl_c_changes_nothing(shell
         await screen.shows("Discord bot token: ")
         screen.type(TOKEN)
         await screen.shows("(xoxb-): ")
+        assert "https://api.slack.com" not in screen.text
+        screen.type("?")
+        await screen.shows("https://api.slack.com/apps")
         await asyncio.sleep(0.2)
         screen.process.send_signal(signal.SIGINT)
         await screen.shows(".env is as it was")

@@ -10,9 +10,12 @@ import pytest
 from aiohttp import web
 
 from adapters.cli import providers
+from adapters.cli.doctor import services
 from adapters.cli.setup.env_file import EnvFile
 from bot.llm import chat
+from bot.settings import Settings
 from docs.generate import ROOT
+from memory.errors import SetupError
 from tests.standins.loopback import listen
 from tests.standins.model import Model
 
@@ -219,6 +222,12 @@ async def test_a_wrong_name_gets_the_nearest_and_another_try(set_up, server):
     out, values = await set_up(server.url, "", "smal", "", "", "2")
     assert "such as small" in out
     assert values["CONFIDANT_MODEL"] == "small"
+
+
+async def test_doctor_finds_a_missing_v1(server):
+    settings = Settings(OPENAI_BASE_URL=server.url.removesuffix("/v1"), CONFIDANT_MODEL="small")
+    with pytest.raises(SetupError, match="add /v1 to OPENAI_BASE_URL"):
+        await services.reply_model(settings)
 
 
 async def test_geminis_prefix_is_dropped_and_a_files_folder_is_not(set_up, server):
