@@ -120,7 +120,7 @@ class PostgresDatabase(Database):
         """Rewrite the tables that hold text, since a plain VACUUM only frees the space."""
         async with self.engine.connect() as connection:
             try:
-                await _outlast_older_transactions(connection)
+                outlasted = await _outlast_older_transactions(connection)
                 # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
                 await connection.exec_driver_sql("SET lock_timeout = '2s'")
                 for table in ("offers", "reminders", "tellings", "memories"):
@@ -129,10 +129,15 @@ class PostgresDatabase(Database):
                     await connection.exec_driver_sql(f"{vacuum} {table}")
             finally:
                 await connection.invalidate()  # So that the timeout goes back into no pool.
+        if not outlasted:  # So that the job is tried again.
+            raise TimeoutError("An older transaction still holds deleted rows.")
 
 
-async def _outlast_older_transactions(connection: AsyncConnection) -> None:
-    """Wait a little for them, since a rewrite keeps each deleted row that one of them might still read."""
+async def _outlast_older_transactions(connection: AsyncConnection) -> bool:
+    """Wait a little for older transactions, and return whether they have all ended.
+
+    A rewrite keeps each deleted row that one of them might still read.
+    """
     now = await connection.scalar(text("SELECT txid_snapshot_xmax(txid_current_snapshot())"))
     ended = text(
         "SELECT txid_snapshot_xmin(txid_current_snapshot()) >= :now AND NOT EXISTS (SELECT FROM pg_stat_activity"
@@ -140,8 +145,9 @@ async def _outlast_older_transactions(connection: AsyncConnection) -> None:
     )
     for _ in range(OLDER_TRANSACTIONS_SECONDS * 10):
         if await connection.scalar(ended, {"now": now, "short": str(now % 2**32)}):
-            return
+            return True
         await asyncio.sleep(0.1)
+    return False
 
 
 def _for_asyncpg(url: str) -> tuple[URL, dict[str, Any]]:
