@@ -169,7 +169,10 @@ class EchoFinder:
         except Exception as error:
             log.warning("An erasure could not compare meanings: %s", describe(error))
             return None
-        unit = dict(zip(texts, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not lengths.all():  # The embedder refused a text.
+            return None
+        unit = dict(zip(texts, vectors / lengths, strict=True))
         wanted = np.array([unit[passage] for passage in passages])
         return {one for one, sentence in said if (wanted @ unit[sentence]).max() >= cosine}
 
