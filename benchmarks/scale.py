@@ -22,6 +22,7 @@ from adapters.console.events import Line, Session
 from benchmarks import chart, erasure, population
 from benchmarks.process import Process, running
 from memory.index import generations, queries
+from memory.index.protocol import NO_FILTER
 from memory.recall.search import CANDIDATES
 from memory.store.database import in_batches
 
@@ -120,7 +121,7 @@ async def in_common(folder: Path, searches: int) -> float:
     """Return the share of an exact search's top 10 by meaning that a shared space's search finds."""
     vectors = await population.ReusingEmbedder().embed_documents(population.questions(searches))
     keys = [f"shared {place.channel_key}" for place in population.SHARED]
-    must = queries.conditions(keys, firsthand_only=False, within=None)
+    must = queries.conditions(keys, NO_FILTER)
     shares = []
     with closing(edge.EdgeShard.load(str(generations.current(folder / INDEX_FOLDER)))) as shard:
         for vector in vectors:

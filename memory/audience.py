@@ -2,7 +2,8 @@
 
 `Audience.may_hear` judges a row. The index cannot run it, so the same rule is also stated as keys:
 a memory may be heard exactly when `keys_of(memory)` and `Audience.keys` have one in common.
-Blocks and `local_only` only take away, and are applied to the rows alone.
+Blocks, `local_only` and `switched_off` only take away, and the rows decide them. The index also leaves out
+`Audience.blocked_keys`, or a flood from a blocked person would fill every list of candidates.
 """
 
 from dataclasses import dataclass
@@ -32,13 +33,13 @@ class Audience:
     place: Place
     era: int = 0  # How often the place has turned external.
     still_open: frozenset[ChannelKey] = frozenset()  # Channels of this space that are known to be open now.
-    sharing: frozenset[ChannelKey] = (
-        frozenset()
-    )  # Open channels in share mode, of spaces that they all belong to.
+    # Open channels in share mode, of spaces that everyone in the audience belongs to.
+    sharing: frozenset[ChannelKey] = frozenset()
     noting: frozenset[ChannelKey] = frozenset()  # Likewise, open channels with notes for their whole space.
-    blocked: frozenset[tuple[SpaceKey | None, str]] = (
-        frozenset()
-    )  # People's ids, in one space or, with None, in all.
+    # Channels in off mode, which not even a fact marked Everywhere leaves.
+    switched_off: frozenset[ChannelKey] = frozenset()
+    # People's ids, each with the space that blocks them, or None if the host does.
+    blocked: frozenset[tuple[SpaceKey | None, str]] = frozenset()
     local_only: bool = False  # The space keeps out facts from outside it, and members' instructions.
     private: bool = False  # Only the person will read it, although they asked in a shared place.
 
@@ -49,6 +50,7 @@ class Audience:
 
     @property
     def alone(self) -> bool:
+        """Return whether only the person will read the answer."""
         return self.private or self.place.is_direct
 
     @property
@@ -67,8 +69,10 @@ class Audience:
             return True
         if memory.owner != self.person.key:
             return self.alone and memory.channel == Place.direct(self.person).channel_key
-        if self.alone or memory.reach is Reach.EVERYWHERE:
+        if self.alone:
             return True
+        if memory.reach is Reach.EVERYWHERE:
+            return memory.channel == self.place.channel_key or memory.channel not in self.switched_off
         if memory.reach is Reach.DIRECT:
             return False
         return self._was_said_here(memory) or (
@@ -77,15 +81,15 @@ class Audience:
 
     def _is_blocked(self, memory: Memory) -> bool:
         """Return whether it has the words of someone else who is blocked there, or answers them."""
-        keys = (memory.owner, getattr(memory, "answers", None), getattr(memory, "saved_by", None))
-        if self.person.key in keys:
+        involved = _people_in(memory)
+        if self.person.key in involved:
             return False
-        people = {*(Person.from_key(key).id for key in keys if key), *(memory.voices or "").split()} - {
-            self.person.id
-        }
+        people = {Person.from_key(key).id for key in involved} | set((memory.voices or "").split())
+        people.discard(self.person.id)
         return any((space, one) in self.blocked for one in people for space in (memory.space, None))
 
     def _is_kept_out(self, memory: Memory) -> bool:
+        """Return whether it is a fact of the sort that `local_only` keeps out."""
         if self.alone or not isinstance(memory, Fact):
             return False
         from_outside = memory.space != self.place.space_key or memory.access is Access.DIRECT
@@ -115,6 +119,11 @@ class Audience:
             *from_space,
         ]
 
+    @property
+    def blocked_keys(self) -> list[str]:
+        """Return the index keys of the memories that blocks hide from this audience."""
+        return [_block_key(space, one) for space, one in self.blocked if one != self.person.id]
+
 
 def keys_of(memory: Memory) -> list[str]:
     """Return the keys under which a memory is indexed."""
@@ -130,10 +139,25 @@ def keys_of(memory: Memory) -> list[str]:
         keys.append(f"leaves {memory.owner} {memory.channel}")
     if _is_for_space(memory):
         keys.append(f"{'noted' if isinstance(memory, Note) else 'shared'} {memory.channel}")
+    # With two people in it, a memory stays audible to the one who is not blocked.
+    if len(people := _people_in(memory)) == 1:
+        keys += [_block_key(space, Person.from_key(*people).id) for space in (memory.space, None)]
     return keys
 
 
+def _block_key(space: SpaceKey | None, person_id: str) -> str:
+    return f"blockable {space or 'anywhere'} {person_id}"
+
+
+def _people_in(memory: Memory) -> set[PersonKey]:
+    """Return who wrote a memory, was answered by it, or saved it."""
+    answered = memory.answers if isinstance(memory, Turn) else None
+    saver = memory.saved_by if isinstance(memory, Note) else None
+    return {key for key in (memory.owner, answered, saver) if key}
+
+
 def _is_for_space(memory: Memory) -> bool:
+    """Return whether it is a shared message or an All channels note, from a channel that was open."""
     return isinstance(memory, Turn | Note) and memory.reach is Reach.SPACE and memory.access is Access.OPEN
 
 

@@ -19,9 +19,8 @@ import qdrant_edge as edge
 from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index import generations, queries
-from memory.index.protocol import MAX_PIECES, Dense, Entry, Hit, Sparse
+from memory.index.protocol import MAX_PIECES, NO_FILTER, Dense, Entry, Filter, Hit, Sparse
 from memory.index.traits import Traits
-from memory.records import Span
 
 log = logging.getLogger(__name__)
 
@@ -140,15 +139,9 @@ class EdgeIndex:
         self._short_of_room = False
 
     async def search(
-        self,
-        keys: Sequence[str],
-        vector: Dense | Sparse,
-        limit: int,
-        *,
-        firsthand_only: bool = False,
-        within: Span | None = None,
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
-        must = queries.conditions(keys, firsthand_only=firsthand_only, within=within)
+        must = queries.conditions(keys, only)
         with _as_damage():
             if isinstance(vector, Sparse):
                 return self._hits(queries.by_words(self._shard, keys, must, vector, limit))

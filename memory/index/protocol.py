@@ -50,6 +50,17 @@ class Hit(NamedTuple):
     score: float
 
 
+class Filter(NamedTuple):
+    """What a search demands of a memory, besides one of its keys."""
+
+    without: Sequence[str] = ()  # Keys that it must not have.
+    within: Span | None = None
+    firsthand: bool = False
+
+
+NO_FILTER = Filter()
+
+
 class Index(Protocol):
     async def open(self, dimensions: int) -> str | None:
         """Open the index and return the stamp that it was built with, or None if it is missing or damaged."""
@@ -63,13 +74,7 @@ class Index(Protocol):
     async def remove(self, memory_ids: Collection[int]) -> None: ...
 
     async def search(
-        self,
-        keys: Sequence[str],
-        vector: Dense | Sparse,
-        limit: int,
-        *,
-        firsthand_only: bool = False,
-        within: Span | None = None,
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
         """Return the best pieces, by meaning or by words, of the memories that have one of the keys."""
 

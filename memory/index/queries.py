@@ -6,8 +6,7 @@ from typing import Any
 
 import qdrant_edge as edge
 
-from memory.index.protocol import LARGE_AUDIENCE, OVERSAMPLING, Dense, Sparse
-from memory.records import Span
+from memory.index.protocol import LARGE_AUDIENCE, OVERSAMPLING, Dense, Filter, Sparse
 
 # Filtering a point costs about as much as scoring this many quantised ones.
 FILTER_COST = 6
@@ -19,12 +18,14 @@ RESCORED = edge.SearchParams(
 )
 
 
-def conditions(keys: Sequence[str], *, firsthand_only: bool, within: Span | None) -> list[Any]:
+def conditions(keys: Sequence[str], only: Filter) -> list[Any]:
     """Return what a point must meet to be found."""
-    must = [_has_any(keys)]
-    if firsthand_only:
+    must: list[Any] = [_has_any(keys)]
+    if only.without:
+        must.append(edge.Filter(must_not=[_has_any(only.without)]))
+    if only.firsthand:
         must.append(edge.FieldCondition("secondhand", match=edge.MatchValue(0)))
-    if within:
+    if within := only.within:
         times = edge.RangeFloat(gte=int(within.since.timestamp()), lte=within.until.timestamp())
         must.append(edge.FieldCondition("at", range=times))
     return must

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from memory.errors import IndexDamagedError, describe
-from memory.index.protocol import Dense, Entry, Hit, Index, Sparse
-from memory.records import Span
+from memory.index.protocol import NO_FILTER, Dense, Entry, Filter, Hit, Index, Sparse
 from memory.store import jobs, marks, memories
 from memory.store.database import Database
 from memory.store.faults import storage_fault
@@ -48,16 +47,10 @@ class RepairingIndex:
             await self._index.remove(memory_ids)
 
     async def search(
-        self,
-        keys: Sequence[str],
-        vector: Dense | Sparse,
-        limit: int,
-        *,
-        firsthand_only: bool = False,
-        within: Span | None = None,
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
         with self._repairing():
-            return await self._index.search(keys, vector, limit, firsthand_only=firsthand_only, within=within)
+            return await self._index.search(keys, vector, limit, only)
 
     async def count(self) -> int:
         return await self._index.count()

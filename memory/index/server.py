@@ -12,9 +12,18 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from memory.errors import IndexUnavailableError, SetupError
-from memory.index.protocol import LARGE_AUDIENCE, MAX_PIECES, OVERSAMPLING, Dense, Entry, Hit, Sparse
+from memory.index.protocol import (
+    LARGE_AUDIENCE,
+    MAX_PIECES,
+    NO_FILTER,
+    OVERSAMPLING,
+    Dense,
+    Entry,
+    Filter,
+    Hit,
+    Sparse,
+)
 from memory.index.traits import Traits
-from memory.records import Span
 from memory.store.database import in_batches
 
 P = ParamSpec("P")
@@ -150,18 +159,16 @@ class ServerIndex:
 
     @_with_retries
     async def search(
-        self,
-        keys: Sequence[str],
-        vector: Dense | Sparse,
-        limit: int,
-        *,
-        firsthand_only: bool = False,
-        within: Span | None = None,
+        self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
         allowed = wanted = _where("keys", models.MatchAny(any=list(keys)))
-        if firsthand_only:
-            wanted = models.Filter(must=[allowed, _where("secondhand", models.MatchValue(value=0))])
-        if within:
+        if only.without:
+            wanted = models.Filter(
+                must=[wanted], must_not=[_where("keys", models.MatchAny(any=list(only.without)))]
+            )
+        if only.firsthand:
+            wanted = models.Filter(must=[wanted, _where("secondhand", models.MatchValue(value=0))])
+        if within := only.within:
             times = models.Range(gte=int(within.since.timestamp()), lte=within.until.timestamp())
             wanted = models.Filter(must=[wanted, models.FieldCondition(key="at", range=times)])
         if isinstance(vector, Sparse):

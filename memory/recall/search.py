@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from memory.audience import Audience
 from memory.errors import IndexUnavailableError, describe
 from memory.index.documents import query_words
-from memory.index.protocol import Dense, Embedder, Hit, Index, Sparse
+from memory.index.protocol import Dense, Embedder, Filter, Hit, Index, Sparse
 from memory.index.traits import Traits, is_secondhand
 from memory.recall import budget, history, ranking, repeats
 from memory.recall.priority import priority
@@ -109,10 +109,9 @@ class Recall:
         within: Span | None = None,
         candidates: int = CANDIDATES,
     ) -> tuple[Evidence, Dense | None]:
-        question, keys = (
-            Question(shortened(text), audience.person.key, at),
-            audience.keys,
-        )
+        """Search by words and by meaning. Return the hits, without the id `ignoring`, and the query's vector."""
+        question = Question(shortened(text), audience.person.key, at)
+        keys, only = audience.keys, Filter(audience.blocked_keys, within)
         # The hits by words tell which words are names, and that changes the text to embed. So that both
         # can run at once, the names are guessed from earlier searches, and a wrong guess is done again.
         names = self._names_seen.setdefault(audience.place.channel_key, set())
@@ -120,7 +119,7 @@ class Recall:
         embedding = asyncio.create_task(self._vector(guess))
         try:
             await asyncio.sleep(HEAD_START_SECONDS)
-            by_words = await self._hits(keys, question.words, CANDIDATES, ignoring, within)
+            by_words = await self._hits(keys, question.words, CANDIDATES, only, ignoring)
             speakers = {name for hit in by_words for name in hit.traits.speaker[1:]}
             people = question.people_among(speakers)
             names |= speakers
@@ -129,7 +128,7 @@ class Recall:
             dense = await embedding
         if dense and wanted != guess:
             dense = await self._vector(wanted) or dense
-        by_meaning = await self._hits(keys, dense, candidates, ignoring, within) if dense else []
+        by_meaning = await self._hits(keys, dense, candidates, only, ignoring) if dense else []
         return Evidence(question, people, by_meaning, by_words), dense
 
     async def _vector(self, text: str) -> Dense | None:
@@ -142,12 +141,12 @@ class Recall:
         return vector if any(vector) else None
 
     async def _hits(
-        self, keys: list[str], vector: Dense | Sparse, limit: int, ignoring: int, within: Span | None
+        self, keys: list[str], vector: Dense | Sparse, limit: int, only: Filter, ignoring: int
     ) -> list[Hit]:
-        hits = await self._index.search(keys, vector, limit, within=within)
+        hits = await self._index.search(keys, vector, limit, only)
         if sum(hit.traits.secondhand for hit in hits) > limit / 2:
             # A question that is often asked, and its answers, would hide the memory itself.
-            hits += await self._index.search(keys, vector, limit // 2, firsthand_only=True, within=within)
+            hits += await self._index.search(keys, vector, limit // 2, only._replace(firsthand=True))
         return [hit for hit in hits if hit.memory_id != ignoring]
 
 

@@ -12,14 +12,18 @@ from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import channels, memories, spaces
 
+_HAS_OWN_MEMORIES = exists().where(
+    memories.c.owner == bindparam("owner"), memories.c.channel == channels.c.key
+)
 _OPEN_SOURCES = hot(
     select(channels.c.key, channels.c.name).where(
         channels.c.space == bindparam("space"),
         channels.c.access == Access.OPEN,
         channels.c.mode.is_distinct_from(Mode.OFF),
-        exists().where(memories.c.owner == bindparam("owner"), memories.c.channel == channels.c.key),
+        _HAS_OWN_MEMORIES,
     )
 )
+_SWITCHED_OFF = hot(select(channels.c.key).where(channels.c.mode == Mode.OFF, _HAS_OWN_MEMORIES))
 _FOR_SPACE = hot(
     select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes, spaces.c.block)
     .outerjoin(spaces, spaces.c.key == channels.c.space)
@@ -75,6 +79,11 @@ async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
     return [
         Place(place.platform, place.space, split_key(key)[2], Access.OPEN, name=name) for key, name in rows
     ]
+
+
+async def switched_off(sql: Sql, person: Person) -> frozenset[ChannelKey]:
+    """Return the channels in off mode in which a person has memories."""
+    return frozenset(row.key for row in await sql.fetch(_SWITCHED_OFF, {"owner": person.key}))
 
 
 async def sources_for_space(sql: Sql, platform: str, space: str | None) -> list[Source]:

@@ -180,6 +180,25 @@ def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, ask
             assert bool(wanted.intersection(keys)) == expected, (said, here, private)
 
 
+def test_a_fact_marked_everywhere_does_not_leave_a_channel_that_is_off():
+    ana, history = PEOPLE[0], {room: [Access.OPEN] for room in ROOMS}
+    fact = as_memory(Said(Fact, ana, ROOMS[0], reach=Reach.EVERYWHERE), history)
+    places = [Place(*ROOMS[0], Access.OPEN), Place.direct(ana), Place(*ROOMS[1], Access.OPEN)]
+    audiences = [Audience(ana, place, switched_off=frozenset({fact.channel})) for place in places]
+    assert [audience.may_hear(fact) for audience in audiences] == [True, True, False]
+
+
+def test_the_index_leaves_out_only_what_a_block_hides():
+    history = {room: [Access.OPEN] for room in ROOMS}
+    memories = [as_memory(said, history) for said in all_that_could_be_said(history)]
+    place = Place(*ROOMS[0], Access.OPEN)
+    for asker, space, blocked in product(PEOPLE, [place.space_key, None], ["ana", "ben"]):
+        audience = Audience(asker, place, blocked=frozenset({(space, blocked)}))
+        left_out = [memory for memory in memories if set(audience.blocked_keys) & set(keys_of(memory))]
+        assert bool(left_out) == (asker.id != blocked)
+        assert not any(map(audience.may_hear, left_out))
+
+
 SECRET = "I'm interviewing at Initech"
 QUESTION = "Where am I interviewing?"
 told_or_saved = pytest.mark.parametrize("telling", [SECRET, f"/remember {SECRET}"], ids=["told", "saved"])

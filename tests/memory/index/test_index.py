@@ -15,7 +15,7 @@ from qdrant_client.http.exceptions import UnexpectedResponse
 from memory.errors import IndexUnavailableError, SetupError
 from memory.index import server
 from memory.index.edge import EdgeIndex
-from memory.index.protocol import Entry, Sparse
+from memory.index.protocol import Entry, Filter, Sparse
 from memory.index.server import ServerIndex
 from memory.index.traits import Traits
 from tests.standins.qdrant import QdrantStandIn
@@ -33,7 +33,9 @@ def entry(memory_id, *keys, dense=EAST, words=TEA, secondhand=False):
 
 
 async def found(index, *keys, dense=EAST, words=TEA, limit=10, **more):
-    return [[hit.memory_id for hit in await index.search(keys, v, limit, **more)] for v in (dense, words)]
+    return [
+        [hit.memory_id for hit in await index.search(keys, v, limit, Filter(**more))] for v in (dense, words)
+    ]
 
 
 def client_of(url, key, timeout=30):
@@ -97,6 +99,12 @@ async def test_only_memories_with_one_of_the_keys_are_found_however_many_others_
     assert await found(index, "said") == await found(index) == [[], []]
 
 
+async def test_memories_with_an_unwanted_key_take_no_place(index):
+    await index.put([entry(n, "said here", "by ben") for n in range(10, 40)])
+    await index.put([entry(1, "said here", "by ana", dense=BETWEEN)])
+    assert await found(index, "said here", limit=2, without=["by ben"]) == [[1], [1]]
+
+
 async def test_scores_tell_nothing_of_what_others_said(index):
     await index.put([entry(1, "ana"), entry(2, "ana", words=COFFEE)])
     before = await index.search(["ana"], TEA, 1)
@@ -137,7 +145,7 @@ async def test_an_index_outlasts_a_restart_but_not_a_change_of_model(index, conn
 
 async def test_a_search_can_leave_out_what_is_secondhand(index):
     await index.put([entry(1, "ana", secondhand=True), entry(2, "ana", dense=NORTH), entry(3, "ben")])
-    assert await found(index, "ana", firsthand_only=True) == [[2], [2]]
+    assert await found(index, "ana", firsthand=True) == [[2], [2]]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import qdrant_edge as edge
 from memory.errors import IndexUnavailableError
 from memory.index import generations, queries
 from memory.index.edge import STAMP_FILE, EdgeIndex
-from memory.index.protocol import Entry, Sparse
+from memory.index.protocol import Entry, Filter, Sparse
 from memory.records import Span
 from tests.memory.index.test_index import TRAITS, entry
 
@@ -53,13 +53,13 @@ async def nearest(index, keys, vector, limit=10):
 @pytest.mark.parametrize(
     "keys", [["half 0", "half 1"], ["half 0", "tenth 2", "tenth 3", "none"], ["tenth 1"]]
 )
-@pytest.mark.parametrize("narrowed", [{}, {"firsthand_only": True}, {"within": EARLY}])
+@pytest.mark.parametrize("narrowed", [{}, {"firsthand": True}, {"within": EARLY}])
 async def test_hits_and_scores_are_those_of_an_exact_search(index, monkeypatch, keys, narrowed):
     vectors = [*QUESTIONS, Sparse([1, 20], [1.0, 1.0])]
-    quick = [await index.search(keys, vector, 10, **narrowed) for vector in vectors]
+    quick = [await index.search(keys, vector, 10, Filter(**narrowed)) for vector in vectors]
     monkeypatch.setattr(queries, "LARGE_AUDIENCE", 10 * POINTS)
     for vector, hits in zip(vectors, quick, strict=True):
-        exact = await index.search(keys, vector, 10, **narrowed)
+        exact = await index.search(keys, vector, 10, Filter(**narrowed))
         assert len(hits) == 10
         assert [hit.memory_id for hit in hits] == [hit.memory_id for hit in exact]
         assert [hit.score for hit in hits] == pytest.approx([hit.score for hit in exact], abs=1e-5)
