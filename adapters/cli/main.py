@@ -11,7 +11,7 @@ import typer
 
 from adapters.cli import importing, invocation, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
-from adapters.cli.evaluation import answers, scoring
+from adapters.cli.evaluation import answers, learning
 from adapters.cli.setup import validation, wizard
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.wiring import open_core
@@ -143,8 +143,8 @@ def evaluate(
 ) -> None:
     """Test your learning and reply models on small bundled sets. Your data is not touched."""
     settings = logs.initialize(logging.ERROR)  # The report counts the failed calls.
-    report = asyncio.run(scoring.evaluate(settings, scoring.bundled_cases()))
-    print(*scoring.lines(report, every_fact=facts), sep="\n")
+    report = asyncio.run(learning.evaluate(settings, learning.bundled_cases()))
+    print(*learning.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:
         raise SetupError("Every call failed, so the model was not measured.")
     if settings.model:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import track
 
-from adapters.cli.evaluation.scoring import apart
+from adapters.cli.evaluation.learning import apart
 from adapters.cli.wiring import open_services, run_core
 from adapters.console.events import Line, Session
 from bot.settings import Settings

@@ -6,7 +6,7 @@ import sys
 from aiohttp import web
 
 from adapters.cli.evaluation import answers
-from adapters.cli.evaluation.scoring import Case, bundled_cases, evaluate, lines
+from adapters.cli.evaluation.learning import Case, bundled_cases, evaluate, lines
 from bot.settings import Settings
 
 BAKERY = Case(["I work at a bakery."], fact="bakery")
