@@ -8,7 +8,7 @@ from bot import metrics
 from bot.settings import Settings, load_settings
 from memory.errors import describe
 
-OURS = ("adapters", "bot", "memory")
+OUR_PACKAGES = ("adapters", "bot", "memory")
 
 
 class _Formatter(logging.Formatter):
@@ -30,7 +30,7 @@ class _Formatter(logging.Formatter):
         )
 
 
-class _Counter(logging.Handler):
+class _ErrorCounter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         metrics.ERRORS.labels(record.name, record.levelname.lower()).inc()
 
@@ -41,8 +41,8 @@ def initialize(level: int = logging.WARNING) -> Settings:
     writer = logging.StreamHandler()
     writer.setFormatter(_Formatter(as_json=settings.log_format == "json"))
     # Libraries stay at WARNING: below it they log addresses and payloads.
-    logging.basicConfig(level=logging.WARNING, handlers=[writer, _Counter(logging.WARNING)])
+    logging.basicConfig(level=logging.WARNING, handlers=[writer, _ErrorCounter(logging.WARNING)])
     logging.captureWarnings(True)
-    for ours in OURS:
-        logging.getLogger(ours).setLevel(level)
+    for package in OUR_PACKAGES:
+        logging.getLogger(package).setLevel(level)
     return settings

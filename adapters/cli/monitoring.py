@@ -68,6 +68,7 @@ class Monitor:
         return web.Response(body=prometheus_client.generate_latest(), headers=headers)
 
     async def _query(self, query: Callable[[Database], Awaitable[Rows]]) -> Rows | None:
+        """Return the query's rows, or None if the database is not open yet or does not answer."""
         try:
             async with asyncio.timeout(DATABASE_SECONDS):
                 return await query(self.database) if self.database else None

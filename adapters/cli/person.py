@@ -105,6 +105,7 @@ def show_audit() -> None:
 
 @asynccontextmanager
 async def _database(settings: Settings) -> AsyncIterator[Database]:
+    """Open the database beside a running bot, provided that it is fully migrated."""
     storage.require_data(settings)
     async with storage.database_of(settings) as database:
         if await migrations.revision(database) != migrations.newest():
@@ -115,6 +116,7 @@ async def _database(settings: Settings) -> AsyncIterator[Database]:
 
 
 async def _find(database: Database, account: str, home: str | None) -> Person:
+    """Return the one known person with this PLATFORM:ID, or raise SetupError."""
     platform, _, person_id = account.partition(":")
     if not person_id:
         raise SetupError("Name the person as PLATFORM:ID, such as discord:1234 or slack:U01ABC.")
@@ -131,6 +133,7 @@ async def _find(database: Database, account: str, home: str | None) -> Person:
 
 
 async def _summary(database: Database, person: Person) -> str:
+    """Return the counts of what is kept about a person, in words."""
     kept = await accounts.counts(database, person)
     parts = [
         counted(kept[kind], noun) for kind, noun in (("fact", "fact"), ("turn", "message"), ("note", "note"))

@@ -26,6 +26,7 @@ LAST_RETRY_SECONDS = 300  # Discord resets a token that signs in 1,000 times in 
 
 
 def configured_platforms(settings: Settings) -> list[str]:
+    """Return the names of the platforms that have a token."""
     tokens = {
         "discord": settings.discord_token,
         "slack": settings.slack_bot_token or settings.slack_app_token,
@@ -80,10 +81,12 @@ class Supervisor:
         self._core = core
         self._settings = settings
         self._problems = dict.fromkeys(platforms, "")  # Why each platform last stopped.
-        self._checks: dict[str, Callable[[], bool]] = {}  # Has an entry for each that ever connected.
+        self._connection_checks: dict[
+            str, Callable[[], bool]
+        ] = {}  # Has an entry for each that ever connected.
 
     def is_connected(self, name: str) -> bool:
-        return name in self._checks and self._checks[name]()
+        return name in self._connection_checks and self._connection_checks[name]()
 
     async def keep_running(self, name: str) -> None:
         """Run a platform until cancelled. Raise SetupError if all have failed and none ever connected."""
@@ -99,7 +102,9 @@ class Supervisor:
         ):
             started, problem = time.monotonic(), f"{name.title()} closed the connection."
             try:
-                await adapter.serve(self._core, self._settings, partial(self._checks.__setitem__, name))
+                await adapter.serve(
+                    self._core, self._settings, partial(self._connection_checks.__setitem__, name)
+                )
             except SetupError as error:
                 problem = str(error)
             except Exception as error:
@@ -108,7 +113,7 @@ class Supervisor:
                 log.error("%s", problem)
                 return
             self._problems[name] = problem
-            if all(self._problems.values()) and not self._checks:
+            if all(self._problems.values()) and not self._connection_checks:
                 raise SetupError("\n".join(self._problems.values()))
             if time.monotonic() - started > LAST_RETRY_SECONDS:
                 attempt.retry_state.attempt_number = 1  # After a long run, the waits start short again.

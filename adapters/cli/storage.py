@@ -41,13 +41,14 @@ async def database_of(settings: Settings) -> AsyncIterator[Database]:
                 raise SetupError(
                     f"PostgreSQL cannot be opened ({cause}): check CONFIDANT_DATABASE_URL and that the server runs."
                 ) from None
-            raise unreadable(error) from None
+            raise unreadable_error(error) from None
         yield database
     finally:
         await database.close()
 
 
-def unreadable(error: Exception) -> SetupError:
+def unreadable_error(error: Exception) -> SetupError:
+    """Return the error to show for a database that cannot be opened."""
     if fault := storage_fault(error):
         return SetupError(
             f"The database cannot be opened, because {fault}: check its disk and its permissions."
@@ -88,6 +89,7 @@ def _size(path: Path) -> int:
 
 
 def require_data(settings: Settings) -> None:
+    """Raise SetupError unless there is a database to read."""
     refuse_if_lost(settings)
     if not (settings.database_url or (settings.data_dir / DATABASE_FILE).exists()):
         raise SetupError(f"There is no database in {settings.data_dir}: check CONFIDANT_DATA_DIR.")
@@ -95,10 +97,11 @@ def require_data(settings: Settings) -> None:
 
 @asynccontextmanager
 async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[Database]:
+    """Open the database for running on. With `sole`, refuse to share it with another process."""
     async with AsyncExitStack() as stack:
         # SQLite is for one process too, and its folder is where the embedded index lives.
         if not (settings.database_url and settings.qdrant_url):
-            stack.enter_context(sole_use_of(settings.data_dir))
+            stack.enter_context(lock_data_folder(settings.data_dir))
         drafts.remove_abandoned(settings.data_dir)
         if not settings.database_url:
             require_writable([settings.data_dir, *sqlite_files(settings)])
@@ -114,7 +117,8 @@ async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[D
 
 
 @contextmanager
-def sole_use_of(folder: Path) -> Iterator[None]:
+def lock_data_folder(folder: Path) -> Iterator[None]:
+    """Create the data folder and hold its lock, or raise SetupError if another process has it."""
     lock = filelock.FileLock(folder / "lock", blocking=False, thread_local=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

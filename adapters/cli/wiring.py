@@ -57,13 +57,14 @@ from memory.worker import Worker
 
 @asynccontextmanager
 async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    """Yield a running core, built from the settings."""
     async with open_services(settings) as services, run_core(services) as core:
         yield core
 
 
 @asynccontextmanager
 async def run_core(services: Services) -> AsyncIterator[Core]:
-    """Give a core, with its background jobs running."""
+    """Yield a core on these services, with its background jobs running."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.uses.save)
         background = [services.worker.run, services.uses.keep_saving, services.reminders.keep_sending]
@@ -86,22 +87,22 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         try:
             await migrate(database)
         except (DatabaseError, sqlite3.Error) as error:
-            raise storage.unreadable(error) from None
+            raise storage.unreadable_error(error) from None
         if sole:
             async with database.write() as transaction:
                 await jobs.release_all(transaction)  # Whoever held them is gone.
 
         # Before the index is touched, so that a wrong model name leaves it whole.
         embedder = await _embedder(settings, stack)
-        index = RepairingIndex(index_of(settings), database)
+        index = RepairingIndex(build_index(settings), database)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
-        with explaining_qdrant():
+        with explaining_qdrant_errors():
             await indexer.open(afresh=reindex)
 
         platforms: dict[str, Platform] = {}
         model, learning_model = await _models(settings, stack)
-        redis = OptionalRedis(await redis_of(settings, stack))
+        redis = OptionalRedis(await open_redis(settings, stack))
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
         echoes = EchoFinder(database, embedder)
         erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days), echoes)
@@ -151,7 +152,14 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         yield services
 
 
+async def prepare_storage(settings: Settings, *, reindex: bool = False) -> None:
+    """Migrate the database and bring the index up to date, as a start would."""
+    async with open_services(settings, reindex=reindex):
+        pass
+
+
 async def _models(settings: Settings, stack: AsyncExitStack) -> list[chat.ChatModel | None]:
+    """Return the reply model and the learning model, which share one client and its slots."""
     names = (settings.model, settings.background_model)
     if not any(names):
         return [None, None]
@@ -160,7 +168,8 @@ async def _models(settings: Settings, stack: AsyncExitStack) -> list[chat.ChatMo
     return [chat.ChatModel(client, name, settings, slots) if name else None for name in names]
 
 
-async def redis_of(settings: Settings, stack: AsyncExitStack) -> Any:
+async def open_redis(settings: Settings, stack: AsyncExitStack) -> Any:
+    """Return a Redis client that closes with `stack`, or None if REDIS_URL is unset."""
     if not settings.redis_url:
         return None
     from redis.asyncio import Redis  # Imported only if used.
@@ -180,6 +189,7 @@ async def _embedder(settings: Settings, stack: AsyncExitStack) -> Embedder:
 
 
 async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
+    """Index what a rebuild has left, with a progress bar."""
     if left := await indexer.left_to_rebuild():
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
@@ -197,7 +207,8 @@ async def _finish_rebuilding(indexer: Indexer, worker: Worker) -> None:
 
 
 @contextmanager
-def explaining_qdrant() -> Iterator[None]:
+def explaining_qdrant_errors() -> Iterator[None]:
+    """Turn an unreachable Qdrant into a SetupError that says what to check."""
     try:
         yield
     except IndexUnavailableError as error:
@@ -207,7 +218,8 @@ def explaining_qdrant() -> Iterator[None]:
         ) from None
 
 
-def index_of(settings: Settings) -> Index:
+def build_index(settings: Settings) -> Index:
+    """Return the embedded index or the server's, not yet opened."""
     if not settings.qdrant_url:
         return EdgeIndex(settings.data_dir / storage.INDEX_FOLDER)
     # Imported only if used: it takes a second and 40 MB.

@@ -10,6 +10,7 @@ _PLATFORM_ID = re.compile(r"[0-9]+|[A-Z][A-Z0-9]+")  # Discord's, and Slack's.
 
 
 async def examine(settings: Settings) -> str:
+    """Say who is answered, or warn of entries that cannot be ids."""
     if not settings.allow:
         return "None is set, so anyone is answered."
     ids = {entry.partition(":")[2] for entry in settings.allow}

@@ -30,6 +30,7 @@ async def ask(client: openai.AsyncOpenAI, model: str) -> ContextSize | None:
 
 
 async def _get(client: openai.AsyncOpenAI, url: str) -> dict[str, Any]:
+    """Return a route's JSON object, or an empty one if the server has no such route."""
     try:
         body = await client.get(url, cast_to=object, options={"follow_redirects": False})
     except (openai.APIError, ValueError):  # It is another kind of server.
@@ -38,6 +39,7 @@ async def _get(client: openai.AsyncOpenAI, url: str) -> dict[str, Any]:
 
 
 def _entry(body: dict[str, Any], listing: str, key: str, *names: str) -> object:
+    """Return the entry of `body[listing]` whose `key` is one of `names`, or None."""
     entries = body.get(listing)
     if not isinstance(entries, list):
         return None

@@ -33,6 +33,7 @@ WITHOUT_JSON = "Learning will keep only plain statements: set CONFIDANT_LEARNING
 
 
 async def tool_round(settings: Settings) -> str:
+    """Check that the model calls a tool and uses its result."""
     messages: list[ChatMessage] = [{"role": "user", "content": TOOL_QUESTION}]
     async with _model(settings, settings.model, WITHOUT_TOOLS) as model:
         first = await model.answer(messages, [TOOL])
@@ -52,6 +53,7 @@ async def tool_round(settings: Settings) -> str:
 
 
 async def structured_answer(settings: Settings) -> str:
+    """Check that the learning model answers in JSON that can be read."""
     messages = [
         {"role": "system", "content": prompts.LEARN},
         {"role": "user", "content": json.dumps(DISCLOSURE)},
@@ -64,6 +66,7 @@ async def structured_answer(settings: Settings) -> str:
 
 
 async def context(settings: Settings) -> str:
+    """Check that the server's context holds a whole prompt."""
     async with chat.connect(settings) as client:
         size = await context_size.ask(client, str(settings.model))
     if not size:
@@ -78,6 +81,7 @@ async def context(settings: Settings) -> str:
 
 @asynccontextmanager
 async def _model(settings: Settings, name: str | None, advice: str) -> AsyncIterator[chat.ChatModel]:
+    """Yield the model, and turn a failed call into a warning with this advice."""
     if not name:
         raise NotCheckedError("Not set up.")
     async with chat.connect(settings) as client:

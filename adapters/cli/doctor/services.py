@@ -86,6 +86,7 @@ async def embedder(settings: Settings) -> str:
 async def _test_model(
     settings: Settings, setting: str, name: str, call: Callable[[chat.ChatModel], Awaitable[Completion]]
 ) -> str:
+    """Return that the model answers, or raise SetupError with the fix."""
     fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
     async with chat.connect(settings) as client:
         try:
@@ -113,12 +114,14 @@ async def _likely_fix(settings: Settings, setting: str, name: str) -> str | None
 
 
 def _required(token: SecretStr | None) -> str:
+    """Return the token, or skip the check if there is none."""
     if not token:
         raise NotCheckedError(NOT_SET_UP)
     return token.get_secret_value().strip()
 
 
 def _slack_token(name: str, token: SecretStr | None, other: SecretStr | None) -> str:
+    """Return one of Slack's two tokens, failing if only the other is set."""
     if other and not token:
         from adapters.slack.auth import FIXES
 

@@ -26,6 +26,7 @@ REINDEX = "stop the bot and run `confidant reindex`"
 
 
 async def database(settings: Settings) -> str:
+    """Check that the database opens, is undamaged, and has no jobs set aside."""
     path = settings.data_dir / storage.DATABASE_FILE
     if not settings.database_url:
         _check_folder(path)
@@ -38,7 +39,7 @@ async def database(settings: Settings) -> str:
             sound = settings.database_url or (await opened.fetch(text("PRAGMA quick_check(1)")))[0][0] == "ok"
             revision = await migrations.revision(opened)
         except DatabaseError as error:
-            raise storage.unreadable(error) from None
+            raise storage.unreadable_error(error) from None
         if not sound:
             raise SetupError(f"{path} is damaged: restore it from a backup.")
         if revision and (stuck := sum(row.set_aside for row in await jobs.overview(opened))):
@@ -49,6 +50,7 @@ async def database(settings: Settings) -> str:
 
 
 async def index(settings: Settings) -> str:
+    """Check that the index can be searched and holds what the database says it should."""
     store, due, keys = await _expected(settings)
     stamp, held = await _contents(settings, keys)
     if stamp is None:
@@ -68,7 +70,7 @@ async def index(settings: Settings) -> str:
 
 async def redis(settings: Settings) -> str:
     async with AsyncExitStack() as stack:
-        if not (client := await wiring.redis_of(settings, stack)):
+        if not (client := await wiring.open_redis(settings, stack)):
             raise NotCheckedError("Not set up.")
         try:
             async with asyncio.timeout(5):
@@ -104,12 +106,12 @@ async def _contents(settings: Settings, keys: list[str]) -> tuple[str | None, in
             if not os.path.isdir(settings.data_dir):  # noqa: ASYNC240, PTH112  Path.is_dir raises without access.
                 return None, 0
             try:
-                stack.enter_context(storage.sole_use_of(settings.data_dir))
+                stack.enter_context(storage.lock_data_folder(settings.data_dir))
             except SetupError:
                 raise NotCheckedError("It is in use by a running Confidant, and was not opened.") from None
-        opened = wiring.index_of(settings)
+        opened = wiring.build_index(settings)
         stack.push_async_callback(opened.close)
-        with wiring.explaining_qdrant():
+        with wiring.explaining_qdrant_errors():
             stamp = await opened.open(0)
             if not stamp or not await _can_search(opened, stamp, keys):
                 return None, 0
@@ -128,6 +130,7 @@ async def _can_search(opened: Index, stamp: str, keys: list[str]) -> bool:
 
 
 def _check_folder(path: Path) -> None:
+    """Raise SetupError unless a file can be created at `path`."""
     # Unlike Path.exists, this does not raise inside a folder that is closed to us.
     nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):

@@ -1,1 +1,1 @@
-"""`confidant eval`: scores the learning model on bundled cases."""
+"""`confidant eval`: scores the learning model and the reply model on bundled sets."""

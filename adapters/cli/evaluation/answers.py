@@ -5,21 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib.resources import files
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
-from rich.console import Console
-from rich.progress import track
 
-from adapters.cli.evaluation.learning import apart
-from adapters.cli.wiring import open_services, run_core
+from adapters.cli.evaluation.sandbox import temporary_bot, with_progress
 from adapters.console.events import Line, Session
 from bot.settings import Settings
 from bot.text.wording import one_line
 from memory.store import jobs
 
-FORM = "Reply with the answer alone, or with UNKNOWN if nobody said it."
+ANSWER_FORMAT = "Reply with the answer alone, or with UNKNOWN if nobody said it."
 CHANNEL = {"channel": "team", "access": "open"}
 ASKED_AFTER = timedelta(days=30)
 
@@ -52,30 +47,28 @@ def bundled_quiz() -> Quiz:
 
 async def evaluate(settings: Settings, quiz: Quiz) -> list[Result]:
     """Store the quiz's messages in a temporary folder, and put each question in a thread of its own."""
-    results, console, at = [], Console(stderr=True), quiz.messages[-1].at + ASKED_AFTER
-    with TemporaryDirectory(prefix="confidant-eval-") as folder:
-        own = apart(settings, Path(folder)).model_copy(update={"model": settings.model})
-        async with open_services(own) as services, run_core(services) as core:
-            # Nothing is learned or summarised, so only the reply model is measured and paid for.
-            for kind in services.worker.handlers.keys() - {jobs.INDEX}:
-                del services.worker.handlers[kind]
-            session = Session(core)
-            await session.send(Line(**CHANNEL, admin=True, text="/confidant channel listen"))
-            for message in quiz.messages:
-                await session.send(message.model_copy(update={**CHANNEL, "addressed": False}))
-            await core.settle()
-            shown = track(
-                quiz.questions, "Answering", console=console, transient=True, disable=not console.is_terminal
+    results, at = [], quiz.messages[-1].at + ASKED_AFTER
+    async with temporary_bot(settings, reply_model=settings.model) as (services, core):
+        # Nothing is learned or summarised, so only the reply model is measured and paid for.
+        for kind in services.worker.handlers.keys() - {jobs.INDEX}:
+            del services.worker.handlers[kind]
+        session = Session(core)
+        await session.send(Line(**CHANNEL, admin=True, text="/confidant channel listen"))
+        for message in quiz.messages:
+            await session.send(message.model_copy(update={**CHANNEL, "addressed": False}))
+        await core.settle()
+        for number, question in enumerate(with_progress(quiz.questions, "Answering")):
+            line = Line(
+                **CHANNEL, thread=f"question-{number}", at=at, text=f"{question.text} {ANSWER_FORMAT}"
             )
-            for number, question in enumerate(shown):
-                line = Line(**CHANNEL, thread=f"question-{number}", at=at, text=f"{question.text} {FORM}")
-                reply = (await session.send(line)).reply
-                # Only a model's words are Markdown.
-                results.append(Result(question, reply.text if reply else "", not (reply and reply.markdown)))
+            reply = (await session.send(line)).reply
+            # Only a model's words are Markdown.
+            results.append(Result(question, reply.text if reply else "", not (reply and reply.markdown)))
     return results
 
 
 def lines(model: str, results: Sequence[Result]) -> Iterator[str]:
+    """Yield the report's lines: the score, then each miss."""
     right, failed = sum(result.right for result in results), sum(result.failed for result in results)
     yield f"Reply model: {model}"
     yield f"Model-written questions: {right} of {len(results)} answered exactly, and {failed} failed."

@@ -7,14 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from rich.console import Console
-from rich.progress import track
-
-from adapters.cli.wiring import open_services, run_core
+from adapters.cli.evaluation.sandbox import temporary_bot, with_progress
 from adapters.console.events import PLATFORM, Line, Session
 from bot.learning import proposals
 from bot.llm.chat import ChatModel
@@ -26,29 +21,15 @@ from bot.text.wording import one_line
 from memory.records import ChannelKey, Fact, Person, PersonKey, Place
 from memory.store import facts, jobs, turns
 
-# All else takes its default, so that no setting can lead to the admin's data or index.
-BORROWED = {
-    "openai_api_key",
-    "openai_base_url",
-    "model_timeout",
-    "first_token_timeout",
-    "stall_timeout",
-    "max_output_tokens",
-    "reasoning_effort",
-    "cache_dir",
-    "embedding_model",
-    "embedding_url",
-    "embedding_key",
-}
-
 
 @dataclass(frozen=True)
 class Case:
     messages: Sequence[str]
-    fact: str | None = None  # None for a trap.
-    outdated: str | None = None
+    fact: str | None = None  # A pattern for what should be learned. None where nothing should be.
+    outdated: str | None = None  # A pattern for the earlier fact that it should replace.
 
     def verdict(self, fact: Fact) -> str:
+        """Return found, replaced, stale or invented, for a fact that was stored in this case."""
         if self.fact and re.search(self.fact, fact.text, re.IGNORECASE):
             return "replaced" if fact.replaced_at else "found"
         if self.outdated and re.search(self.outdated, fact.text, re.IGNORECASE):
@@ -74,7 +55,7 @@ class Report:
     failures: Counter[str] = field(default_factory=Counter)
 
     def count(self, verdict: str, by_model: bool) -> int:
-        """Inventions are counted by the fact, and the rest by the case."""
+        """Return how many facts were invented or, for any other verdict, how many cases got it."""
         cases = [f.case for f in self.findings if (f.verdict, f.by_model) == (verdict, by_model)]
         return len(cases if verdict == "invented" else set(cases))
 
@@ -85,7 +66,7 @@ class Trial:
     def __init__(self, services: Services, session: Session, report: Report) -> None:
         self._services, self._session, self._report = services, session, report
         self._owner, self._channel = PersonKey(""), ChannelKey("")
-        self._believed: set[tuple[str, str | None]] = set()
+        self._accepted: set[tuple[str, str | None]] = set()
         # Learning is run from here, so that no retry of one case can fall into another.
         del services.worker.handlers[jobs.LEARN]
         if services.learning_model:
@@ -94,16 +75,17 @@ class Trial:
     async def run(self, number: int, case: Case) -> None:
         person, database = Person(PLATFORM, f"case-{number}", "User"), self._services.database
         self._owner, self._channel = person.key, Place.direct(person).channel_key
-        self._believed.clear()
+        self._accepted.clear()
         for text in case.messages:
             await self._session.send(Line(user=person.id, name=person.name, text=text))
             with suppress(ModelError):
                 await self._services.background_learning.run([f"{self._owner} {self._channel}"])
         for fact in [*await facts.replaced(database, person.key), *await facts.current(database, person.key)]:
-            by_model = (fact.text, fact.quote) in self._believed
+            by_model = (fact.text, fact.quote) in self._accepted
             self._report.findings.append(Finding(number, fact.text, case.verdict(fact), by_model))
 
     def _watch(self, model: ChatModel) -> None:
+        """Count the model's calls and failures, and judge each of its answers."""
         complete = model.complete
 
         async def watched(messages: Any, schema: Mapping[str, object] | None = None) -> Completion:
@@ -119,6 +101,7 @@ class Trial:
         model.complete = watched  # type: ignore[method-assign, assignment]
 
     async def _judge(self, answer: str) -> None:
+        """Note which proposed facts pass the learner's checks, and count an answer with none as junk."""
         proposed = proposals.parse(answer)
         batch = await turns.to_learn_from(self._services.database, self._owner, self._channel)
         person, learner = Person.from_key(self._owner), self._services.learner
@@ -130,7 +113,7 @@ class Trial:
             for one in proposed or []
             for turn in batch
         ]
-        self._believed.update((one.fact.text, one.fact.quote) for one in checked if one)
+        self._accepted.update((one.fact.text, one.fact.quote) for one in checked if one)
         self._report.junk += proposed is None or (bool(proposed) and not any(checked))
 
 
@@ -140,30 +123,17 @@ def bundled_cases() -> list[Case]:
 
 
 async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
-    report, console = Report(settings.learning_model or settings.model, cases), Console(stderr=True)
-    with TemporaryDirectory(prefix="confidant-eval-") as folder:
-        async with open_services(apart(settings, Path(folder))) as services, run_core(services) as core:
-            trial = Trial(services, Session(core), report)
-            shown = track(cases, "Learning", console=console, transient=True, disable=not console.is_terminal)
-            for number, case in enumerate(shown):
-                await trial.run(number, case)
+    """Put each case to the learner, and return what it stored."""
+    report = Report(settings.background_model, cases)
+    async with temporary_bot(settings, reply_model=None) as (services, core):
+        trial = Trial(services, Session(core), report)
+        for number, case in enumerate(with_progress(cases, "Learning")):
+            await trial.run(number, case)
     return report
 
 
-def apart(settings: Settings, folder: Path) -> Settings:
-    values: dict[str, Any] = {
-        str(about.validation_alias): getattr(settings, name) if name in BORROWED else about.default
-        for name, about in Settings.model_fields.items()
-    }
-    values.update(
-        CONFIDANT_DATA_DIR=folder,
-        CONFIDANT_RATE_LIMIT="off",
-        CONFIDANT_LEARNING_MODEL=settings.learning_model or settings.model,
-    )
-    return Settings(**values)
-
-
 def lines(report: Report, *, every_fact: bool = False) -> Iterator[str]:
+    """Yield the report's lines."""
     wanted = sum(bool(case.fact) for case in report.cases)
     updates = sum(bool(case.outdated) for case in report.cases)
     yield (

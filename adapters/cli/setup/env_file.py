@@ -22,6 +22,8 @@ def can_hold(value: str) -> bool:
 
 
 class EnvFile:
+    """The text of a `.env`, with its comments and layout."""
+
     def __init__(self, text: str = "") -> None:
         self.text = text
         self._bindings = list(parse_stream(io.StringIO(text)))
@@ -44,10 +46,12 @@ class EnvFile:
 
     @property
     def unreadable_lines(self) -> list[int]:
+        """Return the numbers of the lines that are neither a setting nor a comment."""
         return [_line_of(b) for b in self._bindings if b.error or (b.key and b.value is None)]
 
     @property
     def lines_docker_misreads(self) -> list[int]:
+        """Return the numbers of the lines that are not plain NAME=value."""
         return [
             _line_of(b)
             for b in self._bindings

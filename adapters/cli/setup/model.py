@@ -46,7 +46,7 @@ def ask(questions: Questions) -> None:
         if questions.values == before or ADDRESS in questions.problems:
             return
         if questions.settings.model:
-            if _answers(questions):
+            if _try_model(questions):
                 return
         elif not (failed and on_terminal()):
             return
@@ -98,6 +98,7 @@ def _menu_entry(answer: str) -> str:
 def _set_typed_address(questions: Questions, typed: str) -> None:
     before = questions.values.get(ADDRESS, "")
     questions.set(ADDRESS, _base_url(typed))
+    questions.answers.pop(CONCURRENCY, None)  # It was for the provider of an earlier try.
     if questions.values.get(KEY) and questions.values[ADDRESS] != before:
         say(f"  The key that is set will go to this server, unless you type another, or {UNSET} for none.")
 
@@ -140,6 +141,7 @@ def _base_url(typed: str) -> str:
 
 
 def _is_local(host: str) -> bool:
+    """Return whether a host is on the admin's own network, where servers seldom have TLS."""
     try:
         return ipaddress.ip_address(host).is_private
     except ValueError:
@@ -176,6 +178,8 @@ def _list_models(questions: Questions, provider: Provider) -> list[str]:
 
 
 def _ask_model(questions: Questions, names: Sequence[str]) -> None:
+    """Ask for a name or a number in `names`. An answer of ?word searches them."""
+
     def name_of(answer: str) -> str | None:
         if answer.startswith("?"):
             found = [name for name in names if answer[1:].strip().lower() in name.lower()]
@@ -198,7 +202,7 @@ def _show(entries: Sequence[str], among: Sequence[str]) -> None:
         say(f"{among.index(entry) + 1:>4}  {entry}")
 
 
-def _answers(questions: Questions) -> bool:
+def _try_model(questions: Questions) -> bool:
     """Try the model, say how it went, and return whether it answered."""
     say(f"  Asking {questions.settings.model} for one word. A local model may have to load first.")
     try:

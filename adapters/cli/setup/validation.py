@@ -36,6 +36,7 @@ def from_environment() -> dict[str, str]:
 
 
 def in_effect(file: EnvFile) -> dict[str, str]:
+    """Return the values that the bot would see, where the environment wins over the file."""
     return file.values | from_environment()
 
 

@@ -168,6 +168,11 @@ async def test_another_provider_never_gets_the_old_ones_key(set_up, server):
     assert {key for _, key in server.visits} == {"Bearer none"}
 
 
+async def test_an_address_typed_on_the_second_try_does_not_inherit_the_first_ones_concurrency(set_up, server):
+    _, values = await set_up("deepseek", "sk-key", "typo", server.url, "-", "1")
+    assert values == {"OPENAI_BASE_URL": server.url, "CONFIDANT_MODEL": "large"}
+
+
 async def test_the_admins_own_concurrency_stays(set_up):
     ENV.write_text("CONFIDANT_BACKGROUND_CONCURRENCY=3\n")
     assert (await set_up("deepseek", "sk-key", "1"))[1]["CONFIDANT_BACKGROUND_CONCURRENCY"] == "3"
