@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,16 +19,17 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
 from bot.text.wording import counted, one_line
-from bot.transfer import exporting, importing
-from bot.transfer.entries import Imported, Skipped
-from bot.transfer.facts import as_facts, classify
-from memory.facts import MAX_PER_PERSON, FactLimitError
+from bot.transfer import exporting, importing, refusals
+from bot.transfer.entries import Imported, Reading, Reason
+from bot.transfer.facts import as_facts, classify, settle_doubts
+from memory.facts import MAX_CHARACTERS, MAX_PER_PERSON, FactLimitError
 from memory.records import Fact, Note
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))
-SKIPPED_SHOWN = 5
+SKIPPED_SHOWN = 4
+EXAMPLE_CHARACTERS = 40
 MOST_CLASSIFIED = 1000  # Each takes milliseconds, while the person waits.
-_FILE_NAME = re.compile(r"\S+\.(?:json|txt|md|csv)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\S+\.(?:json|jsonl|txt|md|csv|zip)", re.IGNORECASE)
 
 
 async def export(services: Services, request: Request, _: object) -> Reply:
@@ -66,59 +66,69 @@ async def start_import(services: Services, request: Request, pasted: str) -> Rep
 async def _preview(services: Services, request: Request, pasted: str) -> Reply:
     data = await _download(request) if request.event.attachments else pasted.encode()
     reading = await asyncio.to_thread(importing.read, data)
-    offered, skipped = reading.facts, reading.skipped
-    if len(people := {entry.user_id for entry in offered} - {""}) > 1:
+    if len(reading.people) > 1:
         raise RefusalError(
-            f"That file has the memories of {len(people):,} people, so I import none of it. Export only your own, "
+            "That file has the memories of several people, so I import none of it. Export only your own, "
             "or ask the host to run `confidant import`."
         )
-    verdicts = await services.classifier.judge_or_default([entry.text for entry in reading.doubtful])
-    for entry, verdict in zip(reading.doubtful, verdicts, strict=True):
-        if verdict.lasting:
-            offered.insert(0, entry)
-        else:
-            skipped.append(Skipped(entry.text, "looks like a title or a remark"))
+    remarks = await settle_doubts(services.classifier, reading)
+    offered, notes = reading.facts, _left_out(reading)
     if not offered:
-        raise RefusalError(
-            "\n".join(["I found no facts in that. Give one on each line.", *_skipped(skipped)])
-        )
+        raise RefusalError("\n".join([*notes, "I found no facts in that. Give one on each line."]))
     try:
         unknown = await services.facts.unknown(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
     if not unknown:
-        return Reply("I already have all of that, so there is nothing to import.")
+        return Reply("\n".join([*notes, "I already have all of that, so there is nothing to import."]))
     by_text = {entry.text: entry for entry in offered}
     new = [by_text[fact.text] for fact in unknown]
-    choices = [await asyncio.to_thread(IMPORT.button, "Import", new, final=True), CANCEL_BUTTON]
-    known = (
-        f" The other {len(offered) - len(new):,} are repeats, or known already."
-        if len(new) < len(offered)
-        else ""
-    )
-    more = f" Here are the first {lists.PAGE}." if len(new) > lists.PAGE else ""
+    choices = [await asyncio.to_thread(IMPORT.button, "Import", new, final=True)]
+    if remarks:
+        choices.append(
+            await asyncio.to_thread(IMPORT.button, "Import with remarks", new + remarks, final=True)
+        )
+    if repeats := _repeats(offered, new):
+        notes.append(_skipped_line(Reason.KNOWN, repeats))
+    question = (
+        "Import {count} fact, to be used only in DMs?"
+        if len(new) == 1
+        else "Import {count} facts, to be used only in DMs?"
+    ).format(count=f"{len(new):,}")
+    more = [f"Here are the first {lists.PAGE}."] if len(new) > lists.PAGE else []
     return Reply(
-        "\n".join(
-            [*_skipped(skipped), f"Import {counted(len(new), 'fact')}, to be used only in DMs?{known}{more}"]
-        ),
+        "\n".join([*notes, question, *more]),
         items=[
             Item(f"{n}.", one_line(entry.text, lists.ITEM_CHARACTERS))
             for n, entry in enumerate(new[: lists.PAGE], 1)
         ],
-        buttons=await buttons.offer(services.database, request, choices, holds_text=True),
+        buttons=await buttons.offer(services.database, request, [*choices, CANCEL_BUTTON], holds_text=True),
     )
 
 
-def _skipped(skipped: Sequence[Skipped]) -> list[str]:
-    """Return a line for each reason, with its count and the first entries that were skipped for it."""
-    by_reason: defaultdict[str, list[str]] = defaultdict(list)
-    for text, reason in skipped:
-        by_reason[reason].append(text)
-    return [
-        f"Skipped {len(texts):,} ({reason}): "
-        + "; ".join(one_line(clean(text), 50) for text in texts[:SKIPPED_SHOWN])
-        for reason, texts in by_reason.items()
+def _left_out(reading: Reading) -> list[str]:
+    """Return a line for each reason to skip something, and one for pages that the file lacks."""
+    lines = [
+        _skipped_line(reason, [one.text or f"#{one.number}" for one in skipped])
+        for reason, skipped in reading.skipped_by_reason().items()
     ]
+    if reading.missing:
+        lines.append(
+            f"That file is one part of a longer list. Memories on its other pages: {reading.missing:,}."
+        )
+    return lines
+
+
+def _skipped_line(reason: Reason, texts: Sequence[str]) -> str:
+    examples = [one_line(clean(text[:MAX_CHARACTERS]), EXAMPLE_CHARACTERS) for text in texts[:SKIPPED_SHOWN]]
+    if len(texts) > SKIPPED_SHOWN:
+        examples.append("…")
+    return reason.value.format(count=f"{len(texts):,}", examples="; ".join(examples))
+
+
+def _repeats(offered: Sequence[Imported], new: Sequence[Imported]) -> list[str]:
+    kept = set(map(id, new))
+    return [entry.text for entry in offered if id(entry) not in kept]
 
 
 async def _form(services: Services, request: Request, _: None) -> Reply:
@@ -144,9 +154,7 @@ async def _download(request: Request) -> bytes:
     except DownloadError:
         raise RefusalError("I could not fetch that file. Please send it again.") from None
     if max(file.size, len(data)) > importing.MAX_BYTES:
-        raise RefusalError(
-            f"That file is too large: an import takes at most {importing.MAX_BYTES >> 20} MB. Split it."
-        )
+        raise RefusalError(refusals.TOO_LARGE.format(megabytes=importing.MAX_BYTES >> 20))
     return data
 
 
@@ -169,9 +177,13 @@ async def _store(services: Services, request: Request, offered: list[Imported]) 
             count = await services.facts.add_imported(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
-    text = f"Imported {counted(count, 'fact')}, for use only in DMs. /memory list can change that."
+    text = (
+        "Imported {count} fact, for use only in DMs. /memory list can change that."
+        if count == 1
+        else "Imported {count} facts, for use only in DMs. /memory list can change that."
+    ).format(count=f"{count:,}")
     if any(entry.importance is None for entry in offered):
-        text += f" I ranked only the first {MOST_CLASSIFIED:,}, so /remember any later one that I must always know."
+        text += f"\nI ranked only the first {MOST_CLASSIFIED:,}, so /remember any later one that I must always know."
     reply = Reply(text)
     return await consent.with_notice(services.database, services.settings, request, reply)
 

@@ -1,39 +1,79 @@
 """What is read from a file of memories, whatever its format."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from enum import Enum
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from memory.records import FactKind
 
+
+def _checked(at: datetime) -> datetime:
+    if not 1970 < at.year < 3000:
+        raise ValueError("the date is impossible")
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
 _Share = Annotated[float, Field(ge=0, le=1)]
-_Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 
 
 class Imported(BaseModel):
     """All that a file may say of a fact. An owner, a place or an audience in it is ignored."""
 
     text: str
-    at: _Moment | None = None
+    at: Annotated[datetime, AfterValidator(_checked)] | None = None
     kind: FactKind | None = None
     topic: str = ""
     importance: _Share | None = None
     starts: date | None = None
     ends: date | None = None
     replaced_at: str | None = None
-    user_id: str = ""  # Whose it was in the product that it comes from.
+    # Whose it was, and its id, in the product that it comes from.
+    user_id: str = ""
+    memory_id: str = ""
+
+
+class Reason(Enum):
+    """Why something in a file is not a fact, as the line that says so."""
+
+    HEADING = "Skipped {count} (a heading, a hint or code): {examples}"
+    REMARK = "Skipped {count} (seems to be a title or a remark): {examples}"
+    UNFILLED = "Skipped {count} (not filled in): {examples}"
+    NO_TEXT = "Skipped {count} (has no text): {examples}"
+    BAD_DATE = "Skipped {count} (has a date that I cannot read): {examples}"
+    TOO_LONG = "Skipped {count} (too long for one fact): {examples}"
+    OUTDATED = "Skipped {count} (replaced, deleted or switched off): {examples}"
+    KNOWN = "Skipped {count} (a repeat, or known already): {examples}"
+    ASSISTANT = "Skipped {count} (said by the assistant): {examples}"
 
 
 class Skipped(NamedTuple):
     text: str
-    reason: str
+    reason: Reason
+    number: int = 0  # Its place among a file's rows, from 1. A page has none.
+
+
+class Doubt(NamedTuple):
+    """Text whose place does not show whether it tells something about the person, such as a list's first line."""
+
+    text: str
+    entries: list[Imported]  # What is imported if it does.
+    introduces: bool = False  # If so, the entries are imported either way, and it may become their label.
 
 
 @dataclass
 class Reading:
-    facts: list[Imported] = field(default_factory=list)
+    facts: list[Imported] = field(default_factory=list)  # In the file's order, with those that are in doubt.
     skipped: list[Skipped] = field(default_factory=list)
-    # A lone line above or below a list, which is a title or a farewell unless it tells something.
-    doubtful: list[Imported] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    people: set[str] = field(default_factory=set)  # Every user id in the file, those of skipped rows too.
+    missing: int = 0  # How many more memories the file says there are, on pages that it lacks.
+
+    def skipped_by_reason(self) -> dict[Reason, list[Skipped]]:
+        grouped = defaultdict(list)
+        for skipped in self.skipped:
+            grouped[skipped.reason].append(skipped)
+        return grouped

@@ -42,29 +42,6 @@ async def test_an_export_imports_whole_and_a_second_time_adds_nothing(chat, uplo
     assert "nothing to import" in (await upload("ben", facts.encode())).reply
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "{}\n{}",
-        "\ufeff- {}\r\n\r\n- {}\r\n",
-        "Here is what I know about you\n\n1. {}\n2) {}",
-        "# Memory\n**Home**\n• {}\n\n---\nAnd this is about my sport:\n  * [x] {}",
-        "Memory\n======\n{}\r{}",
-        "- {}\n- Runs 1.5 km\n  a day",
-        "```text\n- {}\n- {}\n```",
-        "\x1b[32m- {}\x1b[0m\n\u200b- {}",
-        '["{}", "{}"]',
-    ],
-)
-def test_lists_are_read_as_people_paste_them(text):
-    assert [fact.text for fact in importing.read(text.format(*FACTS).encode()).facts] == FACTS
-
-
-def test_bold_and_wrapped_bullets_are_facts():
-    found = importing.read(b"- **Vegetarian**\n- Speaks:\n  Welsh and Greek").facts
-    assert [fact.text for fact in found] == ["Vegetarian", "Speaks: Welsh and Greek"]
-
-
 async def test_a_bad_file_is_refused_with_its_cause_and_stores_nothing(chat, upload):
     for data, cause in [
         (b"a" * (importing.MAX_BYTES + 1), "too large"),
@@ -76,7 +53,7 @@ async def test_a_bad_file_is_refused_with_its_cause_and_stores_nothing(chat, upl
         (export(FACTS, version=2), "newer version"),
         (export([], format="confidant-messages"), "messages file"),
         (export(["Tea", {"text": None}]), "fact 2"),
-        (b"Tea\n" + b"a" * 2001, "2,001 characters"),
+        (b"a" * 2001, "too long for one fact"),
         (export([f"Fact {number}" for number in range(10_001)]), "at most 10,000"),
         (b"\n", "no facts"),
     ]:
@@ -105,64 +82,105 @@ async def test_an_unconfirmed_import_leaves_no_trace(chat, data_dir, ending):
     assert files_holding(data_dir, "quokka") == []
 
 
+async def test_the_preview_counts_what_it_stores_and_shows_what_it_skips(chat, upload):
+    await chat.direct("ana", "/remember Rows")
+    preview = await upload("ana", b"I am allergic to sesame\n- Rows\n- Pets: (fill in)\n# More\n- Sings")
+    assert preview.reply.splitlines()[:4] == [
+        "Skipped 1 (not filled in): Pets: (fill in)",
+        "Skipped 1 (a heading, a hint or code): More",
+        "Skipped 1 (a repeat, or known already): Rows",
+        "Import 2 facts, to be used only in DMs?",
+    ]
+    assert "Imported 2 facts" in (await chat.press("ana", "Import")).reply
+
+
+async def test_a_row_without_text_costs_only_itself(chat, upload):
+    rows = [{"memory": "Rows"}, {"id": "b", "memory": None}, {"id": "c"}, {"memory": "Sings"}]
+    preview = await upload("ana", json.dumps({"count": 9, "next": "page 2", "results": rows}).encode())
+    assert "Skipped 2 (has no text): #2; #3" in preview.reply
+    assert "other pages: 5" in preview.reply
+    await chat.press("ana", "Import")
+    assert sorted(await chat.facts("ana")) == ["Rows", "Sings"]
+
+
 @pytest.mark.parametrize(
-    ("content", "expected"),
+    "text",
     [
-        (
-            "I keep bees\nI row\nMy pets:\n- a cat\n- a dog",
-            ["I keep bees", "I row", "My pets: a cat", "My pets: a dog"],
-        ),
-        (
-            "- **Dislikes:**\n    - olives\n- **Age:** _(optional)_\n- **Job:**\n\n## Likes\n- figs",
-            ["Dislikes: olives", "Likes: figs"],
-        ),
-        ("| Field | Value |\n|---|---|\n| Town | Graz |", ["Town: Graz"]),
-        ("```\n[2024-03-05] - Rows\n[unknown] - Sings\n```", ["2024-03-05 Rows", "Sings"]),
-        ([{"content": "Rows", "user_id": "u", "created_at": 1709640000}], ["2024-03-05 Rows"]),
-        (
-            {"results": [{"memory": "Rows", "role": "user", "created_at": "2024-03-05T12:00:00"}]},
-            ["2024-03-05 Rows"],
-        ),
-        (
-            [{"conversations_memory": "**Work**\n\nBakes.", "project_memories": {"p": "Rows."}}],
-            ["Bakes.", "Rows."],
-        ),
+        "1. [2024-03-05]. User has a red van. User is allergic to sesame. User likes radio plays.",
+        "## Things to note\n- Allergic to sesame",
+        "I am allergic to the following foods:\n- sesame",
     ],
 )
-def test_other_products_files_are_read(content, expected):
-    found = importing.read((content if isinstance(content, str) else json.dumps(content)).encode()).facts
-    assert [f"{fact.at:%Y-%m-%d} {fact.text}" if fact.at else fact.text for fact in found] == expected
-
-
-async def test_the_preview_says_what_it_skips_and_an_allergy_is_ranked_first(chat, upload):
-    preview = await upload("ana", b"I am allergic to sesame\n- Rows\n- Pets: (fill in)\n# More\n- Sings")
-    assert (
-        "Skipped 1 (not filled in): Pets: (fill in)\nSkipped 1 (a heading): More\nImport 3 facts"
-        in preview.reply
-    )
+async def test_an_allergy_is_ranked_first_wherever_it_stands(chat, upload, text):
+    await upload("ana", f"{text}\n## Sport\n- Rows on Sundays\n- Swims in lakes".encode())
     await chat.press("ana", "Import")
-    assert (await chat.direct("ana", "/memory profile")).texts[0] == "I am allergic to sesame"
+    assert "llergic" in (await chat.direct("ana", "/memory profile")).texts[0]
 
 
-async def test_whole_chats_and_other_peoples_memories_are_refused(upload):
-    several = [{"memory": "Rows", "user_id": user} for user in "ab"]
-    for content, cause in ((several, "2 people"), ([{"title": "Hi", "mapping": {}}], "whole chats")):
-        assert cause in (await upload("ana", json.dumps(content).encode())).reply
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Here is what I know about you:\n- Rows\n- Sings\n\nShall I change anything?", ["Rows", "Sings"]),
+        ("Esto es lo que sé de ti:\n- Rema\n- Canta\n\n¿Cambio algo?", ["Canta", "Rema"]),
+        ("Sure, here it is.\n```\n[unknown] - Rows\n```\nThat is the complete set.", ["Rows"]),
+        ("Work context\nOda bakes.\nTop of mind\nOda is moving.", ["Oda bakes.", "Oda is moving."]),
+        (
+            "# Memory\n\nThis file holds lasting notes.\n\n## Likes\n- figs\n\nShe rows.",
+            ["Likes: figs", "She rows."],
+        ),
+        (
+            "# Me\n\nAn example:\n```md\n- Be brief\n```\n- Keep this file short.\n## Pets\n- a cat",
+            ["Pets: a cat"],
+        ),
+        ("Memories\n- Rows", ["Rows"]),
+        ("Likes\n- figs\nDislikes\n- olives", ["Dislikes: olives", "Likes: figs"]),
+        ("User rows.\n- User sings.\n\nUser bakes.", ["User bakes.", "User rows.", "User sings."]),
+    ],
+)
+async def test_titles_and_farewells_are_not_facts(chat, upload, text, expected):
+    await upload("ana", text.encode())
+    await chat.press("ana", "Import")
+    assert sorted(await chat.facts("ana")) == expected
 
 
-async def test_the_host_imports_a_whole_bot_once_and_honours_pauses(
-    start_chat, start_core, command, tmp_path
-):
-    await (await start_chat()).direct("ben", "/memory pause")
-    await start_core.stop()
-    memories = [{"memory": "Owns a quokka", "user_id": user} for user in ("a 1", "b", "c")]
-    (tmp_path / "mem0.json").write_text(json.dumps({"results": memories}))
-    (tmp_path / "map.csv").write_text('user_id;account\n"a 1";console:ana\n\nb;console:ben\n')
-    arguments = ("import", str(tmp_path / "mem0.json"), "--map", str(tmp_path / "map.csv"))
-    assert "would import 1" in await command(*arguments, "--dry-run")
-    assert "imported 1" in await command(*arguments)
-    again = await command(*arguments)
-    assert [part in again for part in ("imported 0", "has paused", "no account")] == [True] * 3
-    chat = await start_chat()
-    assert "only in DMs" in (await chat.direct("ana", "/memory list")).reply
-    assert (await chat.facts("ana"), await chat.facts("ben")) == (["Owns a quokka"], [])
+async def test_a_person_can_keep_what_was_taken_for_a_remark(chat, upload):
+    preview = await upload("ana", b"# USER.md\n\nOda is a surveyor.\n\n## Likes\n- figs")
+    assert "a remark): Oda is a surveyor." in preview.reply
+    await chat.press("ana", "Import with remarks")
+    assert sorted(await chat.facts("ana")) == ["Likes: figs", "Oda is a surveyor."]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"memory": "Rows", "user_id": "a"}, {"memory": "Sings", "user_id": "b"}]',
+        '[{"memory": "Rows", "userId": "a"}, {"memory": "", "userId": "b"}]',
+        json.dumps([{"memory": "Rows", "user_id": "club", "actor_id": actor} for actor in "ab"]),
+        '{"a": {"results": [{"memory": "Rows"}]}, "b": [{"memory": "Sings"}]}',
+        '[{"user_id": "a", "memories": ["Rows"]}, {"user_id": "b", "memories": ["Sings"]}]',
+        '[{"conversations_memory": "Rows.", "account_uuid": "a"}, {"conversations_memory": "", "account_uuid": "b"}]',
+        "user_id,memory\na,Rows\nb,Sings",
+    ],
+)
+async def test_several_peoples_memories_never_go_to_one(upload, content):
+    answer = await upload("ana", content.encode())
+    assert "several people" in answer.reply
+    assert not answer.buttons
+
+
+async def test_imported_text_reaches_only_its_owners_dm_and_can_be_erased(chat, upload, model, data_dir):
+    page = "## Pets\n- Owns a quokka\n- Key: sk-abcdefghijklmnopqrstuvwxyz012345\n- Wombat: (fill in)"
+    (file := data_dir.parent / "USER.md").write_text(page)
+    preview = await chat.mention("ana", "general", "/memory import", file=str(file))
+    assert preview.private
+    assert "abcdefghij" not in preview.reply
+    await chat.press("ana", "Import", channel="general", access="open")
+    await chat.direct("ana", "Which pet do I own?")
+    assert "quokka" in model.last_prompt
+    await chat.mention("ana", "general", "Which pet do I own?")
+    assert "quokka" not in model.last_prompt
+    await chat.direct("ben", "Which pet does ana own?")
+    assert "quokka" not in model.last_prompt
+    await chat.forget("ana", "quokka")
+    await chat.settle()
+    assert [files_holding(data_dir, text) for text in ("quokka", "Wombat", "abcdefghij")] == [[], [], []]

@@ -1,0 +1,245 @@
+"""Model-written samples, in the shapes that other products give."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.errors import RefusalError
+from bot.transfer import importing, refusals
+from bot.transfer.entries import Reason
+from memory.facts import MAX_CHARACTERS
+
+FACTS = ["Lives in Zürich", "Runs 1.5 km a day"]
+SUMMARY = [
+    "Oda is a surveyor at Dr. Lind's firm in St. Gallen, e.g. on bridges and on the tunnels of the new line.",
+    "She leads a team of four and is studying for a licence exam that she plans to take in the spring.",
+    "She writes small scripts to clean her field data.",
+]
+CLAUDE = [
+    {"conversations_memory": "**Work**\n\nBakes.", "project_memories": {"p": "Rows."}, "account_uuid": "a"}
+]
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+def read(content):
+    text = content if isinstance(content, str | bytes) else json.dumps(content)
+    return importing.read(text if isinstance(text, bytes) else text.encode())
+
+
+def lines(content):
+    return [f"{fact.at:%Y-%m-%d} {fact.text}" if fact.at else fact.text for fact in read(content).facts]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}\n{}",
+        "\ufeff- {}\r\n\r\n- {}\r\n",
+        "1. {}\n2) {}",
+        "1. {} 2. {}",
+        "# Memory\n• {}\n\n---\nAnd this is about my sport:\n  * [x] {}",
+        "Memory\n======\n{}\r{}",
+        "- {}\n- Runs 1.5 km\n  a day",
+        "```text\n- {}\n- {}\n```",
+        "> - {}\n> - {}",
+        "\x1b[32m- {}\x1b[0m\n\u200b- {}",
+        "{}\n§\n{}",
+        "---\ntitle: Me\ntags:\n  - a\n---\n<!-- one\ntwo -->\n{}\n{}",
+        '# Notes\n- {}\n```json\n{{"text": "a"}}\n```\n- {}\n\n```\nls\n```',
+        '["{}", "{}"]',
+        'Here:\n```json\n["{}", "{}"]\n```',
+        '{{"memory": "{}"}}\n{{"memory": "{}"}}',
+        'ID;Memory\n1;"{}"\n2;{}\n;',
+    ],
+)
+def test_lists_are_read_as_people_paste_them(text):
+    assert lines(text.format(*FACTS)) == FACTS
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("- **Vegetarian**\n- Speaks:\n  Welsh and Greek", ["Vegetarian", "Speaks: Welsh and Greek"]),
+        (
+            "I row\nI sing\nMy pets:\n- a cat\n- a dog",
+            ["I row", "I sing", "My pets: a cat", "My pets: a dog"],
+        ),
+        ("Dislikes:\nolives\nfigs\n\nRows", ["Dislikes: olives", "Dislikes: figs", "Rows"]),
+        (
+            "- **Dislikes:**\n    - olives\n- **Age:** _(optional)_\n- **Job:**\n- Prefer ...",
+            ["Dislikes: olives"],
+        ),
+        (
+            "# Me\n## Dislikes\n### Work\n- long calls\n## 兴趣\n- 茶道",
+            ["Dislikes: Work: long calls", "兴趣: 茶道"],
+        ),
+        ("## Tone\n- [ ] Formal\n- [x] Casual\n- \n\n（未填写）", ["Tone: Casual"]),
+        ("| Field | Value |\n|---|---|\n| Town | Graz |\n| Age | |", ["Town: Graz"]),
+        ("| Pet | Kind | Age |\n|---|---|---|\n| Rex | dog | 3 |", ["Rex: Kind: dog, Age: 3"]),
+        (
+            "Oda is a surveyor who works on bridges and on the tunnels\nof the new line.\nRows.",
+            ["Oda is a surveyor who works on bridges and on the tunnels of the new line.", "Rows."],
+        ),
+        (f"**Work context**\n\n{' '.join(SUMMARY)}\n\n*Earlier*\n\nBaked.", [*SUMMARY, "Baked."]),
+        (
+            "1. [2024-03-05]. Rows. Sings.\n\n2. [2024-03-06]. Bakes.",
+            ["2024-03-05 Rows. Sings.", "2024-03-06 Bakes."],
+        ),
+        ("```\n## Hobbies\n[2024-03-05] - Rows\n[unknown] - Sings\n```", ["2024-03-05 Rows", "Sings"]),
+        ("[2024-03-05] - Rows [2024-03-06] - Sings", ["2024-03-05 Rows", "2024-03-06 Sings"]),
+        ("[5 de marzo de 2024] - Rema\n[2024年3月6日] - 歌う", ["2024-03-05 Rema", "2024-03-06 歌う"]),
+        ("[03/05/2024] - Rows\n[May 2024] - Sings", ["[03/05/2024] - Rows", "[May 2024] - Sings"]),
+        ("# Log\n## March 5, 2024\n- Rowed", ["2024-03-05 Rowed"]),
+        ([{"content": "Rows", "user_id": "u", "created_at": 1709640000}], ["2024-03-05 Rows"]),
+        ([{"memory": "Rows", "createdAt": 1709640000000, "importance": 7}], ["2024-03-05 Rows"]),
+        (
+            {"results": [{"memory": "Rows", "role": "user", "created_at": "2024-03-05T12:00:00"}]},
+            ["2024-03-05 Rows"],
+        ),
+        ([{"results": [{"memory": "Rows"}]}, {"results": [{"memory": "Sings"}]}], ["Rows", "Sings"]),
+        (
+            {"full_name": "Oda", "skills": ["maps", "SQL"], "job": {"title": "surveyor"}, "age": None},
+            ["full name: Oda", "skills: maps, SQL", "job: title: surveyor"],
+        ),
+        (CLAUDE, ["Bakes.", "Rows."]),
+        (
+            {
+                "memory_files": [
+                    {
+                        "path": "/people/niece.md",
+                        "content": "---\nname: niece\n---\n- [stated] is five",
+                        "updated_at": "2024-03-05T12:00:00Z",
+                    }
+                ]
+            },
+            ["2024-03-05 niece: is five"],
+        ),
+    ],
+)
+def test_other_products_files_are_read(content, expected):
+    assert lines(content) == expected
+
+
+@pytest.mark.parametrize("name", ["memories.json", "export/memories.json", "memories/a1.json"])
+def test_a_data_export_is_read_without_unpacking(name):
+    assert lines(zipped({"conversations.json": "[]", name: json.dumps(CLAUDE)})) == ["Bakes.", "Rows."]
+
+
+def test_each_row_that_cannot_be_a_fact_is_skipped_with_its_reason():
+    reading = read(
+        [
+            {"memory": "Is in Rome", "expiration_date": "2024-03-05"},
+            {"memory": " "},
+            {"memory": "Try the soup", "role": "assistant"},
+            {"memory": "Smokes", "state": "deleted"},
+            {"memory": "Rows", "created_at": "lately"},
+            {"memory": "a" * (MAX_CHARACTERS + 1)},
+        ]
+    )
+    assert [(fact.text, str(fact.ends)) for fact in reading.facts] == [("Is in Rome", "2024-03-05")]
+    reasons = [Reason.NO_TEXT, Reason.ASSISTANT, Reason.OUTDATED, Reason.BAD_DATE, Reason.TOO_LONG]
+    assert [(one.number, one.reason) for one in reading.skipped] == list(enumerate(reasons, 2))
+
+
+@pytest.mark.parametrize(
+    ("content", "refusal"),
+    [
+        ([{"title": "Hi", "mapping": {}}], "WHOLE_CHATS"),
+        ([{"uuid": "a", "name": "Hi", "chat_messages": []}], "WHOLE_CHATS"),
+        ([{"user_id": "u", "title": "Hi", "chat": {"messages": []}}], "WHOLE_CHATS"),
+        ([{"type": "message", "user": "U1", "text": "Hi", "ts": "1.2"}], "WHOLE_CHATS"),
+        ({"guild": {}, "channel": {}, "messages": [{"content": "Hi"}]}, "WHOLE_CHATS"),
+        ([{"ID": 1, "Timestamp": "2024-03-05 10:00:00", "Contents": "Hi"}], "WHOLE_CHATS"),
+        ([{"role": "user", "content": "Hi"}], "WHOLE_CHATS"),
+        ("AuthorID,Author,Date,Content\n1,oda,2024-03-05,Hi", "WHOLE_CHATS"),
+        ("1/2/24, 10:00 - Oda: Hi\n1/2/24, 10:01 - Bo: Hi\n" * 2, "WHOLE_CHATS"),
+        (zipped({"conversations.json": "[]", "user.json": "{}"}), "WHOLE_CHATS"),
+        (zipped({"channels.json": "[]", "general/2024-03-05.json": "[]"}), "WHOLE_CHATS"),
+        (zipped({"word/document.xml": ""}), "ARCHIVE"),
+        (zipped({"memories.json": "[]"})[:-9], "ARCHIVE"),
+        (b"%PDF-1.7\n", "DOCUMENT"),
+        ("<!DOCTYPE html>\n<p>Hi</p>", "DOCUMENT"),
+        (b"\x89PNG\r\n", "NOT_TEXT"),
+        ([{"uuid": "a", "full_name": "Oda", "email_address": "oda@example.org"}], "UNKNOWN_JSON"),
+        ({name: {"job": "baker"} for name in "abc"}, "UNKNOWN_JSON"),
+        ("{'results': [{'memory': 'Rows'}]}", "BROKEN_JSON"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isupper() else "",
+)
+def test_a_file_of_another_kind_is_named(content, refusal):
+    with pytest.raises(RefusalError) as raised:
+        read(content)
+    assert str(raised.value) == getattr(refusals, refusal)
+
+
+def test_an_archive_cannot_hold_more_than_a_file():
+    with pytest.raises(RefusalError, match="too large"):
+        read(zipped({"memories.json": " " * (importing.MAX_BYTES + 1)}))
+
+
+OPENINGS = [
+    "",
+    "- ",
+    "  - ",
+    "    ",
+    "1. ",
+    "# ",
+    "## ",
+    "> ",
+    "- [ ] ",
+    "[2024-03-05] - ",
+    "```\n",
+    "---\n",
+    "\n",
+    "| ",
+]
+FORMS = ["{}", "{}:", "**{}**", "_{}_", "({})", "{} is a long line of words.", "Name: {}", "{} |\n|---|"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(OPENINGS), st.sampled_from(FORMS)), max_size=8))
+def test_no_line_of_a_page_is_dropped_silently(layout):
+    reading = read("\n".join(opening + form.format(f"w{n}x") for n, (opening, form) in enumerate(layout)))
+    shown = " ".join(one.text for one in [*reading.facts, *reading.skipped, *reading.doubts])
+    assert [n for n in range(len(layout)) if f"w{n}x" not in shown] == []
+
+
+NAMES = st.sampled_from(
+    [
+        "memory",
+        "text",
+        "results",
+        "created_at",
+        "user_id",
+        "state",
+        "role",
+        "id",
+        "count",
+        "memory_files",
+        "path",
+        "content",
+        "project_memories",
+    ]
+)
+VALUES = st.none() | st.booleans() | st.integers() | st.text(max_size=5)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.recursive(VALUES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=10))
+def test_any_json_gives_facts_that_can_be_stored_or_a_refusal(document):
+    try:
+        facts = read(json.dumps(document)).facts
+    except RefusalError:
+        facts = []
+    assert all(0 < len(fact.text) <= MAX_CHARACTERS and "\0" not in fact.text for fact in facts)
