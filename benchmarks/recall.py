@@ -28,7 +28,7 @@ VARIANTS: dict[str, Callable[[], AbstractContextManager[object]]] = {
     "No setting apart of repeats": partial(
         patch.object, repeats, "set_apart", lambda ranked, _, wanted: (list(ranked[:wanted]), [])
     ),
-    "No leaning on the turn before": partial(patch.object, search, "with_what_it_leans_on", lambda t, _: t),
+    "No leaning on the turn before": partial(patch.object, search, "with_antecedents", lambda t, _: t),
     NO_PIECES: partial(patch.multiple, documents, PIECE_CHARACTERS=sys.maxsize, WORDS_CHARACTERS=sys.maxsize),
 }
 

@@ -35,14 +35,14 @@ def job_handlers(services: Services) -> dict[str, Handler]:
 
     history = HistoryReader(services.database, services.settings, services.admission, services.platforms)
 
-    async def tidy(keys: list[str]) -> None:
+    async def tidy(_: list[str]) -> None:
         services.held_turns.expire()
         await clock.redate_future_context(services.database)
         await backfills.mark_connected(services.database, services.connected)
-        await erasure.tidy(keys)
+        await services.expiry.tidy()
 
     return {
-        jobs.TRIM: Handler(erasure.trim_context, batch=100),
+        jobs.TRIM: Handler(services.expiry.trim_context, batch=100),
         jobs.TIDY: Handler(tidy, every=600),
         jobs.LEARN: learn_by_model if services.learning_model else Handler(learn, batch=20),
         jobs.SUMMARISE: Handler(

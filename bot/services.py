@@ -26,15 +26,16 @@ from bot.replies import previews
 from bot.request import Request
 from bot.settings import Settings
 from memory.erasure import Erasure
+from memory.erasure.expiry import Expiry
 from memory.facts import Facts
 from memory.index.indexer import Indexer
-from memory.moderation import Tracer
 from memory.notes import Notes
-from memory.recall.priority import UseCounter
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
+from memory.recall.uses import UseCounter
 from memory.records import Memory
 from memory.store.database import Database
+from memory.tracing import Tracer
 from memory.worker import Worker
 
 
@@ -50,6 +51,7 @@ class Services:
     facts: Facts
     notes: Notes
     erasure: Erasure
+    expiry: Expiry
     tracer: Tracer
     recall: Recall
     uses: UseCounter

@@ -58,6 +58,7 @@ async def start_missed(database: Database, platform: str) -> None:
 
 
 async def mark_connected(database: Database, platforms: Collection[str]) -> None:
+    """Record that these platforms are delivering events now, which is where `start_missed` reads from."""
     async with database.write() as transaction:
         for platform in platforms:
             await marks.put(transaction, f"connected {platform}", str(time.time()))
@@ -144,6 +145,7 @@ async def _permitted(sql: Sql, page: Sequence[Turn], *, opt_in: bool) -> list[Tu
 
 
 def _with_slots(page: Sequence[Turn]) -> list[Turn]:
+    """Return the turns oldest first, each marked as backfilled and numbered within its sitting."""
     last: dict[ConversationKey, Turn] = {}
     slotted = []
     for turn in sorted(page, key=lambda turn: turn.at):

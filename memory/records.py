@@ -1,4 +1,4 @@
-"""The nouns: who speaks, where, and what is remembered of it."""
+"""The records that all else shares: people, places, and the four kinds of memory."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, NewType, Self, TypedDict
 from urllib.parse import quote, unquote
 
-SLOT_BITS = 20  # The bits of a slot above these name its sitting.
-SITTING_GAP = timedelta(minutes=30)  # A silence that ends a sitting.
+# A sitting is a stretch of one conversation with no long silence. A slot is a turn's number: its high bits name
+# the sitting, and the low ones count the turns in it, so that a turn's neighbours need no search.
+SLOT_BITS = 20
+SITTING_GAP = timedelta(minutes=30)
 ESSENTIAL = 0.9  # The importance of an instruction, a name or a constraint, which is in every prompt.
 RECENT_TURNS = 10  # How many of a conversation's last turns a prompt holds.
 CONTEXT_MESSAGES = 50  # How many messages a channel in context mode keeps.
@@ -144,6 +146,7 @@ class Place:
         return ConversationKey(f"{self.channel_key}#{join_key(self.thread)}")
 
     def sibling_key(self, channel: str) -> ChannelKey:
+        """Return the key of another channel in this space."""
         return ChannelKey(join_key(self.platform, self.space, channel))
 
     def origin(self, at: datetime, era: int = 0) -> "Origin":

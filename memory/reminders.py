@@ -15,7 +15,7 @@ from memory.records import Person, PersonKey
 from memory.store import jobs, memories, people, withdrawals
 from memory.store.database import Database, Rows, Sql, Transaction, hot, in_batches
 from memory.store.schema import reminders
-from memory.words import WORD, fold, spaced
+from memory.words import WORD, matcher, spaced
 
 MAX_PER_PERSON = 50
 LEASE_SECONDS = 60  # Longer than a try at sending. It is also the wait before the next try.
@@ -81,12 +81,8 @@ async def of_person(sql: Sql, owner: PersonKey) -> list[Reminder]:
 
 async def matching(sql: Sql, owner: PersonKey, words: str, turn_ids: Collection[int] = ()) -> list[Reminder]:
     """Return a person's reminders that hold all of the words, or that one of these messages asked for."""
-    wanted = fold(words).split()
-    return [
-        one
-        for one in await of_person(sql, owner)
-        if one.turn_id in turn_ids or (wanted and all(word in fold(one.text) for word in wanted))
-    ]
+    matches = matcher(words)
+    return [one for one in await of_person(sql, owner) if one.turn_id in turn_ids or matches(one.text)]
 
 
 async def due(sql: Sql) -> list[Reminder]:
@@ -113,7 +109,7 @@ async def note_failure(database: Database, reminder_id: str, *, lasting: bool) -
         await transaction.execute(hopeless.values(undeliverable=True))
 
 
-async def hand_over(transaction: Transaction, old_id: int, old_text: str, new_id: int, new_text: str) -> None:
+async def repoint(transaction: Transaction, old_id: int, old_text: str, new_id: int, new_text: str) -> None:
     """Give an edited message its reminders, except those with a word that the edit removed."""
     removed = _words(old_text) - _words(new_text)
     asked = await transaction.fetch(select(reminders).where(_columns.turn_id == old_id))

@@ -35,7 +35,7 @@ class BackgroundWork:
 
 
 class TurnHeader(NamedTuple):
-    """A turn without its text, which anyone may be told of."""
+    """A turn without its text, and so outside the audience rule."""
 
     id: int
     owner: PersonKey | None
@@ -43,7 +43,7 @@ class TurnHeader(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Turns that had one audience, to be read through it."""
+    """Turns that were said to the same audience, which is the one to read them with."""
 
     audience: Audience
     ids: list[int]
@@ -97,17 +97,17 @@ async def edit_message(
     database: Database, erasure: Erasure, turn_id: int, text: str, at: datetime, work: BackgroundWork | None
 ) -> None:
     """Replace a message's text, keeping its date and audience. With no `work`, the old text just goes."""
-    old = next(iter(await memories.by_ids(database, [turn_id])), None)
+    old = await memories.by_id(database, Turn, turn_id)
     if (
-        not isinstance(old, Turn)
+        not old
         or old.text == text
         or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp()))
     ):
         return
     async with erasure.rewording(old, text if work else "") as change:
-        if not (change and isinstance(old := change.old, Turn)):
+        if not (change and isinstance(change.old, Turn)):
             return
-        new = None
+        old, new = change.old, None
         if text and work:
             unlearned = await _unlearned(change.transaction, old, text)
             work = replace(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 # Only the accents of Latin, Greek and Cyrillic: in other scripts a combining mark changes the word.
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'", ord("ı"): "i"}
@@ -30,6 +31,12 @@ def fold(text: str) -> str:
     )
 
 
+def matcher(words: str) -> Callable[[str], bool]:
+    """Return a test of whether a text holds every one of the words, taken literally. No words match nothing."""
+    wanted = fold(words).split()
+    return lambda text: bool(wanted) and all(map(fold(text).__contains__, wanted))
+
+
 def spaced(text: str) -> str:
     """Return the text folded, with unspaced scripts cut into single characters and pairs.
 
@@ -43,6 +50,7 @@ def spaced(text: str) -> str:
 
 
 def words_of(text: str) -> frozenset[str]:
+    """Return the text's folded words, without punctuation."""
     return frozenset(spaced(text).translate(_PUNCTUATION).split())
 
 

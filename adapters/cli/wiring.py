@@ -37,8 +37,9 @@ from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists
 from bot.text.wording import counted
-from memory.erasure import Erasure, Retention
+from memory.erasure import Erasure
 from memory.erasure.echoes import EchoFinder
+from memory.erasure.expiry import Expiry
 from memory.errors import IndexUnavailableError, SetupError
 from memory.facts import Facts
 from memory.index.edge import EdgeIndex
@@ -46,12 +47,12 @@ from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.index.repair import RepairingIndex
-from memory.moderation import Tracer
 from memory.notes import Notes
-from memory.recall.priority import UseCounter
 from memory.recall.search import Recall
+from memory.recall.uses import UseCounter
 from memory.store import jobs
 from memory.store.migrations import migrate
+from memory.tracing import Tracer
 from memory.worker import Worker
 
 
@@ -105,7 +106,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         redis = OptionalRedis(await open_redis(settings, stack))
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
         echoes = EchoFinder(database, embedder)
-        erasure = Erasure(database, Retention(settings.keep_messages_days, settings.keep_facts_days), echoes)
+        erasure = Erasure(database, echoes)
         facts = Facts(database, erasure, echoes, worker, ClaimComparer())
         recall = Recall(index, embedder)
         classifier = Classifier(embedder, settings.cache_dir)
@@ -117,6 +118,9 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             facts=facts,
             notes=Notes(database, erasure, worker),
             erasure=erasure,
+            expiry=Expiry(
+                database, message_days=settings.keep_messages_days, fact_days=settings.keep_facts_days
+            ),
             tracer=Tracer(database, echoes, worker),
             recall=recall,
             uses=UseCounter(database),

@@ -11,7 +11,7 @@ from bot.replies import actions, buttons, lists
 from bot.request import Request, load_request
 from bot.services import Services
 from bot.text.wording import counted
-from memory.recall.search import profile as profile_facts
+from memory.recall.profile import main_facts
 from memory.store.database import Database
 
 PROFILE_SHOWN = 3
@@ -23,7 +23,7 @@ async def panel(services: Services, request: Request, page: object) -> Reply:
     count = await reader.fact_count()
     _, page, beside = lists.paged(range(count), page if isinstance(page, int) else 1)
     shown = await reader.fact_page((page - 1) * lists.PAGE, lists.PAGE, by_topic=True)
-    main = (await profile_facts(reader, request.event.at))[:PROFILE_SHOWN]
+    main = (await main_facts(reader, request.event.at))[:PROFILE_SHOWN]
     position = f", page {page} of {math.ceil(count / lists.PAGE)}" if beside else ""
     lines = [
         await profile.heading(request, reader),

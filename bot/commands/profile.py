@@ -10,7 +10,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.wording import one_line
 from memory.facts import FactLimitError
-from memory.recall import search
+from memory.recall.profile import main_facts
 from memory.recall.reader import Reader
 from memory.records import FactKind
 
@@ -26,7 +26,7 @@ async def heading(request: Request, reader: Reader) -> str:
 
 async def profile(services: Services, request: Request, _: str) -> Reply:
     reader = services.private_reader(request)
-    main = await search.profile(reader, request.event.at)
+    main = await main_facts(reader, request.event.at)
     items = [
         Item(_LABELS.get(fact.category, "About you:"), lists.shown_text(fact)) for fact in main[: lists.PAGE]
     ]

@@ -20,7 +20,7 @@ from bot.services import Services
 from bot.text.redaction import clean
 from memory import turns
 from memory.errors import describe
-from memory.recall import search
+from memory.recall.profile import main_facts, upcoming_facts
 from memory.recall.reader import Reader
 from memory.recall.search import Recall, Recalled
 from memory.records import ESSENTIAL, RECENT_TURNS, Access, Fact, Memory, Note, Role, Turn
@@ -111,8 +111,8 @@ async def gather(
     now = turn.at.astimezone(request.timezone)
     recent, important, upcoming, pointed_at, own = await asyncio.gather(
         earlier,
-        search.profile(reader, now),
-        search.upcoming(reader, now),
+        main_facts(reader, now),
+        upcoming_facts(reader, now),
         _parent(request, here, platform, message, opt_in=services.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )

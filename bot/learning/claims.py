@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import NamedTuple
 from zlib import crc32
 
-from memory.facts import Relation
+from memory.facts.comparison import Relation
 from memory.index.documents import stems
 from memory.records import Fact
 from memory.words import fold, words_of

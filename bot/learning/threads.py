@@ -15,7 +15,7 @@ from bot.llm.tokens import clip
 from bot.policy.budget import Budget, Payer
 from memory.errors import describe
 from memory.index.protocol import Embedder
-from memory.recall.question import is_pleasantry, shortened, with_what_it_leans_on
+from memory.recall.question import is_pleasantry, shortened, with_antecedents
 from memory.records import Turn
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class ParentPicker:
                 return chosen
         except Exception as error:
             log.warning("The model chose no parent: %s", describe(error))
-        if is_pleasantry(turn.text) or with_what_it_leans_on(turn.text, candidates) != turn.text:
+        if is_pleasantry(turn.text) or with_antecedents(turn.text, candidates) != turn.text:
             return candidates[-1]
         try:
             own, *others = [await self._vector(one) for one in (turn, *candidates)]

@@ -10,29 +10,15 @@ The narrow way takes only those that `echoes` finds to repeat it.
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, or_, select
 
 from memory import reminders
 from memory.erasure import forgetting, removal
 from memory.erasure.echoes import Echoes, EchoFinder, Removed
 from memory.erasure.rewording import Rewording, lost_tellings
-from memory.records import (
-    Access,
-    ChannelKey,
-    Fact,
-    Memory,
-    Note,
-    Person,
-    Place,
-    Reach,
-    Role,
-    Summary,
-    Turn,
-    join_key,
-)
+from memory.records import Access, ChannelKey, Fact, Memory, Note, Person, Place, Reach, Summary, Turn
 from memory.reminders import Reminder
 from memory.store import (
     audit,
@@ -44,10 +30,8 @@ from memory.store import (
     people,
     receipts,
     schema,
-    spaces,
     tellings,
     turns,
-    usage,
 )
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, Transaction, in_batches
@@ -55,17 +39,9 @@ from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import IS_NOTE, columns, ids_among, ids_where
 from memory.store.tellings import Telling
 
-DAY = 86400
 SCRUB_SOON = 20
 SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
-GRACE_AFTER_REMOVAL = 7 * DAY
-EXPIRED_AT_ONCE = 2000
 PURGED_AT_ONCE = 500
-
-
-class Retention(NamedTuple):
-    message_days: float | None = None
-    fact_days: float | None = None
 
 
 class Preview(NamedTuple):
@@ -77,15 +53,9 @@ class Preview(NamedTuple):
 async def said_in_space(sql: Sql, place: Place, person_id: str) -> list[int]:
     """Return the ids of what a person said in a space's channels."""
     # On Slack a DM is in the workspace too, and is no admin's business.
-    theirs = columns.owner.endswith(f"/{join_key(person_id)}", autoescape=True)
-    where = (columns.space == place.space_key, columns.access != Access.DIRECT, theirs)
-    # SQLite's LIKE ignores case, and ids do not.
-    rows = await sql.fetch(select(columns.id, columns.owner).where(*where))
-    said = [row.id for row in rows if Person.from_key(row.owner).id == person_id]
-    notes = await sql.fetch(
-        select(columns.id, columns.saved_by).where(IS_NOTE, columns.space == place.space_key)
-    )
-    return sorted({*said, *(row.id for row in notes if Person.from_key(row.saved_by).id == person_id)})
+    there = (columns.space == place.space_key, columns.access != Access.DIRECT)
+    said = await memories.ids_naming(sql, columns.owner, person_id, *there)
+    return sorted({*said, *await memories.ids_naming(sql, columns.saved_by, person_id, IS_NOTE, *there)})
 
 
 async def forget_all(transaction: Transaction, person: Person, scrub_within: float = SCRUB_SOON) -> int:
@@ -104,11 +74,10 @@ async def forget_all(transaction: Transaction, person: Person, scrub_within: flo
 
 
 class Erasure:
-    def __init__(self, database: Database, retention: Retention, echoes: EchoFinder) -> None:
+    def __init__(self, database: Database, echoes: EchoFinder) -> None:
         self._database = database
-        self._retention = retention
         self._echoes = echoes
-        self._soon: float = SCRUB_SOON
+        self._scrub_delay: float = SCRUB_SOON  # Grows with the time that a scrub takes.
 
     async def preview(self, person: Person, ids: Collection[int], words: str = "") -> Preview:
         """Return what else would go with these memories, and the reminders that hold these words."""
@@ -117,7 +86,7 @@ class Erasure:
         )
         orphans = [
             fact.id
-            for fact, left in await removal.undermined_facts(
+            for fact, left in await removal.facts_resting_on(
                 self._database, await tellings.in_turns(self._database, plan.messages)
             )
             if not left
@@ -138,15 +107,15 @@ class Erasure:
             plan = await forgetting.make_plan(transaction, person, ids, unlinked)
             if plan.chosen:
                 await offers.withdraw_text(transaction, person.key)
-            gone = plan.ids | await removal.untell(
+            gone = plan.ids | await removal.retract_tellings(
                 transaction, await tellings.in_turns(transaction, plan.messages)
             )
-            gone |= await forgetting.unquote(transaction, plan)
+            gone |= await forgetting.remove_quotes(transaction, plan)
             for note in plan.chosen:
                 # Its message may never have been stored, and a backfill must not bring the words back.
                 if isinstance(note, Note) and note.source:
                     await claims.claim(transaction, note.channel, note.source)
-            await removal.erase(transaction, gone, self._soon, echoes)
+            await removal.erase(transaction, gone, self._scrub_delay, echoes)
         return len(plan.chosen)
 
     async def forget_reminders(self, person: Person, ids: Collection[str], *, sent: bool = False) -> int:
@@ -155,23 +124,23 @@ class Erasure:
             own = [one.id for one in await reminders.of_person(transaction, person.key) if one.id in ids]
             if own and not sent:
                 await offers.withdraw_text(transaction, person.key)
-            return await reminders.remove(transaction, own, SCRUB_DAILY if sent else self._soon)
+            return await reminders.remove(transaction, own, SCRUB_DAILY if sent else self._scrub_delay)
 
     async def forget_held_text(self, person: Person) -> None:
         """Erase the text that a person's buttons hold."""
         async with self._database.write() as transaction:
             await offers.withdraw_text(transaction, person.key)
-            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._soon)
+            await jobs.enqueue(transaction, jobs.SCRUB, delay=self._scrub_delay)
 
     async def forget_all(self, person: Person) -> int:
         async with self._database.write() as transaction:
-            return await forget_all(transaction, person, self._soon)
+            return await forget_all(transaction, person, self._scrub_delay)
 
     async def erase_from_space(self, place: Place, person_id: str, entry: AuditEntry) -> int:
         """Erase what a person said in a space's channels, for an admin, and count it."""
         said = await said_in_space(self._database, place, person_id)
         async with self._database.write() as transaction:
-            await removal.retract(transaction, set(said), self._soon)
+            await removal.retract(transaction, set(said), self._scrub_delay)
             await audit.add(transaction, entry)
         return len(said)
 
@@ -181,16 +150,17 @@ class Erasure:
         removed, echoes = Removed.by_edit(old.text, text), Echoes(set(), turns.LAST_ID)
         lost = await lost_tellings(self._database, old, text)
         if removed.words or removed.passages:
-            undermined = [fact.id for fact, _ in await removal.undermined_facts(self._database, lost)]
+            undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, lost)]
             echoes = await self._echoes.among_holders([old.id, *undermined], removed)
         async with self._database.write() as transaction:
-            found = await memories.by_ids(transaction, [old.id])
-            scrub_within = self._soon if isinstance(old, Fact) else SCRUB_DAILY
-            yield Rewording(transaction, found[0], echoes, scrub_within) if found else None
+            found = await memories.by_id(transaction, Memory, old.id)
+            scrub_within = self._scrub_delay if isinstance(old, Fact) else SCRUB_DAILY
+            yield Rewording(transaction, found, echoes, scrub_within) if found else None
 
     async def messages_deleted(
         self, platform: str, message_ids: Collection[str], place: Place | None
     ) -> None:
+        """Erase messages that were deleted on the platform, and the notes saved from them."""
         channel = place.channel_key if place else None
         if channel:  # A deletion can overtake its message.
             async with self._database.write(concurrent=True) as transaction:
@@ -204,20 +174,19 @@ class Erasure:
     async def purge(self, ids: Sequence[int], entry: AuditEntry, *, narrowly: bool) -> None:
         """Erase a channel's memories for an admin, a few at a time so that replies go on."""
         await audit.record(self._database, entry)
-        for batch in in_batches(
-            sorted(ids, reverse=True), PURGED_AT_ONCE
-        ):  # Newest first, as holders come later.
+        # Newest first, since a reply is newer than what its prompt held.
+        for batch in in_batches(sorted(ids, reverse=True), PURGED_AT_ONCE):
             if narrowly:
-                await self._retract_narrowly(set(batch), self._soon)
+                await self._retract_narrowly(set(batch), self._scrub_delay)
             else:
                 async with self._database.write() as transaction:
-                    await removal.retract(transaction, set(batch), self._soon)
+                    await removal.retract(transaction, set(batch), self._scrub_delay)
 
     async def remove_notes(self, ids: set[int]) -> None:
         """Erase notes the narrow way."""
         echoes = await self._echoes_of(ids, [])
         async with self._database.write() as transaction:
-            await removal.erase(transaction, ids, self._soon, echoes)
+            await removal.erase(transaction, ids, self._scrub_delay, echoes)
 
     async def message_changed(self, place: Place, message_id: str, text: str) -> None:
         """Erase the notes that were saved from a message, if its edit took any of their words away."""
@@ -248,49 +217,11 @@ class Erasure:
             if not place.thread:
                 await transaction.execute(delete(schema.channels).where(with_threads))
 
-    async def trim_context(self, channels: list[str]) -> None:
-        async with self._database.write() as transaction:
-            for channel in channels:
-                await removal.drop_context(
-                    transaction, await turns.surplus_context(transaction, ChannelKey(channel))
-                )
-
-    async def clear_context(self, place: Place) -> None:
-        async with self._database.write() as transaction:
-            here = (columns.channel == place.channel_key, columns.role == Role.CONTEXT)
-            await removal.drop_context(transaction, await ids_where(transaction, *here))
-
-    async def tidy(self, _: list[str]) -> None:
-        """Remove what has outlived its time."""
-        now = time.time()
-        stale = await turns.stale_context(self._database, datetime.now(UTC))
-        async with self._database.write() as transaction:
-            await removal.drop_context(transaction, stale)
-            await claims.expire(transaction)
-            await usage.expire(transaction, datetime.now(UTC).date())
-            await offers.expire(transaction)
-            for space in await spaces.left_before(transaction, now - GRACE_AFTER_REMOVAL):
-                said = set(await ids_where(transaction, columns.space == space))
-                await removal.retract(transaction, said, SCRUB_DAILY)
-                await spaces.remove(transaction, space)
-        for days, of_kind in zip(
-            self._retention,
-            (columns.kind.in_([Turn.kind, Summary.kind]), columns.kind.in_([Fact.kind, Note.kind])),
-            strict=True,
-        ):
-            expired = await ids_where(self._database, of_kind, columns.at < now - days * DAY) if days else []
-            for batch in in_batches(expired, EXPIRED_AT_ONCE):
-                async with self._database.write() as transaction:
-                    await receipts.remove(transaction, batch)
-                    await transaction.execute(
-                        update(schema.memories).where(columns.turn_id.in_(batch)).values(quote=None)
-                    )
-                    await removal.remove(transaction, set(batch), SCRUB_DAILY)
-
     async def scrub(self, _: list[str]) -> None:
+        """Take erased bytes out of the database's files."""
         started = time.monotonic()
         await self._database.scrub()
-        self._soon = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
+        self._scrub_delay = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
 
     async def _retract_narrowly(self, ids: set[int], scrub_within: float) -> None:
         echoes = await self._echoes_of(ids, await tellings.in_turns(self._database, ids))
@@ -311,13 +242,14 @@ class Erasure:
         return notes | await claims.memory_ids(self._database, platform, channel, message_ids)
 
     async def _unlinked_sources(self, person: Person, ids: Collection[int]) -> set[int]:
+        """Return the messages that tell the person's facts among `ids`, whether or not learning has linked them."""
         own = await ids_among(self._database, columns.id, ids, columns.owner == person.key)
         versions = await facts.with_earlier_versions(self._database, own)
         return await self._echoes.messages_telling([one for one in versions if isinstance(one, Fact)])
 
-    async def _echoes_of(self, ids: set[int], untold: Sequence[Telling]) -> Echoes:
+    async def _echoes_of(self, ids: set[int], lost: Sequence[Telling]) -> Echoes:
         """Return the echoes of these memories, and of the facts that go or change without those tellings."""
-        ids = ids | {fact.id for fact, _ in await removal.undermined_facts(self._database, untold)}
+        ids = ids | {fact.id for fact, _ in await removal.facts_resting_on(self._database, lost)}
         held = await receipts.direct_holders(self._database, ids)
-        outlived = await memories.by_ids(self._database, [one for one in held if held[one] - ids])
-        return await self._echoes.among_holders(ids, Removed.whole(memory.text for memory in outlived))
+        repeatable = await memories.by_ids(self._database, [one for one in held if held[one] - ids])
+        return await self._echoes.among_holders(ids, Removed.whole(memory.text for memory in repeatable))

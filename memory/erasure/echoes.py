@@ -51,6 +51,8 @@ class Removed(NamedTuple):
 
 
 class Echoes(NamedTuple):
+    """The holders that repeat an erased text. A holder is a reply or summary whose receipt lists a memory."""
+
     ids: set[int]
     judged_up_to: int  # A holder with a higher id was stored too late to be judged.
 

@@ -3,24 +3,14 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from memory.records import (
-    Fact,
-    Memory,
-    Note,
-    Person,
-    Turn,
-)
-from memory.store import (
-    facts,
-    memories,
-    tellings,
-)
+from memory.records import Fact, Memory, Note, Person, Turn
+from memory.store import facts, memories, tellings
 from memory.store.database import Sql, Transaction
 from memory.store.memories import columns, ids_among
 from memory.words import bare
 
 
-class Forgetting(NamedTuple):
+class Plan(NamedTuple):
     """What goes when a person forgets some of their memories."""
 
     chosen: list[Memory]
@@ -33,21 +23,19 @@ class Forgetting(NamedTuple):
         return {*(fact.id for fact in self.facts), *self.sources, *self.messages}
 
 
-async def make_plan(sql: Sql, person: Person, ids: Collection[int], unlinked: set[int]) -> Forgetting:
+async def make_plan(sql: Sql, person: Person, ids: Collection[int], unlinked: set[int]) -> Plan:
+    """Return what goes with those of `ids` that are the person's own. `unlinked` are more messages that told them."""
     own = await ids_among(sql, columns.id, ids, columns.owner == person.key)
     chosen = await memories.by_ids(sql, own)
     versions = await facts.with_earlier_versions(sql, [one.id for one in chosen if isinstance(one, Fact)])
     forgotten = [one for one in versions if isinstance(one, Fact)]
-    told = await tellings.of_facts(sql, [fact.id for fact in forgotten])
-    sources = {one.turn_id for one in told if one.turn_id} | unlinked
+    sources = await tellings.turn_ids(sql, [fact.id for fact in forgotten]) | unlinked
     sources |= {one.id for one in chosen if isinstance(one, Note)}
     sources |= await memories.notes_from(sql, own | sources)
-    return Forgetting(
-        chosen, forgotten, sources, {one.id for one in chosen if isinstance(one, Turn)} - sources
-    )
+    return Plan(chosen, forgotten, sources, {one.id for one in chosen if isinstance(one, Turn)} - sources)
 
 
-async def unquote(transaction: Transaction, plan: Forgetting) -> set[int]:
+async def remove_quotes(transaction: Transaction, plan: Plan) -> set[int]:
     """Take the forgotten words from the other facts of the same messages, and return those made of them."""
     told = await tellings.in_turns(transaction, plan.sources)
     forgotten = {fact.id for fact in plan.facts}

@@ -7,10 +7,7 @@ from sqlalchemy import and_, delete, select, update
 
 from memory import reminders
 from memory.erasure.echoes import Echoes
-from memory.records import (
-    Fact,
-    Summary,
-)
+from memory.records import Fact, Summary
 from memory.store import (
     claims,
     facts,
@@ -30,7 +27,7 @@ from memory.store.tellings import Telling
 RESUMMARISE_AFTER = 60
 
 
-async def undermined_facts(sql: Sql, lost: Sequence[Telling]) -> list[tuple[Fact, Telling | None]]:
+async def facts_resting_on(sql: Sql, lost: Sequence[Telling]) -> list[tuple[Fact, Telling | None]]:
     """Return each learned fact that rests on a lost telling, with the telling that can take its place, if any."""
     lost_pairs = {(one.fact_id, one.turn_id) for one in lost}
     found = await memories.by_ids(sql, {one.fact_id for one in lost})
@@ -44,33 +41,33 @@ async def undermined_facts(sql: Sql, lost: Sequence[Telling]) -> list[tuple[Fact
     return [(fact, earliest.get(fact.id)) for fact in resting]
 
 
-async def untell(transaction: Transaction, lost: Sequence[Telling]) -> set[int]:
+async def retract_tellings(transaction: Transaction, lost: Sequence[Telling]) -> set[int]:
     """Take back what messages told, and return the facts that must go for it.
 
     A fact that another message told takes that one's words and audience. What a fact had replaced comes back.
     """
-    undermined = await undermined_facts(transaction, lost)
+    resting = await facts_resting_on(transaction, lost)
     await tellings.remove(transaction, lost)
     for one in lost:
         owned = and_(columns.id == one.fact_id, columns.turn_id == one.turn_id, columns.learned.is_not(True))
         await transaction.execute(update(schema.memories).where(owned).values(quote=None, turn_id=None))
-    for fact, other in sorted(undermined, key=lambda pair: pair[0].id):
+    for fact, other in sorted(resting, key=lambda pair: pair[0].id):
         if other and other.turn_id and other.text:
             (turn,) = await memories.by_ids(transaction, [other.turn_id])
             (fact,) = await memories.by_ids(transaction, [fact.id])  # type: ignore[assignment]
             retold = replace(fact, **turn.origin, source=turn.source, link=turn.link, turn_id=turn.id)
             new = await facts.add(transaction, replace(retold, text=other.text, quote=other.quote))
-            await memories.hand_over(transaction, fact.id, new.id)
+            await memories.repoint(transaction, fact.id, new.id)
         else:
             await facts.hand_back(transaction, fact.id)
-    return {fact.id for fact, _ in undermined}
+    return {fact.id for fact, _ in resting}
 
 
 async def retract(
     transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes | None = None
 ) -> None:
     """Erase messages as if they had never been said."""
-    gone = ids | await untell(transaction, await tellings.in_turns(transaction, ids))
+    gone = ids | await retract_tellings(transaction, await tellings.in_turns(transaction, ids))
     replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
     for fact_id in sorted(await ids_among(transaction, columns.id, ids, columns.id.in_(replacers))):
         await facts.hand_back(transaction, fact_id)
@@ -97,6 +94,7 @@ async def erase(
 
 
 async def remove(transaction: Transaction, ids: set[int], scrub_within: float) -> None:
+    """Delete exactly these rows, and queue the removal of their vectors and bytes."""
     for batch in in_batches(ids):
         await tellings.detach(transaction, batch)
         await transaction.execute(

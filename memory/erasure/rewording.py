@@ -5,14 +5,8 @@ from typing import NamedTuple
 from memory import reminders
 from memory.erasure import removal
 from memory.erasure.echoes import Echoes
-from memory.records import (
-    Memory,
-)
-from memory.store import (
-    memories,
-    tellings,
-    withdrawals,
-)
+from memory.records import Memory
+from memory.store import memories, tellings, withdrawals
 from memory.store.database import Sql, Transaction
 from memory.store.tellings import Telling
 from memory.words import bare, sentences
@@ -30,14 +24,14 @@ class Rewording(NamedTuple):
         """Erase the old text and what rests on its removed part, and hand all else over to the new one."""
         transaction, old = self.transaction, self.old
         lost = await lost_tellings(transaction, old, new.text if new else "")
-        gone = {old.id} | await removal.untell(transaction, lost)
+        gone = {old.id} | await removal.retract_tellings(transaction, lost)
         if new:
-            sources = [one.turn_id for one in await tellings.of_facts(transaction, [old.id]) if one.turn_id]
+            sources = await tellings.turn_ids(transaction, [old.id])
             await withdrawals.record(
                 transaction, await withdrawals.uids(transaction, [old.id, *sources]), edited=True
             )
-            await memories.hand_over(transaction, old.id, new.id)
-            await reminders.hand_over(transaction, old.id, old.text, new.id, new.text)
+            await memories.repoint(transaction, old.id, new.id)
+            await reminders.repoint(transaction, old.id, old.text, new.id, new.text)
         await removal.erase(transaction, gone, self.scrub_within, self.echoes)
 
 

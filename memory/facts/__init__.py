@@ -7,19 +7,19 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from memory.erasure import Erasure
 from memory.erasure.echoes import EchoFinder
-from memory.index.documents import stems
+from memory.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
+from memory.facts.narrowing import narrow, narrow_message
+from memory.facts.replacing import retire, retire_late, told_since
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.memories import columns
 from memory.store.tellings import Telling
-from memory.words import fold
 from memory.worker import Worker
 
 MAX_CHARACTERS = 2000
@@ -37,25 +37,9 @@ class FactLimitError(Exception):
         self.total = total
 
 
-class Relation(Enum):
-    """How a new fact bears on an older one."""
-
-    REPEATS = auto()
-    CONTRADICTS = auto()
-    RIVALS = auto()  # Another value for something of which a person has one.
-    UNSURE = auto()
-
-
-class Comparer(Protocol):
-    """Judges what facts mean, which is the bot's business."""
-
-    def subject_of(self, fact: Fact) -> str:
-        """Return a key that is shared by the facts that this one could repeat or contradict."""
-
-    def relation(self, new: Fact, old: Fact) -> Relation: ...
-
-
 class Learned(NamedTuple):
+    """A fact to add, with what decides whether it retires older ones."""
+
     fact: Fact
     replaces: int | None = None  # The id of a fact that a model says it outdates.
     by_rule: bool = False  # No model judged it, so it retires what it plainly contradicts.
@@ -64,6 +48,8 @@ class Learned(NamedTuple):
 
 
 class Kept(NamedTuple):
+    """The stored fact that an addition came to: a new one, or the known one that it repeats."""
+
     fact: Fact
     is_new: bool
     replaced: Sequence[Fact] = ()
@@ -112,21 +98,22 @@ class Facts:
         """Add the facts that one message told, and return all that is now known from it."""
         async with self._database.write() as transaction:
             # The message may have been erased or narrowed, or its owner paused, while a model was thinking.
-            turn = next(iter(await memories.by_ids(transaction, [turn_id])), None)
-            if not isinstance(turn, Turn) or await people.has_paused(transaction, learned[0].fact.owner):
+            turn = await memories.by_id(transaction, Turn, turn_id)
+            if not turn or await people.has_paused(transaction, learned[0].fact.owner):
                 return []
             earlier = await tellings.in_turns(transaction, [turn_id])
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
             for one in learned:
-                if not any(_same_words(one.fact, other) for other in earlier):
+                if not any(same_words(one.fact, other) for other in earlier):
                     reach = Reach.DIRECT if turn.reach is Reach.PLACE else Reach.USUAL
                     new = one._replace(fact=replace(one.fact, reach=reach))
                     if kept := await self._add(transaction, new, turn.position):
                         known.append(kept)
-                elif (
-                    one.replaces
-                ):  # The classifier kept it during an outage, and now the model has judged it.
-                    await _retire_late(transaction, one, [kept.fact for kept in known], turn.position)
+                elif one.replaces:
+                    # The classifier kept it during an outage, and now the model has judged it.
+                    current = (kept.fact for kept in known if not kept.fact.replaced_at)
+                    if same := next((fact for fact in current if same_words(one.fact, fact)), None):
+                        await retire_late(transaction, one.replaces, by=same, position=turn.position)
         await self._index([kept.fact.id for kept in known if kept.is_new])
         return known
 
@@ -158,22 +145,20 @@ class Facts:
 
     async def sources(self, fact: Fact) -> set[int]:
         """Return the ids of the messages that told a fact."""
-        return {one.turn_id for one in await tellings.of_facts(self._database, [fact.id]) if one.turn_id}
+        return await tellings.turn_ids(self._database, [fact.id])
 
     async def _rewrite(self, fact: Fact, wording: Wording, outdated_at: datetime | None) -> Fact | None:
+        """Give a fact a wording. Its messages count as outdated from `outdated_at` or, with None, as current."""
         async with self._erasure.rewording(fact, wording.text) as change:
             if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
             new = replace(change.old, **wording._asdict())
             new = await rows.add(change.transaction, replace(new, subject=self._comparer.subject_of(new)))
             await change.finish(new)
-            if (
-                not outdated_at and new.source and not new.turn_id
-            ):  # It goes with its command's message again.
+            if not outdated_at and new.source and not new.turn_id:
+                # After an undo, deleting its /remember message erases it again.
                 await claims.attach(change.transaction, new.channel, new.source, new.id)
-            corrected = [
-                one.turn_id for one in await tellings.of_facts(change.transaction, [new.id]) if one.turn_id
-            ]
+            corrected = await tellings.turn_ids(change.transaction, [new.id])
             when, by = (outdated_at.timestamp(), new.id) if outdated_at else (None, None)
             await memories.mark(change.transaction, corrected, replaced_at=when, replaced_by=by)
         await self._index([new.id])
@@ -186,7 +171,7 @@ class Facts:
                 return None
             if not await _has_room(transaction, fact.owner):
                 raise FactLimitError(MAX_PER_PERSON + 1)
-            sources = [one.turn_id for one in await tellings.of_facts(transaction, [fact.id]) if one.turn_id]
+            sources = await tellings.turn_ids(transaction, [fact.id])
             await memories.mark(transaction, [fact.id, *sources], replaced_at=None, replaced_by=None)
         return replace(fact, replaced_at=None, replaced_by=None)
 
@@ -204,7 +189,7 @@ class Facts:
                 there = await memories.reaches(transaction, [fact.id for fact in batch])
                 for fact in (fact for fact in batch if fact.id in there):
                     if narrowing:
-                        await _narrow(transaction, fact, unlinked)
+                        await narrow(transaction, fact, unlinked)
                     else:
                         await memories.change(transaction, columns.id == fact.id, reach=reach)
                     changed.append(fact.id)
@@ -218,8 +203,8 @@ class Facts:
         # A model may word the same sentence differently each time.
         for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
             if (
-                _same_words(fact, old)
-                and _same_days(fact, old)
+                same_words(fact, old)
+                and same_days(fact, old)
                 and old.turn_id != fact.turn_id
                 and old.id != new.replaces
             ):
@@ -227,9 +212,9 @@ class Facts:
         outdated = []
         for old in await rows.about(transaction, fact.owner, subject, or_id=new.replaces):
             relation = self._comparer.relation(fact, old)
-            if relation is Relation.REPEATS and _same_days(fact, old):
+            if relation is Relation.REPEATS and same_days(fact, old):
                 # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
-                if fact.learned or _same_audience(fact, old):
+                if fact.learned or same_audience(fact, old):
                     return await _repeat(transaction, old, fact, position)
             elif old.id == new.replaces or (
                 new.by_rule
@@ -242,10 +227,10 @@ class Facts:
         await tellings.add(transaction, [Telling.of(fact.id, fact, position)])
         # Learning runs late, so what it finds may have been overtaken already.
         for old in outdated if fact.learned else ():
-            if await _told_since(transaction, old, position):
+            if await told_since(transaction, old, position):
                 await retire(transaction, fact, by=old)
                 if old.reach is Reach.DIRECT:
-                    await _narrow(transaction, fact)
+                    await narrow(transaction, fact)
                 return Kept(fact, is_new=False)
         for old in outdated:
             await retire(transaction, old, by=fact)
@@ -258,29 +243,6 @@ class Facts:
         await self._worker.run_now(jobs.INDEX, ids)
 
 
-async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
-    """Mark a fact as replaced, and each of its messages too unless that told other facts."""
-    sources = {one.turn_id for one in await tellings.of_facts(transaction, [fact.id]) if one.turn_id}
-    sources -= {
-        one.turn_id for one in await tellings.in_turns(transaction, sources) if one.fact_id != fact.id
-    }
-    await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
-
-
-async def _retire_late(
-    transaction: Transaction, judged: Learned, told: Sequence[Fact], position: int
-) -> None:
-    same = next((fact for fact in told if _same_words(judged.fact, fact) and not fact.replaced_at), None)
-    for old in await memories.by_ids(transaction, [judged.replaces] if judged.replaces else []):
-        if (
-            same
-            and isinstance(old, Fact)
-            and old.id != same.id
-            and not (old.replaced_at or await _told_since(transaction, old, position))
-        ):
-            await retire(transaction, old, by=same)
-
-
 async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
     """Strengthen a known fact. One that its owner saves becomes their own, and a narrowed one stays so."""
     await tellings.add(transaction, [Telling.of(known.id, again, position)])
@@ -289,44 +251,8 @@ async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: 
         changes.update(importance=max(known.importance, again.importance), confidence=1, learned=False)
     await memories.mark(transaction, [known.id], **changes)
     if again.turn_id and known.reach is Reach.DIRECT:
-        told = {again.turn_id, *await memories.notes_from(transaction, [again.turn_id])}
-        await memories.change(transaction, columns.id.in_(told), reach=Reach.PLACE)
-        await _hold_sentences(transaction, [again.turn_id], [known.id])
+        await narrow_message(transaction, again.turn_id, known.id)
     return Kept(known, is_new=False)
-
-
-async def _told_since(sql: Sql, fact: Fact, position: int) -> bool:
-    """Return whether a fact was said, saved or edited after the message at this position."""
-    if not fact.learned and fact.id > position:
-        return True
-    told = await tellings.of_facts(sql, [fact.id])
-    return any(one.position > position or (one.position == position and not one.turn_id) for one in told)
-
-
-async def _narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] = ()) -> None:
-    """Narrow a fact with its history and all their messages, or the same words would still travel."""
-    versions = [m.id for m in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(m, Fact)]
-    sources = {
-        *unlinked,
-        *(one.turn_id for one in await tellings.of_facts(transaction, versions) if one.turn_id),
-    }
-    notes = await memories.notes_from(transaction, sources)
-    for ids, reach in ((versions, Reach.DIRECT), (sources | notes, Reach.PLACE)):
-        for batch in in_batches(ids):
-            await memories.change(transaction, columns.id.in_(batch), reach=reach)
-    await _hold_sentences(transaction, sources, versions)
-
-
-async def _hold_sentences(transaction: Transaction, turn_ids: Iterable[int], narrowed: Sequence[int]) -> None:
-    """Keep the sentences of narrowed messages from travelling with their other facts."""
-    told = await tellings.in_turns(transaction, turn_ids)
-    secret = {one.quote for one in told if one.fact_id in narrowed}
-    others = [one for one in told if one.fact_id not in narrowed]
-    await memories.mark(transaction, [one.fact_id for one in others], quote_stays=True)
-    if verbatim := [one.fact_id for one in others if one.text and one.text in secret]:
-        await memories.change(
-            transaction, columns.id.in_(verbatim) & columns.learned.is_(True), reach=Reach.DIRECT
-        )
 
 
 async def _has_room(sql: Sql, owner: PersonKey) -> bool:
@@ -339,29 +265,9 @@ async def _has_room(sql: Sql, owner: PersonKey) -> bool:
 
 async def _unknown(sql: Sql, owner: PersonKey, offered: Iterable[Fact]) -> list[Fact]:
     known = await rows.current(sql, owner)
-    seen = await asyncio.to_thread(lambda: set(map(_gist, known)))
-    by_gist = await asyncio.to_thread(lambda: {_gist(fact): fact for fact in offered})
-    new = [fact for gist, fact in by_gist.items() if gist not in seen]
+    seen = await asyncio.to_thread(lambda: set(map(normalised, known)))
+    by_text = await asyncio.to_thread(lambda: {normalised(fact): fact for fact in offered})
+    new = [fact for text, fact in by_text.items() if text not in seen]
     if len(known) + len(new) > MAX_PER_PERSON:
         raise FactLimitError(len(known) + len(new))
     return new
-
-
-def _gist(fact: Fact) -> str:
-    return " ".join(fold(fact.text).split()).rstrip(".")
-
-
-def _same_days(new: Fact, old: Fact) -> bool:
-    return not (new.starts or new.ends) or (new.starts, new.ends) == (old.starts, old.ends)
-
-
-def _same_audience(one: Fact, other: Fact) -> bool:
-    return (one.channel, one.era, one.access) == (other.channel, other.era, other.access)
-
-
-def _same_words(one: Fact, other: Fact | Telling) -> bool:
-    """Return whether two facts from one message are the same. One quote can also hold two facts."""
-    new, old = fold(one.quote or one.text), fold(other.quote or other.text or "")
-    shared = stems(new) & stems(old)
-    ours, theirs = stems(one.text) & shared, stems(other.text or "") & shared
-    return (new in old or old in new) and (ours <= theirs or theirs <= ours)

@@ -7,9 +7,15 @@ from memory.index.protocol import Dense, Embedder, Entry, Index, Sparse
 from memory.index.traits import Traits
 from memory.records import Memory, Turn
 from memory.store import jobs, marks, memories
-from memory.store.database import Database, Sql
+from memory.store.database import Database, Sql, Transaction
 
 COMPACT_WITHIN_SECONDS = 20 * 3600
+
+
+async def queue_rebuild(transaction: Transaction) -> None:
+    """Queue every searchable memory for indexing."""
+    await jobs.enqueue(transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE))
+    await marks.put(transaction, marks.REBUILDING, "yes")
 
 
 class Indexer:
@@ -31,10 +37,7 @@ class Indexer:
                 if await self._index.is_outdated():
                     await jobs.enqueue(transaction, jobs.COMPACT)
                 return
-            await jobs.enqueue(
-                transaction, jobs.INDEX, await memories.ids_where(transaction, memories.IS_SEARCHABLE)
-            )
-            await marks.put(transaction, marks.REBUILDING, "yes")
+            await queue_rebuild(transaction)
             await self._index.reset(stamp, self._embedder.dimensions)
 
     async def _is_complete(self, sql: Sql) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from memory.errors import IndexDamagedError, describe
+from memory.index.indexer import queue_rebuild
 from memory.index.protocol import NO_FILTER, Dense, Entry, Filter, Hit, Index, Sparse
-from memory.store import jobs, marks, memories
 from memory.store.database import Database
 from memory.store.faults import storage_fault
 
@@ -82,9 +82,7 @@ class RepairingIndex:
     async def _start_afresh(self) -> None:
         try:
             async with self._database.write() as transaction:
-                searchable = await memories.ids_where(transaction, memories.IS_SEARCHABLE)
-                await jobs.enqueue(transaction, jobs.INDEX, searchable)
-                await marks.put(transaction, marks.REBUILDING, "yes")
+                await queue_rebuild(transaction)
                 await self._index.reset(self._stamp, self._dimensions)
             self._repaired_at = time.monotonic()
         except Exception as error:  # The next call that fails tries again.

@@ -1,4 +1,4 @@
-"""Puts what is true now ahead of what used to be."""
+"""Ranks current facts ahead of the outdated ones that they replaced."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -90,11 +90,11 @@ def is_pleasantry(text: str) -> bool:
     return stems <= _PLEASANTRIES and (bool(stems) or not (is_question(text) and WORD.search(text)))
 
 
-def with_what_it_leans_on(text: str, earlier: Sequence[Turn]) -> str:
+def with_antecedents(text: str, earlier: Sequence[Turn]) -> str:
     """Prefix a follow-up such as "And when was that?" with the earlier turns that it refers to."""
     if len(documents.stems(text)) > FOLLOW_UP_STEMS or not _REFERS_BACK.search(fold(text)):
         return text
     for turn in reversed(earlier):
         if turn.owner and not is_pleasantry(turn.text):
-            return f"{with_what_it_leans_on(turn.text, earlier[: earlier.index(turn)])} {text}"
+            return f"{with_antecedents(turn.text, earlier[: earlier.index(turn)])} {text}"
     return text

@@ -27,9 +27,9 @@ class Evidence:
         self.words = _scaled(by_words, floor=0)
         self.hits = {hit.memory_id: hit.traits for hit in (*by_meaning, *by_words)}
         self.match = {one: (self.meaning.get(one, 0) + self.words.get(one, 0)) / 2 for one in self.hits}
-        self.slots: dict[int, float] = {}
-        self.asking: dict[int, int] = {}
-        self.sittings: dict[int, float] = {}
+        self.slots: dict[int, float] = {}  # The match of the turn in each slot.
+        self.asking: dict[int, int] = {}  # The id of the question in each slot that has one.
+        self.sittings: dict[int, float] = {}  # The best match in each sitting.
         for one, traits in self.hits.items():
             if traits.slot is not None and not traits.secondhand:
                 self.slots[traits.slot] = self.match[one]
@@ -40,6 +40,7 @@ class Evidence:
 
 
 def _best_pieces(hits: Sequence[Hit]) -> dict[int, float]:
+    """Return each memory's score, which is that of its best piece."""
     return {hit.memory_id: hit.score for hit in sorted(hits, key=lambda hit: hit.score)}
 
 
@@ -139,6 +140,7 @@ PRIORITY_WEIGHT = 0.1  # For each step of priority, which only the rows know.
 
 
 def scores(hits: Hits, evidence: Evidence) -> dict[int, float]:
+    """Return each hit's weighted sum of the signals."""
     signals = np.array([signal(hits, evidence) for signal in WEIGHTS], dtype=float)
     return dict(zip(hits, (np.array(list(WEIGHTS.values())) @ signals).round(6).tolist(), strict=True))
 

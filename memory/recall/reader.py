@@ -9,7 +9,7 @@ from memory.audience import Audience
 from memory.records import Access, Fact, Memory, Note, PersonKey, Reach, Span, Turn
 from memory.store import facts, memories, receipts, tellings, turns
 from memory.store.database import Sql
-from memory.words import fold
+from memory.words import fold, matcher
 
 M = TypeVar("M", bound=Memory)
 
@@ -93,13 +93,12 @@ class Reader:
 
     async def receipt(self, reply_id: int) -> Receipt | None:
         """Return what a reply's prompt held, or None if the reply has been erased."""
-        found = await memories.by_ids(self.sql, [reply_id])
-        if not (found and isinstance(found[0], Turn)):
+        if not (reply := await memories.by_id(self.sql, Turn, reply_id)):
             return None
         held = await receipts.of(self.sql, reply_id)
         recalled = [memory_id for memory_id, was_recalled in held.items() if was_recalled]
         recent = await memories.reaches(self.sql, held.keys() - recalled)
-        return Receipt(found[0].answers, await self.by_ids(recalled), len(recent))
+        return Receipt(reply.answers, await self.by_ids(recalled), len(recent))
 
     async def public_receipt(self, reply_id: int) -> PublicReceipt | None:
         """Return the messages and notes of this channel that a reply here drew on, and counts of the rest."""
@@ -140,13 +139,14 @@ class Reader:
 
     async def facts_containing(self, words: str, limit: int) -> list[Fact]:
         """Return the person's newest facts whose number and text hold every one of the words."""
-        wanted, below = set(fold(words).split()), None
+        wanted, matches, below = fold(words).split(), matcher(words), None
         found: list[Fact] = []
         while len(found) < limit and (
             rows := await facts.newest(self.sql, self._owner, SCANNED_AT_ONCE, below=below, words=wanted)
         ):
-            texts = ((fact, fold(f"{fact.number} {fact.text}")) for fact in self._heard(rows))
-            found += [fact for fact, text in texts if all(word in text for word in wanted)]
+            found += [
+                fact for fact in self._heard(rows) if not wanted or matches(f"{fact.number} {fact.text}")
+            ]
             below = rows[-1].number
         return found[:limit]
 
@@ -177,17 +177,14 @@ class Reader:
     async def replaced_facts(self) -> list[Fact]:
         return self._heard(await facts.replaced(self.sql, self._owner))
 
-    async def facts_learned_from(self, turn_id: int) -> list[Fact]:
-        return self._heard(await facts.learned_from(self.sql, turn_id))
-
     async def current_version(self, memory: Memory) -> Memory | None:
-        """Return the fact that replaced this memory in the end."""
+        """Return the current fact at the end of this memory's chain of replacements."""
         for _ in range(LONGEST_HISTORY):
             if not memory.replaced_by:
                 return next(iter(self._heard([memory])), None)
-            if not (found := await memories.by_ids(self.sql, [memory.replaced_by])):
+            if not (found := await memories.by_id(self.sql, Memory, memory.replaced_by)):
                 break
-            memory = found[0]
+            memory = found
         return None
 
     async def notes(self, limit: int) -> list[Note]:
@@ -201,12 +198,10 @@ class Reader:
 
     async def own_containing(self, words: str) -> list[Memory]:
         """Return the person's memories that hold every one of the words, taken literally."""
-        wanted = set(fold(words).split())
-        texts = (
-            (memory, fold(f"{memory.text} {getattr(memory, 'quote', None) or ''}"))
-            for memory in await self.own_memories()
-        )
-        return [memory for memory, text in texts if wanted and all(word in text for word in wanted)]
+        matches = matcher(words)
+        return [
+            m for m in await self.own_memories() if matches(f"{m.text} {getattr(m, 'quote', None) or ''}")
+        ]
 
     async def for_export(self) -> list[Memory]:
         """Return the person's own memories, and all of their DM."""

@@ -1,9 +1,9 @@
-"""From a question to its memories: the index proposes, SQL and the audience rule confirm, ranking orders."""
+"""Searches the index for a question, reads the hits through the audience rule, and ranks them."""
 
 import asyncio
 import logging
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -15,23 +15,19 @@ from memory.index.protocol import Dense, Embedder, Filter, Hit, Index, Sparse
 from memory.index.traits import Traits, is_secondhand
 from memory.recall import budget, history, ranking, repeats
 from memory.recall.priority import priority
-from memory.recall.question import Question, is_pleasantry, shortened, with_what_it_leans_on
+from memory.recall.question import Question, is_pleasantry, shortened, with_antecedents
 from memory.recall.ranking import Evidence
 from memory.recall.reader import Reader
-from memory.records import ESSENTIAL, ChannelKey, Fact, Memory, Span, Turn
+from memory.records import ChannelKey, Fact, Memory, Span, Turn
 
 log = logging.getLogger(__name__)
 
-NEAREST_CANDIDATES = 200  # Messages compete with facts for these.
-CANDIDATES = 40  # From each of the two lists.
+NEAREST_CANDIDATES = 200  # Many, because only the facts among them count.
+CANDIDATES = 40  # By words, and as many by meaning.
 REPLY_CANDIDATES = 80  # By meaning, for a prompt, which holds more than a list does.
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
-UPCOMING_DAYS = 5
 SPARES = 5  # To take the places of repeats.
-PROFILE_FACTS = 40  # More than a whole profile can hold.
-MOST_ESSENTIALS = 150  # More than a prompt can hold.
-PROFILE_NUDGE = 0.02  # Little more than a tie-break.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
 SURROUNDED = 5  # How many of the best turns come with their neighbours.
@@ -45,7 +41,7 @@ class Recalled(NamedTuple):
 
 
 class Recall:
-    """Reads the dates in a question in the zone of the time that comes with it."""
+    """Searches memories. Each time that it is given must be in the asker's zone, in which "yesterday" is read."""
 
     def __init__(self, index: Index, embedder: Embedder) -> None:
         self._index = index
@@ -64,7 +60,7 @@ class Recall:
         """Return the memories that are relevant to a message, and the turns that make those readable."""
         if is_pleasantry(message.text):
             return Recalled()
-        text = with_what_it_leans_on(message.text, earlier)
+        text = with_antecedents(message.text, earlier)
         evidence, vector = await self._evidence(
             reader.audience, text, message.at, ignoring=message.id, candidates=REPLY_CANDIDATES
         )
@@ -150,24 +146,6 @@ class Recall:
         return [hit for hit in hits if hit.memory_id != ignoring]
 
 
-async def profile(reader: Reader, now: datetime) -> list[Fact]:
-    """Return the facts that every prompt holds, since a question may share no word with the one that matters."""
-    found = await reader.important_facts(now.date(), PROFILE_FACTS)
-    if len(found) == PROFILE_FACTS and found[-1].importance >= ESSENTIAL:
-        found = await reader.important_facts(now.date(), MOST_ESSENTIALS)
-    found.sort(key=lambda f: (f.importance < ESSENTIAL, -f.importance - PROFILE_NUDGE * priority(f, now)))
-    lengths = [len(fact.text) for fact in found]
-    if budget.how_many(lengths, budget.WHOLE_PROFILE) == len(found):
-        return found
-    essentials = sum(fact.importance >= ESSENTIAL for fact in found)
-    return found[: max(essentials, budget.how_many(lengths, budget.PROFILE))]
-
-
-async def upcoming(reader: Reader, now: datetime) -> list[Fact]:
-    """Return the facts about today and the next few days. `now` is in the person's time zone."""
-    return await reader.facts_starting(now.date(), now.date() + timedelta(days=UPCOMING_DAYS))
-
-
 async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0) -> list[Memory]:
     """Read the best `limit` hits, or as many as fill `room`, and their neighbours. Return them best first."""
     scores = ranking.scores(evidence.hits, evidence)
@@ -209,6 +187,8 @@ async def _surroundings(reader: Reader, found: Sequence[Memory]) -> list[Memory]
 
 
 def _is_relevant(memory: Memory, evidence: Evidence) -> bool:
+    """Return whether a memory, or the question that it answers, matches well by meaning or by words."""
+
     def matches(one: int | None) -> bool:
         return one is not None and (
             evidence.cosines.get(one, 0) >= RELEVANT_COSINE or evidence.words.get(one, 0) >= RELEVANT_WORDS

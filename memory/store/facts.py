@@ -147,7 +147,7 @@ async def starting(sql: Sql, owner: PersonKey, first: date, last: date) -> list[
 
 
 async def hand_back(transaction: Transaction, fact_id: int) -> None:
-    """Before a fact is retracted, put the facts that it replaced in its position."""
+    """Before a fact is retracted, make what it replaced current again, or replaced by its own successor."""
     (row,) = await transaction.fetch(
         select(columns.replaced_at, columns.replaced_by).where(columns.id == fact_id)
     )

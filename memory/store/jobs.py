@@ -23,7 +23,7 @@ COMPACT = "compact"
 LEASE_SECONDS = 15
 MAX_ATTEMPTS = 8
 OUTAGE_ATTEMPTS = 3  # Keeps the wait between tries under a minute.
-SCRUB_DAILY = 20 * 3600
+SCRUB_DAILY = 20 * 3600  # The delay of a scrub that nobody waits for.
 WHEN_IDLE = 0.0  # The due time of a bulk job, which runs only while no other of its kind is due.
 IDLE_BATCH = 16  # Small, because a job that falls due meanwhile waits for the batch.
 
@@ -183,6 +183,7 @@ async def keys_of(sql: Sql, kind: str) -> list[str]:
 
 
 async def overview(sql: Sql) -> Rows:
+    """Return, for each kind, how many jobs are due, waiting and set aside."""
     alive, is_due = jobs.c.attempts < MAX_ATTEMPTS, jobs.c.due_at <= time.time()
     counts = select(
         jobs.c.kind,
@@ -195,6 +196,7 @@ async def overview(sql: Sql) -> Rows:
 
 
 async def set_aside(sql: Sql, limit: int) -> Rows:
+    """Return the jobs that failed too often to be tried again."""
     return await sql.fetch(select(jobs).where(jobs.c.attempts >= MAX_ATTEMPTS).limit(limit))
 
 
@@ -205,6 +207,7 @@ async def retry_set_aside(transaction: Transaction) -> int:
 
 
 async def ping(sql: Sql) -> Rows:
+    """Make a trivial query, which raises if the database does not answer."""
     return await sql.fetch(select(jobs.c.kind).limit(1))
 
 

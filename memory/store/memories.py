@@ -22,6 +22,7 @@ from memory.records import (
     Role,
     Summary,
     Turn,
+    join_key,
 )
 from memory.store import jobs, schema, withdrawals
 from memory.store.database import Sql, Transaction, Values, hot, in_batches
@@ -97,6 +98,11 @@ async def add(transaction: Transaction, memory: Memory) -> int:
     return int((await transaction.fetch(_INSERT, to_values(memory)))[0].id)
 
 
+async def by_id(sql: Sql, kind: type[M], memory_id: int) -> M | None:
+    found = await read(sql, kind, _BY_IDS_OR_SLOTS, {"ids": [memory_id], "slots": []})
+    return found[0] if found else None
+
+
 async def by_ids(sql: Sql, ids: Collection[int]) -> list[Memory]:
     if len(ids) <= 50:
         return await by_ids_or_slots(sql, ids, [])
@@ -156,7 +162,7 @@ async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
 
 
 async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
-    """Change anything but the text, and have the index follow."""
+    """Update columns other than the text, and queue the changed memories for indexing."""
     changed = await transaction.fetch(
         update(memories).where(where).values(**values).returning(*withdrawals.NAMING)
     )
@@ -166,11 +172,11 @@ async def change(transaction: Transaction, where: ColumnElement[bool], **values:
 
 
 async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> None:
-    """Change what the index does not hold."""
+    """Update columns that the index does not hold, so that nothing needs indexing."""
     await transaction.execute(update(memories).where(columns.id.in_(ids)).values(**values))
 
 
-async def hand_over(transaction: Transaction, old_id: int, new_id: int) -> None:
+async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
     """Point all that names a memory at its new wording, which has a new id since a text never changes."""
     for column in (
         columns.replaced_by,
@@ -198,9 +204,20 @@ async def ids_where(sql: Sql, *conditions: ColumnElement[bool]) -> list[int]:
 async def ids_among(
     sql: Sql, column: ColumnElement[Any], values: Iterable[object], *conditions: ColumnElement[bool]
 ) -> set[int]:
+    """Return the ids of the memories whose `column` has one of the values, however many those are."""
     return {
         one for batch in in_batches(values) for one in await ids_where(sql, column.in_(batch), *conditions)
     }
+
+
+async def ids_naming(
+    sql: Sql, column: ColumnElement[Any], person_id: str, *conditions: ColumnElement[bool]
+) -> list[int]:
+    """Return the ids of the memories whose `column` holds the key of a person with this id, from any home."""
+    alike = column.endswith(f"/{join_key(person_id)}", autoescape=True)
+    rows = await sql.fetch(select(columns.id, column).where(alike, *conditions))
+    # SQLite's LIKE ignores case, and ids do not.
+    return [memory_id for memory_id, key in rows if Person.from_key(key).id == person_id]
 
 
 async def count(sql: Sql, *conditions: ColumnElement[bool]) -> int:

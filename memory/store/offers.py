@@ -11,7 +11,7 @@ from memory.records import PersonKey
 from memory.store import jobs, memories
 from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import offers
-from memory.words import fold
+from memory.words import matcher
 
 _UNDO = "undo-"
 _IS_UNDO = offers.c.token.startswith(_UNDO)
@@ -55,7 +55,7 @@ async def add_undo(
 async def undo_holds(sql: Sql, owner: PersonKey, words: str) -> bool:
     """Return whether one of a person's undos holds every one of the words."""
     rows = await sql.fetch(select(offers.c.choices).where(offers.c.owner == owner, _IS_UNDO))
-    return any(all(word in fold(row.choices["text"]) for word in fold(words).split()) for row in rows)
+    return any(map(matcher(words), (row.choices["text"] for row in rows)))
 
 
 async def withdraw_undos(transaction: Transaction, erased: Collection[int]) -> None:
@@ -87,6 +87,7 @@ async def use_up(database: Database, token: str) -> bool:
 
 
 async def withdraw_text(transaction: Transaction, owner: PersonKey) -> bool:
+    """Remove a person's offers that hold text, and return whether there were any."""
     return await _remove(transaction, offers.c.owner == owner, offers.c.holds_text)
 
 

@@ -50,13 +50,19 @@ async def of_facts(sql: Sql, fact_ids: Iterable[int]) -> list[Telling]:
     return await _among(sql, _columns.fact_id, fact_ids)
 
 
+async def turn_ids(sql: Sql, fact_ids: Iterable[int]) -> set[int]:
+    """Return the ids of the stored messages that told these facts."""
+    return {one.turn_id for one in await of_facts(sql, fact_ids) if one.turn_id}
+
+
 async def dates_of(sql: Sql, fact_ids: Sequence[int]) -> Rows:
     """Return when and where each of a prompt's facts was told."""
     return await sql.fetch(_DATES, {"ids": list(fact_ids)}) if fact_ids else []
 
 
-async def in_turns(sql: Sql, turn_ids: Iterable[int]) -> list[Telling]:
-    return await _among(sql, _columns.turn_id, turn_ids)
+async def in_turns(sql: Sql, ids: Iterable[int]) -> list[Telling]:
+    """Return the tellings in these messages, earliest first."""
+    return await _among(sql, _columns.turn_id, ids)
 
 
 async def remove(transaction: Transaction, removed: Iterable[Telling]) -> None:
@@ -66,10 +72,10 @@ async def remove(transaction: Transaction, removed: Iterable[Telling]) -> None:
         )
 
 
-async def detach(transaction: Transaction, turn_ids: Sequence[int]) -> None:
+async def detach(transaction: Transaction, ids: Sequence[int]) -> None:
     """Keep only the date and place of the tellings in these turns."""
     await transaction.execute(
-        update(tellings).where(_columns.turn_id.in_(turn_ids)).values(turn_id=None, text=None, quote=None)
+        update(tellings).where(_columns.turn_id.in_(ids)).values(turn_id=None, text=None, quote=None)
     )
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from bot.events import Command
-from memory.recall.search import PROFILE_FACTS
+from memory.recall.profile import PROFILE_FACTS
 from memory.records import Person, Place
 from memory.store import jobs, memories
 

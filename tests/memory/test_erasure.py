@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory import erasure
+from memory.erasure import expiry
 from memory.index.edge import EdgeIndex
 from memory.records import Access, Place
 from tests.chat import files_holding
@@ -154,9 +154,9 @@ async def test_removal_erases_a_space_after_seven_days_unless_the_bot_is_added_b
     for space in ("left", "back"):
         await chat.core.changes.space_left("console", space)
     await chat.core.changes.space_joined("console", "back")
-    now = erasure.time.time
+    now = expiry.time.time
     for days, left in ((6.9, ["Was in left"]), (7.1, [])):
-        monkeypatch.setattr(erasure.time, "time", lambda days=days: now() + days * erasure.DAY)
+        monkeypatch.setattr(expiry.time, "time", lambda days=days: now() + days * expiry.DAY)
         await chat.settle()
         assert await chat.kept("ana") == [*left, "Was in back", "Was in stayed"]
 

@@ -42,7 +42,7 @@ async def set_mode(services: Services, request: Request, word: str) -> Reply:
         services.database, request, f"set the mode to {mode}", mode=mode, mode_since=time.time()
     )
     if mode is Mode.OFF:
-        await services.erasure.clear_context(request.place)
+        await services.expiry.clear_context(request.place)
         purge = actions.PREVIEW_PURGE.button("Purge what it kept", request.place.channel_key)
         text = f"This channel's mode is now off: {MEANINGS[mode]} What it kept is used in no other channel."
         return Reply(text, buttons=await buttons.offer(services.database, request, [purge]))

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from memory import erasure
+from memory.erasure import expiry
 from tests.standins.slack import BOT, TEAM
 
 UNINSTALLED = {"type": "app_uninstalled"}
@@ -121,7 +121,7 @@ async def test_only_a_lasting_removal_erases_the_workspace_and_its_dms(
     await connect.stop()
     if comes_back:
         await connect(core)
-    monkeypatch.setattr(erasure, "GRACE_AFTER_REMOVAL", 0)
-    await core.services.erasure.tidy([])
+    monkeypatch.setattr(expiry, "GRACE_AFTER_REMOVAL", 0)
+    await core.services.expiry.tidy()
     prompt = await remembered()
     assert ("green" not in prompt, "a bell" not in prompt) == (erased, erased)
