@@ -66,10 +66,8 @@ async def _import(settings: Settings, by_person: dict[Person, list[Imported]], *
                 outcomes[person] = await moving.move_in(
                     services, person, entries, partial(progress.advance, task), dry_run=dry_run
                 )
-            if not dry_run:
-                task = progress.add_task(
-                    "Indexing", total=len(await jobs.keys_of(services.database, jobs.INDEX))
-                )
+            if not dry_run and (waiting := await jobs.keys_of(services.database, jobs.INDEX)):
+                task = progress.add_task("Indexing", total=len(waiting))
                 await services.worker.work_off(jobs.INDEX, partial(progress.advance, task))
     for person, entries in by_person.items():
         user_ids = ", ".join({entry.user_id: None for entry in entries})
@@ -85,7 +83,7 @@ def _left_out(reading: Reading, accounts: dict[str, Person]) -> Iterator[str]:
             memories = counted(count, "memory", "memories")
             yield f"{user_id or '(no user id)'}, {memories}: skipped, because the mapping has no account for it"
     for reason, skipped in reading.skipped_by_reason().items():
-        numbers = [f"row {one.number}" for one in skipped[:ROWS_SHOWN]]
+        numbers = [f"row {one.number}" if one.number else "a title" for one in skipped[:ROWS_SHOWN]]
         yield reason.value.format(count=f"{len(skipped):,}", examples=", ".join(numbers))
     if unused := accounts.keys() - reading.people:
         yield f"In the mapping, but not in the export: {', '.join(sorted(unused))}."

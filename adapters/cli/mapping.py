@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -22,7 +23,7 @@ _IDS = {"discord": r"()(\d+)", "slack": r"([TE][A-Z\d]+) *: *([UW][A-Z\d]+)", "c
 def read(path: Path, user_ids: Collection[str]) -> dict[str, Person]:
     """Return the account of each user id. `user_ids` are the export's, which tell its column from the others."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8 text: save it as CSV UTF-8.") from None
     accounts: dict[str, Person] = {}

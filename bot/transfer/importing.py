@@ -5,6 +5,7 @@ import io
 import re
 import zlib
 from collections import Counter
+from itertools import product
 from zipfile import BadZipFile, ZipFile
 
 from pydantic_core import from_json
@@ -16,16 +17,21 @@ from bot.transfer import markdown, refusals, rows
 from bot.transfer.entries import Reading, Reason, Skipped
 from bot.transfer.lines import check_count
 from memory import facts
+from memory.words import WORD
 
 MAX_BYTES = 10 * 1024 * 1024
 MAX_LINES = 5 * facts.MAX_PER_PERSON
 TOPIC_CHARACTERS = 40
+TITLE_LINES = 10
 
+_TEXT_COLUMNS = {*rows.TEXT_FIELDS, "contents"}
+_OTHER_COLUMNS = {"id", "created_at", "updated_at", "date", "timestamp", "author", "role"}
 _MEMORIES_IN_ARCHIVE = re.compile(
     r"(?:^|/)memories(?:/[^./][^/]*)?\.json$"
 )  # Claude's, and mem0's OpenMemory's.
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:%PDF-|\{\\rtf|<!doctype html|<html|<\?xml)", re.IGNORECASE)
 _JSON = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:["{\]]|\[\s*[\[{"]|\Z)""")
+_COMMENTS = re.compile(r"\A(?://.*\s*){1,5}")
 _FENCED_JSON = re.compile(r"```(?:json)?\s*([\[{][^`]*)```")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _PART_OF_EXPORT = re.compile(r'"format":\s*"confidant-|"(?:text|memory|content)":\s*"')
@@ -92,13 +98,13 @@ def _read_text(text: str, most: int) -> Reading:
     if not _JSON.match(text) and (fenced := _FENCED_JSON.search(text)):
         is_bulk = 2 * len(fenced[0]) > len(text)  # Otherwise it is an example in a page.
         text = fenced[1].strip() if is_bulk and _JSON.match(fenced[1]) else text
-    if _JSON.match(text):
-        return rows.read(_parsed(text), most)
+    if _JSON.match(document := _COMMENTS.sub("", text)):
+        return rows.read(_parsed(document), most)
     if _PART_OF_EXPORT.search(_CODE.sub("", text)):
         raise RefusalError(refusals.BROKEN_JSON)
     check_count(len(text.splitlines()), most)
-    if table := _table(text):
-        return rows.read(table, most)
+    if table := _read_table(text, most):
+        return table
     if _is_chat_log(text):
         raise RefusalError(refusals.WHOLE_CHATS)
     return markdown.read(text)
@@ -115,17 +121,25 @@ def _parsed(text: str) -> object:
             raise RefusalError(refusals.BROKEN_JSON) from None
 
 
-def _table(text: str) -> list[dict[str, str]]:
-    """Return the rows of a CSV file whose header names a column of text, or none."""
-    for delimiter in ",;\t":
-        names = [name.strip(' "\r').lower() for name in text.partition("\n")[0].split(delimiter)]
-        if len(names) > 1 and {*rows.TEXT_FIELDS, "contents"} & set(names):
+def _read_table(text: str, most: int) -> Reading | None:
+    """Read a CSV file whose header, perhaps under a title, names the fields of an export."""
+    lines = [line for line in text.splitlines(keepends=True) if not line.startswith("```")]
+    for (number, line), delimiter in product(enumerate(lines[:TITLE_LINES]), ",;\t"):
+        names = ["_".join(name.strip().strip('"').lower().split()) for name in line.split(delimiter)]
+        if len(names) > 1 and (
+            "user_id" in names or (_TEXT_COLUMNS & {*names} and _OTHER_COLUMNS & {*names})
+        ):
             try:
-                _, *records = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+                records = list(csv.reader(lines[number + 1 :], delimiter=delimiter, skipinitialspace=True))
             except csv.Error:  # A quote that is never closed.
-                raise RefusalError(refusals.DAMAGED_FACT.format(number=1)) from None
-            return [dict(zip(names, record, strict=False)) for record in records if any(record)]
-    return []
+                raise RefusalError(refusals.UNKNOWN_FIELDS) from None
+            filled = [dict(zip(names, cells, strict=False)) for cells in records if "".join(cells).strip()]
+            reading = rows.read(filled, most)
+            reading.skipped += [
+                Skipped(title, Reason.HEADING) for title in lines[:number] if WORD.search(title)
+            ]
+            return reading
+    return None
 
 
 def _is_chat_log(text: str) -> bool:

@@ -154,6 +154,12 @@ class Dates:
         if numbers := re.fullmatch(_DAY, text):
             with suppress(ValueError):  # An impossible date stays in the text.
                 found = datetime(int(numbers[1]), int(numbers[2]), int(numbers[3]), tzinfo=UTC)
+        elif numbers := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
+            month, day = sorted([int(numbers[1]), int(numbers[2])])
+            with suppress(ValueError):
+                found = (
+                    datetime(int(numbers[3]), month, day, tzinfo=UTC) if day > 12 or day == month else None
+                )
         elif len(text) <= 40 and re.search(r"\d{4}", text) and re.search(r"[^\W\d]", text):
             if text not in self._worded and len(self._worded) < MOST_WORDED_DATES:
                 self._worded[text] = _in_words(text)

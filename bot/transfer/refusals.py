@@ -23,6 +23,6 @@ TOO_LARGE = (
 TOO_MANY = "That has {count} lines or entries, and an import takes at most {most}. Split it."
 BROKEN_JSON = "That JSON is cut off, damaged or mixed with other text. Give the file as it was exported."
 DAMAGED_FACT = "That file is damaged at fact {number}. Export it again."
-UNKNOWN_JSON = "That JSON has no list of memories that I know. Give a facts file, or a plain list of facts."
+UNKNOWN_FIELDS = "That file has no list of memories that I know. Give a facts file, or a plain list of facts."
 MESSAGES_FILE = "That is the messages file. Import the facts file instead."
 NEWER_VERSION = "That file is from a newer version of Confidant. Ask the admin to upgrade."

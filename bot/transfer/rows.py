@@ -1,8 +1,10 @@
 """Reads the JSON that Confidant, mem0, Open WebUI and Claude export."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,7 +14,7 @@ from bot.errors import RefusalError
 from bot.text.redaction import storable
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION, markdown, refusals
 from bot.transfer.entries import Imported, Reading, Reason, Skipped
-from bot.transfer.lines import check_count, split_sentences
+from bot.transfer.lines import Dates, check_count, split_sentences
 from memory.facts import MAX_CHARACTERS
 
 Row = dict[str, Any]
@@ -41,9 +43,10 @@ def read(document: Any, most: int) -> Reading:
         raise RefusalError(refusals.WHOLE_CHATS)
     if rows and not fields.intersection(TEXT_FIELDS):
         return _read_profile(rows, most)
+    dates = Dates()
     for number, (row, user_id) in enumerate(zip(rows, _owners(rows), strict=True), 1):
         reading.people |= {user_id} - {""}
-        _add_row(reading, row, user_id, number)
+        _add_row(reading, row, user_id, number, dates)
     reading.missing = max(reading.missing - len(rows), 0)
     return reading
 
@@ -103,6 +106,7 @@ def _owners(rows: list[Row]) -> list[str]:
     users = [
         str(_first(row, "user_id", "userId") or _first(row.get("metadata"), "user_id") or "") for row in rows
     ]
+    users = [unicodedata.normalize("NFC", user.strip()) for user in users]
     actors = [str(row.get("actor_id") or "") if row.get("role") != "assistant" else "" for row in rows]
     speakers: defaultdict[str, set[str]] = defaultdict(set)
     for user, actor in zip(users, actors, strict=True):
@@ -113,16 +117,17 @@ def _owners(rows: list[Row]) -> list[str]:
     ]
 
 
-def _add_row(reading: Reading, row: Row, user_id: str, number: int) -> None:
+def _add_row(reading: Reading, row: Row, user_id: str, number: int, dates: Dates) -> None:
     text = _first(row, *TEXT_FIELDS)
     text = text.strip() if isinstance(text, str) else ""
     if reason := _reason_to_skip(row, text):
         reading.skipped.append(Skipped(text, reason, number))
         return
+    ends = _moment(_first(row, "ends", "expiration_date"), dates)
     fields = {
         "text": text,
-        "at": _first(row, "at", "created_at", "createdAt", "updated_at", "updatedAt"),
-        "ends": _first(row, "ends", "expiration_date"),
+        "at": _moment(_first(row, "at", "created_at", "createdAt", "date", "updated_at", "updatedAt"), dates),
+        "ends": ends.date() if isinstance(ends, datetime) else ends,
         "user_id": user_id,
         "memory_id": storable(str(row.get("id") or ""))[:100],
     }
@@ -140,6 +145,11 @@ def _add_row(reading: Reading, row: Row, user_id: str, number: int) -> None:
         reading.skipped.append(Skipped(text, Reason.TOO_LONG, number))
     else:
         reading.facts += [fact.model_copy(update={"text": part}) for part in parts]
+
+
+def _moment(value: Any, dates: Dates) -> Any:
+    """Return the day that a spreadsheet or a person wrote. ISO times, and epoch seconds or milliseconds, pass."""
+    return dates.day(value.strip()) or value if isinstance(value, str) and ":" not in value else value
 
 
 def _reason_to_skip(row: Row, text: str) -> Reason | None:
@@ -184,7 +194,7 @@ def _claude_pages(account: Row) -> Iterator[tuple[Any, str, Any]]:
 def _read_profile(rows: list[Row], most: int) -> Reading:
     """Read mem0's export by a schema of one's own: an object with a field for each thing that it knows."""
     if len(rows) > 1 or len(rows[0]) < LEAST_PROFILE_FIELDS or rows[0].keys() & _PROGRAM_FIELDS:
-        raise RefusalError(refusals.UNKNOWN_JSON)
+        raise RefusalError(refusals.UNKNOWN_FIELDS)
     user_id = str(rows[0].get("user_id") or "")
     reading = Reading(people={user_id} - {""})
     for name, value in _fields(rows[0]):
@@ -199,12 +209,12 @@ def _read_profile(rows: list[Row], most: int) -> Reading:
 def _fields(profile: Row, prefix: str = "") -> Iterator[tuple[str, str]]:
     inner = [name for value in profile.values() if isinstance(value, dict) for name in value]
     if len(set(inner)) < len(inner):  # Objects of one shape may each be another person's.
-        raise RefusalError(refusals.UNKNOWN_JSON)
+        raise RefusalError(refusals.UNKNOWN_FIELDS)
     for key, value in profile.items():
         name, values = (prefix + key.replace("_", " "))[:200], value if isinstance(value, list) else [value]
         if len(values) == 1 and isinstance(values[0], dict):
             yield from _fields(values[0], f"{name}: ")
         elif any(isinstance(one, dict | list) for one in values):
-            raise RefusalError(refusals.UNKNOWN_JSON)
+            raise RefusalError(refusals.UNKNOWN_FIELDS)
         elif key != "user_id":
             yield name, ", ".join(str(one) for one in values if one is not None)

@@ -113,6 +113,12 @@ def test_lists_are_read_as_people_paste_them(text):
             ["full name: Oda", "skills: maps, SQL", "job: title: surveyor"],
         ),
         (CLAUDE, ["Bakes.", "Rows."]),
+        ('// Saved today\n["Rows"]', ["Rows"]),
+        (
+            "Mine,\rMemory, Created At\rRows, 25/03/2024\r \rSings, 5 March 2024",
+            ["2024-03-25 Rows", "2024-03-05 Sings"],
+        ),
+        ("Writes code, content, and docs\nRows", ["Writes code, content, and docs", "Rows"]),
         (
             {
                 "memory_files": [
@@ -171,8 +177,9 @@ def test_each_row_that_cannot_be_a_fact_is_skipped_with_its_reason():
         (b"%PDF-1.7\n", "DOCUMENT"),
         ("<!DOCTYPE html>\n<p>Hi</p>", "DOCUMENT"),
         (b"\x89PNG\r\n", "NOT_TEXT"),
-        ([{"uuid": "a", "full_name": "Oda", "email_address": "oda@example.org"}], "UNKNOWN_JSON"),
-        ({name: {"job": "baker"} for name in "abc"}, "UNKNOWN_JSON"),
+        ([{"uuid": "a", "full_name": "Oda", "email_address": "oda@example.org"}], "UNKNOWN_FIELDS"),
+        ({name: {"job": "baker"} for name in "abc"}, "UNKNOWN_FIELDS"),
+        ("user_id,fact\na,Rows\nb,Sings", "UNKNOWN_FIELDS"),
         ("{'results': [{'memory': 'Rows'}]}", "BROKEN_JSON"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isupper() else "",
