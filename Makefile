@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 INSTALL := $(UV) pip install --python $(BIN)/python --constraints constraints.txt --editable .
 
-.PHONY: run setup doctor quick test constraints
+.PHONY: run setup doctor quick test constraints translations
 
 run: .venv/.runtime-installed
 	@PYTHONDONTWRITEBYTECODE= exec $(BIN)/confidant
@@ -29,6 +29,15 @@ test: .venv/.dev-installed
 constraints: | $(UV)
 	$(UV) pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(UV_ARGS)
+
+# Brings the catalogs in line with the source. A new or changed message is then empty or fuzzy in each.
+translations: .venv/.runtime-installed
+	$(BIN)/pybabel -q extract --no-default-keywords -k tr -k N_ -k plural:1,2 --add-location file \
+		--project Confidant -o .venv/messages.pot bot adapters
+	for file in bot/text/locales/*.po; do \
+		$(BIN)/pybabel -q update -i .venv/messages.pot -o $$file -l $$(basename $$file .po) \
+			--no-wrap --ignore-obsolete --ignore-pot-creation-date || exit 1; \
+	done
 
 # The stamps live in .venv, so a new .venv is always filled, whoever made it.
 # Compiling every installed file would be half the wait for the first answer. The first start compiles those it uses.

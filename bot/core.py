@@ -9,7 +9,7 @@ from bot.commands.table import BUTTONS, find_command, is_command
 from bot.conversation import intake, pipeline
 from bot.errors import LimitError, RefusalError, explanation
 from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, SendDirect, Shortcut
-from bot.policy import consent
+from bot.policy import consent, languages
 from bot.policy.admission import require_admin
 from bot.reminders.delivery import MISSED
 from bot.replies import buttons
@@ -18,6 +18,8 @@ from bot.services import Services
 from bot.sync import introduction
 from bot.sync.changes import Changes
 from bot.sync.history import HistoryReader
+from bot.text import translation
+from bot.text.translation import speaking, tr
 from memory import backfills, turns
 from memory.audience import Audience
 from memory.recall.reader import Reader
@@ -89,13 +91,22 @@ class Core:
     async def joined(self, place: Place, *, whole_space: bool = False) -> None:
         """Introduce the bot in a channel that it was added to, or that stands for a space that it was added to."""
         if platform := self.services.platforms.get(place.platform):
-            await introduction.introduce(self.services.database, platform, place, to_space=whole_space)
+            with speaking(await self.services.language_of_space(place)):
+                await introduction.introduce(self.services.database, platform, place, to_space=whole_space)
+
+    async def language_of(self, person: Person, locale: str | None) -> str:
+        """Return a person's language, for an adapter that speaks before they do."""
+        services = self.services
+        return await languages.of_person(
+            services.database, person, locale, default=services.settings.language
+        )
 
     async def spaces_written_in(self, person: Person) -> set[str]:
         return await places.spaces_written_in(self.services.database, person)
 
     async def converse(self, message: Message, outlet: Outlet) -> None:
         """Take any human message. The outlet is used only if the message is answered."""
+        self._guess_language(message)
         try:
             if is_command(message.text) and (message.addressed or await self._is_follow_up(message)):
                 message = replace(message, addressed=True)
@@ -111,17 +122,22 @@ class Core:
 
     async def command(self, command: Command) -> Reply | None:
         """Return the answer, or None for a repeated delivery."""
+        self._guess_language(command)
         return await _explained(self._command(command))
 
     async def press(self, press: Press) -> Reply | None:
+        self._guess_language(press)
         return await _explained(self._press(press))
 
     async def shortcut(self, shortcut: Shortcut) -> Reply | None:
+        self._guess_language(shortcut)
         return await _explained(self._shortcut(shortcut))
 
-    async def home(self, person: Person) -> Reply | None:
+    async def home(self, person: Person, locale: str | None) -> Reply | None:
         """Return the person's panel, for a platform that has a page for it."""
-        return await self.command(Command(person=person, place=Place.direct(person), text="/memory panel"))
+        return await self.command(
+            Command(person=person, place=Place.direct(person), locale=locale, text="/memory panel")
+        )
 
     async def suggest(self, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
         """Return labels and values for an argument that `suggests`: time zones, or the person's own facts."""
@@ -149,8 +165,14 @@ class Core:
         await self.services.reminders.send_due()
         await self.services.worker.settle()
 
+    def _guess_language(self, event: Event) -> None:
+        """Go by the platform alone until the person's choice is read, since reading it can fail."""
+        default = self.services.settings.language
+        translation.activate(translation.first_spoken(event.locale, event.space_locale, default=default))
+
     async def _claimed(self, event: Event) -> Request:
         request = await load_request(self.services.database, self.services.settings, event)
+        translation.activate(request.language)
         await intake.claim(self.services.database, request, briefly=True)
         return request
 
@@ -163,7 +185,7 @@ class Core:
             await services.admission.admit(request)
         reply = await spec.run(services, request, argument)
         if request.state.missed_a_reminder and spec.name != remind.LIST:
-            reply = replace(reply, notices=[*reply.notices, MISSED])
+            reply = replace(reply, notices=[*reply.notices, tr(MISSED)])
         if spec.stores:
             return await consent.with_notice(services.database, services.settings, request, reply)
         return reply
@@ -192,7 +214,7 @@ class Core:
         command = Command(**{field.name: getattr(message, field.name) for field in fields(Command)})
         if not outlet.can_whisper:
             await self._claimed(command)
-            raise RefusalError("Pick that command from the / menu, so that only you see my answer.")
+            raise RefusalError(tr("Pick that command from the / menu, so that only you see my answer."))
         reply = await self._command(command)
         await turns.link_posts(self.services.database, message.place, await outlet.post(reply))
 

@@ -2,11 +2,18 @@
 
 import logging
 
+from bot.text.translation import N_, tr
 from memory.errors import IndexUnavailableError, describe
 from memory.store.claims import DuplicateEventError
-from memory.store.faults import storage_fault
+from memory.store.faults import AWAY, FULL, READ_ONLY, storage_fault
 
 log = logging.getLogger(__name__)
+
+_FAULTS = {
+    FULL: N_("the disk is full"),
+    READ_ONLY: N_("the database is read-only"),
+    AWAY: N_("the database is not answering"),
+}
 
 
 class RefusalError(Exception):
@@ -30,11 +37,14 @@ def explanation(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, IndexUnavailableError):
         log.error("A request failed, because the index is not answering: %s", describe(error))
-        return "Sorry, I cannot search right now, because my index is not answering. Nothing is lost. Try again soon."
+        return tr(
+            "Sorry, I cannot search right now, because my index is not answering. Nothing is lost. Try again soon."
+        )
     if fault := storage_fault(error):
         log.error("A request failed, because %s: %s", fault, describe(error))
-        return (
-            f"Sorry, I could not finish that, because {fault}. Try again soon, and tell an admin if it lasts."
+        return tr(
+            "Sorry, I could not finish that, because {cause}. Try again soon, and tell an admin if it lasts.",
+            cause=tr(_FAULTS[fault]),
         )
     log.error("A request failed: %s", describe(error))
-    return "Sorry, something went wrong on my side. Please try again; the admin's log has the cause."
+    return tr("Sorry, something went wrong on my side. Please try again; the admin's log has the cause.")

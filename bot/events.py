@@ -50,6 +50,7 @@ class Event:
     roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
     timezone: str | None = None  # These two as the platform states them: "Europe/Berlin", "de-DE".
     locale: str | None = None
+    space_locale: str | None = None  # For a person whose own is unknown.
     attachments: Sequence[Attachment] = ()
     progress: Callable[[str], Awaitable[None]] | None = None  # Shows plain text while a long command runs.
     wants_whole_lists: bool = False  # A script gets every listed fact in `Reply.memories`, and not one page.
@@ -114,6 +115,7 @@ class Button:
     label: str
     id: str  # At most 60 characters, and valid after a restart.
     danger: bool = False
+    english: str = ""  # Its label in English, by which a script can press it in any language.
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,7 @@ class Picker:
     id: str
     label: str
     options: Sequence[Option]  # From 1 to 25.
+    english: str = ""  # As for a button.
 
 
 @dataclass(frozen=True)
@@ -243,6 +246,9 @@ class Platform(Protocol):
 
     async def announce(self, place: Place, text: str) -> bool:
         """Post plain text for the whole channel to read, and say whether that worked."""
+
+    async def locale_of(self, place: Place) -> str | None:
+        """Return the locale that the platform has for a channel or its space, if any."""
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         """Mark the person's message, to show that something was learned from it."""

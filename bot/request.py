@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 
 from bot.events import Event, Message, Press
 from bot.settings import Settings, access_lists
-from bot.text import timezones
+from bot.text import timezones, translation
 from bot.text.redaction import clean
 from memory.records import Mode, Origin, Person, Place, SpaceKey, Turn
 from memory.store import event_state, people
@@ -22,11 +22,11 @@ class Request:
     state: EventState
     remembering: bool  # False while the person has paused, or has yet to opt in.
     timezone: tzinfo  # The person's own choice, or else their platform's, or else the host's.
+    language: str
     blocked: Blocked  # By the host, and by the admins here.
     in_panel: bool = False
-    superseded: asyncio.Event = field(
-        default_factory=asyncio.Event
-    )  # Set once a later line will answer for it.
+    # Set once a later line will answer for it.
+    superseded: asyncio.Event = field(default_factory=asyncio.Event)
     asked_in: "Request | None" = None  # The /ask command that this DM message stands for.
 
     @property
@@ -64,6 +64,17 @@ def blocked_people(space: SpaceKey | None, block: access_lists.Entries) -> Block
     return frozenset((space, person_id) for person_id in access_lists.ids_of("person", block))
 
 
+def language_of(settings: Settings, event: Event, state: EventState) -> str:
+    """Return the person's choice, or else their platform's locale, their space's language or the host's."""
+    return translation.first_spoken(
+        state.chosen_language,
+        event.locale or state.locale,
+        state.space_language,
+        event.space_locale,
+        default=settings.language,
+    )
+
+
 async def load_request(
     database: Database, settings: Settings, event: Event, asked_in: Request | None = None
 ) -> Request:
@@ -85,6 +96,7 @@ async def load_request(
         state=state,
         remembering=remembering,
         timezone=timezone,
+        language=asked_in.language if asked_in else language_of(settings, event, state),
         blocked=blocked,
         asked_in=asked_in,
     )

@@ -14,6 +14,7 @@ from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm.chat import ChatModel
 from bot.llm.examples import ExampleFile
+from bot.policy import languages
 from bot.policy.admission import Admission
 from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences, private_audience
@@ -33,7 +34,7 @@ from memory.notes import Notes
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
-from memory.records import Memory
+from memory.records import Memory, Place
 from memory.store.database import Database
 from memory.tracing import Tracer
 from memory.worker import Worker
@@ -87,6 +88,10 @@ class Services:
     async def wide_reader(self, request: Request) -> Reader:
         """Return the private reader that also hears what the person's spaces share."""
         return Reader(self.database, await self.audiences.private(request))
+
+    async def language_of_space(self, place: Place) -> str:
+        platform = self.platforms[place.platform]
+        return await languages.of_space(self.database, platform, place, default=self.settings.language)
 
     async def preview_forgetting(self, request: Request, matches: Sequence[Memory], words: str = "") -> Reply:
         reader = self.private_reader(request)

@@ -36,6 +36,7 @@ def no_real_services(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(SERVICES) and name != "CONFIDANT_CACHE_DIR":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LC_MESSAGES", "C")  # The terminal chat speaks the system's language.
     monkeypatch.chdir(tmp_path)
 
 

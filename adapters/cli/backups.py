@@ -12,9 +12,9 @@ from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from adapters.cli import drafts, logs, storage
+from adapters.cli.plurals import counted
 from adapters.cli.wiring import prepare_storage
 from bot.settings import Settings
-from bot.text.wording import counted
 from memory import backup as backup_file
 from memory import restore as restores
 from memory.disk import require_writable

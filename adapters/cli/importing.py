@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.progress import Progress
 
 from adapters.cli import logs, mapping
+from adapters.cli.plurals import counted
 from adapters.cli.wiring import open_services
 from bot.errors import RefusalError
 from bot.settings import Settings
-from bot.text.wording import counted
 from bot.transfer import importing, moving
 from bot.transfer.entries import Imported, Reading
 from memory.errors import SetupError

@@ -132,7 +132,7 @@ def manifest(
     if problems:
         source = name if prefix is None else "--prefix"
         raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
-    print(manifest_json(settings.slack_prefix), end="")
+    print(manifest_json(settings.slack_prefix, settings.language), end="")
     if settings.slack_prefix != configured.strip().lower():
         print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)
 

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from adapters.cli import logs, storage
+from adapters.cli.plurals import counted
 from bot.settings import Settings
-from bot.text.wording import counted
 from bot.transfer import exporting
 from memory import accounts, reminders
 from memory.audience import Audience

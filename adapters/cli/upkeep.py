@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from adapters.cli import logs, storage
+from adapters.cli.plurals import counted
 from adapters.cli.wiring import prepare_storage
-from bot.text.wording import counted
 from memory.errors import SetupError
 from memory.store import jobs as queue
 from memory.store import migrations

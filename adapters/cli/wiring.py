@@ -11,6 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage
+from adapters.cli.plurals import counted
 from bot.core import Core, job_handlers
 from bot.events import Platform
 from bot.learning.background import BackgroundLearning
@@ -36,7 +37,6 @@ from bot.policy.reply_cache import ReplyCache
 from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists
-from bot.text.wording import counted
 from memory.erasure import Erasure
 from memory.erasure.echoes import EchoFinder
 from memory.erasure.expiry import Expiry
@@ -144,7 +144,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             parent_picker=ParentPicker(
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
             ),
-            reminders=ReminderDelivery(database, erasure),
+            reminders=ReminderDelivery(database, erasure, settings.language),
             topics=topics,
             classifier=classifier,
             intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),

@@ -6,8 +6,9 @@ from typing import Any, Protocol
 from bot.core import Core
 from bot.events import Message, Outlet, Reply
 from bot.settings import Settings
+from bot.text.translation import N_, tr
 
-TRY_AGAIN = "I had to stop before I could answer. Please try again in a minute."
+TRY_AGAIN = N_("I had to stop before I could answer. Please try again in a minute.")
 ANSWERING_SECONDS = 60
 POSTING_SECONDS = 10
 APOLOGY_SECONDS = 3
@@ -50,7 +51,7 @@ class PendingTasks:
 
     def apology(self, *, private: bool = True) -> Reply | None:
         """Return the reply for a task that a stop has timed out, else None."""
-        return Reply(TRY_AGAIN, private=private) if self._overdue else None
+        return Reply(tr(TRY_AGAIN), private=private) if self._overdue else None
 
     async def finish(self) -> None:
         """Wait for all tasks, new ones too, until the deadline or a second cancellation."""

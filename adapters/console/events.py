@@ -18,13 +18,15 @@ from bot.core import Core
 from bot.events import Attachment, Button, Command, DownloadError, Edit, Message, Press, Reply
 from bot.settings import LowerCase
 from bot.text import timezones
+from bot.text.translation import N_, tr
 from memory.errors import describe
 from memory.records import Access, Person, Place
+from memory.words import fold
 
 log = logging.getLogger(__name__)
 
 PLATFORM = "console"
-LEARNED = "I learned something from what you said. /memory list shows it, and can undo it."
+LEARNED = N_("I learned something from what you said. /memory list shows it, and can undo it.")
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 
@@ -101,9 +103,12 @@ def _with_options_as_buttons(reply: Reply) -> Reply:
     """Return a reply with a button for each option of its multi-select, such as "Leave out 3"."""
     if not (picker := reply.picker):
         return reply
+    numbers = {one.label.rstrip("."): one.value for one in picker.options}
     options = [
-        _OptionButton(f"{picker.label} {one.label.rstrip('.')}", picker.id, value=one.value)
-        for one in picker.options
+        _OptionButton(
+            f"{picker.label} {number}", picker.id, english=f"{picker.english} {number}", value=value
+        )
+        for number, value in numbers.items()
     ]
     return replace(reply, buttons=[*reply.buttons, *options], picker=None)
 
@@ -116,8 +121,9 @@ class Session:
         self._buttons: dict[str, Sequence[Button]] = {}
 
     def button(self, user: str, label: str) -> Button | None:
-        wanted = label.strip().casefold()
-        return next((b for b in self._buttons.get(user, ()) if b.label.casefold() == wanted), None)
+        """Return the user's button with this label, in their language or in English."""
+        wanted, offered = fold(label.strip()), self._buttons.get(user, ())
+        return next((b for b in offered if wanted in (fold(b.label), fold(b.english))), None)
 
     async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
         answer = await self._act(line, answer or Answer(), whole_lists=whole_lists)
@@ -174,7 +180,7 @@ class Session:
         if announcement := self._platform.take_announcement():
             answer.reply = Reply(announcement, private=False)
         if answer.reply and self._platform.take_learned(person):
-            answer.reply = replace(answer.reply, notices=[*answer.reply.notices, LEARNED])
+            answer.reply = replace(answer.reply, notices=[*answer.reply.notices, tr(LEARNED)])
         if answer.reply and answer.reply.buttons:
             answer.reply = _with_options_as_buttons(answer.reply)
             self._buttons[line.user] = answer.reply.buttons

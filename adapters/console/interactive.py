@@ -10,35 +10,47 @@ from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from babel import default_locale
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
 from adapters.console import stdin
 from adapters.console.escapes import without_controls
-from adapters.console.events import Line, Session
+from adapters.console.events import PLATFORM, Line, Session
 from adapters.console.outlet import LiveAnswer
 from bot.core import Core
 from bot.events import File, Reply
+from bot.text import translation
+from bot.text.translation import N_, tr
+from memory.records import Person
+from memory.words import fold
 
 with suppress(ImportError):  # Windows has none.
     import readline  # noqa: F401  Importing it gives input() line editing and history.
 
 _IMPORT = re.compile(r"/memory\s+import\s+['\"]?(.+?)['\"]?", re.IGNORECASE)
 REMINDER_SECONDS = 1
-_GOODBYES = ("/quit", "/exit", "quit", "exit")
+_GOODBYES = (N_("exit"), N_("quit"))
 
 
 async def serve(core: Core, user: str) -> None:
     console, session = Console(highlight=False), Session(core)
+    locale = _system_locale()
+    translation.activate(await core.language_of(Person(PLATFORM, user), locale))
     if sys.stdin.isatty():
-        console.print("Confidant. /memory help lists the commands, and Ctrl+D leaves.", style="dim")
+        console.print(Text(tr("Confidant. /memory help lists the commands, and Ctrl+D leaves."), "dim"))
     watching = asyncio.create_task(_watch_reminders(console, session, user))
     try:
-        await _converse(console, session, user)
+        await _converse(console, session, user, locale)
     finally:
         watching.cancel()
         await asyncio.wait([watching])
+
+
+def _system_locale() -> str | None:
+    locale = default_locale("LC_MESSAGES")
+    return None if locale == "en_US_POSIX" else locale  # Babel's name for C, which nobody chose.
 
 
 async def _watch_reminders(console: Console, session: Session, user: str) -> None:
@@ -52,16 +64,17 @@ def _show_reminders(console: Console, reminders: Sequence[str]) -> None:
         console.print(Text(f"\n{without_controls(reminder)}", "bold"), soft_wrap=True)
 
 
-async def _converse(console: Console, session: Session, user: str) -> None:
+async def _converse(console: Console, session: Session, user: str, locale: str | None) -> None:
     live = sys.stdout.isatty() and console.is_interactive  # With FORCE_COLOR, a pipe is interactive too.
     buttons_showing = False
     async for text in stdin.each(_typed) if sys.stdin.isatty() else _piped():
-        if text.lower() in _GOODBYES:
+        if _is_word(text, *_GOODBYES):
             return
         if not text:
             continue
         pressed = buttons_showing and session.button(user, text.strip("[]"))
         line = Line(user=user, press=pressed.label) if pressed else _line(user, text)
+        line.locale = locale
         with LiveAnswer(console) if live else nullcontext() as answer:
             answered = await session.send(line, answer)
         if reply := answered.reply:
@@ -70,8 +83,13 @@ async def _converse(console: Console, session: Session, user: str) -> None:
         buttons_showing = bool(reply and reply.buttons)
 
 
+def _is_word(text: str, *words: str) -> bool:
+    """Return whether a line is just one of the terminal's own words, in English or in the person's language."""
+    return fold(text).strip("/.!?() ") in {fold(spelling) for word in words for spelling in (word, tr(word))}
+
+
 def _line(user: str, text: str) -> Line:
-    if text.lower() == "help":
+    if _is_word(text, N_("help")):
         return Line(user=user, text="/memory help")
     if (named := _IMPORT.fullmatch(text)) and os.path.isfile(path := os.path.expanduser(named[1])):  # noqa: PTH111, PTH113
         return Line(user=user, text="/memory import", file=Path(path))
@@ -87,8 +105,12 @@ def _save(file: File) -> str:
         ) as saved:
             saved.write(file.data)
     except OSError as error:
-        return f"{name} could not be saved in this folder ({error.strerror}). Start me in another."
-    return f"Saved {saved.name}"
+        return tr(
+            "{file} could not be saved in this folder ({cause}). Start me in another.",
+            file=name,
+            cause=error.strerror,
+        )
+    return tr("Saved {file}", file=saved.name)
 
 
 def _typed() -> str | None:
@@ -118,7 +140,9 @@ def _show(console: Console, reply: Reply) -> None:
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         console.print(
-            Text.assemble((without_controls(labels), "bold cyan"), (" (type one to choose it)", "dim")),
+            Text.assemble(
+                (without_controls(labels), "bold cyan"), " ", (tr("(type one to choose it)"), "dim")
+            ),
             soft_wrap=True,
         )
     console.print()

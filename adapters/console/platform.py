@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from bot.core import Core
 from bot.events import HistoryError, HistoryPage, Quoted
+from bot.text.translation import tr
 from memory.records import Access, Person, Place, Span
 
 
@@ -24,6 +25,9 @@ class ConsolePlatform:
         self._announcement = text
         return True
 
+    async def locale_of(self, place: Place) -> str | None:
+        return None
+
     async def react(self, person: Person, place: Place, message_id: str) -> None:
         self._learned_from.add(person.key)
 
@@ -35,7 +39,7 @@ class ConsolePlatform:
 
     async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         raise HistoryError(
-            "The terminal keeps no history to read. Send the messages as lines, each with its `at`."
+            tr("The terminal keeps no history to read. Send the messages as lines, each with its `at`.")
         )
 
     def take_announcement(self) -> str | None:

@@ -6,10 +6,12 @@ They are registered as plain data: discord.py's command tree wants a typed funct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from discord import AppCommandOptionType, AppCommandType, Permissions
+from discord import AppCommandOptionType, AppCommandType, Locale, Permissions
 
 from bot.commands.shortcuts import ShortcutSpec
 from bot.commands.spec import Argument, CommandSpec
+from bot.text import translation
+from bot.text.translation import ENGLISH, N_, speaking, tr
 
 NESTING = (AppCommandOptionType.subcommand.value, AppCommandOptionType.subcommand_group.value)
 
@@ -24,11 +26,13 @@ OPTION_TYPES = {
     "person": AppCommandOptionType.user,
     "role": AppCommandOptionType.role,
 }
-FILE_OPTION = {
-    "type": AppCommandOptionType.attachment.value,
-    "name": "file",
-    "description": "A file to read.",
-    "required": False,
+FILE = Argument(N_("file"), N_("A file to read."), required=False)
+FILE_TYPE = AppCommandOptionType.attachment.value
+# Each of Discord's locales in which the bot has a translation, with its language.
+LOCALES = {
+    locale.value: language
+    for locale in Locale
+    if (language := translation.first_spoken(locale.value, default=ENGLISH)) != ENGLISH
 }
 
 
@@ -39,13 +43,13 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
         # Discord refuses a required option after an optional one.
         arguments = sorted(spec.arguments, key=lambda argument: not argument.required)
         options = [_option(argument) for argument in arguments]
-        command = {
-            "name": second or first,
-            "description": spec.description,
-            "options": [*options, FILE_OPTION] if spec.takes_file else options,
-        }
+        if spec.takes_file:
+            options.append({**_option(FILE), "type": FILE_TYPE})
+        # The name stays English, since replies and the docs name it.
+        command = {"name": second or first, **_localised("description", spec.description), "options": options}
         if second:
-            group = {**TOP_LEVEL, "name": first, "description": f"The {first} commands", "options": []}
+            description = _localised("description", N_("The {command} commands"), command=f"/{first}")
+            group = {**TOP_LEVEL, "name": first, **description, "options": []}
             command_type = {"type": AppCommandOptionType.subcommand.value}
             declared.setdefault(first, group)["options"].append({**command, **command_type})
         else:
@@ -57,7 +61,10 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
 
 def menu_entries(shortcuts: Iterable[ShortcutSpec]) -> list[dict[str, Any]]:
     """Return the message menu's entries. Discord takes no description, and reports the label."""
-    return [{**TOP_LEVEL, "type": AppCommandType.message.value, "name": entry.label} for entry in shortcuts]
+    return [
+        {**TOP_LEVEL, "type": AppCommandType.message.value, **_localised("name", entry.label)}
+        for entry in shortcuts
+    ]
 
 
 def being_typed(invocation: Mapping[str, Any]) -> tuple[str, str]:
@@ -69,11 +76,7 @@ def being_typed(invocation: Mapping[str, Any]) -> tuple[str, str]:
 def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
     """Return a command as one line, such as "/memory search tea"."""
     name, options = _innermost(invocation)
-    given = {
-        option["name"]: str(option["value"])
-        for option in options
-        if option.get("type") != FILE_OPTION["type"]
-    }
+    given = {option["name"]: str(option["value"]) for option in options if option.get("type") != FILE_TYPE}
     # Discord sends options in the order in which the person filled them in.
     expected = [argument.name for spec in specs if spec.name == name for argument in spec.arguments]
     values = [given.pop(argument) for argument in expected if argument in given]
@@ -87,11 +90,22 @@ def _innermost(invocation: Mapping[str, Any]) -> tuple[str, list[dict[str, Any]]
     return name, options
 
 
+def _localised(field: str, message: str, **values: object) -> dict[str, Any]:
+    """Return a field in English, with its translations. Discord reports only the English one back."""
+
+    def written_in(language: str) -> str:
+        with speaking(language):
+            return tr(message, **values)
+
+    translated = {locale: written_in(language) for locale, language in LOCALES.items()}
+    return {field: written_in(ENGLISH), f"{field}_localizations": translated}
+
+
 def _option(argument: Argument) -> dict[str, Any]:
     option: dict[str, Any] = {
         "type": OPTION_TYPES[argument.names].value,
-        "name": argument.name,
-        "description": argument.description,
+        **_localised("name", argument.name),
+        **_localised("description", argument.description),
         "required": argument.required,
     }
     if argument.choices:

@@ -8,6 +8,7 @@ import discord
 from adapters.discord.files import attachment_from
 from adapters.discord.places import PLATFORM
 from adapters.discord.posts import text_of
+from adapters.discord.servers import locale_of
 from bot.events import Edit, Message, Quotation, Quoted
 from memory.records import Person, Place
 
@@ -49,6 +50,7 @@ def message_from(message: discord.Message, place: Place, bot_id: int, api_url: s
         id=str(message.id),
         admin=isinstance(author, discord.Member) and author.guild_permissions.manage_guild,
         roles=roles_of(author),
+        space_locale=locale_of(message.guild),  # A person's own comes only with a command or a button.
         attachments=[attachment_from(file.to_dict(), api_url) for file in message.attachments],
         text=_readable(message, bot_id),
         addressed=place.is_direct or _addresses(message, bot_id),

@@ -6,6 +6,7 @@ from typing import Any
 import discord
 
 from bot.events import Form
+from bot.text.translation import tr
 
 TEXT_FIELD = "text"
 FILE_FIELD = "file"
@@ -17,7 +18,7 @@ def modal_of(form: Form) -> discord.ui.Modal:
     modal = discord.ui.Modal(title=form.title[:LABEL_LIMIT], custom_id=form.id)
     if form.takes_file:
         upload = discord.ui.FileUpload[discord.ui.Modal](custom_id=FILE_FIELD, required=False, max_values=1)
-        modal.add_item(discord.ui.Label(text="File", component=upload))
+        modal.add_item(discord.ui.Label(text=tr("File"), component=upload))
     field = discord.ui.TextInput[discord.ui.Modal](
         custom_id=TEXT_FIELD,
         style=discord.TextStyle.paragraph,

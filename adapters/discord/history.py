@@ -13,16 +13,19 @@ from adapters.discord.people import Members
 from adapters.discord.places import NO_SERVER, Places
 from adapters.discord.servers import shard_of
 from bot.events import HistoryError, HistoryPage, Message
+from bot.text import wording
+from bot.text.translation import N_, tr
 from memory.errors import OutageError
 from memory.records import Place, Span
 
 PAGE = 100  # Discord's limit.
-NO_INTENT = (
+NO_INTENT = N_(
     "The Message Content intent is off, so Discord hides the text. "
     "Turn it on under Bot in the Developer Portal, and restart me."
 )
-NO_PERMISSION = "Give me {} in this channel, then try again."
-GONE = "This channel is gone, or I am not in its server."
+NO_PERMISSION = N_("Give me {permissions} in this channel, then try again.")
+VIEW_CHANNEL, READ_HISTORY = N_("View Channel"), N_("Read Message History")
+GONE = N_("This channel is gone, or I am not in its server.")
 
 
 class Cursor(NamedTuple):
@@ -53,28 +56,28 @@ class History:
         """Return one page. discord.py waits out the rate limits."""
         server = self._server_of(place)
         if not self._client.intents.message_content:
-            raise HistoryError(NO_INTENT)
+            raise HistoryError(tr(NO_INTENT))
         channel_id = int(place.channel)
         try:
             channel = server.get_channel_or_thread(channel_id) or await server.fetch_channel(channel_id)
             _require_permissions(channel)
             return await self._page(channel, span, Cursor.parse(cursor) if cursor else Cursor([channel_id]))
         except discord.Forbidden:
-            raise HistoryError(NO_PERMISSION.format("View Channel and Read Message History")) from None
+            raise _lacks([VIEW_CHANNEL, READ_HISTORY]) from None
         except discord.NotFound:
-            raise HistoryError(GONE) from None
+            raise HistoryError(tr(GONE)) from None
         except LOOKUP_FAILURES as error:
             raise OutageError from error
 
     def _server_of(self, place: Place) -> discord.Guild:
         if place.space == NO_SERVER:
-            raise HistoryError("Discord lets me read the history only of a server's channels.")
+            raise HistoryError(tr("Discord lets me read the history only of a server's channels."))
         server = self._client.get_guild(int(place.space))
         if server and not server.unavailable:
             return server
         is_ours = shard_of(self._client, int(place.space)) in self._shards
         if server is None and is_ours and self._client.is_ready():
-            raise HistoryError(GONE)
+            raise HistoryError(tr(GONE))
         # The job stays queued, until the server is back or the process that holds it takes the job.
         raise OutageError
 
@@ -126,15 +129,19 @@ def _require_permissions(channel: discord.abc.GuildChannel | discord.Thread) -> 
     """Raise HistoryError for a missing permission, since Discord may just answer with no messages."""
     holder = channel.parent if isinstance(channel, discord.Thread) else channel
     if holder is None:
-        raise HistoryError(GONE)
+        raise HistoryError(tr(GONE))
     granted = holder.permissions_for(holder.guild.me)
     needed = {
-        "View Channel": granted.view_channel,
-        "Read Message History": granted.read_message_history,
-        "Connect": granted.connect or not rules_of(holder).needed & CONNECT,
+        VIEW_CHANNEL: granted.view_channel,
+        READ_HISTORY: granted.read_message_history,
+        N_("Connect"): granted.connect or not rules_of(holder).needed & CONNECT,
     }
     if missing := [name for name, held in needed.items() if not held]:
-        raise HistoryError(NO_PERMISSION.format(" and ".join(missing)))
+        raise _lacks(missing)
+
+
+def _lacks(permissions: list[str]) -> HistoryError:
+    return HistoryError(tr(NO_PERMISSION, permissions=wording.listed(map(tr, permissions))))
 
 
 async def _public_threads(channel: discord.abc.GuildChannel | discord.Thread, span: Span) -> list[int]:

@@ -18,10 +18,12 @@ from adapters.discord.files import attachment_from
 from adapters.discord.forms import modal_of, typed_into
 from adapters.discord.places import Places
 from adapters.discord.rendering import Part, escape, render
+from adapters.discord.servers import locale_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS
 from bot.core import Core
 from bot.events import KEEPS_MESSAGE, OPENS_FORM, Command, Press, Reply, Shortcut
+from bot.text.translation import speaking, tr
 
 log = logging.getLogger(__name__)
 
@@ -118,6 +120,7 @@ async def _ask_core(
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
         "roles": roles_of(interaction.user),
         "locale": interaction.locale.value,
+        "space_locale": locale_of(interaction.guild),
         "attachments": [attachment_from(file, api_url) for file in files.values()],
     }
     if interaction.type is not discord.InteractionType.application_command:
@@ -127,7 +130,8 @@ async def _ask_core(
     if "target_id" not in data:
         return await core.command(Command(**common, text=as_typed(data, COMMANDS), progress=progress))
     if data["name"] not in SHORTCUT_NAMES:  # Discord keeps old entries if registering failed.
-        return Reply("I no longer have that menu entry. /memory help lists what I can do.")
+        with speaking(await core.language_of(person, interaction.locale.value)):
+            return Reply(tr("I no longer have that menu entry. /memory help lists what I can do."))
     return await core.shortcut(_shortcut(interaction, data, common))
 
 
@@ -172,5 +176,5 @@ async def _follow_up(interaction: discord.Interaction, part: Part) -> None:
         if part.file is None:
             raise
         log.warning("Could not upload a file to Discord (%s).", describe(error))
-        apology = f"Discord would not take {part.file.name}. Try again in a DM with me."
+        apology = tr("Discord would not take {file}. Try again in a DM with me.", file=part.file.name)
         await _follow_up(interaction, Part(escape(apology)))

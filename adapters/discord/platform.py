@@ -14,6 +14,7 @@ from adapters.discord.history import History
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
+from adapters.discord.servers import locale_of
 from bot.events import Delivery, HistoryPage, Quoted
 from memory.records import Access, Person, Place, Span
 
@@ -59,6 +60,9 @@ class DiscordPlatform:
             log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
             return False
         return True
+
+    async def locale_of(self, place: Place) -> str | None:
+        return locale_of(self._client.get_guild(int(place.space))) if place.space.isdecimal() else None
 
     async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
         try:

@@ -11,6 +11,7 @@ import discord
 
 from adapters.common.splitting import split, utf16_length
 from bot.events import Button, File, Item, Picker, Reply
+from bot.text.translation import tr
 from bot.text.wording import one_line
 
 MESSAGE_LIMIT = 2000
@@ -113,7 +114,8 @@ def _line(item: Item) -> str:
     line = f"**{escape(item.label)}** {escape(item.text)}" if item.label else escape(item.text)
     notes = [escape(item.detail)] if item.detail else []
     if item.link:
-        notes.append(f"[source](<{item.link}>)")
+        source = tr("source")
+        notes.append(f"[{source}](<{item.link}>)")
     return f"{line}\n-# {' · '.join(notes)}" if notes else line
 
 

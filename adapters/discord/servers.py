@@ -13,6 +13,14 @@ def shard_of(client: discord.Client, server_id: int) -> int:
     return (server_id >> 22) % (client.shard_count or 1)
 
 
+def locale_of(server: discord.Guild | None) -> str | None:
+    """Return a server's locale. Only a community's admins can set one, so elsewhere the default says nothing."""
+    if server is None:
+        return None
+    is_default = server.preferred_locale is discord.Locale.american_english
+    return None if is_default and "COMMUNITY" not in server.features else server.preferred_locale.value
+
+
 def channel_to_greet(server: discord.Guild) -> discord.TextChannel | None:
     """Return the system channel if the bot can post there, or else the first channel where it can."""
     channels = filter(None, [server.system_channel, *server.text_channels])

@@ -13,6 +13,7 @@ from yarl import URL
 from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
 from adapters.slack.api import FAILURES, Payload, describe, open_dm
 from bot.events import Attachment, DownloadError, File, Reply
+from bot.text.translation import N_, tr
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +22,10 @@ REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 3
 UPLOAD_SECONDS = 120
 FILES_IN_A_MESSAGE = 10
-UPLOADED = "The files are in your DM with me."
-NOT_UPLOADED = "I could not upload the files to your DM with me. Try again; the admin's log has the cause."
+UPLOADED = N_("The files are in your DM with me.")
+NOT_UPLOADED = N_(
+    "I could not upload the files to your DM with me. Try again; the admin's log has the cause."
+)
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,8 @@ async def with_files_sent(client: AsyncWebClient, user: str, reply: Reply) -> Re
         await _upload(client, user, reply.files)
     except FAILURES as error:
         log.error("Slack did not take a person's files (%s).", describe(error))
-        return Reply(NOT_UPLOADED, notices=reply.notices)
-    return replace(reply, text=f"{reply.text}\n{UPLOADED}", files=())
+        return Reply(tr(NOT_UPLOADED), notices=reply.notices)
+    return replace(reply, text=f"{reply.text}\n{tr(UPLOADED)}", files=())
 
 
 async def _upload(client: AsyncWebClient, user: str, files: Sequence[File]) -> None:

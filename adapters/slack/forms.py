@@ -8,6 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import FAILURES, Payload, describe
 from bot.events import Form
+from bot.text.translation import tr
 
 log = logging.getLogger(__name__)
 
@@ -60,14 +61,14 @@ def _modal(form: Form, origin: Origin) -> Payload:
         field["initial_value"] = form.text
     blocks = [_input("text", form.label, field, optional=form.takes_file)]
     if form.takes_file:
-        blocks.insert(0, _input("file", "File", {"type": "file_input", "max_files": 1}, optional=True))
+        blocks.insert(0, _input("file", tr("File"), {"type": "file_input", "max_files": 1}, optional=True))
     return {
         "type": "modal",
         "callback_id": form.id,
         "private_metadata": json.dumps(origin),
         "title": _plain(form.title[:TITLE_LIMIT]),
-        "submit": _plain("Send"),
-        "close": _plain("Cancel"),
+        "submit": _plain(tr("Send")),
+        "close": _plain(tr("Cancel")),
         "blocks": blocks,
     }
 

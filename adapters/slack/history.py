@@ -18,6 +18,7 @@ from adapters.slack.events import EventReader, thread_of
 from adapters.slack.paging import next_cursor
 from adapters.slack.people import Actor
 from bot.events import HistoryError, HistoryPage, Message
+from bot.text.translation import N_, tr
 from memory.errors import OutageError
 from memory.records import Span
 
@@ -26,12 +27,14 @@ PAGE_SIZE = 200  # The most that Slack recommends.
 CALLS = RateLimitItemPerMinute(45)
 END = "end"
 
-_INVITE = "I am not in this channel. Add me with /invite, then try again."
-_REINSTALL = "Slack rejected SLACK_BOT_TOKEN. Install the app again, set the new token and restart."
-_ASK_OWNER = "Slack does not let this app read the channel. Ask a workspace owner to allow it."
+_INVITE = N_("I am not in this channel. Add me with /invite, then try again.")
+_REINSTALL = N_("Slack rejected SLACK_BOT_TOKEN. Install the app again, set the new token and restart.")
+_ASK_OWNER = N_("Slack does not let this app read the channel. Ask a workspace owner to allow it.")
 FIXES = {
-    "missing_scope": "The Slack app needs the channels:history and groups:history scopes. "
-    "Paste the output of `confidant manifest` under App Manifest, and reinstall the app.",
+    "missing_scope": N_(
+        "The Slack app needs the channels:history and groups:history scopes. "
+        "Paste the output of `confidant manifest` under App Manifest, and reinstall the app."
+    ),
     **dict.fromkeys(("not_in_channel", "channel_not_found"), _INVITE),
     **dict.fromkeys(
         ("invalid_auth", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type"),
@@ -77,7 +80,7 @@ class History:
             messages = await self._messages(channel, posts)
         except FAILURES as error:
             if fix := FIXES.get(error_code(error) or ""):
-                raise HistoryError(f"{fix} ({error_code(error)})") from None
+                raise HistoryError(f"{tr(fix)} ({error_code(error)})") from None
             raise OutageError from error
         return HistoryPage(messages, " ".join([before, *threads]) if threads or before != END else None)
 

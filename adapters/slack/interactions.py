@@ -154,7 +154,7 @@ class Interactions:
                 return
             reply, in_place = Reply("", notices=reply.notices), False
         if origin.home:
-            await self.home.show(actor.person, reply)
+            await self.home.show(actor, reply)
         else:
             outlet = outlet or self._outlet(actor, origin, in_place=in_place)
             await outlet.post(self.prefix.explained(reply))

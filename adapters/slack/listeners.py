@@ -139,7 +139,7 @@ class Listeners:
         self.tasks.start(self.tasks.converse(self.core, message, outlet))
 
     async def _open_home(self, user: str) -> None:
-        await self.home.open((await self.people.actor(user, None)).person)
+        await self.home.open(await self.people.actor(user, None))
 
     async def _edit(self, event: Payload, *, shared: bool) -> None:
         edit = await self.reader.edit(event, shared=shared)

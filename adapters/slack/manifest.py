@@ -6,6 +6,7 @@ from adapters.slack.api import Payload
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.spec import CommandSpec
 from bot.commands.table import COMMANDS
+from bot.text.translation import ENGLISH, speaking, tr
 
 SCOPES = (
     "app_mentions:read",
@@ -41,7 +42,7 @@ def manifest(prefix: str = "") -> Payload:
     return {
         "display_information": {
             "name": "Confidant",
-            "description": "Remembers each person, and keeps their confidences.",
+            "description": tr("Remembers each person, and keeps their confidences."),
         },
         "features": {
             "app_home": {
@@ -51,7 +52,12 @@ def manifest(prefix: str = "") -> Payload:
             },
             "bot_user": {"display_name": "Confidant", "always_online": True},
             "shortcuts": [
-                {"name": spec.label, "type": "message", "callback_id": name, "description": spec.description}
+                {
+                    "name": tr(spec.label),
+                    "type": "message",
+                    "callback_id": name,
+                    "description": tr(spec.description),
+                }
                 for name, spec in SHORTCUTS.items()
             ],
             "slash_commands": [_declared(name, specs, prefix) for name, specs in slash_commands().items()],
@@ -71,13 +77,15 @@ def manifest(prefix: str = "") -> Payload:
     }
 
 
-def manifest_json(prefix: str = "") -> str:
-    return json.dumps(manifest(prefix), indent=2) + "\n"
+def manifest_json(prefix: str = "", language: str = ENGLISH) -> str:
+    """Return the manifest in one language, since Slack takes no translations of it."""
+    with speaking(language):
+        return json.dumps(manifest(prefix), indent=2) + "\n"
 
 
 def _declared(name: str, specs: list[CommandSpec], prefix: str) -> Payload:
-    of_group = f"{name[1:].capitalize()} commands, answered only to you"
-    description = specs[0].description if len(specs) == 1 else of_group
+    of_group = tr("The {command} commands, answered only to you", command=prefixed(name, prefix))
+    description = tr(specs[0].description) if len(specs) == 1 else of_group
     hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
     declared = {"command": prefixed(name, prefix), "description": description, "should_escape": True}
     return declared | {"usage_hint": hint} if hint else declared

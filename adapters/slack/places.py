@@ -28,6 +28,7 @@ class Channel:
     private: bool
     shared: bool
     partner: str | None  # In a DM with the bot, the other user: empty if Slack did not say.
+    locale: str | None
     read_at: float
 
 
@@ -84,6 +85,10 @@ class Places:
         _, details = await self._look_up(channel, MESSAGE_SECONDS)
         return details.partner if details else None
 
+    async def locale_of(self, channel: str) -> str | None:
+        _, details = await self._look_up(channel, MESSAGE_SECONDS)
+        return details.locale if details else None
+
     def channel_id(self, place: Place) -> str | None:
         """Return Slack's id for a place, if known. A direct place is named after its person."""
         return self._direct.get(place.channel) if place.is_direct else place.channel
@@ -130,7 +135,7 @@ class Places:
         if known and time.monotonic() - known.read_at < max_age:
             return known
         changes = self._changes
-        answer = await self._client.conversations_info(channel=channel)
+        answer = await self._client.conversations_info(channel=channel, include_locale=True)
         if not (info := answer.get("channel")):
             raise ValueError("conversations.info gave no channel")
         details = Channel(
@@ -138,6 +143,7 @@ class Places:
             private=any(info.get(flag) for flag in ("is_private", "is_group", "is_mpim")),
             shared=any(info.get(flag) for flag in ("is_shared", "is_ext_shared", "is_org_shared")),
             partner=(info.get("user") or "") if info.get("is_im") else None,
+            locale=info.get("locale"),
             read_at=time.monotonic(),
         )
         # An answer that was on its way during a change may be out of date.

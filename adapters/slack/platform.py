@@ -61,6 +61,9 @@ class SlackPlatform:
         messages = rendering.messages(self.prefix.explained(Reply(text, private=False)))
         return all([await post_message(self.client, place.channel, None, each) for each in messages])
 
+    async def locale_of(self, place: Place) -> str | None:
+        return await self.places.locale_of(place.channel)
+
     async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
         if not (profile := await self.people.find(person.id)):
             return Delivery.FAILED

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from adapters.slack.manifest import prefixed, slash_commands
 from bot.commands.table import is_command
 from bot.events import Reply
+from bot.text.translation import tr
 
-_COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(slash_commands())})\b")
+# ASCII, because Japanese and Chinese put no space round a command.
+_COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(slash_commands())})\b", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,11 @@ class CommandPrefix:
             return reply
         notices = [_COMMAND.sub(lambda name: prefixed(name[0], self.text), each) for each in reply.notices]
         named = None if reply.markdown else _COMMAND.search(reply.text)
-        note = (
-            f"\nCommands have a prefix here: {named[0]} is {prefixed(named[0], self.text)}." if named else ""
+        if not named:
+            return replace(reply, notices=notices)
+        note = tr(
+            "Commands have a prefix here: {plain} is {prefixed}.",
+            plain=named[0],
+            prefixed=prefixed(named[0], self.text),
         )
-        return replace(reply, text=reply.text + note, notices=notices)
+        return replace(reply, text=f"{reply.text}\n{note}", notices=notices)

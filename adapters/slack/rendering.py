@@ -7,6 +7,7 @@ from adapters.common.splitting import split
 from adapters.slack.api import Payload
 from adapters.slack.markup import escape, escape_markdown, sent_bytes, sent_length, unescape
 from bot.events import Button, Item, Picker, Reply
+from bot.text.translation import tr
 
 # A new post may be longer, but chat.update could then not change it.
 TEXT_BYTES = 4000
@@ -133,7 +134,8 @@ def _sections(text: str) -> Iterator[_Block]:
 def _footnote(item: Item) -> Iterator[_Block]:
     elements = [_plain(part) for part in _cut(item.detail, DETAIL_LIMIT)]
     if item.link:
-        elements.append({"type": "mrkdwn", "text": f"<{escape(item.link)}|source>", "verbatim": True})
+        source = tr("source")
+        elements.append({"type": "mrkdwn", "text": f"<{escape(item.link)}|{source}>", "verbatim": True})
     if elements:
         yield _Block({"type": "context", "elements": elements}, item.detail)
 

@@ -9,10 +9,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import FAILURES, describe
 from adapters.slack.tasks import BackgroundTasks
+from bot.text.translation import N_, tr
 
 log = logging.getLogger(__name__)
 
-THINKING = "is thinking…"  # Slack puts the app's name before it.
+THINKING = N_("is thinking…")  # Slack puts the app's name before it.
 
 
 @asynccontextmanager
@@ -27,7 +28,7 @@ async def thinking(
         except FAILURES as error:
             log.info("Slack took no thread status in %s (%s).", channel, describe(error))
 
-    tasks.start_in_order(f"{channel}/{thread}", partial(show, THINKING))
+    tasks.start_in_order(f"{channel}/{thread}", partial(show, tr(THINKING)))
     try:
         yield
     finally:

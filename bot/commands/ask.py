@@ -15,6 +15,8 @@ from bot.replies import actions, buttons
 from bot.replies.actions import ReceiptPage
 from bot.request import Request
 from bot.services import Services
+from bot.text import wording
+from bot.text.translation import N_, tr
 from memory.records import Place, Role, Turn
 
 
@@ -48,7 +50,7 @@ async def ask(services: Services, request: Request, question: str) -> Reply:
     stored = await pipeline.respond(services, message, held, asked_in=request)
     if not (stored and held.reply.memories):
         return held.reply
-    why = actions.WHY.button("Why this answer?", ReceiptPage(stored.id, 1), keeps_message=True)
+    why = actions.WHY.button(N_("Why this answer?"), ReceiptPage(stored.id, 1), keeps_message=True)
     return replace(held.reply, buttons=await buttons.offer(services.database, request, [why]))
 
 
@@ -56,11 +58,11 @@ async def catch_up(services: Services, request: Request, when: str) -> Reply:
     since = await periods.named_in(when, request) if when else None
     if when and not since:
         raise RefusalError(
-            "I could not read that as a time in the past. Write 5d, 12h, since Monday or 2026-03-01."
+            tr("I could not read that as a time in the past. Write 5d, 12h, since Monday or 2026-03-01.")
         )
     period = await periods.read(request, services.private_reader(request), since)
     if not period.lines:
-        return Reply(" ".join(period.notes(request.timezone)))
+        return Reply(wording.sentences(*period.notes(request.timezone)))
     if services.model and (refusal := await services.budget.refusal(Payer.of(request))):
         raise refusal
     message = Message(
@@ -84,17 +86,17 @@ async def catch_up(services: Services, request: Request, when: str) -> Reply:
 COMMANDS = (
     CommandSpec(
         "ask",
-        "Get a private answer that draws on your whole memory.",
+        N_("Get a private answer that draws on your whole memory."),
         ask,
-        (Argument("question", "What to ask."),),
+        (Argument(N_("question"), N_("What to ask.")),),
         rate_limited=True,
         stores=True,
     ),
     CommandSpec(
         "memory catchup",
-        "Sum up what was said here, by default since you last spoke.",
+        N_("Sum up what was said here, by default since you last spoke."),
         catch_up,
-        (Argument("since", "Such as 5d, or since Monday.", required=False),),
+        (Argument(N_("since"), N_("Such as 5d, or since Monday."), required=False),),
         rate_limited=True,
     ),
 )

@@ -11,17 +11,19 @@ from bot.replies import actions, buttons, previews
 from bot.replies.actions import CANCEL_BUTTON, Forget, PreviewPage
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import counts, wording
+from bot.text.translation import N_, plural, tr
 from memory import reminders
 from memory.erasure import forgetting
 from memory.records import Fact, Turn
 from memory.store import offers
+from memory.words import fold
 
 CLOSEST = 3
 
 
 async def forget(services: Services, request: Request, words: str) -> Reply:
-    if words.lower().strip("\"'“”.! ") in ("all", "everything"):
+    if fold(words).strip("\"'“”«»「」.!。 ") in ("all", "everything", fold(tr("everything"))):
         return await _preview_all(services, request, None)
     first, _, rest = words.partition(" ")
     if first.lower() == "before" and (
@@ -34,13 +36,16 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
     if matches or await reminders.matching(services.database, request.person.key, words):
         return await services.preview_forgetting(request, matches, words)
     if await offers.undo_holds(services.database, request.person.key, words):
-        choices = [actions.FORGET_HELD_TEXT.button("Forget", None, final=True, danger=True), CANCEL_BUTTON]
+        choices = [
+            actions.FORGET_HELD_TEXT.button(N_("Forget"), None, final=True, danger=True),
+            CANCEL_BUTTON,
+        ]
         return Reply(
-            "Only an Undo button still holds those words. Forget what your Undo buttons hold?",
+            tr("Only an Undo button still holds those words. Forget what your Undo buttons hold?"),
             buttons=await buttons.offer(services.database, request, choices),
         )
     if dropped:
-        return Reply("Forgotten. That was said off the record, so it was never stored.")
+        return Reply(tr("Forgotten. That was said off the record, so it was never stored."))
     found = await services.recall.search(reader, words, request.now, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
     return await previews.of_closest(services.database, request, own[:CLOSEST])
@@ -49,9 +54,11 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
 async def _preview_older(services: Services, request: Request, day: datetime) -> Reply:
     owned = await services.private_reader(request).own_memories()
     if not (older := [m for m in owned if isinstance(m, Fact | Turn) and m.at < day]):
-        return Reply(f"I have no facts or messages of yours from before {day.date()}.")
+        return Reply(tr("I have no facts or messages of yours from before {day}.", day=wording.day(day)))
     preview = await services.preview_forgetting(request, older)
-    return replace(preview, text=f"From before {day.date()}: {preview.text}")
+    return replace(
+        preview, text=tr("From before {day}: {question}", day=wording.day(day), question=preview.text)
+    )
 
 
 async def _preview_page(services: Services, request: Request, state: PreviewPage) -> Reply:
@@ -67,7 +74,7 @@ async def _preview_page(services: Services, request: Request, state: PreviewPage
 
 async def _erase_held_text(services: Services, request: Request, _: None) -> Reply:
     await services.erasure.forget_held_text(request.person)
-    return Reply("Forgotten: the text that your Undo buttons held.")
+    return Reply(tr("Forgotten: the text that your Undo buttons held."))
 
 
 async def _preview_all(services: Services, request: Request, _: None) -> Reply:
@@ -94,34 +101,39 @@ async def _erase_matches(services: Services, request: Request, wanted: Forget) -
     cancelled = (
         await services.erasure.forget_reminders(request.person, [one.id for one in waiting]) if waiting else 0
     )
-    also = counted(cancelled, "reminder")
-    if not (count := await services.erasure.forget(request.person, ids, narrowly=wanted.narrowly)):
-        return Reply(
-            f"Forgotten: {also}."
-            if cancelled
-            else "That was already forgotten or edited, so nothing changed."
-        )
-    replies = "repeated" if wanted.narrowly else "drew on"
-    gone = counted(count, "memory", "memories") + (f", {also}" if cancelled else "")
-    return Reply(f"Forgotten: {gone}, and my replies that {replies} that.")
+    count = await services.erasure.forget(request.person, ids, narrowly=wanted.narrowly)
+    if not (count or cancelled):
+        return Reply(tr("That was already forgotten or edited, so nothing changed."))
+    if not count:
+        return Reply(tr("Forgotten: {things}.", things=counts.reminders(cancelled)))
+    gone = counts.memories(count) + (f", {counts.reminders(cancelled)}" if cancelled else "")
+    if wanted.narrowly:
+        return Reply(tr("Forgotten: {things}, and my replies that repeated that.", things=gone))
+    return Reply(tr("Forgotten: {things}, and my replies that drew on that.", things=gone))
 
 
 async def _erase_all(services: Services, request: Request, _: None) -> Reply:
     services.held_turns.forget(request.person)
     count = await services.erasure.forget_all(request.person)
-    return Reply(f"Forgotten: all {counted(count, 'memory', 'memories')} of yours, and my replies to you.")
+    return Reply(
+        plural(
+            "Forgotten: all {count} memory of yours, and my replies to you.",
+            "Forgotten: all {count} memories of yours, and my replies to you.",
+            count,
+        )
+    )
 
 
 async def _cancel(services: Services, request: Request, _: None) -> Reply:
-    return Reply("Cancelled. Nothing changed.")
+    return Reply(tr("Cancelled. Nothing changed."))
 
 
 COMMANDS = (
     CommandSpec(
         "forget",
-        'Erase your facts and messages that have these words, or "before <date>", or "all". Asks first.',
+        N_('Erase your facts and messages that have these words, or "before <date>", or "all". Asks first.'),
         forget,
-        (Argument("words", 'Words to look for, "before 2025-03-01", or "all".', suggests=True),),
+        (Argument(N_("words"), N_('Words to look for, "before 2025-03-01", or "all".'), suggests=True),),
     ),
 )
 BUTTONS = (

@@ -12,13 +12,15 @@ from bot.replies import actions, buttons, lists
 from bot.replies.actions import NoteReach
 from bot.request import Request
 from bot.services import Services
+from bot.text import translation
 from bot.text.redaction import clean
-from bot.text.wording import counted, one_line
+from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
 from memory import notes
 from memory.records import Access, Mode, Note, Reach
 from memory.store import audit, claims, people
 
-GONE = "That note has been removed or edited, or is not for this place, so nothing changed."
+GONE = N_("That note has been removed or edited, or is not for this place, so nothing changed.")
 _NUMBERED = re.compile(r"#?(\d{1,15})[.:)]?(?:\s+(.*))?", re.DOTALL)
 
 
@@ -37,7 +39,7 @@ async def from_message(services: Services, request: Request, shortcut: Shortcut)
     author, place, turned = shortcut.author, request.place, request.state.turned_external_at
     if author is None or not (text := clean(shortcut.text)):
         raise RefusalError(
-            "Only a person's message with text can be saved as a note. /memory note takes your own words."
+            tr("Only a person's message with text can be saved as a note. /memory note takes your own words.")
         )
     require_remembering(request)
     await services.admission.admit(request)
@@ -47,7 +49,7 @@ async def from_message(services: Services, request: Request, shortcut: Shortcut)
     )
     # One answer for all of these, so that it tells nobody who has paused.
     if not willing or None in claimed.values() or (turned and shortcut.said_at < turned):
-        raise RefusalError("I may not keep that message. /memory note takes your own words.")
+        raise RefusalError(tr("I may not keep that message. /memory note takes your own words."))
     note = Note(
         **place.origin(shortcut.said_at, request.state.era),
         text=text,
@@ -62,15 +64,18 @@ async def from_message(services: Services, request: Request, shortcut: Shortcut)
 
 async def _save(services: Services, request: Request, note: Note) -> Reply:
     if request.place.is_direct:
-        raise RefusalError("A note is for a channel, so save it there. /remember saves a fact about you.")
+        raise RefusalError(tr("A note is for a channel, so save it there. /remember saves a fact about you."))
     if request.state.mode is Mode.OFF:
-        raise RefusalError("An admin has turned me off in this channel, so it takes no notes.")
+        raise RefusalError(tr("An admin has turned me off in this channel, so it takes no notes."))
     _check_length(note.text)
     try:
-        return await _shown(services, request, await services.notes.add(note), "Noted")
+        return await _shown(services, request, await services.notes.add(note), N_("Noted: {text}"))
     except notes.NoteLimitError:
         raise RefusalError(
-            f"A channel has at most {notes.MAX_PER_CHANNEL} notes. Remove some with /memory notes."
+            tr(
+                "A channel has at most {most} notes. Remove some with /memory notes.",
+                most=notes.MAX_PER_CHANNEL,
+            )
         ) from None
 
 
@@ -79,18 +84,18 @@ async def list_or_change(services: Services, request: Request, line: str) -> Rep
         return await _page(services, request, 1)
     if not (numbered := _NUMBERED.fullmatch(line)):
         raise RefusalError(
-            "Begin with a note's number from /memory notes. /memory note <text> saves a new one."
+            tr("Begin with a note's number from /memory notes. /memory note <text> saves a new one.")
         )
     note = await _changeable(services, request, int(numbered[1]))
-    if not numbered[2] or numbered[2].lower() in ("remove", "delete", "forget"):
-        return await _shown(services, request, note, "Note")
+    if not numbered[2] or numbered[2].lower() in ("remove", "delete", "forget", tr("Remove").lower()):
+        return await _shown(services, request, note, N_("Note: {text}"))
     return await _reword(services, request, note, numbered[2])
 
 
 async def _page(services: Services, request: Request, page: int) -> Reply:
     found = await (await services.wide_reader(request)).notes(notes.MAX_PER_CHANNEL)
     if not found:
-        return Reply("There are no notes for this place. /memory note <text> saves one in a channel.")
+        return Reply(tr("There are no notes for this place. /memory note <text> saves one in a channel."))
     shown, _, beside = lists.paged(found, page)
     items = [
         Item(
@@ -102,32 +107,34 @@ async def _page(services: Services, request: Request, page: int) -> Reply:
         for n in shown
     ]
     offered = [
-        actions.SHOW_NOTE.button(f"Change {note.id}", note.id) for note in shown if _may_change(request, note)
+        actions.SHOW_NOTE.button(N_("Change {number}"), note.id, number=note.id)
+        for note in shown
+        if _may_change(request, note)
     ]
     offered += [actions.NOTES_PAGE.button(label, to) for label, to in beside]
     offer = await buttons.offer(services.database, request, offered)
-    return Reply(f"{counted(len(found), 'note')}, newest first:", items=items, buttons=offer, memories=found)
+    heading = plural("{count} note, newest first:", "{count} notes, newest first:", len(found))
+    return Reply(heading, items=items, buttons=offer, memories=found)
 
 
 async def _shown(services: Services, request: Request, note: Note, opening: str) -> Reply:
     offered = []
     if note.reach is Reach.SPACE:
-        offered.append(actions.SET_NOTE_REACH.button("Only its channel", NoteReach(note.id, Reach.USUAL)))
+        offered.append(actions.SET_NOTE_REACH.button(N_("Only its channel"), NoteReach(note.id, Reach.USUAL)))
     elif note.access is Access.OPEN and note.reach is Reach.USUAL:
-        offered.append(actions.SET_NOTE_REACH.button("All channels", NoteReach(note.id, Reach.SPACE)))
+        offered.append(actions.SET_NOTE_REACH.button(N_("All channels"), NoteReach(note.id, Reach.SPACE)))
     offered += [
-        actions.OPEN_NOTE_FORM.button("Edit", note.id),
-        actions.REMOVE_NOTE.button("Remove", note.id, final=True, danger=True),
+        actions.OPEN_NOTE_FORM.button(N_("Edit"), note.id),
+        actions.REMOVE_NOTE.button(N_("Remove"), note.id, final=True, danger=True),
     ]
-    text = (
-        f"{opening}: {lists.shown_text(note)}\nIt is note {note.id}, and anyone may hear it {_where(note)}."
-    )
+    heard = tr("It is note {number}, and anyone may hear it {where}.", number=note.id, where=_where(note))
+    text = f"{tr(opening, text=lists.shown_text(note))}\n{heard}"
     offer = await buttons.offer(services.database, request, offered if _may_change(request, note) else [])
     return Reply(text, buttons=offer, memories=[note])
 
 
 async def _show(services: Services, request: Request, note_id: int) -> Reply:
-    return await _shown(services, request, await _changeable(services, request, note_id), "Note")
+    return await _shown(services, request, await _changeable(services, request, note_id), N_("Note: {text}"))
 
 
 async def _set_reach(services: Services, request: Request, new: NoteReach) -> Reply:
@@ -137,25 +144,29 @@ async def _set_reach(services: Services, request: Request, new: NoteReach) -> Re
         and note.channel == request.place.channel_key
         and request.state.access is not Access.OPEN
     ):
-        raise RefusalError("Only a channel that every member can read gives notes to all channels.")
+        raise RefusalError(tr("Only a channel that every member can read gives notes to all channels."))
     if not await services.notes.set_reach(note, new.reach):
-        raise RefusalError("That note has to stay in its channel, so nothing changed.")
+        raise RefusalError(tr("That note has to stay in its channel, so nothing changed."))
     await _audit(services, request, note, "changed the audience of")
-    return await _shown(services, request, replace(note, reach=new.reach), "Changed")
+    return await _shown(services, request, replace(note, reach=new.reach), N_("Changed: {text}"))
 
 
 async def _form(services: Services, request: Request, note_id: int) -> Reply:
     note = await _changeable(services, request, note_id)
     form_id = await buttons.form_id(services.database, request, actions.EDIT_NOTE, note.id)
     form = Form(
-        id=form_id, title="Edit note", label="Note", text=note.text, max_characters=notes.MAX_CHARACTERS
+        id=form_id,
+        title=tr("Edit note"),
+        label=tr("Note"),
+        text=note.text,
+        max_characters=notes.MAX_CHARACTERS,
     )
-    return Reply(f"Type /memory notes {note.id} and then the new text.", form=form)
+    return Reply(tr("Type /memory notes {number} and then the new text.", number=note.id), form=form)
 
 
 async def _form_sent(services: Services, request: Request, note_id: int) -> Reply:
     if not request.typed:
-        raise RefusalError("A note needs some text, so nothing changed. Use Remove to remove it.")
+        raise RefusalError(tr("A note needs some text, so nothing changed. Use Remove to remove it."))
     return await _reword(services, request, await _changeable(services, request, note_id), request.typed)
 
 
@@ -168,23 +179,23 @@ async def _reword(services: Services, request: Request, note: Note, text: str) -
     other = note.owner if note.owner != key else note.saved_by
     edited = replace(note, text=text, at=request.event.at, owner=key, speaker=request.speaker, saved_by=other)
     if not (new := await services.notes.reword(note, edited)):
-        raise RefusalError(GONE)
+        raise RefusalError(tr(GONE))
     await _audit(services, request, note, "edited")
-    return await _shown(services, request, new, "Changed")
+    return await _shown(services, request, new, N_("Changed: {text}"))
 
 
 async def _remove(services: Services, request: Request, note_id: int) -> Reply:
     note = await _changeable(services, request, note_id)
     await services.erasure.remove_notes({note.id})
     await _audit(services, request, note, "removed")
-    return Reply("The note is removed, with my replies that repeated it.")
+    return Reply(tr("The note is removed, with my replies that repeated it."))
 
 
 async def _changeable(services: Services, request: Request, note_id: int) -> Note:
     if not (note := await (await services.wide_reader(request)).by_id(Note, note_id)):
-        raise RefusalError(GONE)
+        raise RefusalError(tr(GONE))
     if not _may_change(request, note):
-        raise RefusalError("Only its author or an admin can change a note.")
+        raise RefusalError(tr("Only its author or an admin can change a note."))
     return note
 
 
@@ -202,32 +213,38 @@ async def _audit(services: Services, request: Request, note: Note, verb: str) ->
 
 
 def _where(note: Note) -> str:
-    return "in all channels that no outsider can read" if note.reach is Reach.SPACE else "in its channel"
+    return (
+        tr("in all channels that no outsider can read") if note.reach is Reach.SPACE else tr("in its channel")
+    )
 
 
 def _check_length(text: str) -> None:
     if len(text) > notes.MAX_CHARACTERS:
         raise RefusalError(
-            f"A note can have at most {notes.MAX_CHARACTERS:,} characters, and that has {len(text):,}."
+            tr(
+                "A note can have at most {most} characters, and that has {length}.",
+                most=translation.number(notes.MAX_CHARACTERS),
+                length=translation.number(len(text)),
+            )
         )
 
 
 COMMANDS = (
     CommandSpec(
         "memory note",
-        "Save a note for everyone in this channel.",
+        N_("Save a note for everyone in this channel."),
         add,
-        (Argument("text", "What everyone here should know.", required=False),),
+        (Argument(N_("text"), N_("What everyone here should know."), required=False),),
         rate_limited=True,
         stores=True,
     ),
     CommandSpec(
         "memory notes",
-        'List the notes here, or change one: give its number, and its new text or "remove".',
+        N_('List the notes here, or change one: give its number, and its new text or "remove".'),
         list_or_change,
         (
-            Argument("number", "The note's number.", required=False),
-            Argument("change", "The new text.", required=False),
+            Argument(N_("number"), N_("The note's number."), required=False),
+            Argument(N_("change"), N_("The new text."), required=False),
         ),
     ),
 )

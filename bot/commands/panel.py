@@ -1,16 +1,16 @@
 """One place to see and manage a person's memory: Slack's App Home, and a private panel elsewhere."""
 
-import math
 from dataclasses import replace
 
 from bot.commands import pause, profile, search
 from bot.commands.spec import CommandSpec, handles
 from bot.events import Form, Reply
-from bot.learning.topics import OTHER
+from bot.learning import topics
 from bot.replies import actions, buttons, lists
 from bot.request import Request, load_request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import counts
+from bot.text.translation import N_, tr
 from memory.recall.profile import main_facts
 from memory.store.database import Database
 
@@ -24,22 +24,25 @@ async def panel(services: Services, request: Request, page: object) -> Reply:
     _, page, beside = lists.paged(range(count), page if isinstance(page, int) else 1)
     shown = await reader.fact_page((page - 1) * lists.PAGE, lists.PAGE, by_topic=True)
     main = (await main_facts(reader, request.event.at))[:PROFILE_SHOWN]
-    position = f", page {page} of {math.ceil(count / lists.PAGE)}" if beside else ""
+    important = "; ".join(lists.shown_text(fact, 60) for fact in main)
+    known = counts.facts(count) + (f", {lists.position(page, count)}" if beside else "")
     lines = [
         await profile.heading(request, reader),
-        *([f"Most important: {'; '.join(lists.shown_text(fact, 60) for fact in main)}"] if main else []),
-        f"Your memory is {'on' if request.remembering else 'paused'}. I know {counted(count, 'fact')}{position}.",
+        *([tr("Most important: {facts}", facts=important)] if main else []),
+        tr("Your memory is on. I know {facts}.", facts=known)
+        if request.remembering
+        else tr("Your memory is paused. I know {facts}.", facts=known),
     ]
     choices = [
         *lists.change_buttons(shown),
         *(actions.PANEL.button(label, to) for label, to in beside),
-        actions.OPEN_SEARCH_FORM.button("Search", None),
-        actions.PANEL_PAUSE.button("Pause" if request.remembering else "Resume", request.remembering),
-        actions.EXPORT.button("Export", None),
-        actions.PREVIEW_ALL.button("Forget everything", None, danger=True),
+        actions.OPEN_SEARCH_FORM.button(N_("Search"), None),
+        actions.PANEL_PAUSE.button(N_("Pause") if request.remembering else N_("Resume"), request.remembering),
+        actions.EXPORT.button(N_("Export"), None),
+        actions.PREVIEW_ALL.button(N_("Forget everything"), None, danger=True),
     ]
     items = [
-        replace(item, group=fact.topic or OTHER)
+        replace(item, group=topics.shown(fact.topic))
         for fact, item in zip(shown, await lists.fact_items(services.database, request, shown), strict=True)
     ]
     return Reply(
@@ -51,7 +54,7 @@ async def panel(services: Services, request: Request, page: object) -> Reply:
 
 
 async def with_way_back(database: Database, request: Request, reply: Reply) -> Reply:
-    back = await buttons.offer(database, request, [actions.PANEL.button("Back", None)])
+    back = await buttons.offer(database, request, [actions.PANEL.button(N_("Back"), None)])
     return replace(reply, buttons=[*reply.buttons, *back])
 
 
@@ -64,21 +67,21 @@ async def _pause(services: Services, request: Request, pausing: bool) -> Reply:
 
 async def _search_form(services: Services, request: Request, _: None) -> Reply:
     form_id = await buttons.form_id(services.database, request, actions.PANEL_SEARCH, None)
-    form = Form(id=form_id, title="Search your memory", label="Words", max_characters=200)
-    return Reply("Type /memory search and then some words.", form=form)
+    form = Form(id=form_id, title=tr("Search your memory"), label=tr("Words"), max_characters=200)
+    return Reply(tr("Type /memory search and then some words."), form=form)
 
 
 async def _search(services: Services, request: Request, _: None) -> Reply:
     reply = await search.search(services, request, request.typed)
     choices = [
-        actions.SHOW_FACT.button(f"Change {number}", memory.id)
+        actions.SHOW_FACT.button(N_("Change {number}"), memory.id, number=number)
         for memory in reply.memories
         if (number := lists.number_of(request, memory))
     ]
     return replace(reply, buttons=await buttons.offer(services.database, request, choices))
 
 
-COMMANDS = (CommandSpec("memory panel", "See and manage your memory in one place.", panel),)
+COMMANDS = (CommandSpec("memory panel", N_("See and manage your memory in one place."), panel),)
 BUTTONS = (
     handles(actions.PANEL, panel),
     handles(actions.PANEL_PAUSE, _pause),

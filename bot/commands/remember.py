@@ -11,26 +11,34 @@ from bot.replies.actions import NewReach
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.services import Services
+from bot.text import translation
+from bot.text.translation import N_, tr
 from memory import facts
 from memory.recall.reader import Reader
 from memory.records import Fact, Reach
 from memory.store.database import Database
 
-GONE = "That fact has been forgotten or edited, so nothing changed."
+GONE = N_("That fact has been forgotten or edited, so nothing changed.")
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
 
 
 def no_room() -> RefusalError:
     return RefusalError(
-        f"I keep at most {facts.MAX_PER_PERSON:,} facts for each person. Use /forget to make room."
+        tr(
+            "I keep at most {most} facts for each person. Use /forget to make room.",
+            most=translation.number(facts.MAX_PER_PERSON),
+        )
     )
 
 
 def check_length(text: str) -> None:
     if len(text) > facts.MAX_CHARACTERS:
         raise RefusalError(
-            f"A fact can have at most {facts.MAX_CHARACTERS:,} characters, and that has {len(text):,}. "
-            "Shorten it, or save it as several."
+            tr(
+                "A fact can have at most {most} characters, and that has {length}. Shorten it, or save it as several.",
+                most=translation.number(facts.MAX_CHARACTERS),
+                length=translation.number(len(text)),
+            )
         )
 
 
@@ -56,45 +64,48 @@ async def remember(
         kept = await services.facts.save(fact)
     except facts.FactLimitError:
         raise no_room() from None
-    opening = "Remembered" if kept.is_new else "Already remembered"
+    opening = N_("Remembered: {text}") if kept.is_new else N_("Already remembered: {text}")
     reply = await confirmation(services.database, request, kept.fact, opening)
-    replaced = [f"It replaces: {lists.shown_text(old)}" for old in kept.replaced[:3]]
+    replaced = [tr("It replaces: {text}", text=lists.shown_text(old)) for old in kept.replaced[:3]]
     return replace(reply, text="\n".join([reply.text, *replaced]))
 
 
 async def own_fact(reader: Reader, fact_id: int) -> Fact:
     if not (fact := await reader.by_id(Fact, fact_id)):
-        raise RefusalError(GONE)
+        raise RefusalError(tr(GONE))
     return fact
 
 
 async def set_reach(services: Services, request: Request, new: NewReach) -> Reply:
     fact = await own_fact(services.private_reader(request), new.fact_id)
     if not (changed := await services.facts.set_reach(fact, new.reach)):
-        raise RefusalError(GONE)
-    opening = "Already so, and nothing changed" if fact.reach is new.reach else "Changed"
+        raise RefusalError(tr(GONE))
+    opening = (
+        N_("Already so, and nothing changed: {text}") if fact.reach is new.reach else N_("Changed: {text}")
+    )
     return await confirmation(services.database, request, changed, opening)
 
 
 def reach_choices(fact: Fact) -> list[Choice]:
     return [
-        actions.SET_REACH.button("Only in DMs", NewReach(fact.id, Reach.DIRECT)),
-        actions.SET_REACH.button("Everywhere", NewReach(fact.id, Reach.EVERYWHERE)),
+        actions.SET_REACH.button(N_("Only in DMs"), NewReach(fact.id, Reach.DIRECT)),
+        actions.SET_REACH.button(N_("Everywhere"), NewReach(fact.id, Reach.EVERYWHERE)),
     ]
 
 
 async def confirmation(database: Database, request: Request, fact: Fact, opening: str) -> Reply:
+    """Return a fact, in the `{text}` of an untranslated `opening`, with where it is used."""
     (where,) = await lists.where_used(database, [fact])
-    text = f"{opening}: {lists.shown_text(fact)}\nI'll use it {where}."
+    text = "\n".join([tr(opening, text=lists.shown_text(fact)), tr("I'll use it {where}.", where=where)])
     return Reply(text, buttons=await buttons.offer(database, request, reach_choices(fact)), memories=[fact])
 
 
 COMMANDS = (
     CommandSpec(
         "remember",
-        "Save a fact about you.",
+        N_("Save a fact about you."),
         remember,
-        (Argument("text", "What to remember."),),
+        (Argument(N_("text"), N_("What to remember.")),),
         rate_limited=True,
         stores=True,
     ),

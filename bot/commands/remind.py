@@ -1,6 +1,7 @@
 """Setting, listing and cancelling reminders."""
 
 import re
+from dataclasses import replace
 
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.events import Reply
@@ -9,7 +10,8 @@ from bot.reminders import scheduling
 from bot.replies import actions, buttons, lists, previews
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import wording
+from bot.text.translation import N_, plural, tr
 from memory import reminders
 
 LIST = "memory reminders"
@@ -20,24 +22,33 @@ async def remind(services: Services, request: Request, line: str) -> Reply:
     # The command's name invites "remind me".
     due, text = await scheduling.read_time(request, re.sub(r"(?i)^me\s+", "", line))
     confirmation = await scheduling.schedule(services.database, request, due, text)
-    return Reply(f"{confirmation} I will tell you in private: {text}\n/memory reminders can cancel it.")
+    promise = tr("I will tell you in private: {text}\n/memory reminders can cancel it.", text=text)
+    return Reply(wording.sentences(confirmation, promise))
 
 
 async def _list(services: Services, request: Request, _: str) -> Reply:
     return await _page(services, request, 1)
 
 
-async def _page(services: Services, request: Request, page: int, news: str = "") -> Reply:
+async def _page(services: Services, request: Request, page: int) -> Reply:
     if not (waiting := await reminders.of_person(services.database, request.person.key)):
-        return Reply(f"{news}You have no reminders. /memory remind sets one.")
+        return Reply(tr("You have no reminders. /memory remind sets one."))
     shown, page, beside = lists.paged(waiting, page)
     first = (page - 1) * lists.PAGE + 1
     choices = [
-        *(actions.CANCEL_REMINDER.button(f"Cancel {n}", one.id) for n, one in enumerate(shown, first)),
+        *(
+            actions.CANCEL_REMINDER.button(N_("Cancel {number}"), one.id, number=n)
+            for n, one in enumerate(shown, first)
+        ),
         *(actions.REMINDERS_PAGE.button(label, to) for label, to in beside),
     ]
     return Reply(
-        f"{news}You have {counted(len(waiting), 'reminder')}, in {request.timezone} time:",
+        plural(
+            "You have {count} reminder, in {zone} time:",
+            "You have {count} reminders, in {zone} time:",
+            len(waiting),
+            zone=request.timezone,
+        ),
         items=previews.reminder_items(request, shown, first),
         buttons=await buttons.offer(services.database, request, choices),
     )
@@ -45,18 +56,23 @@ async def _page(services: Services, request: Request, page: int, news: str = "")
 
 async def _cancel(services: Services, request: Request, reminder_id: str) -> Reply:
     cancelled = await services.erasure.forget_reminders(request.person, [reminder_id])
-    return await _page(services, request, 1, "Cancelled. " if cancelled else "That one was already gone. ")
+    news = tr("Cancelled.") if cancelled else tr("That one was already gone.")
+    rest = await _page(services, request, 1)
+    return replace(rest, text=wording.sentences(news, rest.text))
 
 
 COMMANDS = (
     CommandSpec(
         "memory remind",
-        "Get a private reminder later.",
+        N_("Get a private reminder later."),
         remind,
-        (Argument("when", "Such as in 2 hours, or Friday 3pm."), Argument("text", "What to remind you of.")),
+        (
+            Argument(N_("when"), N_("Such as in 2 hours, or Friday 3pm.")),
+            Argument(N_("text"), N_("What to remind you of.")),
+        ),
         rate_limited=True,
         stores=True,
     ),
-    CommandSpec(LIST, "List and cancel your reminders.", _list),
+    CommandSpec(LIST, N_("List and cancel your reminders."), _list),
 )
 BUTTONS = (handles(actions.REMINDERS_PAGE, _page), handles(actions.CANCEL_REMINDER, _cancel))

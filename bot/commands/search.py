@@ -7,11 +7,12 @@ from bot.events import Reply
 from bot.replies import lists
 from bot.request import Request
 from bot.services import Services
+from bot.text.translation import N_, tr
 
 
 async def search(services: Services, request: Request, words: str) -> Reply:
     found = await services.recall.search(await services.wide_reader(request), words, request.now)
-    heading = "The best matches:" if found else "I have nothing to search yet."
+    heading = tr("The best matches:") if found else tr("I have nothing to search yet.")
     # Only facts are numbered, so that no other number is taken for one that /memory edit knows.
     items = [
         replace(item, label=f"{number}." if (number := lists.number_of(request, memory)) else "•")
@@ -23,9 +24,9 @@ async def search(services: Services, request: Request, words: str) -> Reply:
 COMMANDS = (
     CommandSpec(
         "memory search",
-        "Search your memory and this channel's.",
+        N_("Search your memory and this channel's."),
         search,
-        (Argument("words", "What to look for."),),
+        (Argument(N_("words"), N_("What to look for.")),),
         rate_limited=True,
     ),
 )

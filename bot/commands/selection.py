@@ -6,8 +6,10 @@ from datetime import date, datetime, time
 from typing import Any
 
 from bot.errors import RefusalError
+from bot.replies import lists
 from bot.text import dates
-from memory.records import Fact, FactKind
+from bot.text.translation import N_, tr
+from memory.records import Fact
 from memory.words import fold
 
 _ONE_OR_RANGE = r"#?(\d{1,9})(?:\s*[-–]\s*#?(\d{1,9}))?"
@@ -15,7 +17,7 @@ _LIST = rf"{_ONE_OR_RANGE}(?:[.,\s]+{_ONE_OR_RANGE})*[.,:)]?"
 _NUMBERS = re.compile(rf"{_LIST}(?:\s+except\s+{_LIST})?")
 _PERIOD_WORD = re.compile(r"(?:^|\s)(since|before)\s", re.IGNORECASE)
 _MONTH_OR_DAY = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
-_KINDS = {name: kind for kind in FactKind for name in (kind.value, f"{kind.value}s")}
+NO_SUCH_FACT = N_("You have no fact {number}. /memory list shows the numbers.")
 
 
 def are_numbers(text: str) -> bool:
@@ -29,7 +31,7 @@ def numbered(facts: Sequence[Fact], numbers: str) -> list[Fact]:
     known = {fact.number for fact in facts}
     chosen = _among(known, wanted) - _among(known, spared)
     if not chosen:
-        raise RefusalError("You have no facts with those numbers. /memory list shows the numbers.")
+        raise RefusalError(tr("You have no facts with those numbers. /memory list shows the numbers."))
     return [fact for fact in facts if fact.number in chosen]
 
 
@@ -37,10 +39,11 @@ def _among(known: set[int], numbers: str) -> set[int]:
     found = set()
     for first, last in re.findall(_ONE_OR_RANGE, numbers):
         if not last and int(first) not in known:
-            raise RefusalError(f"You have no fact {first}. /memory list shows the numbers.")
+            raise RefusalError(tr(NO_SUCH_FACT, number=first))
         low, high = int(first), int(last or first)
         if low > high:
-            raise RefusalError(f"Put the lower number first, as in {high}-{low}.")
+            turned = f"{high}-{low}"
+            raise RefusalError(tr("Put the lower number first, as in {range}.", range=turned))
         found |= {number for number in known if low <= number <= high} if last else {low}
     return found
 
@@ -51,7 +54,9 @@ def full_date(text: str, now: datetime) -> datetime | None:
         try:
             return datetime.combine(date.fromisoformat(text), time(), now.tzinfo)
         except ValueError:
-            raise RefusalError(f"There is no day {text}. Write year-month-day, as in 2025-03-01.") from None
+            raise RefusalError(
+                tr("There is no day {day}. Write year-month-day, as in 2025-03-01.", day=text)
+            ) from None
     if len(text) > dates.LONGEST or not re.search(r"\d{4}", text):
         return None
     from dateparser.date import DateDataParser  # Imported only if used: it takes a third of a second.
@@ -78,7 +83,7 @@ def filtered(facts: Sequence[Fact], line: str, now: datetime) -> list[Fact]:
 
 
 def _matches(fact: Fact, word: str, now: datetime) -> bool:
-    if word in _KINDS and fact.category == _KINDS[word]:
+    if (kind := fact.category) and word in (kind, f"{kind}s", fold(lists.kind_name(kind))):
         return True
     if _MONTH_OR_DAY.fullmatch(word) and fact.at.astimezone(now.tzinfo).isoformat().startswith(word):
         return True

@@ -11,6 +11,7 @@ from bot.replies.actions import ReceiptPage
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory import turns
 from memory.recall.reader import Reader
@@ -20,16 +21,16 @@ TYPED_CHARACTERS = 200  # Each word becomes a condition in SQL.
 
 
 class ShortcutSpec(NamedTuple):
-    label: str
+    label: str  # These two in English, marked for the translators.
     description: str
     run: Handler[Shortcut]
 
 
 async def _remember_this(services: Services, request: Request, shortcut: Shortcut) -> Reply:
     if shortcut.author != request.person:
-        raise RefusalError("I can remember only your own messages this way.")
+        raise RefusalError(tr("I can remember only your own messages this way."))
     if not (text := clean(shortcut.text)):
-        raise RefusalError("That message has no text to remember.")
+        raise RefusalError(tr("That message has no text to remember."))
     await services.admission.admit(request)
     turned = request.state.turned_external_at
     # Words from before outsiders could read the channel are not theirs to hear.
@@ -41,14 +42,16 @@ async def _remember_this(services: Services, request: Request, shortcut: Shortcu
 async def _why_this(services: Services, request: Request, shortcut: Shortcut) -> Reply:
     reply = await turns.header(services.database, request.place, shortcut.message_id)
     if reply is None or reply.owner:
-        raise RefusalError("That is not an answer of mine that I still have.")
+        raise RefusalError(tr("That is not an answer of mine that I still have."))
     return await why.show_receipt(services, request, ReceiptPage(reply.id, 1))
 
 
 SHORTCUTS = {
-    "remember": ShortcutSpec("Remember this", "Save your own message as a fact", _remember_this),
-    "note": ShortcutSpec("Save as a note", "Save this message as a note for the channel", notes.from_message),
-    "why": ShortcutSpec("Why this answer?", "See the memories behind an answer to you", _why_this),
+    "remember": ShortcutSpec(N_("Remember this"), N_("Save your own message as a fact"), _remember_this),
+    "note": ShortcutSpec(
+        N_("Save as a note"), N_("Save this message as a note for the channel"), notes.from_message
+    ),
+    "why": ShortcutSpec(N_("Why this answer?"), N_("See the memories behind an answer to you"), _why_this),
 }
 
 

@@ -10,6 +10,8 @@ from bot.events import Reply
 from bot.replies.buttons import Action
 from bot.request import Request
 from bot.services import Services
+from bot.text import wording
+from bot.text.translation import tr
 
 P = TypeVar("P")
 Handler = Callable[[Services, Request, P], Awaitable[Reply]]
@@ -17,7 +19,7 @@ Handler = Callable[[Services, Request, P], Awaitable[Reply]]
 
 @dataclass(frozen=True)
 class Argument:
-    name: str
+    name: str  # These two in English, marked for the translators.
     description: str
     required: bool = True
     choices: tuple[str, ...] = ()
@@ -30,7 +32,7 @@ class CommandSpec:
     """One command. A platform with typed options joins their values with spaces, as if they had been typed."""
 
     name: str  # One word, or a group and a word: "remember", "memory list".
-    description: str  # At most 100 characters, for Discord.
+    description: str  # At most 100 characters in every language, for Discord.
     run: Handler[str]
     arguments: tuple[Argument, ...] = ()
     rate_limited: bool = False
@@ -41,10 +43,14 @@ class CommandSpec:
     @property
     def usage(self) -> str:
         shown = [
-            ("<{}>" if argument.required else "[{}]").format("|".join(argument.choices) or argument.name)
+            ("<{}>" if argument.required else "[{}]").format("|".join(argument.choices) or tr(argument.name))
             for argument in self.arguments
         ]
         return " ".join([f"/{self.name}", *shown])
+
+    @property
+    def help(self) -> str:
+        return wording.labelled(self.usage, tr(self.description))
 
 
 class ButtonSpec(NamedTuple):

@@ -6,8 +6,11 @@ from pydantic import JsonValue
 
 from bot.commands import (
     ask,
+    export,
     facts,
     forget,
+    importing,
+    language,
     notes,
     panel,
     pause,
@@ -17,7 +20,6 @@ from bot.commands import (
     search,
     thread,
     timezone,
-    transfer,
     why,
 )
 from bot.commands.admin import backfill, channel, limits, moderation, oversight, persona, status
@@ -27,21 +29,18 @@ from bot.events import Reply
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
+from bot.text.translation import N_, tr
 
 
 async def _help(services: Services, request: Request, _: str) -> Reply:
-    lines = [
-        f"{spec.usage}: {spec.description}" for spec in COMMANDS if request.event.admin or not spec.admin
-    ]
+    heading = tr("Talk to me in a DM, or mention me in a channel. Only you see my answers to these:")
     return Reply(
-        "\n".join(
-            ["Talk to me in a DM, or mention me in a channel. Only you see my answers to these:", *lines]
-        )
+        "\n".join([heading, *(spec.help for spec in COMMANDS if request.event.admin or not spec.admin)])
     )
 
 
 async def _admin_help(services: Services, request: Request, _: str) -> Reply:
-    return Reply("\n".join(f"{spec.usage}: {spec.description}" for spec in COMMANDS if spec.admin))
+    return Reply("\n".join(spec.help for spec in COMMANDS if spec.admin))
 
 
 _FOR_MEMBERS = (
@@ -57,13 +56,15 @@ _FOR_MEMBERS = (
     thread,
     remind,
     timezone,
+    language,
     pause,
-    transfer,
+    export,
+    importing,
 )
 _FOR_ADMINS = (status, channel, backfill, moderation, persona, limits, oversight)
 COMMANDS: tuple[CommandSpec, ...] = (
     *(spec for feature in (*_FOR_MEMBERS, *_FOR_ADMINS) for spec in feature.COMMANDS),
-    CommandSpec("memory help", "List the commands.", _help),
+    CommandSpec("memory help", N_("List the commands."), _help),
 )
 BUTTONS: dict[str, Handler[JsonValue]] = {
     spec.action: spec.run
@@ -73,7 +74,7 @@ BUTTONS: dict[str, Handler[JsonValue]] = {
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {
     "memory": COMMANDS[-1],
     "help": COMMANDS[-1],
-    "confidant": CommandSpec("confidant", "List the admins' commands.", _admin_help),
+    "confidant": CommandSpec("confidant", N_("List the admins' commands."), _admin_help),
 }
 
 
@@ -93,13 +94,16 @@ def find_command(text: str) -> tuple[CommandSpec, str]:
             if argument:
                 _refuse_typo(" ".join(words[:length]).lower(), argument.split()[0].lower())
             if not argument and any(wanted.required for wanted in spec.arguments):
-                raise RefusalError(f"That command needs more: {spec.usage}")
+                raise RefusalError(tr("That command needs more: {usage}", usage=spec.usage))
             return spec, argument
-    raise RefusalError("I don't know that command. /memory help lists the ones I do.")
+    _refuse_typo("", "".join(line.lower().split()[:1]))
+    raise RefusalError(tr("I don't know that command. /memory help lists the ones I do."))
 
 
 def _refuse_typo(group: str, word: str) -> None:
-    """Name the group's command that is spelled almost like the word, if there is one."""
-    known = [name.split()[1] for name in _BY_NAME if name.startswith(f"{group} ")]
+    """Name the command, of a group or of none, that is spelled almost like the word, if there is one."""
+    known = {last: name for name in _BY_NAME for first, _, last in [name.rpartition(" ")] if first == group}
     if nearest := get_close_matches(word[:40], known, n=1, cutoff=0.8):
-        raise RefusalError(f"I don't know that command. Did you mean /{group} {nearest[0]}?")
+        raise RefusalError(
+            tr("I don't know that command. Did you mean /{command}?", command=known[nearest[0]])
+        )

@@ -4,6 +4,7 @@ from bot.commands.spec import CommandSpec
 from bot.events import Reply
 from bot.request import Request
 from bot.services import Services
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.records import Turn
 from memory.store import event_state
@@ -18,7 +19,7 @@ async def graph(services: Services, request: Request, _: str) -> Reply:
     )
     shown = list(filter(request.is_current, recent))
     if not shown:
-        return Reply("This conversation has no messages yet.")
+        return Reply(tr("This conversation has no messages yet."))
     nodes = {turn.position: f"m{n}" for n, turn in enumerate(shown, 1)}
     nodes |= {turn.id: f"m{n}" for n, turn in enumerate(shown, 1)}
     lines = [f'  {nodes[turn.id]}["{_label(turn)}"]' for turn in shown]
@@ -38,10 +39,10 @@ def _label(turn: Turn) -> str:
 async def start_afresh(services: Services, request: Request, _: str) -> Reply:
     await event_state.start_afresh(services.database, request.person, request.place)
     services.held_turns.forget_conversation(request)
-    return Reply("This is a fresh conversation. What I remember about you stays.")
+    return Reply(tr("This is a fresh conversation. What I remember about you stays."))
 
 
 COMMANDS = (
-    CommandSpec("memory graph", "Draw this conversation as a Mermaid diagram.", graph),
-    CommandSpec("memory new", "Start a fresh conversation, keeping long-term memory.", start_afresh),
+    CommandSpec("memory graph", N_("Draw this conversation as a Mermaid diagram."), graph),
+    CommandSpec("memory new", N_("Start a fresh conversation, keeping long-term memory."), start_afresh),
 )

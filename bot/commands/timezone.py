@@ -8,7 +8,8 @@ from bot.events import Reply
 from bot.policy.consent import require_remembering
 from bot.request import Request
 from bot.services import Services
-from bot.text import timezones
+from bot.text import timezones, wording
+from bot.text.translation import N_, tr
 from memory.store import people
 
 NAME = "memory timezone"
@@ -19,7 +20,8 @@ EXAMPLES = 5
 
 async def timezone(services: Services, request: Request, typed: str) -> Reply:
     if not typed:
-        return Reply(f"{_described(request, request.timezone)} To change it: /memory timezone Europe/Berlin")
+        how = tr("To change it: /memory timezone Europe/Berlin")
+        return Reply(wording.sentences(_described(request, request.timezone), how))
     chosen = None
     if typed.lower() != AUTOMATIC:
         require_remembering(request)
@@ -41,25 +43,39 @@ def _named(typed: str) -> str:
         case [name] if timezones.exact(typed) or timezones.is_city_of(typed, name):
             return name
         case []:
-            raise RefusalError("I don't know that time zone. Name a large city in it, as in Europe/Berlin.")
+            raise RefusalError(
+                tr("I don't know that time zone. Name a large city in it, as in Europe/Berlin.")
+            )
         case names:
             raise RefusalError(
-                f"Which time zone do you mean? Give its full name, such as {', '.join(names[:EXAMPLES])}."
+                tr(
+                    "Which time zone do you mean? Give its full name, such as {zones}.",
+                    zones=", ".join(names[:EXAMPLES]),
+                )
             )
 
 
 def _described(request: Request, zone: tzinfo) -> str:
-    return f"Your time zone is {zone}, where it is {request.event.at.astimezone(zone):%A %H:%M}."
+    now = request.event.at.astimezone(zone)
+    return tr(
+        "Your time zone is {zone}, where it is {weekday} {time}.",
+        zone=zone,
+        weekday=wording.weekday(now),
+        time=now.strftime("%H:%M"),
+    )
 
 
 COMMANDS = (
     CommandSpec(
         NAME,
-        "Show or set your time zone, for dates and reminders.",
+        N_("Show or set your time zone, for dates and reminders."),
         timezone,
         (
             Argument(
-                "zone", 'Such as Europe/Berlin, or "auto" to undo your choice.', required=False, suggests=True
+                N_("zone"),
+                N_('Such as Europe/Berlin, or "auto" to undo your choice.'),
+                required=False,
+                suggests=True,
             ),
         ),
     ),

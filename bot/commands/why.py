@@ -10,7 +10,8 @@ from bot.replies import actions, buttons, lists, previews
 from bot.replies.actions import ReceiptPage
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import counts, wording
+from bot.text.translation import N_, plural, tr
 from memory import turns
 from memory.recall.reader import Reader
 from memory.store.database import Database
@@ -19,27 +20,28 @@ from memory.store.database import Database
 async def why(services: Services, request: Request, _: str) -> Reply:
     if not request.remembering:
         # The latest stored reply would pass for the latest reply.
-        return Reply("Your memory is off, so I keep neither my replies to you nor what they drew on.")
+        return Reply(tr("Your memory is off, so I keep neither my replies to you nor what they drew on."))
     latest = await turns.latest_reply_id(services.database, request.person.key, request.place)
     if latest is None:
-        return Reply("I have no stored reply to you here.")
+        return Reply(tr("I have no stored reply to you here."))
     return await show_receipt(services, request, ReceiptPage(latest, 1))
 
 
 async def show_receipt(services: Services, request: Request, wanted: ReceiptPage) -> Reply:
     reply_id, page = wanted
     if not (receipt := await (await services.wide_reader(request)).receipt(reply_id)):
-        raise RefusalError("That reply has been erased, and its receipt with it.")
+        raise RefusalError(tr("That reply has been erased, and its receipt with it."))
     if receipt.answered != request.person.key:
         if request.event.admin and not request.place.is_direct:
             return await for_admin(services.database, request, reply_id, page)
-        raise RefusalError("Only the person whom I answered can see why.")
+        raise RefusalError(tr("Only the person whom I answered can see why."))
     behind = sorted(receipt.recalled, key=lambda memory: memory.at, reverse=True)
-    recent = counted(receipt.recent_count, "message")
-    heading = (
-        f"For that reply I had {recent} of our conversation, and {counted(len(behind), 'memory', 'memories')}"
+    heading = tr(
+        "For that reply I had {messages} of our conversation, and {memories}",
+        messages=counts.messages(receipt.recent_count),
+        memories=counts.memories(len(behind)),
     )
-    heading += ":" if behind else "."
+    heading = wording.labelled(heading) if behind else tr("{sentence}.", sentence=heading)
     return await previews.forgettable_page(
         services.database,
         request,
@@ -53,14 +55,16 @@ async def show_receipt(services: Services, request: Request, wanted: ReceiptPage
 async def for_admin(database: Database, request: Request, reply_id: int, page: int) -> Reply:
     """Return the messages and notes of this channel behind a public reply. All else is only counted."""
     if not (receipt := await channel_reader(database, request).public_receipt(reply_id)):
-        raise RefusalError("An admin can trace only a reply that was posted in this channel.")
+        raise RefusalError(tr("An admin can trace only a reply that was posted in this channel."))
     behind = sorted(receipt.shown, key=lambda memory: memory.at, reverse=True)
     shown, page, beside = lists.paged(behind, page)
     turn_to = [actions.WHY.button(label, ReceiptPage(reply_id, to)) for label, to in beside]
     return Reply(
-        f"That reply drew on {counted(receipt.facts, 'fact')} and "
-        f"{counted(receipt.others, 'other memory', 'other memories')}, "
-        "which I cannot show you, and on these from this channel:",
+        tr(
+            "That reply drew on {facts} and {others}, which I cannot show you, and on these from this channel:",
+            facts=counts.facts(receipt.facts),
+            others=plural("{count} other memory", "{count} other memories", receipt.others),
+        ),
         items=lists.as_items(request, shown, (page - 1) * lists.PAGE + 1),
         buttons=await buttons.offer(database, request, turn_to),
         memories=behind,
@@ -72,5 +76,5 @@ def channel_reader(database: Database, request: Request) -> Reader:
     return Reader(database, replace(private_audience(request), blocked=frozenset(), private=False))
 
 
-COMMANDS = (CommandSpec("memory why", "Show the memories behind my latest reply to you here.", why),)
+COMMANDS = (CommandSpec("memory why", N_("Show the memories behind my latest reply to you here."), why),)
 BUTTONS = (handles(actions.WHY, show_receipt),)

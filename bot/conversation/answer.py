@@ -16,6 +16,8 @@ from bot.metrics import STAGE_SECONDS
 from bot.replies.lists import shown_text
 from bot.request import Request
 from bot.services import Services
+from bot.text import wording
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.recall.reader import Reader
 from memory.records import Role, Turn
@@ -24,9 +26,9 @@ log = logging.getLogger(__name__)
 
 LISTED_MATCHES = 3
 LISTED_LINES = 40
-CUT_OFF = "The answer was cut off."
-ONLY_THOUGHTS = "the model used up CONFIDANT_MAX_OUTPUT_TOKENS on thinking, so an admin must raise that"
-NO_IMAGES = "My model would not take the image, so I answered without it."
+CUT_OFF = N_("The answer was cut off.")
+ONLY_THOUGHTS = N_("the model used up CONFIDANT_MAX_OUTPUT_TOKENS on thinking, so an admin must raise that")
+NO_IMAGES = N_("My model would not take the image, so I answered without it.")
 
 
 @dataclass(frozen=True)
@@ -49,22 +51,24 @@ def without_model(request: Request, context: Context) -> Answer:
     )
     # A fact learned with no model has the same words as its message.
     if found := dict.fromkeys(f"• {shown_text(memory, 300)}" for memory in used.memories):
-        lines = ["No model is set, so here is what I remember:", *found]
+        lines = [tr("No model is set, so here is what I remember:"), *found]
     else:
-        lines = ["No model is set, so I can only show what I remember, and nothing matches yet."]
+        lines = [tr("No model is set, so I can only show what I remember, and nothing matches yet.")]
     if request.event.attachments:
-        lines.append("Without a model I cannot read files.")
+        lines.append(tr("Without a model I cannot read files."))
     return Answer("\n".join(lines), used, Role.LISTING)
 
 
 def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
     period = period.only(period.lines[-LISTED_LINES:])
     lines = (
-        f"{turn.at.astimezone(request.timezone):%Y-%m-%d %H:%M} "
+        f"{wording.day_and_time(turn.at.astimezone(request.timezone))} "
         f"{one_line(turn.speaker, 40)}: {one_line(turn.text, 150)}"
         for turn in period.lines
     )
-    text = "\n".join(["No model is set, so here is what was said:", *lines, *period.notes(request.timezone)])
+    text = "\n".join(
+        [tr("No model is set, so here is what was said:"), *lines, *period.notes(request.timezone)]
+    )
     return Answer(text, Context(message=message, period=period), Role.LISTING)
 
 
@@ -82,11 +86,13 @@ async def by_model(
         text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
     if not (text := forget_that.without_false_claims(text) or toolbox.summary):
         log.warning("The model returned no text.")
-        raise ModelError(ONLY_THOUGHTS if last.finish_reason == "length" else "the model returned no answer")
+        raise ModelError(
+            tr(ONLY_THOUGHTS) if last.finish_reason == "length" else tr("the model returned no answer")
+        )
     text, notes = prompt.transcript.with_links(text), [*prompt.notes, *toolbox.notes]
     if last.skipped_images:
-        notes.append(NO_IMAGES)
+        notes.append(tr(NO_IMAGES))
     if last.text and last.cut_off:
-        notes.append(CUT_OFF)
+        notes.append(tr(CUT_OFF))
     text += "".join(f"\n\n*({note})*" for note in notes)
     return Answer(text, toolbox.context, cache_key=None if notes or toolbox.was_used else cache_key)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from bot.events import Attachment, DownloadError
 from bot.text.redaction import clean
+from bot.text.translation import tr
 from bot.text.wording import one_line
 
 MOST = 5
@@ -33,11 +34,13 @@ class Files:
 async def read(attachments: Sequence[Attachment]) -> Files:
     files = Files()
     if len(attachments) > MOST:
-        files.notes.append(f"I read only the first {MOST} files.")
+        files.notes.append(tr("I read only the first {most} files.", most=MOST))
     for number, attachment in enumerate(attachments[:MOST], 1):
         if problem := await _add(files, attachment):
             files.notes.append(
-                f"I left out {'the file' if len(attachments) == 1 else f'file {number}'}: {problem}."
+                tr("I left out the file: {cause}.", cause=problem)
+                if len(attachments) == 1
+                else tr("I left out file {number}: {cause}.", number=number, cause=problem)
             )
     return files
 
@@ -46,20 +49,22 @@ async def _add(files: Files, attachment: Attachment) -> str | None:
     media_type = attachment.media_type.partition(";")[0].strip().lower()
     is_image = media_type in IMAGE_TYPES
     if not (is_image or media_type.startswith(_TEXT_TYPES) or _TEXT_NAME.fullmatch(attachment.name)):
-        return "I can read only text files, and PNG, JPEG, GIF or WebP images"
+        return tr("I can read only text files, and PNG, JPEG, GIF or WebP images")
     limit = IMAGE_BYTES if is_image else TEXT_BYTES
     try:
         data = b"" if attachment.size > limit else await attachment.read(limit + 1)
     except DownloadError:
-        return "I could not fetch it"
+        return tr("I could not fetch it")
     if max(attachment.size, len(data)) > limit:
-        return f"{'an image' if is_image else 'a text file'} can have at most {limit >> 20} MB"
+        if is_image:
+            return tr("an image can have at most {most} MB", most=limit >> 20)
+        return tr("a text file can have at most {most} MB", most=limit >> 20)
     if is_image:
         files.images.append(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
         return None
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return "it is not UTF-8 text"
+        return tr("it is not UTF-8 text")
     files.texts.append((one_line(clean(attachment.name), 80), await asyncio.to_thread(clean, text)))
     return None

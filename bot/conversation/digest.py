@@ -12,6 +12,8 @@ from bot.llm.chat import ChatModel
 from bot.llm.errors import PromptRejectedError
 from bot.llm.tokens import clip, estimate_tokens
 from bot.policy.budget import Budget, Payer
+from bot.text import counts
+from bot.text.translation import tr
 from memory.recall.reader import Reader
 from memory.records import Memory
 
@@ -50,7 +52,14 @@ class Digester:
         while len(parts) > 1:
             shorter = []
             for number, (text, sources) in enumerate(parts, 1):
-                await self.progress(f"Reading {len(period.lines):,} messages: part {number} of {len(parts)}…")
+                await self.progress(
+                    tr(
+                        "Reading {messages}: part {part} of {parts}…",
+                        messages=counts.messages(len(period.lines)),
+                        part=number,
+                        parts=len(parts),
+                    )
+                )
                 shorter.append((await self._condense(text, sources), sources))
             packed = self._packed(shorter, lambda part: estimate_tokens(part[0]))
             parts = [

@@ -9,6 +9,7 @@ from bot.events import Reply
 from bot.replies import actions, buttons, previews
 from bot.request import Request
 from bot.services import Services
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.index.documents import stems
 from memory.recall.question import is_pleasantry
@@ -115,11 +116,13 @@ async def _offer(
     if can_whisper:
         return await services.preview_forgetting(request, meant or [])
     review = (
-        actions.PREVIEW_ALL.button("Review", None)
+        actions.PREVIEW_ALL.button(N_("Review"), None)
         if meant is None
-        else actions.PREVIEW.button("Review", [m.id for m in meant])
+        else actions.PREVIEW.button(N_("Review"), [m.id for m in meant])
     )
-    text = f"{one_line(request.speaker, 40)}, nothing is forgotten until you confirm it, in private."
+    text = tr(
+        "{name}, nothing is forgotten until you confirm it, in private.", name=one_line(request.speaker, 40)
+    )
     return Reply(text, private=False, buttons=await buttons.offer(services.database, request, [review]))
 
 
@@ -193,6 +196,5 @@ def _best_matches(owned: Sequence[Memory], words: Sequence[str]) -> list[Memory]
 
 def without_false_claims(answer: str) -> str:
     """Add a correction if the model says that it forgot something, which it cannot do."""
-    return (
-        f"{answer}\n\n*(Nothing was erased. Only /forget does that.)*" if _CLAIMS.search(answer) else answer
-    )
+    correction = tr("Nothing was erased. Only /forget does that.")
+    return f"{answer}\n\n*({correction})*" if _CLAIMS.search(answer) else answer

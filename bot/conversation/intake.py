@@ -10,13 +10,14 @@ from bot.policy.budget import Payer
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
+from bot.text.translation import N_, tr
 from memory import turns
 from memory.records import Access, Mode, Reach, Role, Turn
 from memory.store import claims
 from memory.store.database import Database
 
-ONLY_A_FILE = "(sent a file)"
-ONLY_A_QUOTATION = "(shared a message)"
+ONLY_A_FILE = N_("(sent a file)")
+ONLY_A_QUOTATION = N_("(shared a message)")
 
 
 async def admit(
@@ -39,11 +40,11 @@ async def admit(
     try:
         await _require_capacity(services, request)
         if not (turn.text or message.attachments or message.quotations):
-            raise RefusalError("I'm here. Write me something, or see /memory help.")
+            raise RefusalError(tr("I'm here. Write me something, or see /memory help."))
     except RefusalError:
         await claim(database, request)
         raise
-    return replace(turn, text=turn.text or (ONLY_A_FILE if message.attachments else ONLY_A_QUOTATION))
+    return replace(turn, text=turn.text or (tr(ONLY_A_FILE) if message.attachments else tr(ONLY_A_QUOTATION)))
 
 
 async def keep(services: Services, request: Request, turn: Turn) -> Turn:

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from bot.llm.examples import ExampleFile, unit
 from bot.request import Request
-from bot.text import dates
-from bot.text.wording import counted
+from bot.text import counts, dates, wording
+from bot.text.translation import N_, plural, tr
 from memory.errors import IndexUnavailableError
 from memory.index.protocol import Dense
 from memory.recall.reader import Reader
@@ -18,8 +18,8 @@ MOST_MESSAGES = 20_000
 LEAST_COSINE = 0.55
 NEVER_SPOKE = timedelta(days=7)
 BEGINNING = datetime(1971, 1, 1, tzinfo=UTC)
-KEEPS_LITTLE = (
-    f"This channel keeps only what is said to me and, for a day, its last {CONTEXT_MESSAGES} other messages. "
+KEEPS_LITTLE = N_(
+    "This channel keeps only what is said to me and, for a day, its last {most} other messages. "
     "An admin can have me keep them all with /confidant channel listen."
 )
 
@@ -41,16 +41,23 @@ class Period:
 
     def notes(self, timezone: tzinfo) -> list[str]:
         """Return what the person is told of how much was covered."""
-        covered = "I have no messages from that period."
-        if self.lines:
-            first, last = (
-                f"{turn.at.astimezone(timezone):%Y-%m-%d %H:%M}" for turn in (self.lines[0], self.lines[-1])
+        covered = self._covered(timezone) if self.lines else tr("I have no messages from that period.")
+        return [covered, tr(KEEPS_LITTLE, most=CONTEXT_MESSAGES)] if self.keeps_little else [covered]
+
+    def _covered(self, timezone: tzinfo) -> str:
+        first, last = (
+            wording.day_and_time(turn.at.astimezone(timezone)) for turn in (self.lines[0], self.lines[-1])
+        )
+        messages = counts.messages(len(self.lines))
+        if self.cut_short:
+            messages = plural(
+                "only the last {count} message", "only the last {count} messages", len(self.lines)
             )
-            count = f"{'only the last ' if self.cut_short else ''}{counted(len(self.lines), 'message')}"
-            covered = (
-                f"This covers {count}, from {first} to {last}{', read as summaries' if self.digest else ''}."
-            )
-        return [covered, KEEPS_LITTLE] if self.keeps_little else [covered]
+        if self.digest:
+            covers = N_("This covers {messages}, from {first} to {last}, read as summaries.")
+        else:
+            covers = N_("This covers {messages}, from {first} to {last}.")
+        return tr(covers, messages=messages, first=first, last=last)
 
 
 async def is_asked_for(intents: ExampleFile, vector: Dense | None) -> bool:

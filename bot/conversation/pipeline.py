@@ -20,12 +20,14 @@ from bot.policy.budget import Payer
 from bot.policy.queues import SupersededError
 from bot.request import Request, load_request
 from bot.services import Services
+from bot.text import translation
+from bot.text.translation import N_, tr
 from memory import turns
 from memory.recall.reader import OutdatedError, Reader
 from memory.records import Turn
 
 TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
-OUTDATED = "Something was edited or erased while I was answering. Please ask again."
+OUTDATED = N_("Something was edited or erased while I was answering. Please ask again.")
 
 
 class _TakesLongError(Exception):
@@ -41,6 +43,7 @@ async def respond(
         async with queue.intake:
             with STAGE_SECONDS.labels("intake").time():
                 request = await load_request(database, settings, message, asked_in)
+                translation.activate(request.language)
                 admitted = await intake.admit(services, request, message, outlet)
                 if isinstance(admitted, Turn):
                     place_in_queue.enter_context(services.queues.waiting_in(queue, request.person.key))
@@ -74,36 +77,30 @@ class Exchange:
     period: Period | None = None  # Given by /memory catchup.
 
     async def run(self) -> Turn | None:
-        database, settings, request, outlet = (
-            self.services.database,
-            self.services.settings,
-            self.request,
-            self.outlet,
-        )
+        services, request, outlet = self.services, self.request, self.outlet
+        database, settings = services.database, services.settings
         try:
             async with outlet.typing():
                 reply, stored = await self.compose()
         except SupersededError:
             return None
         except ForgetRequestedError as wanted:
-            self.services.held_turns.forget_conversation(request)
-            stored, reply = (
-                None,
-                await forget_that.offered_by_model(
-                    self.services,
-                    request,
-                    self.turn,
-                    wanted.words,
-                    everything=wanted.everything,
-                    can_whisper=outlet.can_whisper,
-                ),
+            services.held_turns.forget_conversation(request)
+            stored = None
+            reply = await forget_that.offered_by_model(
+                services,
+                request,
+                self.turn,
+                wanted.words,
+                everything=wanted.everything,
+                can_whisper=outlet.can_whisper,
             )
         else:
             reply = replace(reply, private=request.place.is_direct)
         reply = await consent.with_notice(database, settings, request, reply, can_whisper=outlet.can_whisper)
         with STAGE_SECONDS.labels("post").time():
             post_ids = await outlet.post(reply)
-            self.services.held_turns.link_posts(request, post_ids)
+            services.held_turns.link_posts(request, post_ids)
             await turns.link_posts(database, request.place, post_ids, stored)
         return stored
 
@@ -130,8 +127,8 @@ class Exchange:
             except OutdatedError:
                 continue
             except ModelError as error:
-                return Reply(f"Sorry, {error}. Please try again later."), None
-        return Reply(OUTDATED), None
+                return Reply(tr("Sorry, {cause}. Please try again later.", cause=error)), None
+        return Reply(tr(OUTDATED)), None
 
     async def _ask(self, model: ChatModel, reader: Reader, gathered: Context, files: Files) -> Answer:
         """Lay out the prompt and have it answered, leaving more out each time that the provider rejects it."""

@@ -13,6 +13,7 @@ from bot.llm.completion import ChatMessage
 from bot.llm.tokens import clip, estimate_tokens
 from bot.request import Request
 from bot.settings import Settings
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.records import RECENT_TURNS, Memory, Turn
 
@@ -21,7 +22,7 @@ M = TypeVar("M", bound=Memory)
 HEADINGS_TOKENS = 200
 EARLIER_TOKENS = 1500  # For the turns before the recent ones, in a thread or in the channel of an /ask.
 NOTES_TOKENS = 400
-CLIPPED = "I had room for only the start and the end of a long file."
+CLIPPED = N_("I had room for only the start and the end of a long file.")
 
 
 def build(settings: Settings, request: Request, context: Context, files: Files, tokens: int) -> "Prompt":
@@ -63,7 +64,7 @@ class Prompt:
             )
         share = self._left * 2 // 3 // max(len(attached), 1)
         if any(clip(text, share) != text for _, text in files.texts):
-            self.notes.append(CLIPPED)
+            self.notes.append(tr(CLIPPED))
         lines = [f"(The next message {what}: {as_json(clip(text, share))})" for what, text in attached]
         self._left -= sum(map(estimate_tokens, lines))
         return lines

@@ -32,7 +32,7 @@ async def key(settings: Settings, request: Request, reader: Reader, used: Contex
     others = [t.id for t in recent if t.id not in copies and (t.owner or t.parent_id not in copies)]
     context: Sequence[object] = (
         [message.owner, message.conversation, message.access, message.era, message.text],
-        [persona_for(settings, request), settings.model, request.state.fresh_since],
+        [persona_for(settings, request), settings.model, request.state.fresh_since, request.language],
         used.parent and used.parent.text,
         sorted(memory.id for memory in used.memories if isinstance(memory, Fact | Note)),
         others[-RECENT_TURNS:],

@@ -18,6 +18,7 @@ from bot.reminders import scheduling
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
+from bot.text.translation import tr
 from memory.errors import describe
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Span
@@ -109,9 +110,9 @@ class Toolbox:
                 timezone=request.timezone,
             )
             if found and await learner.keep(request.person, turn, [found]):
-                self.summary = self.summary or "Noted."
+                self.summary = self.summary or tr("Noted.")
                 return "Saved."
-        self.summary = "I could not save that. /remember can."
+        self.summary = tr("I could not save that. /remember can.")
         raise RefusalError("Not saved. Tell them that /remember can save it.")
 
     async def _search_memory(self, arguments: Arguments) -> str:
@@ -160,7 +161,7 @@ class Toolbox:
         )
         if confirmation not in self.notes:
             self.notes.append(confirmation)
-        self.summary = self.summary or "Noted."
+        self.summary = self.summary or tr("Noted.")
         return confirmation
 
     def _moment(self, arguments: Arguments, name: str, of_day: time) -> datetime | None:

@@ -8,6 +8,7 @@ from itertools import count
 
 from bot.llm.completion import BOT_NAME
 from bot.llm.tokens import clip, estimate_tokens
+from bot.text.translation import tr
 from bot.text.wording import one_line
 from memory.records import Fact, Memory, Note, PersonKey, Summary, Turn
 from memory.words import fold
@@ -92,10 +93,11 @@ class Transcript:
     def with_links(self, answer: str) -> str:
         """Turn the labels that an answer cites into links. One that was not in the prompt is dropped."""
         links = {label: link for link, label in self._labels.items()}
+        source = tr("source")
 
         def linked(cited: re.Match[str]) -> str:
             return "".join(
-                f" [source]({links[label]})" for label in re.findall(r"m\d+", cited[1]) if label in links
+                f" [{source}]({links[label]})" for label in re.findall(r"m\d+", cited[1]) if label in links
             )
 
         # Odd parts are code, where such brackets are an index.

@@ -5,30 +5,39 @@ import logging
 
 import numpy as np
 
+from bot.text.translation import N_, tr
 from memory.errors import describe
 from memory.index.protocol import Dense, Embedder
 
 log = logging.getLogger(__name__)
 
-OTHER = "other"
 LEAST_COSINE = 0.18
 _TOPICS = {
-    "about you": "my name, age, birthday and pronouns",
-    "answers": "how you should answer me: short, concise or detailed replies, tone and language",
-    "food": "food, drink, cooking, diet, allergies, coffee, restaurants, pizza, sushi, noodles, cheese and fruit",
-    "work": "my job, company, office, colleagues and career",
-    "technology": "programming languages, Python, Java, software and computers",
-    "home": "the city where I live, my house and moving",
-    "family": "my family, partner, children and friends",
-    "pets": "pets, dogs, cats and animals",
-    "travel": "travel, holidays and countries to visit",
-    "music": "music, bands, songs and instruments",
-    "books and films": "books, authors, films, actors and television",
-    "sport": "sport, exercise, running, steps and fitness",
-    "money": "budget, spending and saving money",
-    "learning": "school, studying and learning a language",
-    "hobbies": "hobbies, games, crafts, art and gardening",
+    N_("about you"): "my name, age, birthday and pronouns",
+    N_("answers"): "how you should answer me: short, concise or detailed replies, tone and language",
+    N_(
+        "food"
+    ): "food, drink, cooking, diet, allergies, coffee, restaurants, pizza, sushi, noodles, cheese and fruit",
+    N_("work"): "my job, company, office, colleagues and career",
+    N_("technology"): "programming languages, Python, Java, software and computers",
+    N_("home"): "the city where I live, my house and moving",
+    N_("family"): "my family, partner, children and friends",
+    N_("pets"): "pets, dogs, cats and animals",
+    N_("travel"): "travel, holidays and countries to visit",
+    N_("music"): "music, bands, songs and instruments",
+    N_("books and films"): "books, authors, films, actors and television",
+    N_("sport"): "sport, exercise, running, steps and fitness",
+    N_("money"): "budget, spending and saving money",
+    N_("learning"): "school, studying and learning a language",
+    N_("hobbies"): "hobbies, games, crafts, art and gardening",
 }
+
+
+def shown(topic: str | None) -> str:
+    """Return a topic for a person to read. One that a model named is in their message's language already."""
+    if not topic:
+        return tr("other")
+    return tr(topic) if topic in _TOPICS else topic
 
 
 class Topics:

@@ -4,6 +4,7 @@ import re
 
 import openai
 
+from bot.text.translation import N_, tr
 from memory.errors import OutageError
 
 
@@ -29,7 +30,7 @@ class PromptTooLongError(PromptRejectedError):
     """The prompt does not fit the model's context."""
 
 
-FILTERED = "the model's provider refused that text"
+FILTERED = N_("the model's provider refused that text")
 
 # Fields that quote the request or the answer. A person's words must not be read as the cause.
 _ECHOES = ("input", "flagged_input", "failed_generation")
@@ -71,13 +72,15 @@ def stated_cause(error: openai.APIError) -> ModelError | None:
     """Return the failure that an error names, whatever its status, or None if it names none."""
     text, status = error_text(error), status_of(error)
     if status == 402 or _NO_CREDIT.search(text):
-        return ModelOutageError("the model's account is out of credit, which an admin must top up")
+        return ModelOutageError(tr("the model's account is out of credit, which an admin must top up"))
     if _FILTER.search(text) and status not in (401, 404, 429):
-        return PromptRejectedError(FILTERED)
+        return PromptRejectedError(tr(FILTERED))
     if status in (401, 403) or _BAD_KEY.search(text):
-        return ModelOutageError("the model's provider rejected OPENAI_API_KEY, which an admin must correct")
+        return ModelOutageError(
+            tr("the model's provider rejected OPENAI_API_KEY, which an admin must correct")
+        )
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
-        return PromptTooLongError("that is too long for my model's context")
+        return PromptTooLongError(tr("that is too long for my model's context"))
     return None
 
 
@@ -87,17 +90,19 @@ def as_model_error(error: Exception) -> ModelError:
     if isinstance(error, openai.APIError) and (stated := stated_cause(error)):
         return stated
     if isinstance(error, TimeoutError | openai.APITimeoutError):
-        return ModelTimeoutError("the model took too long")
+        return ModelTimeoutError(tr("the model took too long"))
     if isinstance(error, openai.APIConnectionError):
-        return ModelOutageError("the model cannot be reached")
+        return ModelOutageError(tr("the model cannot be reached"))
     match status_of(error) if isinstance(error, openai.APIError) else None:
         case 404:
             return ModelOutageError(
-                "the provider has no such model, so an admin must check CONFIDANT_MODEL and OPENAI_BASE_URL"
+                tr(
+                    "the provider has no such model, so an admin must check CONFIDANT_MODEL and OPENAI_BASE_URL"
+                )
             )
         case 429:
-            return ModelOutageError("the model is busy")
+            return ModelOutageError(tr("the model is busy"))
         case int(status):
             kind = PromptRejectedError if status in (400, 422) else ModelOutageError
-            return kind(f"the model answered with error {status}")
-    return ModelOutageError("the model's answer could not be read")
+            return kind(tr("the model answered with error {status}", status=status))
+    return ModelOutageError(tr("the model's answer could not be read"))

@@ -9,9 +9,10 @@ from bot.policy.rate_limit import RateLimiter
 from bot.request import Request
 from bot.settings import Settings, access_lists
 from bot.settings.access_lists import Entries
+from bot.text.translation import N_, tr
 from memory.records import ChannelKey
 
-NOT_ALLOWED = (
+NOT_ALLOWED = N_(
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
 )
 NOT_ALLOWED_SECONDS = 3600
@@ -19,16 +20,18 @@ NOT_ALLOWED_SECONDS = 3600
 
 def require_admin(request: Request) -> None:
     if not request.event.admin:
-        raise RefusalError("Only an admin can do that: Manage Server on Discord, an admin or owner on Slack.")
+        raise RefusalError(
+            tr("Only an admin can do that: Manage Server on Discord, an admin or owner on Slack.")
+        )
     if request.place.is_direct:
-        raise RefusalError("Use that command in a channel of the server or workspace that it is for.")
+        raise RefusalError(tr("Use that command in a channel of the server or workspace that it is for."))
 
 
 def require_admin_of_channel(request: Request, channel: ChannelKey) -> None:
     """Check again at a press, because a button can outlast its owner's rights."""
     require_admin(request)
     if request.place.channel_key != channel:
-        raise RefusalError("That button is for another channel, so nothing changed.")
+        raise RefusalError(tr("That button is for another channel, so nothing changed."))
 
 
 class Admission:
@@ -41,7 +44,7 @@ class Admission:
         """Count a request that costs something against the rate limit, or raise LimitError."""
         if not await self.is_allowed(request):
             lists = zlib.crc32(f"{request.state.allow}|{request.state.block}".encode())  # A change is news.
-            raise LimitError(NOT_ALLOWED, limit=f"lists-{lists}", seconds=NOT_ALLOWED_SECONDS)
+            raise LimitError(tr(NOT_ALLOWED), limit=f"lists-{lists}", seconds=NOT_ALLOWED_SECONDS)
         await self._limiter.count(request.person)
 
     async def is_allowed(self, request: Request) -> bool:

@@ -10,10 +10,17 @@ from bot.llm.completion import Completion
 from bot.llm.errors import ModelError
 from bot.request import Request
 from bot.settings import Settings
+from bot.text import translation
+from bot.text.translation import N_, tr
 from bot.text.wording import duration
 from memory.records import PersonKey, SpaceKey
 from memory.store import usage
 from memory.store.database import Database
+
+_SPACE_SPENT = N_(
+    "This server's or workspace's budget of {budget} tokens for today is used up. Come back in {wait}."
+)
+_PERSON_SPENT = N_("Your budget of {budget} tokens for today is used up. Come back in {wait}.")
 
 
 class Payer(NamedTuple):
@@ -56,18 +63,18 @@ class Budget:
         settings, day = self._settings, self.today
         spent = await usage.on_day(self._database, day, payer.space, payer.person)
         budgets = [
-            ("This server's or workspace's", spent.in_space, settings.space_budget),
-            ("This server's or workspace's", spent.in_space, spent.space_budget),
+            (_SPACE_SPENT, spent.in_space, settings.space_budget),
+            (_SPACE_SPENT, spent.in_space, spent.space_budget),
         ]
         if payer.person:
             budgets += [
-                ("Your", spent.by_person, settings.person_budget),
-                ("Your", spent.by_person_there, spent.person_budget),
+                (_PERSON_SPENT, spent.by_person, settings.person_budget),
+                (_PERSON_SPENT, spent.by_person_there, spent.person_budget),
             ]
-        for whose, used, budget in budgets:
+        for spent_message, used, budget in budgets:
             if budget is not None and used >= budget:
                 midnight = datetime.combine(day + timedelta(days=1), time(), settings.timezone)
                 wait = max(1, midnight.timestamp() - datetime.now(settings.timezone).timestamp())
-                text = f"{whose} budget of {budget:,} tokens for today is used up. Come back in {duration(wait)}."
+                text = tr(spent_message, budget=translation.number(budget), wait=duration(wait))
                 return LimitError(text, limit=f"budget-{budget}", seconds=wait)
         return None

@@ -8,29 +8,33 @@ from bot.events import Reply
 from bot.replies import actions, buttons
 from bot.request import Request
 from bot.settings import Settings
+from bot.text import wording
+from bot.text.translation import N_, tr
 from memory.store import people
 from memory.store.database import Database
 
 
 def require_remembering(request: Request) -> None:
     if not request.remembering:
-        raise RefusalError("Your memory is off, so I keep nothing new. /memory resume turns it on.")
+        raise RefusalError(tr("Your memory is off, so I keep nothing new. /memory resume turns it on."))
 
 
 def notice(settings: Settings, request: Request) -> str:
     if not request.remembering:
-        kept = "I keep nothing from you until you run /memory resume."
+        kept = tr("I keep nothing from you until you run /memory resume.")
     else:
-        kept = "I keep what you say to me, and facts about you, and use them only where they could be heard."
-    return f"{kept} {_who_sees_it(settings)} /memory pause stops me, and /forget erases."
+        kept = tr(
+            "I keep what you say to me, and facts about you, and use them only where they could be heard."
+        )
+    return wording.sentences(kept, _who_sees_it(settings), tr("/memory pause stops me, and /forget erases."))
 
 
 def _who_sees_it(settings: Settings) -> str:
     addresses = [settings.openai_base_url or "https://api.openai.com"] if settings.background_model else []
     hosts = {str(urlsplit(address).hostname) for address in (*addresses, settings.embedding_url) if address}
     if not hosts:
-        return "No model provider sees it."
-    return f"The model provider at {' and '.join(sorted(hosts))} sees it."
+        return tr("No model provider sees it.")
+    return tr("The model provider at {hosts} sees it.", hosts=wording.listed(sorted(hosts)))
 
 
 async def with_notice(
@@ -42,5 +46,7 @@ async def with_notice(
         return reply
     if can_whisper:
         return replace(reply, notices=[*reply.notices, notice(settings, request)])
-    opener = await buttons.offer(database, request, [actions.NOTICE.button("What I keep about you", None)])
+    opener = await buttons.offer(
+        database, request, [actions.NOTICE.button(N_("What I keep about you"), None)]
+    )
     return replace(reply, buttons=[*reply.buttons, *opener])

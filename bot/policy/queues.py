@@ -10,13 +10,18 @@ from weakref import WeakValueDictionary
 from bot import metrics
 from bot.errors import LimitError, RefusalError
 from bot.events import Quotation
+from bot.text.translation import N_, tr
 from memory.records import ConversationKey, PersonKey, Place
 
 MOST_IN_ONE_CONVERSATION = 30
 MOST_FROM_ONE_PERSON = 20  # In a shared conversation, so that the rest always find room.
 MOST_JOINED = 5  # So that one answer's recent turns hold them all.
-BUSY = "I have too many messages to answer right now. Please try again in a minute."
+BUSY = N_("I have too many messages to answer right now. Please try again in a minute.")
 BUSY_SECONDS = 60
+_STILL_WORKING = {
+    "export": N_("I am still working on your last export. Try again when it is done."),
+    "import": N_("I am still working on your last import. Try again when it is done."),
+}
 
 
 class SupersededError(Exception):
@@ -70,7 +75,7 @@ class ConversationQueues:
         has_their_share = not place.is_direct and here[person] >= MOST_FROM_ONE_PERSON
         if has_their_share or self._pending >= self._max_pending or here.total() >= MOST_IN_ONE_CONVERSATION:
             metrics.TURNED_AWAY.inc()
-            raise LimitError(BUSY, limit="queue", seconds=BUSY_SECONDS)
+            raise LimitError(tr(BUSY), limit="queue", seconds=BUSY_SECONDS)
 
     @contextmanager
     def waiting_in(self, queue: ConversationQueue, person: PersonKey) -> Iterator[None]:
@@ -94,7 +99,7 @@ class Transfers:
     def one_at_a_time(self, person: PersonKey, what: str) -> Iterator[None]:
         """Hold the person's place for an "export" or an "import", or raise RefusalError."""
         if (person, what) in self._running:
-            raise RefusalError(f"I am still working on your last {what}. Try again when it is done.")
+            raise RefusalError(tr(_STILL_WORKING[what]))
         self._running.add((person, what))
         try:
             yield

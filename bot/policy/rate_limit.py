@@ -8,8 +8,17 @@ from limits.aio.strategies import MovingWindowRateLimiter
 
 from bot.errors import LimitError
 from bot.policy.redis import OptionalRedis
-from bot.text.wording import duration
+from bot.text import wording
+from bot.text.translation import tr
 from memory.records import Person
+
+
+def described(rate: str) -> str:
+    if rate == "off":
+        return tr("none")
+    limit = limits.parse(rate)
+    period = wording.in_units(limit.multiples, limit.GRANULARITY.name)
+    return tr("{amount} per {period}", amount=limit.amount, period=period)
 
 
 class RateLimiter:
@@ -43,5 +52,9 @@ class RateLimiter:
 
         wait = await self._redis.attempt(lambda: seconds_to_wait(self._shared))
         if wait := await seconds_to_wait(self._local) if wait is None else wait:
-            text = f"That's over the rate limit of {rate}. Try again in {duration(wait)}."
+            text = tr(
+                "That's over the rate limit of {rate}. Try again in {wait}.",
+                rate=described(str(rate)),
+                wait=wording.duration(wait),
+            )
             raise LimitError(text, limit="rate", seconds=rate.get_expiry())

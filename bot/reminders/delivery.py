@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from bot.events import Delivery, SendDirect
+from bot.policy import languages
+from bot.text.translation import N_, speaking, tr
 from bot.text.wording import duration
 from memory import reminders
 from memory.erasure import Erasure
@@ -20,13 +22,14 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 5
 SEND_SECONDS = reminders.LEASE_SECONDS / 2
 LATE = timedelta(minutes=5)
-MISSED = "I could not send you a reminder by DM. /memory reminders shows it."
+MISSED = N_("I could not send you a reminder by DM. /memory reminders shows it.")
 
 
 @dataclass(frozen=True)
 class ReminderDelivery:
     database: Database
     erasure: Erasure
+    language: str  # For a person whose own is unknown.
     senders: dict[str, SendDirect] = field(default_factory=dict)  # By platform, while it is connected.
 
     async def keep_sending(self) -> None:
@@ -47,15 +50,16 @@ class ReminderDelivery:
     async def take_due(self, person: Person, now: datetime) -> list[str]:
         """Return a person's due reminders as notices, each only once."""
         return [
-            _worded(one, now)
+            await self._worded(one, now)
             for one in await reminders.of_person(self.database, person.key)
             if one.due <= now and await self.erasure.forget_reminders(person, [one.id], sent=True)
         ]
 
     async def _send(self, send: SendDirect, reminder: Reminder) -> None:
+        text = await self._worded(reminder, datetime.now(UTC))
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                outcome = await send(reminder.person, _worded(reminder, datetime.now(UTC)), reminder.id)
+                outcome = await send(reminder.person, text, reminder.id)
         except TimeoutError:
             log.warning("Sending a reminder took too long, so it will be tried again.")
             outcome = Delivery.FAILED
@@ -64,8 +68,12 @@ class ReminderDelivery:
         else:
             await reminders.note_failure(self.database, reminder.id, lasting=outcome is Delivery.REFUSED)
 
-
-def _worded(reminder: Reminder, now: datetime) -> str:
-    delay = now - reminder.due
-    late = f" (due {duration(delay.total_seconds())} ago)" if delay > LATE else ""
-    return f"Reminder{late}: {reminder.text}"
+    async def _worded(self, reminder: Reminder, now: datetime) -> str:
+        with speaking(await languages.of_person(self.database, reminder.person, default=self.language)):
+            if (delay := now - reminder.due) > LATE:
+                return tr(
+                    "Reminder (due {delay} ago): {text}",
+                    delay=duration(delay.total_seconds()),
+                    text=reminder.text,
+                )
+            return tr("Reminder: {text}", text=reminder.text)

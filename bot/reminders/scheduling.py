@@ -6,22 +6,27 @@ from datetime import datetime, timedelta
 from bot.errors import RefusalError
 from bot.policy.consent import require_remembering
 from bot.request import Request
-from bot.text import dates
+from bot.text import dates, translation, wording
 from bot.text.redaction import clean
+from bot.text.translation import tr
 from memory import reminders
 from memory.reminders import MAX_PER_PERSON, ReminderLimitError, WithdrawnError
 from memory.store.database import Database
 
 MAX_CHARACTERS = 500
 MAX_YEARS = 10
-EXAMPLES = "Give a time such as “in 2 hours”, “tomorrow at 9:00” or “Friday 3pm”"
 
 
 async def read_time(request: Request, line: str) -> tuple[datetime, str]:
     """Return the time with which a line begins and the rest of it, or raise RefusalError with a question."""
     due, rest = await asyncio.to_thread(dates.leading_time, line, request.now)
     if due is None:
-        raise RefusalError(f"When should I remind you? {EXAMPLES}, and then the text.")
+        raise RefusalError(
+            tr(
+                "When should I remind you? "
+                "Give a time such as “in 2 hours”, “tomorrow at 9:00” or “Friday 3pm”, and then the text."
+            )
+        )
     return due, rest
 
 
@@ -32,24 +37,38 @@ async def schedule(
     require_remembering(request)
     text = clean(text)
     if due - request.event.at > timedelta(days=366 * MAX_YEARS) or due.year < 1970:
-        raise RefusalError(f"When should I remind you? It must be within {MAX_YEARS} years from now.")
-    when = f"{due.astimezone(request.timezone):%A %Y-%m-%d %H:%M} ({request.timezone})"
+        raise RefusalError(
+            tr("When should I remind you? It must be within {most} years from now.", most=MAX_YEARS)
+        )
+    local = due.astimezone(request.timezone)
+    when = f"{wording.weekday(local)} {wording.day_and_time(local)} ({request.timezone})"
     if due <= request.event.at:
-        raise RefusalError(f"I read that as {when}, which has passed. When should I remind you?")
+        raise RefusalError(
+            tr("I read that as {when}, which has passed. When should I remind you?", when=when)
+        )
     if not text:
-        raise RefusalError(f"What should I remind you of on {when}? Give the time again, and then the text.")
+        raise RefusalError(
+            tr("What should I remind you of on {when}? Give the time again, and then the text.", when=when)
+        )
     if len(text) > MAX_CHARACTERS:
         raise RefusalError(
-            f"A reminder can have {MAX_CHARACTERS} characters, and that has {len(text):,}. Shorten it."
+            tr(
+                "A reminder can have {most} characters, and that has {length}. Shorten it.",
+                most=MAX_CHARACTERS,
+                length=translation.number(len(text)),
+            )
         )
     try:
         await reminders.add(database, request.person.key, text, due, turn_id)
     except ReminderLimitError:
         raise RefusalError(
-            f"You have {MAX_PER_PERSON} reminders, which is the limit. Cancel one in /memory reminders."
+            tr(
+                "You have {most} reminders, which is the limit. Cancel one in /memory reminders.",
+                most=MAX_PER_PERSON,
+            )
         ) from None
     except WithdrawnError:
         raise RefusalError(
-            "No reminder was set, because you paused or erased the request meanwhile."
+            tr("No reminder was set, because you paused or erased the request meanwhile.")
         ) from None
-    return f"Reminder set for {when}."
+    return tr("Reminder set for {when}.", when=when)

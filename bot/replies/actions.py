@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from bot.replies.buttons import Action
+from bot.text.translation import N_
 from memory.facts import Wording
 from memory.records import ChannelKey, Mode, Reach, SpaceKey
 
@@ -130,4 +131,4 @@ UNDO_PERSONA = Action("undo persona", TypeAdapter(UndoPersona))
 AUDIT_PAGE = Action("audit", TypeAdapter(AuditPage))
 ERASE_PERSON = Action("erase person", TypeAdapter(PersonInSpace))
 
-CANCEL_BUTTON = CANCEL.button("Cancel", None, final=True)
+CANCEL_BUTTON = CANCEL.button(N_("Cancel"), None, final=True)

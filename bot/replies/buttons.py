@@ -9,19 +9,20 @@ from pydantic import JsonValue, TypeAdapter
 from bot.errors import RefusalError
 from bot.events import KEEPS_MESSAGE, OPENS_FORM, Button
 from bot.request import Request
+from bot.text.translation import N_, tr
 from memory.store import offers
 from memory.store.database import Database
 
 P = TypeVar("P")
 
 LIFETIME_SECONDS = 86400
-STALE = "That button was already used or has expired, so nothing changed. Run the command again."
+STALE = N_("That button was already used or has expired, so nothing changed. Run the command again.")
 
 
 class Choice(NamedTuple):
     """A button as it is stored: as a JSON list, so the order of these fields is fixed."""
 
-    label: str
+    label: str  # In English, with a `{number}` if it is one of a row. It is translated when it is offered.
     action: str
     payload: JsonValue
     final: bool  # Pressing it uses up all the buttons of its reply.
@@ -29,6 +30,11 @@ class Choice(NamedTuple):
     opens_form: bool
     keeps_message: bool
     in_panel: bool = False  # Set by `offer`. What it leads to has a way back.
+    number: int | None = None
+
+    def button(self, button_id: str) -> Button:
+        label, english = tr(self.label, number=self.number), self.label.format(number=self.number)
+        return Button(label, button_id, self.danger, english)
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,10 @@ class Action(Generic[P]):
         final: bool = False,
         danger: bool = False,
         keeps_message: bool = False,
+        number: int | None = None,
     ) -> Choice:
         stored = self.payload.dump_python(payload, mode="json")
-        return Choice(label, self.name, stored, final, danger, self.opens_form, keeps_message)
+        return Choice(label, self.name, stored, final, danger, self.opens_form, keeps_message, number=number)
 
 
 async def offer(
@@ -63,7 +70,7 @@ async def offer(
     buttons = []
     for number, choice in enumerate(choices):
         ending = OPENS_FORM if choice.opens_form else KEEPS_MESSAGE if choice.keeps_message else ""
-        buttons.append(Button(choice.label, f"{token}:{number}{ending}", choice.danger))
+        buttons.append(choice.button(f"{token}:{number}{ending}"))
     return buttons
 
 
@@ -71,7 +78,7 @@ async def offer_undo(database: Database, request: Request, undo: Choice, old: of
     """Store a choice that holds an old text. Erasing any of the memories that it rests on withdraws it."""
     stored = [undo._replace(in_panel=request.in_panel)]
     token = await offers.add_undo(database, request.person.key, stored, LIFETIME_SECONDS, old)
-    return [Button(undo.label, f"{token}:0")] if token else []
+    return [undo.button(f"{token}:0")] if token else []
 
 
 async def form_id(database: Database, request: Request, action: Action[P], payload: P) -> str:
@@ -85,9 +92,9 @@ async def take(database: Database, request: Request, button_id: str) -> Choice:
     owner, choices = await offers.find(database, token) or (None, [])
     choice = {str(n): Choice(*fields) for n, fields in enumerate(choices)}.get(number)
     if choice is None:
-        raise RefusalError(STALE)
+        raise RefusalError(tr(STALE))
     if owner != request.person.key:
-        raise RefusalError("That button belongs to someone else, so nothing changed.")
+        raise RefusalError(tr("That button belongs to someone else, so nothing changed."))
     if choice.final and not await offers.use_up(database, token):
-        raise RefusalError(STALE)
+        raise RefusalError(tr(STALE))
     return choice

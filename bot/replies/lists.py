@@ -8,8 +8,10 @@ from bot.events import Item
 from bot.replies import actions
 from bot.replies.buttons import Choice
 from bot.request import Request
+from bot.text import wording
+from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory.records import Access, Fact, Memory, Note, Reach, Summary
+from memory.records import Access, Fact, FactKind, Memory, Note, Reach, Summary
 from memory.store import places
 from memory.store.database import Sql
 
@@ -17,6 +19,13 @@ T = TypeVar("T")
 
 PAGE = 10
 ITEM_CHARACTERS = 200
+_KIND_NAMES = {
+    FactKind.IDENTITY: N_("identity"),
+    FactKind.PREFERENCE: N_("preference"),
+    FactKind.HABIT: N_("habit"),
+    FactKind.EVENT: N_("event"),
+    FactKind.INSTRUCTION: N_("instruction"),
+}
 
 
 def paged(
@@ -25,8 +34,19 @@ def paged(
     """Return one page, its number once brought into range, and the label and number of each page beside it."""
     pages = max(1, math.ceil(len(everything) / size))
     page = min(max(page, 1), pages)
-    beside = [(label, to) for label, to in (("Previous", page - 1), ("Next", page + 1)) if 1 <= to <= pages]
+    beside = [
+        (label, to) for label, to in ((N_("Previous"), page - 1), (N_("Next"), page + 1)) if 1 <= to <= pages
+    ]
     return everything[(page - 1) * size : page * size], page, beside
+
+
+def position(page: int, count: int) -> str:
+    """Return which page this is of a list with `count` entries."""
+    return tr("page {page} of {pages}", page=page, pages=math.ceil(count / PAGE))
+
+
+def kind_name(kind: FactKind | None) -> str:
+    return tr(_KIND_NAMES[kind]) if kind else tr("fact")
 
 
 async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
@@ -35,14 +55,16 @@ async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
 
     def describe(fact: Fact) -> str:
         if fact.reach is Reach.EVERYWHERE:
-            return "everywhere"
+            return tr("everywhere")
         if fact.reach is Reach.DIRECT or fact.channel not in channels:
-            return "only in DMs"
+            return tr("only in DMs")
         name, access = channels[fact.channel]
-        channel = f"#{one_line(name, 40)}" if name else "the channel where you said it"
+        channel = f"#{one_line(name, 40)}" if name else tr("the channel where you said it")
         if fact.access is access is Access.OPEN:
-            return f"in DMs, {channel} and the other channels there that no outsider can read"
-        return f"in DMs and {channel}"
+            return tr(
+                "in DMs, {channel} and the other channels there that no outsider can read", channel=channel
+            )
+        return tr("in DMs and {channel}", channel=channel)
 
     return [describe(fact) for fact in facts]
 
@@ -58,18 +80,20 @@ def shown_text(memory: Memory, limit: int = ITEM_CHARACTERS) -> str:
 
 
 def day(request: Request, memory: Memory) -> str:
-    return f"{memory.at.astimezone(request.timezone):%Y-%m-%d}"
+    return wording.day(memory.at.astimezone(request.timezone))
 
 
 def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> list[Item]:
     def source(memory: Memory) -> str:
         if isinstance(memory, Fact) and memory.replaced_at:
-            return "outdated fact"
+            return tr("outdated fact")
         if isinstance(memory, Note):
-            return f"note by {one_line(memory.speaker, 40)}"
-        if isinstance(memory, Fact | Summary):
-            return memory.kind
-        return "your message" if memory.owner == request.person.key else one_line(memory.speaker, 40)
+            return tr("note by {name}", name=one_line(memory.speaker, 40))
+        if isinstance(memory, Fact):
+            return tr("fact")
+        if isinstance(memory, Summary):
+            return tr("summary")
+        return tr("your message") if memory.owner == request.person.key else one_line(memory.speaker, 40)
 
     return [
         Item(f"{number}.", shown_text(m), f"{source(m)}, {day(request, m)}", m.link)
@@ -88,7 +112,12 @@ async def fact_items(sql: Sql, request: Request, facts: Sequence[Fact]) -> list[
         Item(
             f"{fact.number}.",
             shown_text(fact),
-            f"used {where}; {fact.category or fact.kind}, {day(request, fact)}",
+            tr(
+                "used {where}; {kind}, {day}",
+                where=where,
+                kind=kind_name(fact.category),
+                day=day(request, fact),
+            ),
             fact.link,
         )
         for fact, where in zip(facts, await where_used(sql, facts), strict=True)
@@ -96,4 +125,4 @@ async def fact_items(sql: Sql, request: Request, facts: Sequence[Fact]) -> list[
 
 
 def change_buttons(facts: Sequence[Fact]) -> list[Choice]:
-    return [actions.SHOW_FACT.button(f"Change {fact.number}", fact.id) for fact in facts]
+    return [actions.SHOW_FACT.button(N_("Change {number}"), fact.id, number=fact.number) for fact in facts]

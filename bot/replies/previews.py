@@ -1,6 +1,5 @@
 """What a person sees before anything is forgotten. Only a button on one of these erases."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +9,9 @@ from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON, Forget, PreviewPage
 from bot.replies.buttons import Choice
 from bot.request import Request
-from bot.text.wording import counted, one_line
+from bot.text import counts, wording
+from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
 from memory import reminders
 from memory.erasure import Erasure, forgetting
 from memory.recall.reader import Reader
@@ -22,10 +23,11 @@ RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
 
 
 async def of_everything(database: Database, request: Request, owned: Sequence[Memory]) -> Reply:
-    choices = [actions.FORGET_ALL.button("Forget", None, final=True, danger=True), CANCEL_BUTTON]
+    choices = [actions.FORGET_ALL.button(N_("Forget"), None, final=True, danger=True), CANCEL_BUTTON]
     waiting = await reminders.of_person(database, request.person.key)
-    text = (
-        f"Forget all I have about you ({_tally(owned, waiting)}) and my replies to you? It cannot be undone."
+    text = tr(
+        "Forget all I have about you ({things}) and my replies to you? It cannot be undone.",
+        things=_tally(owned, waiting),
     )
     return Reply(text, buttons=await buttons.offer(database, request, choices), memories=owned)
 
@@ -46,33 +48,43 @@ async def of_matches(
     ids = [memory.id for memory in chosen]
     also = await erasure.preview(request.person, ids, words)
     if left_out and not (chosen or also.reminders):
-        return Reply("You left everything out, so nothing was forgotten.")
+        return Reply(tr("You left everything out, so nothing was forgotten."))
     if not (chosen or also.reminders):
-        return Reply("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
+        return Reply(
+            tr("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
+        )
     shown = [*chosen, *await reader.by_ids(also.facts_too)]
-    lines = [f"Forget {_tally(shown, also.reminders)}? It cannot be undone."]
+    lines = [tr("Forget {things}? It cannot be undone.", things=_tally(shown, also.reminders))]
     if left_out:
         lines.append(await _about_spared(database, request, ids, [m for m in matches if m.id in spared]))
     choices = [
-        actions.FORGET_MATCHES.button("Forget", Forget(ids, words, False, left_out), final=True, danger=True)
+        actions.FORGET_MATCHES.button(
+            N_("Forget"), Forget(ids, words, False, left_out), final=True, danger=True
+        )
     ]
     if also.replies:
         lines.append(
-            f"Forget also erases {counted(also.replies, 'reply', 'replies')} of mine that may draw on that."
+            plural(
+                "Forget also erases {count} reply of mine that may draw on that.",
+                "Forget also erases {count} replies of mine that may draw on that.",
+                also.replies,
+            )
         )
     if also.replies > 1:
         lines.append(
-            "Forget narrowly erases only my answers to it and those that repeat it, and could miss a hint."
+            tr(
+                "Forget narrowly erases only my answers to it and those that repeat it, and could miss a hint."
+            )
         )
         choices.append(
             actions.FORGET_MATCHES.button(
-                "Forget narrowly", Forget(ids, words, True, left_out), final=True, danger=True
+                N_("Forget narrowly"), Forget(ids, words, True, left_out), final=True, danger=True
             )
         )
     everything: list[Reminder | Memory] = [*also.reminders, *shown]
     listed, page, beside = lists.paged(everything, page)
     if beside:
-        lines.append(f"This is page {page} of {math.ceil(len(everything) / lists.PAGE)}.")
+        lines.append(tr("This is {position}.", position=lists.position(page, len(everything))))
     here = [one for one in listed if not isinstance(one, Reminder)]
     numbers = _numbers(request, [*matches, *shown[len(chosen) :]], len(also.reminders))
     items = [
@@ -87,13 +99,13 @@ async def of_matches(
     choices += [
         actions.PREVIEW_PAGE.button(label, state._replace(page=to), final=True) for label, to in beside
     ]
-    choices.append(actions.PREVIEW_PAGE.button("Leave out", state, final=True))
+    choices.append(actions.PREVIEW_PAGE.button(N_("Leave out"), state, final=True))
     *offered, pick = await buttons.offer(database, request, choices, holds_text=bool(words))
     return Reply(
-        " ".join(lines),
+        wording.sentences(*lines),
         items=[*reminder_items(request, waiting, (page - 1) * lists.PAGE + 1), *items],
         buttons=offered,
-        picker=Picker(pick.id, pick.label, options) if options and len(shown) > 1 else None,
+        picker=Picker(pick.id, pick.label, options, pick.english) if options and len(shown) > 1 else None,
         memories=shown,
     )
 
@@ -102,9 +114,13 @@ async def _about_spared(
     database: Database, request: Request, ids: list[int], spared: Sequence[Memory]
 ) -> str:
     going = (await forgetting.make_plan(database, request.person, ids, set())).ids
-    said = f"Left out: {_tally(spared)}."
+    said = tr("Left out: {things}.", things=_tally(spared))
     if tied := [memory for memory in spared if memory.id in going]:
-        said += f" Of those, {_tally(tied)} will go all the same, as part of something that is still listed."
+        anyway = tr(
+            "Of those, {things} will go all the same, as part of something that is still listed.",
+            things=_tally(tied),
+        )
+        return wording.sentences(said, anyway)
     return said
 
 
@@ -118,9 +134,9 @@ def _numbers(request: Request, listed: Sequence[Memory], after: int) -> dict[int
 
 async def of_closest(database: Database, request: Request, closest: Sequence[Memory]) -> Reply:
     if not closest:
-        return Reply("Nothing of yours matches those words, so nothing was forgotten.")
+        return Reply(tr("Nothing of yours matches those words, so nothing was forgotten."))
     return Reply(
-        "Nothing of yours has all those words, so nothing was forgotten. These come closest:",
+        tr("Nothing of yours has all those words, so nothing was forgotten. These come closest:"),
         items=lists.as_items(request, closest),
         buttons=await buttons.offer(database, request, [*_one_button_each(request, closest), CANCEL_BUTTON]),
         memories=closest,
@@ -144,7 +160,8 @@ async def forgettable_page(
     choices = _one_button_each(request, shown, first)
     if restorable:
         choices += [
-            actions.RESTORE.button(f"Restore {number}", m.id) for number, m in enumerate(shown, first)
+            actions.RESTORE.button(N_("Restore {number}"), m.id, number=number)
+            for number, m in enumerate(shown, first)
         ]
     choices += [turn_to(label, to) for label, to in beside]
     items = lists.as_items(request, shown, first)
@@ -154,12 +171,18 @@ async def forgettable_page(
 
 
 def reminder_items(request: Request, shown: Sequence[Reminder], first: int = 1) -> list[Item]:
+    def detail(reminder: Reminder) -> str:
+        due = reminder.due.astimezone(request.timezone)
+        when = f"{wording.weekday(due, short=True)} {wording.day_and_time(due)}"
+        if reminder.undeliverable:
+            return tr("reminder for {when}, which I could not send by DM", when=when)
+        return tr("reminder for {when}", when=when)
+
     return [
         Item(
             f"{number}.",
             one_line(one.text, lists.ITEM_CHARACTERS),
-            f"reminder for {one.due.astimezone(request.timezone):%a %Y-%m-%d %H:%M}"
-            + (", which I could not send by DM" if one.undeliverable else ""),
+            detail(one),
         )
         for number, one in enumerate(shown, first)
     ]
@@ -167,7 +190,7 @@ def reminder_items(request: Request, shown: Sequence[Reminder], first: int = 1) 
 
 def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
     return [
-        actions.FORGET.button(f"Forget {number}", [memory.id], danger=True)
+        actions.FORGET.button(N_("Forget {number}"), [memory.id], danger=True, number=number)
         for number, memory in enumerate(shown, first)
         if memory.owner == request.person.key
     ]
@@ -176,10 +199,14 @@ def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) 
 def _tally(shown: Sequence[Memory], waiting: Sequence[Reminder] = ()) -> str:
     kinds = Counter(memory.kind for memory in shown)
     parts = [
-        counted(kinds[kind], noun)
-        for kind, noun in ((Fact.kind, "fact"), (Turn.kind, "message"), (Note.kind, "note"))
+        count(kinds[kind])
+        for kind, count in (
+            (Fact.kind, counts.facts),
+            (Turn.kind, counts.messages),
+            (Note.kind, counts.notes),
+        )
         if kinds[kind]
     ]
     if waiting:
-        parts.append(counted(len(waiting), "reminder"))
-    return " and ".join(parts) or "no facts or messages"
+        parts.append(counts.reminders(len(waiting)))
+    return wording.listed(parts) or tr("no facts or messages")

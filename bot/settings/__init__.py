@@ -13,6 +13,7 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from bot.settings import access_lists
+from bot.text import translation
 from memory.errors import SetupError
 
 
@@ -25,6 +26,12 @@ def _rate(value: str) -> str:
     except ValueError:
         pass
     raise ValueError("write a rate such as 20/minute, or off")
+
+
+def _language(value: str) -> str:
+    if language := translation.named(value):
+        return language
+    raise ValueError(f"write one of {', '.join(translation.LANGUAGES)}")
 
 
 def _url(*schemes: str) -> BeforeValidator:
@@ -139,6 +146,11 @@ class Settings(BaseSettings):
         "CONFIDANT_TIMEZONE",
         "UTC",
         "The time zone of budgets, and of people who have none of their own, such as Europe/Berlin.",
+    )
+    language: Annotated[str, AfterValidator(_language)] = setting(
+        "CONFIDANT_LANGUAGE",
+        translation.ENGLISH,
+        f"For people and spaces whose language is unknown, and Slack's manifest: {', '.join(translation.LANGUAGES)}.",
     )
     rate_limit: Annotated[str, AfterValidator(_rate)] = setting(
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."

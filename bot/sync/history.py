@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.events import HistoryError, Message, Platform
+from bot.policy import languages
 from bot.policy.admission import Admission
 from bot.request import Request, load_request
 from bot.settings import Settings
 from bot.text.redaction import clean
-from bot.text.wording import counted
+from bot.text.translation import plural, speaking, tr
 from memory import backfills
 from memory.backfills import Backfill
 from memory.errors import OutageError
@@ -32,13 +33,20 @@ class HistoryReader:
             while waiting := await backfills.under_way(self.database, ChannelKey(channel)):
                 if not (platform := self.platforms.get(waiting[0].place.platform)):
                     raise OutageError
-                try:
-                    await self._read_page(platform, waiting[0])
-                except HistoryError as error:
-                    log.warning("The history of %s cannot be read. %s", channel, error)
-                    await self._end(
-                        platform, waiting[0], f"I had to stop reading this channel's history. {error}"
-                    )
+                language = await languages.of_space(
+                    self.database, platform, waiting[0].place, default=self.settings.language
+                )
+                with speaking(language):
+                    await self._read_or_stop(platform, waiting[0])
+
+    async def _read_or_stop(self, platform: Platform, backfill: Backfill) -> None:
+        try:
+            await self._read_page(platform, backfill)
+        except HistoryError as error:
+            log.warning("The history of %s cannot be read. %s", backfill.place.channel_key, error)
+            await self._end(
+                platform, backfill, tr("I had to stop reading this channel's history. {cause}", cause=error)
+            )
 
     async def _read_page(self, platform: Platform, backfill: Backfill) -> None:
         page = await platform.history(backfill.place, backfill.span, backfill.cursor)
@@ -48,7 +56,7 @@ class HistoryReader:
                 raise OutageError
             request = await load_request(self.database, self.settings, message)
             if not request.state.mode.keeps_all:
-                return await self._end(platform, backfill, "I stopped reading this channel's history.")
+                return await self._end(platform, backfill, tr("I stopped reading this channel's history."))
             if (turn := _as_turn(request, message, backfill)) and await self.admission.is_allowed(request):
                 turns.append(turn)
         done = await backfills.add_page(
@@ -57,7 +65,11 @@ class HistoryReader:
         if done and page.cursor is None and backfill.by_admin:
             await platform.announce(
                 backfill.place,
-                f"I have read this channel's history, and kept {counted(done.stored, 'more message')}.",
+                plural(
+                    "I have read this channel's history, and kept {count} more message.",
+                    "I have read this channel's history, and kept {count} more messages.",
+                    done.stored,
+                ),
             )
         return None
 

@@ -1,22 +1,25 @@
 """What the bot says, once, on joining a server or a channel."""
 
 from bot.events import Platform
+from bot.text.translation import N_, tr
 from memory.records import CONTEXT_MESSAGES, Place
 from memory.store import marks
 from memory.store.database import Database
 
-INTRODUCTION = f"""Hello, I'm Confidant. I remember what you say to me, \
-and use it only where it could already be heard. \
-Of a channel's other messages I keep the last {CONTEXT_MESSAGES}, for a day, unless an admin announces more. \
-/memory pause stops me keeping anything from you, and /forget erases.
-Three things to try:
-• Mention me with a question, or send me a DM.
-• /remember I am vegetarian
-• /memory note We don't deploy on Fridays"""
+INTRODUCTION = N_(
+    "Hello, I'm Confidant. I remember what you say to me, and use it only where it could already be heard. "
+    "Of a channel's other messages I keep the last {most}, for a day, unless an admin announces more. "
+    "/memory pause stops me keeping anything from you, and /forget erases.\n"
+    "Three things to try:\n"
+    "• Mention me with a question, or send me a DM.\n"
+    "• /remember I am vegetarian\n"
+    "• /memory note We don't deploy on Fridays"
+)
 
 
 async def introduce(database: Database, platform: Platform, place: Place, *, to_space: bool) -> None:
     """Post the introduction in a channel, unless that channel, or with `to_space` its space, has had it."""
     mark = f"introduced {place.space_key if to_space else place.channel_key}"
-    if await marks.put_once(database, mark) and not await platform.announce(place, INTRODUCTION):
+    text = tr(INTRODUCTION, most=CONTEXT_MESSAGES)
+    if await marks.put_once(database, mark) and not await platform.announce(place, text):
         await marks.clear(database, mark)

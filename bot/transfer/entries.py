@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from bot.text.translation import N_
 from memory.records import FactKind
 
 
@@ -39,15 +40,15 @@ class Imported(BaseModel):
 class Reason(Enum):
     """Why something in a file is not a fact, as the line that says so."""
 
-    HEADING = "Skipped {count} (a heading, a hint or code): {examples}"
-    REMARK = "Skipped {count} (seems to be a title or a remark): {examples}"
-    UNFILLED = "Skipped {count} (not filled in): {examples}"
-    NO_TEXT = "Skipped {count} (has no text): {examples}"
-    BAD_DATE = "Skipped {count} (has a date that I cannot read): {examples}"
-    TOO_LONG = "Skipped {count} (too long for one fact): {examples}"
-    OUTDATED = "Skipped {count} (replaced, deleted or switched off): {examples}"
-    KNOWN = "Skipped {count} (a repeat, or known already): {examples}"
-    ASSISTANT = "Skipped {count} (said by the assistant): {examples}"
+    HEADING = N_("Skipped {count} (a heading, a hint or code): {examples}")
+    REMARK = N_("Skipped {count} (seems to be a title or a remark): {examples}")
+    UNFILLED = N_("Skipped {count} (not filled in): {examples}")
+    NO_TEXT = N_("Skipped {count} (has no text): {examples}")
+    BAD_DATE = N_("Skipped {count} (has a date that I cannot read): {examples}")
+    TOO_LONG = N_("Skipped {count} (too long for one fact): {examples}")
+    OUTDATED = N_("Skipped {count} (replaced, deleted or switched off): {examples}")
+    KNOWN = N_("Skipped {count} (a repeat, or known already): {examples}")
+    ASSISTANT = N_("Skipped {count} (said by the assistant): {examples}")
 
 
 class Skipped(NamedTuple):

@@ -23,6 +23,7 @@ async def about(sql: Sql, person: Person, *, remembering: bool) -> dict[str, obj
         "remembering": remembering,
         "timezone": (row.chosen_timezone or row.timezone) if row else None,
         "locale": row.locale if row else None,
+        "language": row.chosen_language if row else None,
     }
     if waiting := await reminders.of_person(sql, person.key):
         fields["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]

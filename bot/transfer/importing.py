@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from bot.errors import RefusalError
 from bot.text.redaction import clean
+from bot.text.translation import tr
 from bot.text.wording import one_line
 from bot.transfer import markdown, refusals, rows
 from bot.transfer.entries import Reading, Reason, Skipped
@@ -64,7 +65,7 @@ def _unzipped(data: bytes) -> bytes:
                     re.search(r"(?:conversations|channels|messages).*\.json$", name[-100:])
                     for name in archive.namelist()
                 )
-                raise RefusalError(refusals.WHOLE_CHATS if has_chats and not found else refusals.ARCHIVE)
+                raise RefusalError(tr(refusals.WHOLE_CHATS if has_chats and not found else refusals.ARCHIVE))
             with archive.open(found[0]) as file:
                 unzipped = file.read(MAX_BYTES + 1)
     except (
@@ -75,22 +76,22 @@ def _unzipped(data: bytes) -> bytes:
         OSError,
         zlib.error,
     ):  # Damaged, or it has a password.
-        raise RefusalError(refusals.ARCHIVE) from None
+        raise RefusalError(tr(refusals.ARCHIVE)) from None
     if len(unzipped) > MAX_BYTES:
-        raise RefusalError(refusals.TOO_LARGE.format(megabytes=MAX_BYTES >> 20))
+        raise RefusalError(tr(refusals.TOO_LARGE, megabytes=MAX_BYTES >> 20))
     return unzipped
 
 
 def _decoded(data: bytes) -> str:
     if _DOCUMENT.match(data):
-        raise RefusalError(refusals.DOCUMENT)
+        raise RefusalError(tr(refusals.DOCUMENT))
     try:
         text = data.decode("utf-8-sig").strip()
     except UnicodeDecodeError as error:
         is_cut = error.reason == "unexpected end of data" and error.object.startswith((b"{", b"["))
-        raise RefusalError(refusals.BROKEN_JSON if is_cut else refusals.NOT_TEXT) from None
+        raise RefusalError(tr(refusals.BROKEN_JSON if is_cut else refusals.NOT_TEXT)) from None
     if "\0" in text:
-        raise RefusalError(refusals.NOT_TEXT)
+        raise RefusalError(tr(refusals.NOT_TEXT))
     return text
 
 
@@ -101,12 +102,12 @@ def _read_text(text: str, most: int) -> Reading:
     if _JSON.match(document := _COMMENTS.sub("", text)):
         return rows.read(_parsed(document), most)
     if _PART_OF_EXPORT.search(_CODE.sub("", text)):
-        raise RefusalError(refusals.BROKEN_JSON)
+        raise RefusalError(tr(refusals.BROKEN_JSON))
     check_count(len(text.splitlines()), most)
     if table := _read_table(text, most):
         return table
     if _is_chat_log(text):
-        raise RefusalError(refusals.WHOLE_CHATS)
+        raise RefusalError(tr(refusals.WHOLE_CHATS))
     return markdown.read(text)
 
 
@@ -118,7 +119,7 @@ def _parsed(text: str) -> object:
         try:
             return [from_json(line) for line in text.split("\n") if line.strip()]
         except ValueError:
-            raise RefusalError(refusals.BROKEN_JSON) from None
+            raise RefusalError(tr(refusals.BROKEN_JSON)) from None
 
 
 def _read_table(text: str, most: int) -> Reading | None:
@@ -132,7 +133,7 @@ def _read_table(text: str, most: int) -> Reading | None:
             try:
                 records = list(csv.reader(lines[number + 1 :], delimiter=delimiter, skipinitialspace=True))
             except csv.Error:  # A quote that is never closed.
-                raise RefusalError(refusals.UNKNOWN_FIELDS) from None
+                raise RefusalError(tr(refusals.UNKNOWN_FIELDS)) from None
             filled = [dict(zip(names, cells, strict=False)) for cells in records if "".join(cells).strip()]
             reading = rows.read(filled, most)
             reading.skipped += [

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.errors import RefusalError
+from bot.text import translation
 from bot.text.dates import LANGUAGES
+from bot.text.translation import tr
 from bot.transfer import refusals
 from memory.words import sentences
 
@@ -35,7 +37,9 @@ _CLAUDE_TAGS = ("stated", "observed", "inferred")
 
 def check_count(count: int, most: int) -> None:
     if count > most:
-        raise RefusalError(refusals.TOO_MANY.format(count=f"{count:,}", most=f"{most:,}"))
+        raise RefusalError(
+            tr(refusals.TOO_MANY, count=translation.number(count), most=translation.number(most))
+        )
 
 
 def word_count(text: str) -> int:

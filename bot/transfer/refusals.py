@@ -1,28 +1,32 @@
 """What a person is told about a file that holds no memories to import."""
 
-WHOLE_CHATS = (
+from bot.text.translation import N_
+
+WHOLE_CHATS = N_(
     "That is an export of whole chats, and I import only memories. "
     "Paste the list of memories from that product's settings, or bring Claude's memories.json."
 )
-ARCHIVE = (
+ARCHIVE = N_(
     "That is a zip archive or an office document, with no memories.json that I can open. "
     "Paste the list of memories, or bring it as a text or JSON file."
 )
-DOCUMENT = (
+DOCUMENT = N_(
     "That is a PDF, a web page or a formatted document. "
     "Paste the list of memories, or bring it as a text or JSON file."
 )
-NOT_TEXT = (
+NOT_TEXT = N_(
     "That file is not UTF-8 text. If it is a list of memories, save it as plain text in UTF-8. "
     "If it is a picture, paste its words."
 )
-TOO_LARGE = (
+TOO_LARGE = N_(
     "That file is too large: an import takes at most {megabytes} MB. "
     "From a whole data export bring only memories.json, and split a longer list."
 )
-TOO_MANY = "That has {count} lines or entries, and an import takes at most {most}. Split it."
-BROKEN_JSON = "That JSON is cut off, damaged or mixed with other text. Give the file as it was exported."
-DAMAGED_FACT = "That file is damaged at fact {number}. Export it again."
-UNKNOWN_FIELDS = "That file has no list of memories that I know. Give a facts file, or a plain list of facts."
-MESSAGES_FILE = "That is the messages file. Import the facts file instead."
-NEWER_VERSION = "That file is from a newer version of Confidant. Ask the admin to upgrade."
+TOO_MANY = N_("That has {count} lines or entries, and an import takes at most {most}. Split it.")
+BROKEN_JSON = N_("That JSON is cut off, damaged or mixed with other text. Give the file as it was exported.")
+DAMAGED_FACT = N_("That file is damaged at fact {number}. Export it again.")
+UNKNOWN_FIELDS = N_(
+    "That file has no list of memories that I know. Give a facts file, or a plain list of facts."
+)
+MESSAGES_FILE = N_("That is the messages file. Import the facts file instead.")
+NEWER_VERSION = N_("That file is from a newer version of Confidant. Ask the admin to upgrade.")

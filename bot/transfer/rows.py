@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from bot.errors import RefusalError
 from bot.text.redaction import storable
+from bot.text.translation import tr
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION, markdown, refusals
 from bot.transfer.entries import Imported, Reading, Reason, Skipped
 from bot.transfer.lines import Dates, check_count, split_sentences
@@ -40,7 +41,7 @@ def read(document: Any, most: int) -> Reading:
     if fields & _CLAUDE_FIELDS:
         return _read_claude(rows, most)
     if fields & (_CHAT_FIELDS | _MESSAGE_FIELDS) and "memory" not in fields:  # mem0's rows may have a role.
-        raise RefusalError(refusals.WHOLE_CHATS)
+        raise RefusalError(tr(refusals.WHOLE_CHATS))
     if rows and not fields.intersection(TEXT_FIELDS):
         return _read_profile(rows, most)
     dates = Dates()
@@ -53,18 +54,18 @@ def read(document: Any, most: int) -> Reading:
 
 def _read_own(document: Row, most: int) -> Reading:
     if document["format"] == MESSAGES_FORMAT:
-        raise RefusalError(refusals.MESSAGES_FILE)
+        raise RefusalError(tr(refusals.MESSAGES_FILE))
     if type(document.get("version")) is not int or not isinstance(document.get("facts"), list):
-        raise RefusalError(refusals.BROKEN_JSON)
+        raise RefusalError(tr(refusals.BROKEN_JSON))
     if document["version"] > VERSION:
-        raise RefusalError(refusals.NEWER_VERSION)
+        raise RefusalError(tr(refusals.NEWER_VERSION))
     check_count(len(document["facts"]), most)
     reading = Reading()
     for number, row in enumerate(document["facts"], 1):
         try:
             fact = Imported.model_validate({"text": row} if isinstance(row, str) else row)
         except ValidationError:
-            raise RefusalError(refusals.DAMAGED_FACT.format(number=number)) from None
+            raise RefusalError(tr(refusals.DAMAGED_FACT, number=number)) from None
         if fact.replaced_at or not fact.text.strip():
             reason = Reason.OUTDATED if fact.replaced_at else Reason.NO_TEXT
             reading.skipped.append(Skipped(fact.text.strip(), reason, number))
@@ -194,7 +195,7 @@ def _claude_pages(account: Row) -> Iterator[tuple[Any, str, Any]]:
 def _read_profile(rows: list[Row], most: int) -> Reading:
     """Read mem0's export by a schema of one's own: an object with a field for each thing that it knows."""
     if len(rows) > 1 or len(rows[0]) < LEAST_PROFILE_FIELDS or rows[0].keys() & _PROGRAM_FIELDS:
-        raise RefusalError(refusals.UNKNOWN_FIELDS)
+        raise RefusalError(tr(refusals.UNKNOWN_FIELDS))
     user_id = str(rows[0].get("user_id") or "")
     reading = Reading(people={user_id} - {""})
     for name, value in _fields(rows[0]):
@@ -209,12 +210,12 @@ def _read_profile(rows: list[Row], most: int) -> Reading:
 def _fields(profile: Row, prefix: str = "") -> Iterator[tuple[str, str]]:
     inner = [name for value in profile.values() if isinstance(value, dict) for name in value]
     if len(set(inner)) < len(inner):  # Objects of one shape may each be another person's.
-        raise RefusalError(refusals.UNKNOWN_FIELDS)
+        raise RefusalError(tr(refusals.UNKNOWN_FIELDS))
     for key, value in profile.items():
         name, values = (prefix + key.replace("_", " "))[:200], value if isinstance(value, list) else [value]
         if len(values) == 1 and isinstance(values[0], dict):
             yield from _fields(values[0], f"{name}: ")
         elif any(isinstance(one, dict | list) for one in values):
-            raise RefusalError(refusals.UNKNOWN_FIELDS)
+            raise RefusalError(tr(refusals.UNKNOWN_FIELDS))
         elif key != "user_id":
             yield name, ", ".join(str(one) for one in values if one is not None)

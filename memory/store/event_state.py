@@ -26,10 +26,12 @@ _STATE = hot(
         people.c.chosen_timezone,
         people.c.timezone,
         people.c.locale,
+        people.c.chosen_language,
         func.coalesce(channels.c.persona, _parents.c.persona, spaces.c.persona).label("persona"),
         spaces.c.allow,
         spaces.c.block,
         spaces.c.local_only,
+        spaces.c.language,
         select(marks.c.value)
         .where(marks.c.name == bindparam("fresh"))
         .scalar_subquery()
@@ -61,13 +63,15 @@ class EventState:
     remembering: bool | None  # None until the person has chosen.
     told: bool  # Whether they have had the first-contact notice.
     chosen_timezone: str | None
+    chosen_language: str | None
     timezone: str | None  # These two as the platform last stated them.
     locale: str | None
     fresh_since: int  # The last memory before this person's /memory new here.
-    persona: str | None  # These four are what admins chose, and hold in no DM.
+    persona: str | None  # These five are what admins chose, and hold in no DM.
     allow: str
     block: str
     local_only: bool
+    space_language: str | None
     is_duplicate: bool
     missed_a_reminder: bool
 
@@ -106,11 +110,13 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         chosen_timezone=row.chosen_timezone,
         timezone=row.timezone,
         locale=row.locale,
+        chosen_language=row.chosen_language,
         fresh_since=int(row.fresh_since or 0),
         persona=row.persona,
         allow=row.allow or "",
         block=row.block or "",
         local_only=bool(row.local_only),
+        space_language=row.language,
         is_duplicate=bool(row.repeat),
         missed_a_reminder=bool(row.missed),
     )

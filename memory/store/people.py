@@ -11,7 +11,7 @@ from memory.records import PersonKey
 from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.schema import people
 
-PREFERENCES = ("chosen_timezone", "timezone", "locale")
+PREFERENCES = ("chosen_timezone", "timezone", "locale", "chosen_language")
 
 _PAUSED = hot(select(people.c.key).where(people.c.key == bindparam("key"), people.c.remembering.is_(False)))
 _TELL = hot(
@@ -46,7 +46,7 @@ async def mark_told(database: Database, key: PersonKey) -> bool:
 
 
 async def set_preferences(database: Database, key: PersonKey, **values: str | None) -> None:
-    """Store any of `chosen_timezone`, `timezone` and `locale`."""
+    """Store any of `PREFERENCES`."""
     async with database.write() as transaction:
         await update(transaction, key, **values)
 

@@ -201,6 +201,7 @@ spaces = Table(
     Column("allow", Text),
     Column("block", Text),
     Column("local_only", Boolean),
+    Column("language", Text),
 )
 
 usage = Table(
@@ -236,6 +237,7 @@ people = Table(
     Column("chosen_timezone", Text),
     Column("timezone", Text),  # These two as the platform last stated them.
     Column("locale", Text),
+    Column("chosen_language", Text),
 )
 
 reminders = Table(

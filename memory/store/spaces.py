@@ -25,6 +25,11 @@ async def base_role(sql: Sql, key: SpaceKey) -> str | None:
     return next((row.base_role for row in await sql.fetch(_BASE_ROLE, {"key": key})), None)
 
 
+async def language(sql: Sql, key: SpaceKey) -> str | None:
+    rows = await sql.fetch(select(spaces.c.language).where(spaces.c.key == key))
+    return rows[0].language if rows else None
+
+
 async def record_left(database: Database, key: SpaceKey) -> None:
     """Note that the bot was removed. Being told twice does not put the date off."""
     async with database.write() as transaction:

@@ -6,10 +6,10 @@ from difflib import get_close_matches
 
 from adapters.cli.doctor import allow_list, models, services, storage
 from adapters.cli.doctor.check import Check, Outcome
+from adapters.cli.plurals import counted
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, validate_each
 from adapters.console.escapes import without_controls
-from bot.text.wording import counted
 from memory.errors import SetupError
 
 CHECKS = [

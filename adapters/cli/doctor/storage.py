@@ -11,8 +11,8 @@ from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage, wiring
 from adapters.cli.doctor.check import NotCheckedError
+from adapters.cli.plurals import counted
 from bot.settings import Settings
-from bot.text.wording import counted
 from memory.audience import keys_of
 from memory.disk import require_room, require_writable
 from memory.errors import IndexDamagedError, SetupError

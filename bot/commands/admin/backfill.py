@@ -1,7 +1,7 @@
 """Reading a channel's history: asking first, showing progress, and cancelling."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.commands.admin import channel, choices
 from bot.commands.spec import Argument, CommandSpec, handles
@@ -13,7 +13,8 @@ from bot.replies import actions, buttons
 from bot.replies.actions import CANCEL_BUTTON, StartBackfill
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import translation, wording
+from bot.text.translation import N_, plural, tr
 from memory import backfills
 from memory.backfills import Backfill
 from memory.errors import OutageError
@@ -31,28 +32,33 @@ async def backfill(services: Services, request: Request, since: str) -> Reply:
         return await _progress(services, request, here)
     if not mode.keeps_all:
         raise RefusalError(
-            "I read the history only of a channel that listens. Run /confidant channel listen or share first."
+            tr(
+                "I read the history only of a channel that listens. Run /confidant channel listen or share first."
+            )
         )
-    start = (
-        periods.BEGINNING
-        if since.lower() == "all"
-        else await periods.named_in(since, request)
-        if since
-        else request.event.at - USUAL
-    )
+    start: datetime | None = request.event.at - USUAL
+    if since:
+        start = periods.BEGINNING if since.lower() == "all" else await periods.named_in(since, request)
     if not start:
-        raise RefusalError("I could not read that as a time in the past. Write 90d, 2026-03-01 or all.")
+        raise RefusalError(tr("I could not read that as a time in the past. Write 90d, 2026-03-01 or all."))
     if days := services.settings.keep_messages_days:
         start = max(start, request.event.at - timedelta(days=days))
-    confirm = actions.START_BACKFILL.button("Backfill", StartBackfill(here, start, mode), final=True)
-    shared = (
-        " All of it will answer the whole space, even what was said before this channel was open."
-        if mode is Mode.SHARE
-        else ""
+    confirm = actions.START_BACKFILL.button(N_("Backfill"), StartBackfill(here, start, mode), final=True)
+    sentences = [
+        tr(
+            "Read and keep this channel's messages since {day}, threads included?",
+            day=wording.day(start.astimezone(request.timezone)),
+        )
+    ]
+    if mode is Mode.SHARE:
+        sentences.append(
+            tr("All of it will answer the whole space, even what was said before this channel was open.")
+        )
+    sentences.append(
+        tr("I will tell the channel. Bots, people who have paused and erased messages are left out.")
     )
     return Reply(
-        f"Read and keep this channel's messages since {start.astimezone(request.timezone):%Y-%m-%d}, threads included?"
-        f"{shared} I will tell the channel. Bots, people who have paused and erased messages are left out.",
+        wording.sentences(*sentences),
         buttons=await buttons.offer(services.database, request, [confirm, CANCEL_BUTTON]),
     )
 
@@ -60,20 +66,28 @@ async def backfill(services: Services, request: Request, since: str) -> Reply:
 async def _start(services: Services, request: Request, wanted: StartBackfill) -> Reply:
     require_admin_of_channel(request, wanted.channel)
     if request.state.mode is not wanted.mode:
-        raise RefusalError("This channel's mode has changed, so nothing was read. Run the command again.")
+        raise RefusalError(tr("This channel's mode has changed, so nothing was read. Run the command again."))
     place, span = replace(request.place, thread=""), Span(wanted.since, request.event.at)
-    platform = services.platforms[place.platform]
     try:
-        await platform.history(
-            place, span, ""
-        )  # So that a missing permission is named before anyone is told.
+        # So that a missing permission is named before anyone is told.
+        await services.platforms[place.platform].history(place, span, "")
     except HistoryError as error:
         raise RefusalError(str(error)) from None
     except OutageError:
-        raise RefusalError("The platform is not answering, so nothing was read. Try again soon.") from None
-    since = f"{wanted.since.astimezone(request.timezone):%Y-%m-%d}"
-    told = f"An admin asked me to read this channel's history since {since}. {channel.MEANINGS[wanted.mode]}"
-    await channel.announce(platform, place, f"{told} /forget erases yours, and /memory pause leaves you out.")
+        raise RefusalError(
+            tr("The platform is not answering, so nothing was read. Try again soon.")
+        ) from None
+    since = wanted.since.astimezone(request.timezone).date()
+    await channel.announce(
+        services,
+        place,
+        lambda: tr(
+            "An admin asked me to read this channel's history since {day}. {meaning} "
+            "/forget erases yours, and /memory pause leaves you out.",
+            day=wording.day(since),
+            meaning=channel.meaning(wanted.mode),
+        ),
+    )
     await backfills.start(services.database, Backfill(place, True, span, shares=wanted.mode is Mode.SHARE))
     await audit.record(
         services.database,
@@ -86,34 +100,43 @@ async def _progress(services: Services, request: Request, here: ChannelKey) -> R
     require_admin_of_channel(request, here)
     running = next((one for one in await backfills.under_way(services.database, here) if one.by_admin), None)
     if not running:
-        return Reply("No backfill is under way here. I tell the channel when one ends.")
+        return Reply(tr("No backfill is under way here. I tell the channel when one ends."))
     offered = [
-        actions.BACKFILL_PROGRESS.button("Refresh", here),
-        actions.STOP_BACKFILL.button("Cancel backfill", here, danger=True),
+        actions.BACKFILL_PROGRESS.button(N_("Refresh"), here),
+        actions.STOP_BACKFILL.button(N_("Cancel backfill"), here, danger=True),
     ]
-    text = f"Reading the history: {counted(running.read, 'message')} so far, of which {running.stored:,} were new."
+    text = plural(
+        "Reading the history: {count} message so far, of which {new} were new.",
+        "Reading the history: {count} messages so far, of which {new} were new.",
+        running.read,
+        new=translation.number(running.stored),
+    )
     return Reply(text, buttons=await buttons.offer(services.database, request, offered))
 
 
 async def _stop(services: Services, request: Request, here: ChannelKey) -> Reply:
     require_admin_of_channel(request, here)
     if not await backfills.stop(services.database, request.place, by_admin=True):
-        return Reply("No backfill is under way here.")
+        return Reply(tr("No backfill is under way here."))
     await audit.record(
         services.database,
         choices.audit_entry(
             request, f"cancelled the backfill of {request.place.name or request.place.channel}"
         ),
     )
-    return Reply("The backfill is cancelled. What it had read stays.")
+    return Reply(tr("The backfill is cancelled. What it had read stays."))
 
 
 COMMANDS = (
     CommandSpec(
         "confidant backfill",
-        "Admins: read this channel's history, or show how far that is. Asks first.",
+        N_("Admins: read this channel's history, or show how far that is. Asks first."),
         backfill,
-        (Argument("since", 'Such as 90d, which is the default, or "all" or "cancel".', required=False),),
+        (
+            Argument(
+                N_("since"), N_('Such as 90d, which is the default, or "all" or "cancel".'), required=False
+            ),
+        ),
         admin=True,
     ),
 )

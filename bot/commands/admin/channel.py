@@ -1,68 +1,86 @@
 """What a channel keeps of messages that are not addressed to the bot."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from bot.commands.admin import choices
 from bot.commands.spec import Argument, CommandSpec
 from bot.errors import RefusalError
-from bot.events import Platform, Reply
+from bot.events import Reply
 from bot.replies import actions, buttons
 from bot.request import Request
 from bot.services import Services
+from bot.text import wording
+from bot.text.translation import N_, speaking, tr
 from memory.records import CONTEXT_MESSAGES, Access, Mode, Place
 
 MEANINGS = {
-    Mode.LISTEN: "I keep every message in this channel, and can recall it here.",
-    Mode.SHARE: "I keep every message in this channel, and use it to answer any member in any channel here "
-    "that no outsider can read, and in their DMs.",
-    Mode.CONTEXT: f"I keep this channel's last {CONTEXT_MESSAGES} messages for a day, to follow the "
-    "conversation. Only messages addressed to me are remembered.",
-    Mode.OFF: "I ignore this channel, mentions included. Commands still work.",
+    Mode.LISTEN: N_("I keep every message in this channel, and can recall it here."),
+    Mode.SHARE: N_(
+        "I keep every message in this channel, and use it to answer any member in any channel here "
+        "that no outsider can read, and in their DMs."
+    ),
+    Mode.CONTEXT: N_(
+        "I keep this channel's last {most} messages for a day, to follow the "
+        "conversation. Only messages addressed to me are remembered."
+    ),
+    Mode.OFF: N_("I ignore this channel, mentions included. Commands still work."),
 }
 ANNOUNCEMENTS = {
-    mode: f"An admin turned {name} on. From now on, {MEANINGS[mode]} /forget erases yours."
-    for mode, name in ((Mode.LISTEN, "listening"), (Mode.SHARE, "sharing"))
+    Mode.LISTEN: N_("An admin turned listening on. From now on, {meaning} /forget erases yours."),
+    Mode.SHARE: N_("An admin turned sharing on. From now on, {meaning} /forget erases yours."),
 }
+
+
+def meaning(mode: Mode) -> str:
+    return tr(MEANINGS[mode], most=CONTEXT_MESSAGES)
 
 
 async def set_mode(services: Services, request: Request, word: str) -> Reply:
     if not word:
-        return Reply(f"This channel's mode is {request.state.mode}: {MEANINGS[request.state.mode]}")
+        mode = request.state.mode
+        return Reply(tr("This channel's mode is {mode}: {meaning}", mode=mode, meaning=meaning(mode)))
     if word.lower() not in MEANINGS:
-        raise RefusalError("A channel's mode is listen, share, context or off.")
+        raise RefusalError(tr("A channel's mode is listen, share, context or off."))
     mode = Mode(word.lower())
     if mode is Mode.SHARE and request.place.access is not Access.OPEN:
         raise RefusalError(
-            "Only a channel that every member, and nobody else, can read is shared. Use listen here."
+            tr("Only a channel that every member, and nobody else, can read is shared. Use listen here.")
         )
     if mode.keeps_all and request.state.mode is not mode:
-        await announce(services.platforms[request.place.platform], request.place, ANNOUNCEMENTS[mode])
+        await announce(services, request.place, lambda: tr(ANNOUNCEMENTS[mode], meaning=meaning(mode)))
     await choices.for_channel(
         services.database, request, f"set the mode to {mode}", mode=mode, mode_since=time.time()
     )
+    text = tr("This channel's mode is now {mode}: {meaning}", mode=mode, meaning=meaning(mode))
     if mode is Mode.OFF:
         await services.expiry.clear_context(request.place)
-        purge = actions.PREVIEW_PURGE.button("Purge what it kept", request.place.channel_key)
-        text = f"This channel's mode is now off: {MEANINGS[mode]} What it kept is used in no other channel."
+        purge = actions.PREVIEW_PURGE.button(N_("Purge what it kept"), request.place.channel_key)
+        text = wording.sentences(text, tr("What it kept is used in no other channel."))
         return Reply(text, buttons=await buttons.offer(services.database, request, [purge]))
-    return Reply(f"This channel's mode is now {mode}: {MEANINGS[mode]}")
+    return Reply(text)
 
 
-async def announce(platform: Platform, place: Place, text: str) -> None:
-    if not await platform.announce(replace(place, thread=""), text):
+async def announce(services: Services, place: Place, write: Callable[[], str]) -> None:
+    """Post what `write` gives in the space's language, not the admin's, or raise RefusalError."""
+    with speaking(await services.language_of_space(place)):
+        text = write()
+    if not await services.platforms[place.platform].announce(replace(place, thread=""), text):
         raise RefusalError(
-            "I listen only where I can tell the members so, and I could not post here. "
-            "Add me to this channel and let me send messages, then try again."
+            tr(
+                "I listen only where I can tell the members so, and I could not post here. "
+                "Add me to this channel and let me send messages, then try again."
+            )
         )
 
 
 COMMANDS = (
     CommandSpec(
         "confidant channel",
-        "Admins: choose what this channel keeps of messages not addressed to me.",
+        N_("Admins: choose what this channel keeps of messages not addressed to me."),
         set_mode,
-        (Argument("mode", "What to keep.", required=False, choices=tuple(MEANINGS)),),
+        (Argument(N_("mode"), N_("What to keep."), required=False, choices=tuple(MEANINGS)),),
         admin=True,
     ),
 )

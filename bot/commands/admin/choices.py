@@ -4,6 +4,7 @@ import re
 
 from bot.errors import RefusalError
 from bot.request import Request
+from bot.text.translation import tr
 from memory.store import places, spaces
 from memory.store.audit import AuditEntry
 from memory.store.database import Database
@@ -13,7 +14,7 @@ _MENTION = re.compile(r"<(?:@[!&]?|#|!subteam\^)(\w+)(?:\|[^>]*)?>|[@#]?([\w.-]{
 
 def id_in(mention: str) -> str:
     if not (found := _MENTION.fullmatch(mention.strip())):
-        raise RefusalError("Name one person, role or channel, by a mention or by its id.")
+        raise RefusalError(tr("Name one person, role or channel, by a mention or by its id."))
     return found[1] or found[2]
 
 

@@ -10,25 +10,39 @@ from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON, Purge
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted
+from bot.text import counts
+from bot.text.translation import N_, plural, tr
 from memory import backfills, moderation, turns
 from memory.records import ChannelKey
 
 EVERYWHERE = {
-    "on": "Members' facts that they marked Everywhere, and their instructions, are used in the channels here.",
-    "off": "The channels here use no facts from outside this server or workspace, and no member's instructions.",
+    "on": N_(
+        "Members' facts that they marked Everywhere, and their instructions, are used in the channels here."
+    ),
+    "off": N_(
+        "The channels here use no facts from outside this server or workspace, and no member's instructions."
+    ),
 }
 
 
 async def purge(services: Services, request: Request, words: str) -> Reply:
     if not (ids := await moderation.matching(services.database, request.place, words)):
         services.held_turns.purge(request.place, words)
-        return Reply(f"I keep nothing from this channel{' with all those words' if words else ''}.")
+        if words:
+            return Reply(tr("I keep nothing from this channel with all those words."))
+        return Reply(tr("I keep nothing from this channel."))
     shown = await why.channel_reader(services.database, request).by_ids(ids[-lists.PAGE :])
-    confirm = actions.PURGE.button("Erase", Purge(request.place.channel_key, words), final=True, danger=True)
+    confirm = actions.PURGE.button(
+        N_("Erase"), Purge(request.place.channel_key, words), final=True, danger=True
+    )
     return Reply(
-        f"Erase {counted(len(ids), 'message, note or reply', 'messages, notes and replies')} of this channel from my "
-        "memory, with what I learned from that? It cannot be undone. The latest:",
+        plural(
+            "Erase {count} message, note or reply of this channel from my memory, with what I learned from that? "
+            "It cannot be undone. The latest:",
+            "Erase {count} messages, notes and replies of this channel from my memory, with what I learned from that? "
+            "It cannot be undone. The latest:",
+            len(ids),
+        ),
         items=lists.as_items(request, shown),
         buttons=await buttons.offer(
             services.database, request, [confirm, CANCEL_BUTTON], holds_text=bool(words)
@@ -52,43 +66,43 @@ async def _purge_confirmed(services: Services, request: Request, wanted: Purge) 
     entry = choices.audit_entry(request, f"purged {what} in channel {place.name or place.channel}")
     services.held_turns.purge(place, wanted.words)
     await services.erasure.purge(ids, entry, narrowly=bool(wanted.words))
-    return Reply(f"Erased {counted(len(ids), 'memory', 'memories')}, and my replies that repeated them.")
+    return Reply(tr("Erased {things}, and my replies that repeated them.", things=counts.memories(len(ids))))
 
 
 async def trace_latest(services: Services, request: Request, _: str) -> Reply:
     if not (latest := await turns.latest_reply_id(services.database, None, request.place)):
-        return Reply("I have no stored reply here.")
+        return Reply(tr("I have no stored reply here."))
     return await why.for_admin(services.database, request, latest, 1)
 
 
 async def everywhere(services: Services, request: Request, word: str) -> Reply:
     if not word:
-        return Reply(EVERYWHERE["off" if request.state.local_only else "on"])
+        return Reply(tr(EVERYWHERE["off" if request.state.local_only else "on"]))
     if (word := word.lower()) not in EVERYWHERE:
-        raise RefusalError("Write /confidant everywhere on, or off.")
+        raise RefusalError(tr("Write /confidant everywhere on, or off."))
     await choices.for_space(services.database, request, f"turned everywhere {word}", local_only=word == "off")
-    return Reply(EVERYWHERE[word])
+    return Reply(tr(EVERYWHERE[word]))
 
 
 COMMANDS = (
     CommandSpec(
         "confidant purge",
-        "Admins: erase what I keep from this channel, or what has these words. Asks first.",
+        N_("Admins: erase what I keep from this channel, or what has these words. Asks first."),
         purge,
-        (Argument("words", "Words that it must have. None means all of it.", required=False),),
+        (Argument(N_("words"), N_("Words that it must have. None means all of it."), required=False),),
         admin=True,
     ),
     CommandSpec(
         "confidant why",
-        "Admins: show what my latest reply in this channel drew on.",
+        N_("Admins: show what my latest reply in this channel drew on."),
         trace_latest,
         admin=True,
     ),
     CommandSpec(
         "confidant everywhere",
-        "Admins: allow or keep out facts from outside this server, and members' instructions.",
+        N_("Admins: allow or keep out facts from outside this server, and members' instructions."),
         everywhere,
-        (Argument("setting", "Whether they are used.", required=False, choices=tuple(EVERYWHERE)),),
+        (Argument(N_("setting"), N_("Whether they are used."), required=False, choices=tuple(EVERYWHERE)),),
         admin=True,
     ),
 )

@@ -9,7 +9,9 @@ from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON, AuditPage, PersonInSpace
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted, one_line
+from bot.text import counts, wording
+from bot.text.translation import N_, tr
+from bot.text.wording import one_line
 from memory import erasure
 from memory.records import SpaceKey
 from memory.store import audit
@@ -20,14 +22,20 @@ async def erase(services: Services, request: Request, mention: str) -> Reply:
     if not (said := await erasure.said_in_space(services.database, request.place, person_id)):
         services.held_turns.erase_from_space(request.place, person_id)
         return Reply(
-            f"I have nothing that {person_id} said here. Name the person by a mention, or by their id."
+            tr(
+                "I have nothing that {person} said here. Name the person by a mention, or by their id.",
+                person=person_id,
+            )
         )
     confirm = actions.ERASE_PERSON.button(
-        "Erase", PersonInSpace(request.place.space_key, person_id), final=True, danger=True
+        N_("Erase"), PersonInSpace(request.place.space_key, person_id), final=True, danger=True
     )
     return Reply(
-        f"Erase the {counted(len(said), 'memory', 'memories')} from what {person_id} said in the channels here? "
-        "Their DMs stay. It cannot be undone.",
+        tr(
+            "Erase the {things} from what {person} said in the channels here? Their DMs stay. It cannot be undone.",
+            things=counts.memories(len(said)),
+            person=person_id,
+        ),
         buttons=await buttons.offer(services.database, request, [confirm, CANCEL_BUTTON]),
     )
 
@@ -36,7 +44,7 @@ def _require_admin_of(request: Request, space: SpaceKey) -> None:
     """Check again at a press, because a button can outlast its owner's rights."""
     require_admin(request)
     if request.place.space_key != space:
-        raise RefusalError("That button is for another server or workspace, so nothing changed.")
+        raise RefusalError(tr("That button is for another server or workspace, so nothing changed."))
 
 
 async def _erase_confirmed(services: Services, request: Request, value: PersonInSpace) -> Reply:
@@ -45,7 +53,7 @@ async def _erase_confirmed(services: Services, request: Request, value: PersonIn
     entry = choices.audit_entry(request, f"erased what {person_id} said")
     services.held_turns.erase_from_space(request.place, person_id)
     count = await services.erasure.erase_from_space(request.place, person_id, entry)
-    return Reply(f"Erased {counted(count, 'memory', 'memories')}, and my replies that drew on them.")
+    return Reply(tr("Erased {things}, and my replies that drew on them.", things=counts.memories(count)))
 
 
 async def show_audit(services: Services, request: Request, _: str) -> Reply:
@@ -57,9 +65,11 @@ async def _audit_page(services: Services, request: Request, value: AuditPage) ->
     _require_admin_of(request, space)
     shown, _, beside = lists.paged(await audit.latest(services.database, space), page)
     return Reply(
-        "What admins changed here, newest first:" if shown else "No admin has changed anything here.",
+        tr("What admins changed here, newest first:") if shown else tr("No admin has changed anything here."),
         items=[
-            Item(f"{at.astimezone(request.timezone):%Y-%m-%d %H:%M}", one_line(f"{e.actor} {e.change}", 300))
+            Item(
+                wording.day_and_time(at.astimezone(request.timezone)), one_line(f"{e.actor} {e.change}", 300)
+            )
             for at, e in shown
         ],
         buttons=await buttons.offer(
@@ -73,11 +83,11 @@ async def _audit_page(services: Services, request: Request, value: AuditPage) ->
 COMMANDS = (
     CommandSpec(
         "confidant erase",
-        "Admins: erase what a person said in the channels here. Asks first.",
+        N_("Admins: erase what a person said in the channels here. Asks first."),
         erase,
-        (Argument("person", "Whose words to erase.", names="person"),),
+        (Argument(N_("person"), N_("Whose words to erase."), names="person"),),
         admin=True,
     ),
-    CommandSpec("confidant audit", "Admins: show who changed what.", show_audit, admin=True),
+    CommandSpec("confidant audit", N_("Admins: show who changed what."), show_audit, admin=True),
 )
 BUTTONS = (handles(actions.ERASE_PERSON, _erase_confirmed), handles(actions.AUDIT_PAGE, _audit_page))

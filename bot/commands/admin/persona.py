@@ -11,21 +11,35 @@ from bot.replies.actions import UndoPersona
 from bot.request import Request
 from bot.services import Services
 from bot.settings.access_lists import kind_named
+from bot.text import translation
+from bot.text.translation import N_, tr
 from memory.store import personas, spaces
 from memory.store.offers import OldText
 
 MAX_CHARACTERS = 2000
 RESETS = ("reset", "default", "clear", "none", "off")
+_SET = {
+    "channel": N_("The persona of this channel is now:\n{text}"),
+    "space": N_("The persona of this server or workspace is now:\n{text}"),
+}
+_RESET = {
+    "channel": N_("The persona of this channel is reset."),
+    "space": N_("The persona of this server or workspace is reset."),
+}
 
 
 async def persona(services: Services, request: Request, line: str) -> Reply:
     first, rest = [*line.split(maxsplit=1), "", ""][:2]
     scope, text = (kind_named(first), rest) if kind_named(first) in ("space", "channel") else ("space", line)
     if not text:
-        return Reply(f"My persona here:\n{persona_for(services.settings, request)}")
+        return Reply(tr("My persona here:\n{text}", text=persona_for(services.settings, request)))
     if len(text) > MAX_CHARACTERS:
         raise RefusalError(
-            f"A persona can have at most {MAX_CHARACTERS:,} characters, and that has {len(text):,}."
+            tr(
+                "A persona can have at most {most} characters, and that has {length}.",
+                most=translation.number(MAX_CHARACTERS),
+                length=translation.number(len(text)),
+            )
         )
     return await _set_persona(services, request, scope or "space", None if text.lower() in RESETS else text)
 
@@ -35,13 +49,15 @@ async def _set_persona(services: Services, request: Request, scope: str, text: s
     before = await personas.own(services.database, request.place, of_channel=in_channel)
     choose = choices.for_channel if in_channel else choices.for_space
     await choose(services.database, request, "set the persona" if text else "reset the persona", persona=text)
-    where = "this channel" if in_channel else "this server or workspace"
-    now = f"The persona of {where} is now:\n{text}" if text else f"The persona of {where} is reset."
+    now = tr((_SET if text else _RESET)[scope], text=text)
     if before == text:
         return Reply(now)
-    undo = actions.UNDO_PERSONA.button("Undo", UndoPersona(scope, _key(request, scope), before), final=True)
+    undo = actions.UNDO_PERSONA.button(
+        N_("Undo"), UndoPersona(scope, _key(request, scope), before), final=True
+    )
+    was = tr("It was:\n{text}", text=before) if before else tr("It had none of its own before.")
     return Reply(
-        f"{now}\nIt was:\n{before}" if before else f"{now}\nIt had none of its own before.",
+        f"{now}\n{was}",
         buttons=await buttons.offer_undo(services.database, request, undo, OldText(before or "")),
     )
 
@@ -49,7 +65,7 @@ async def _set_persona(services: Services, request: Request, scope: str, text: s
 async def _undo_persona(services: Services, request: Request, undo: UndoPersona) -> Reply:
     require_admin(request)
     if undo.key != _key(request, undo.scope):
-        raise RefusalError("That button belongs to another place, so nothing changed.")
+        raise RefusalError(tr("That button belongs to another place, so nothing changed."))
     return await _set_persona(services, request, undo.scope, undo.before)
 
 
@@ -59,39 +75,38 @@ def _key(request: Request, scope: str) -> str:
 
 async def role(services: Services, request: Request, mention: str) -> Reply:
     if request.place.platform != "discord":
-        raise RefusalError("Only Discord has a base role. Here, every full member counts as a member.")
+        raise RefusalError(tr("Only Discord has a base role. Here, every full member counts as a member."))
     if not mention:
-        return Reply(
-            f"The base role is {await spaces.base_role(services.database, request.place.space_key) or '@everyone'}."
-        )
+        base_role = await spaces.base_role(services.database, request.place.space_key)
+        return Reply(tr("The base role is {role}.", role=base_role or "@everyone"))
     role_id = choices.id_in(mention)
     if role_id.lower() in ("everyone", request.place.space, *RESETS):
         await choices.for_space(services.database, request, "reset the base role", base_role=None)
-        return Reply("The base role is @everyone again.")
+        return Reply(tr("The base role is @everyone again."))
     if not role_id.isdecimal():
-        raise RefusalError("Pick the role from Discord's list, or give its id.")
+        raise RefusalError(tr("Pick the role from Discord's list, or give its id."))
     await choices.for_space(services.database, request, f"set the base role to {role_id}", base_role=role_id)
     return Reply(
-        "People with that role are now the members. A channel that others can read counts as external."
+        tr("People with that role are now the members. A channel that others can read counts as external.")
     )
 
 
 COMMANDS = (
     CommandSpec(
         "confidant persona",
-        'Admins: show or set who I am in this server or channel. "reset" undoes it.',
+        N_('Admins: show or set who I am in this server or channel. "reset" undoes it.'),
         persona,
         (
-            Argument("scope", "Where it applies.", required=False, choices=("space", "channel")),
-            Argument("text", 'Who I am, or "reset".', required=False),
+            Argument(N_("scope"), N_("Where it applies."), required=False, choices=("space", "channel")),
+            Argument(N_("text"), N_('Who I am, or "reset".'), required=False),
         ),
         admin=True,
     ),
     CommandSpec(
         "confidant role",
-        "Admins, on Discord: name the role that every verified member has.",
+        N_("Admins, on Discord: name the role that every verified member has."),
         role,
-        (Argument("role", "The base role.", required=False, names="role"),),
+        (Argument(N_("role"), N_("The base role."), required=False, names="role"),),
         admin=True,
     ),
 )

@@ -6,42 +6,59 @@ from bot.commands.spec import CommandSpec
 from bot.events import Reply
 from bot.request import Request
 from bot.services import Services
-from bot.text.wording import counted, one_line
+from bot.text import counts, translation
+from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
 from memory import moderation
-from memory.records import Mode
+from memory.records import Access, Mode
 
 MOST_PERSONAS = 8
 NAMES_CHARACTERS = 300  # Of the channels in one mode.
+_KINDS = {"turn": counts.messages, "note": counts.notes, "fact": counts.facts, "summary": counts.summaries}
+_ACCESS = {Access.OPEN: N_("open"), Access.RESTRICTED: N_("restricted")}
 
 
 async def status(services: Services, request: Request, _: str) -> Reply:
     set_up = await moderation.set_up_of(services.database, request.place.space_key)
-    kinds = (
-        ("turn", "message", ""),
-        ("note", "note", ""),
-        ("fact", "fact", ""),
-        ("summary", "summary", "summaries"),
-    )
-    lines = [
-        f"Kept from the channels here: {', '.join(counted(set_up.kept[kind], *noun) for kind, *noun in kinds)}"
-    ]
+    kept = ", ".join(count(set_up.kept[kind]) for kind, count in _KINDS.items())
+    lines = [tr("Kept from the channels here: {things}", things=kept)]
     for mode in Mode:
-        if names := [f"#{one.name} ({one.access})" for one in set_up.channels if one.mode is mode]:
+        if names := [f"#{one.name} ({_access(one.access)})" for one in set_up.channels if one.mode is mode]:
+            shown = one_line(", ".join(names), NAMES_CHARACTERS)
             lines.append(
-                f"Mode {mode}, {counted(len(names), 'channel')}: {one_line(', '.join(names), NAMES_CHARACTERS)}"
+                plural(
+                    "Mode {mode}, {count} channel: {names}",
+                    "Mode {mode}, {count} channels: {names}",
+                    len(names),
+                    mode=mode,
+                    names=shown,
+                )
             )
-    lines.append(f"Persona: {one_line(set_up.persona or 'the default', 100)}")
+    persona = set_up.persona or tr("the default")
+    lines.append(tr("Persona: {text}", text=one_line(persona, 100)))
     personas = [
-        f"Persona in #{one.name}: {one_line(one.persona, 60)}" for one in set_up.channels if one.persona
+        tr("Persona in #{channel}: {text}", channel=one.name, text=one_line(one.persona, 60))
+        for one in set_up.channels
+        if one.persona
     ]
     lines += personas[:MOST_PERSONAS]
     if more := len(personas[MOST_PERSONAS:]):
-        lines.append(f"{counted(more, 'more channel')} with a persona.")
+        lines.append(
+            plural("{count} more channel with a persona.", "{count} more channels with a persona.", more)
+        )
     if request.place.platform == "discord":
-        lines.append(f"Base role: {set_up.base_role or '@everyone'}")
+        lines.append(tr("Base role: {role}", role=set_up.base_role or "@everyone"))
+    language = translation.own_name(await services.language_of_space(request.place))
+    lines.append(tr("Language: {language}", language=language))
     everywhere = "off" if request.state.local_only else "on"
-    lines.append(f"Everywhere is {everywhere}. {EVERYWHERE[everywhere]}")
+    lines.append(
+        tr("Everywhere is {setting}. {meaning}", setting=everywhere, meaning=tr(EVERYWHERE[everywhere]))
+    )
     return Reply("\n".join([*lines, *await limits.described(services, request)]))
 
 
-COMMANDS = (CommandSpec("confidant status", "Admins: show how I am set up here.", status, admin=True),)
+def _access(access: Access) -> str:
+    return tr(_ACCESS[access]) if access in _ACCESS else tr("external")
+
+
+COMMANDS = (CommandSpec("confidant status", N_("Admins: show how I am set up here."), status, admin=True),)

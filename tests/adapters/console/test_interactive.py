@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.languages import english_in, said_in
 from tests.process import confidant, terminal
 from tests.standins.model import Gate
 
@@ -69,4 +70,19 @@ async def test_help_and_goodbyes_need_no_slash_and_never_reach_the_model(environ
     async with confidant(environment, "chat") as process:
         out, _ = await process.communicate(f"help\n{goodbye}\nHello\n".encode())
     assert b"/remember" in out
+    assert not model.requests
+
+
+async def test_the_terminal_speaks_the_systems_language_and_takes_its_words(environment, model):
+    typed = [
+        "/remember Vivo en Sevilla",
+        said_in("es", "Everywhere"),
+        said_in("es", "help"),
+        said_in("es", "exit"),
+    ]
+    async with confidant(environment | {"LC_MESSAGES": "es_MX.UTF-8"}, "chat") as process:
+        out, _ = await process.communicate("\n".join([*typed, "Hola"]).encode())
+    assert said_in("es", "Changed: {text}", text="Vivo en Sevilla") in out.decode()
+    assert "/memory language" in out.decode()
+    assert english_in("es", out.decode()) == []
     assert not model.requests

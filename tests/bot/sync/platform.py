@@ -33,6 +33,9 @@ class PlatformWithHistory(ConsolePlatform):
             )
         )
 
+    async def locale_of(self, place):
+        return None
+
     async def announce(self, place, text):
         if self.can_post:
             self.announced.append(text)

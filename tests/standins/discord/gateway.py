@@ -60,6 +60,7 @@ class Gateway(World):
             **fields,
             "id": SERVER,
             "name": "A server",
+            "preferred_locale": self.locale,
             "owner_id": OWNER,
             "roles": self._roles(),
             "channels": [channel for channel in self._channels.values() if channel["type"] in (TEXT, FORUM)],

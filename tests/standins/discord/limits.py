@@ -1,5 +1,7 @@
 """Discord's limits, some of which its specification leaves out."""
 
+import re
+
 
 def breaks_limits(body):
     content = body.get("content") or ""
@@ -29,15 +31,35 @@ def breaks_modal_limits(modal):
     )
 
 
+def spellings(command, field):
+    return [command.get(field, ""), *command.get(f"{field}_localizations", {}).values()]
+
+
+def command_size(command):
+    """Only the longest translation of each field counts."""
+    own = sum(max(map(len, spellings(command, field))) for field in ("name", "description", "value"))
+    return own + sum(map(command_size, [*command.get("options", []), *command.get("choices", [])]))
+
+
+def has_namesakes(options):
+    locales = {None, *(locale for option in options for locale in option.get("name_localizations", ()))}
+    return any(
+        len({one.get("name_localizations", {}).get(locale, one["name"]) for one in options}) < len(options)
+        for locale in locales
+    )
+
+
 def breaks_command_limits(command):
+    names = spellings(command, "name")
     if command.get("type") == 3 and "contexts" in command:  # An entry of the message menu.
-        return "description" in command or not 1 <= len(command["name"]) <= 32
+        return "description" in command or any(not 1 <= len(name) <= 32 for name in names)
     options = command.get("options", [])
     required = [option.get("required", False) for option in options]
     return (
-        not 1 <= len(command["name"]) <= 32
-        or command["name"] != command["name"].lower()
-        or not 1 <= len(command["description"]) <= 100
+        any(not re.fullmatch(r"[-\w]{1,32}", name) or name != name.lower() for name in names)
+        or any(not 1 <= len(description) <= 100 for description in spellings(command, "description"))
+        or command_size(command) > 8000
+        or has_namesakes(options)
         or len(options) > 25
         or required != sorted(required, reverse=True)
         or any(map(breaks_command_limits, options))

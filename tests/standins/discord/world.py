@@ -35,6 +35,7 @@ class World:
         self.member_fields = {}  # A name, and what else Discord says of that member.
         self.is_done_with = lambda message: True  # Nothing on the wire marks an answer's last edit.
         self.commands = []
+        self.locale = "en-US"  # The server's.
         self.presence = "available"  # Or "unavailable" or "removed": the server, as a new session finds it.
         self.downloads = {}  # A file's id, and its bytes or a handler that answers in their place.
         self.takes_uploads = True

@@ -18,15 +18,15 @@ class Methods(State):
         return {"url": f"ws://{self.host}/socket?ticket=stand-in-ticket"}
 
     def _api_users_info(self, arguments):
-        user = _find(self.users, arguments["user"], "user_not_found")
-        hidden = () if arguments.get("include_locale") in ("1", "true") else ("locale",)
-        return {"user": {key: value for key, value in user.items() if key not in hidden}}
+        return {"user": _as_asked(_find(self.users, arguments["user"], "user_not_found"), arguments)}
 
     def _api_users_list(self, arguments):
         return self._page(list(self.users.values()), arguments)
 
     def _api_conversations_info(self, arguments):
-        return {"channel": _find(self.channels, arguments["channel"], "channel_not_found")}
+        return {
+            "channel": _as_asked(_find(self.channels, arguments["channel"], "channel_not_found"), arguments)
+        }
 
     def _api_conversations_members(self, arguments):
         return self._page(_find(self.members, arguments["channel"], "channel_not_found"), arguments)
@@ -159,6 +159,11 @@ class Methods(State):
         message = {"ts": post.ts, "user": BOT, "bot_id": "B1", "text": post.text}
         self.history[post.channel, post.ts] = message | ({"thread_ts": post.thread} if post.thread else {})
         return {"channel": post.channel, "ts": post.ts}
+
+
+def _as_asked(found, arguments):
+    hidden = () if arguments.get("include_locale") in ("1", "true") else ("locale",)
+    return {key: value for key, value in found.items() if key not in hidden}
 
 
 def _find(table, key, error):

@@ -1,4 +1,4 @@
-"""Exporting a person's memory, and importing facts."""
+"""Importing facts: a preview first, and storing only at the press of a button."""
 
 import asyncio
 import re
@@ -17,13 +17,15 @@ from bot.replies.actions import CANCEL_BUTTON
 from bot.replies.buttons import Action
 from bot.request import Request
 from bot.services import Services
+from bot.text import translation
 from bot.text.redaction import clean
-from bot.text.wording import counted, one_line
-from bot.transfer import exporting, importing, refusals
+from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
+from bot.transfer import importing, refusals
 from bot.transfer.entries import Imported, Reading, Reason
 from bot.transfer.facts import as_facts, classify, settle_doubts
 from memory.facts import MAX_CHARACTERS, MAX_PER_PERSON, FactLimitError
-from memory.records import Fact, Note
+from memory.records import Fact
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))
 SKIPPED_SHOWN = 4
@@ -32,31 +34,13 @@ MOST_CLASSIFIED = 1000  # Each takes milliseconds, while the person waits.
 _FILE_NAME = re.compile(r"\S+\.(?:json|jsonl|txt|md|csv|zip)", re.IGNORECASE)
 
 
-async def export(services: Services, request: Request, _: object) -> Reply:
-    with services.transfers.one_at_a_time(request.person.key, "export"):
-        return await _export(services, request)
-
-
-async def _export(services: Services, request: Request) -> Reply:
-    person = request.person
-    held = await services.private_reader(request).for_export()
-    about = await exporting.about(services.database, person, remembering=request.remembering)
-    facts, notes = (sum(isinstance(memory, kind) for memory in held) for kind in (Fact, Note))
-    counts = counted(facts, "fact") + (f", {counted(notes, 'note')}" if notes else "")
-    return Reply(
-        f"Here is what I have about you: {counts} and {counted(len(held) - facts - notes, 'message')}. "
-        "/memory import takes the facts file.",
-        files=await asyncio.to_thread(exporting.as_files, held, about),
-    )
-
-
 async def start_import(services: Services, request: Request, pasted: str) -> Reply:
     require_remembering(request)
     if not (request.event.attachments or pasted) or (
         not request.event.attachments and _FILE_NAME.fullmatch(pasted)
     ):
         opener = await buttons.offer(
-            services.database, request, [actions.OPEN_IMPORT_FORM.button("Choose a file, or paste", None)]
+            services.database, request, [actions.OPEN_IMPORT_FORM.button(N_("Choose a file, or paste"), None)]
         )
         return replace(await _form(services, request, None), buttons=opener)
     with services.transfers.one_at_a_time(request.person.key, "import"):
@@ -68,34 +52,36 @@ async def _preview(services: Services, request: Request, pasted: str) -> Reply:
     reading = await asyncio.to_thread(importing.read, data)
     if len(reading.people) > 1:
         raise RefusalError(
-            "That file has the memories of several people, so I import none of it. Export only your own, "
-            "or ask the host to run `confidant import`."
+            tr(
+                "That file has the memories of several people, so I import none of it. Export only your own, "
+                "or ask the host to run `confidant import`."
+            )
         )
     remarks = await settle_doubts(services.classifier, reading)
     offered, notes = reading.facts, _left_out(reading)
     if not offered:
-        raise RefusalError("\n".join([*notes, "I found no facts in that. Give one on each line."]))
+        raise RefusalError("\n".join([*notes, tr("I found no facts in that. Give one on each line.")]))
     try:
         unknown = await services.facts.unknown(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
     if not unknown:
-        return Reply("\n".join([*notes, "I already have all of that, so there is nothing to import."]))
+        return Reply("\n".join([*notes, tr("I already have all of that, so there is nothing to import.")]))
     by_text = {entry.text: entry for entry in offered}
     new = [by_text[fact.text] for fact in unknown]
-    choices = [await asyncio.to_thread(IMPORT.button, "Import", new, final=True)]
+    choices = [await asyncio.to_thread(IMPORT.button, N_("Import"), new, final=True)]
     if remarks:
         choices.append(
-            await asyncio.to_thread(IMPORT.button, "Import with remarks", new + remarks, final=True)
+            await asyncio.to_thread(IMPORT.button, N_("Import with remarks"), new + remarks, final=True)
         )
     if repeats := _repeats(offered, new):
         notes.append(_skipped_line(Reason.KNOWN, repeats))
-    question = (
-        "Import {count} fact, to be used only in DMs?"
-        if len(new) == 1
-        else "Import {count} facts, to be used only in DMs?"
-    ).format(count=f"{len(new):,}")
-    more = [f"Here are the first {lists.PAGE}."] if len(new) > lists.PAGE else []
+    question = plural(
+        "Import {count} fact, to be used only in DMs?",
+        "Import {count} facts, to be used only in DMs?",
+        len(new),
+    )
+    more = [tr("Here are the first {most}.", most=lists.PAGE)] if len(new) > lists.PAGE else []
     return Reply(
         "\n".join([*notes, question, *more]),
         items=[
@@ -114,7 +100,10 @@ def _left_out(reading: Reading) -> list[str]:
     ]
     if reading.missing:
         lines.append(
-            f"That file is one part of a longer list. Memories on its other pages: {reading.missing:,}."
+            tr(
+                "That file is one part of a longer list. Memories on its other pages: {missing}.",
+                missing=translation.number(reading.missing),
+            )
         )
     return lines
 
@@ -123,7 +112,7 @@ def _skipped_line(reason: Reason, texts: Sequence[str]) -> str:
     examples = [one_line(clean(text[:MAX_CHARACTERS]), EXAMPLE_CHARACTERS) for text in texts[:SKIPPED_SHOWN]]
     if len(texts) > SKIPPED_SHOWN:
         examples.append("…")
-    return reason.value.format(count=f"{len(texts):,}", examples="; ".join(examples))
+    return tr(reason.value, count=translation.number(len(texts)), examples="; ".join(examples))
 
 
 def _repeats(offered: Sequence[Imported], new: Sequence[Imported]) -> list[str]:
@@ -134,11 +123,11 @@ def _repeats(offered: Sequence[Imported], new: Sequence[Imported]) -> list[str]:
 async def _form(services: Services, request: Request, _: None) -> Reply:
     form = Form(
         id=await buttons.form_id(services.database, request, actions.IMPORT_FORM_SENT, None),
-        title="Import facts",
-        label="Or paste a list, one fact on each line",
+        title=tr("Import facts"),
+        label=tr("Or paste a list, one fact on each line"),
         takes_file=True,
     )
-    return Reply("Give /memory import a facts file, or a list with one fact on each line.", form=form)
+    return Reply(tr("Give /memory import a facts file, or a list with one fact on each line."), form=form)
 
 
 async def _form_sent(services: Services, request: Request, _: None) -> Reply:
@@ -148,13 +137,13 @@ async def _form_sent(services: Services, request: Request, _: None) -> Reply:
 async def _download(request: Request) -> bytes:
     file, *others = request.event.attachments
     if others:
-        raise RefusalError("An import takes one file at a time. Send each by itself.")
+        raise RefusalError(tr("An import takes one file at a time. Send each by itself."))
     try:
         data = b"" if file.size > importing.MAX_BYTES else await file.read(importing.MAX_BYTES + 1)
     except DownloadError:
-        raise RefusalError("I could not fetch that file. Please send it again.") from None
+        raise RefusalError(tr("I could not fetch that file. Please send it again.")) from None
     if max(file.size, len(data)) > importing.MAX_BYTES:
-        raise RefusalError(refusals.TOO_LARGE.format(megabytes=importing.MAX_BYTES >> 20))
+        raise RefusalError(tr(refusals.TOO_LARGE, megabytes=importing.MAX_BYTES >> 20))
     return data
 
 
@@ -164,8 +153,12 @@ async def _as_facts(request: Request, offered: list[Imported]) -> list[Fact]:
 
 def _too_many(error: FactLimitError) -> RefusalError:
     return RefusalError(
-        f"That would make {error.total:,} facts, and I keep at most {MAX_PER_PERSON:,} for each person. "
-        "Import fewer, or use /forget to make room."
+        tr(
+            "That would make {total} facts, and I keep at most {most} for each person. "
+            "Import fewer, or use /forget to make room.",
+            total=translation.number(error.total),
+            most=translation.number(MAX_PER_PERSON),
+        )
     )
 
 
@@ -177,31 +170,36 @@ async def _store(services: Services, request: Request, offered: list[Imported]) 
             count = await services.facts.add_imported(request.person.key, await _as_facts(request, offered))
     except FactLimitError as error:
         raise _too_many(error) from None
-    text = (
-        "Imported {count} fact, for use only in DMs. /memory list can change that."
-        if count == 1
-        else "Imported {count} facts, for use only in DMs. /memory list can change that."
-    ).format(count=f"{count:,}")
+    lines = [
+        plural(
+            "Imported {count} fact, for use only in DMs. /memory list can change that.",
+            "Imported {count} facts, for use only in DMs. /memory list can change that.",
+            count,
+        )
+    ]
     if any(entry.importance is None for entry in offered):
-        text += f"\nI ranked only the first {MOST_CLASSIFIED:,}, so /remember any later one that I must always know."
-    reply = Reply(text)
+        lines.append(
+            tr(
+                "I ranked only the first {most}, so /remember any later one that I must always know.",
+                most=translation.number(MOST_CLASSIFIED),
+            )
+        )
+    reply = Reply("\n".join(lines))
     return await consent.with_notice(services.database, services.settings, request, reply)
 
 
 COMMANDS = (
-    CommandSpec("memory export", "Get all that I have about you, as JSON files.", export),
     CommandSpec(
         "memory import",
-        "Bring in memories from an export, another assistant or a plain list. Asks first.",
+        N_("Bring in memories from an export, another assistant or a plain list. Asks first."),
         start_import,
-        (Argument("text", "A list of facts, if you give no file.", required=False),),
+        (Argument(N_("text"), N_("A list of facts, if you give no file."), required=False),),
         rate_limited=True,
         stores=True,
         takes_file=True,
     ),
 )
 BUTTONS = (
-    handles(actions.EXPORT, export),
     handles(actions.OPEN_IMPORT_FORM, _form),
     handles(actions.IMPORT_FORM_SENT, _form_sent),
     handles(IMPORT, _store),
