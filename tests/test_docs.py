@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
@@ -17,19 +15,16 @@ def test_what_comes_from_declarations_is_current(name, text):
     assert (ROOT / name).read_text(encoding="utf-8") == text, "Run python docs/generate.py"
 
 
-def test_the_readmes_exchange_is_what_the_bot_says(environment):
-    shown = re.search(r"```console\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[
-        1
-    ].splitlines()
-    said = subprocess.run(
-        [sys.executable, "-m", "adapters.cli", "chat"],
-        input="\n".join(line[2:] for line in shown if line.startswith("> ")),
-        env={**environment, "CONFIDANT_MODEL": ""},
-        capture_output=True,
-        encoding="utf-8",
-        check=True,
-    ).stdout
-    assert " ".join(line for line in shown if not line.startswith("> ")).split() == said.split()
+async def test_the_readmes_transcript_is_what_the_bot_says(start_chat):
+    chat = await start_chat(CONFIDANT_MODEL=None)
+    transcript = re.search(r"```console\n(.*?)\n```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[1]
+    for exchange in transcript.split("\n\n"):
+        user, channel, text, shown = re.fullmatch(
+            r"(?s)(\w+) in (?:a DM|#(\w+))> (.*?)\n(.*)", exchange
+        ).groups()
+        answer = await (chat.mention(user, channel, text) if channel else chat.direct(user, text))
+        assert answer.reply == shown
+        await chat.settle()
 
 
 def inline_tokens(tokens):

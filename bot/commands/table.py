@@ -56,26 +56,26 @@ _FOR_MEMBERS = (
     thread,
     remind,
     timezone,
-    language,
     pause,
     export,
     importing,
 )
 _FOR_ADMINS = (status, channel, backfill, moderation, persona, limits, oversight)
+_FEATURES = (*_FOR_MEMBERS, *_FOR_ADMINS, language)
 COMMANDS: tuple[CommandSpec, ...] = (
-    *(spec for feature in (*_FOR_MEMBERS, *_FOR_ADMINS) for spec in feature.COMMANDS),
+    *(spec for feature in _FEATURES for spec in feature.COMMANDS),
     CommandSpec("memory help", N_("List the commands."), _help),
 )
 BUTTONS: dict[str, Handler[JsonValue]] = {
-    spec.action: spec.run
-    for feature in (*_FOR_MEMBERS, *_FOR_ADMINS)
-    for spec in getattr(feature, "BUTTONS", ())
+    spec.action: spec.run for feature in _FEATURES for spec in getattr(feature, "BUTTONS", ())
 }
 _BY_NAME = {spec.name: spec for spec in COMMANDS} | {
     "memory": COMMANDS[-1],
     "help": COMMANDS[-1],
     "confidant": CommandSpec("confidant", N_("List the admins' commands."), _admin_help),
 }
+_GROUPS = ("memory", "confidant")
+LEAST_LIKENESS = 0.65
 
 
 def is_command(text: str) -> bool:
@@ -89,21 +89,23 @@ def find_command(text: str) -> tuple[CommandSpec, str]:
     line = clean(text).removeprefix("/")
     for length in (2, 1):
         words = line.split(maxsplit=length)
-        if spec := _BY_NAME.get(" ".join(words[:length]).lower()):
-            argument = "".join(words[length:])
-            if argument:
-                _refuse_typo(" ".join(words[:length]).lower(), argument.split()[0].lower())
+        name, argument = " ".join(words[:length]).lower(), "".join(words[length:])
+        if name in _GROUPS and argument:
+            raise _unknown(argument, name)
+        if spec := _BY_NAME.get(name):
             if not argument and any(wanted.required for wanted in spec.arguments):
                 raise RefusalError(tr("That command needs more: {usage}", usage=spec.usage))
             return spec, argument
-    _refuse_typo("", "".join(line.lower().split()[:1]))
-    raise RefusalError(tr("I don't know that command. /memory help lists the ones I do."))
+    raise _unknown(line)
 
 
-def _refuse_typo(group: str, word: str) -> None:
-    """Name the command, of a group or of none, that is spelled almost like the word, if there is one."""
-    known = {last: name for name in _BY_NAME for first, _, last in [name.rpartition(" ")] if first == group}
-    if nearest := get_close_matches(word[:40], known, n=1, cutoff=0.8):
-        raise RefusalError(
-            tr("I don't know that command. Did you mean /{command}?", command=known[nearest[0]])
+def _unknown(line: str, group: str = "") -> RefusalError:
+    """Return a refusal that names the command nearest to a line's first word, in any group but first in this one."""
+    names = sorted(_BY_NAME, key=lambda name: name.rpartition(" ")[0] == group)
+    by_last_word = {name.split()[-1]: name for name in names}
+    word = "".join(line.lower().split()[:1])[:40]
+    if nearest := get_close_matches(word, by_last_word, n=1, cutoff=LEAST_LIKENESS):
+        return RefusalError(
+            tr("I don't know that command. Did you mean /{command}?", command=by_last_word[nearest[0]])
         )
+    return RefusalError(tr("I don't know that command. /memory help lists the ones I do."))

@@ -136,3 +136,17 @@ async def test_one_fact_too_many_is_refused_until_there_is_room(chat, monkeypatc
     await chat.press("ana", "Forget")
     await chat.direct("ana", "/remember Likes tea")
     assert "Likes tea" in await chat.facts("ana")
+
+
+async def test_a_command_in_the_wrong_group_or_misspelt_gets_the_nearest(chat):
+    meant = {
+        "/remembr tea": "/remember",
+        "/memory forget tea": "/forget",
+        "/pause": "/memory pause",
+        "/confidant lst": "/memory list",
+        "/confidant langauge": "/confidant language",
+        "/memory wyh": "/memory why",
+    }
+    for typed, command in meant.items():
+        assert (await chat.direct("ana", typed)).reply.endswith(f"Did you mean {command}?"), typed
+    assert "/memory help lists" in (await chat.direct("ana", "/memory xyzzy")).reply
