@@ -42,7 +42,8 @@ class Audiences:
         """Return the audience of an answer that everyone in the place will see, or of an /ask."""
         if request.asked_in or request.place.is_direct:
             return await self.private(request.asked_in or request)
-        audience, place = replace(private_audience(request), private=False), request.place
+        off = await places.switched_off(self.database, request.person)
+        audience, place = replace(private_audience(request), private=False, switched_off=off), request.place
         if audience.has_outsiders:
             return audience
         own = await places.open_sources(self.database, request.person, place)
