@@ -125,7 +125,7 @@ async def gather(
     essential = [fact for fact in important if fact.importance >= ESSENTIAL]
     profile = list({fact.id: fact for fact in (*essential, *upcoming, *important)}.values())
     period, nearby = None, []
-    if await periods.is_asked_for(services.intents, recalled.vector):
+    if await periods.is_asked_for(services.intents, turn.text, recalled.vector):
         period = await periods.read(request, reader, await periods.named_in(turn.text, request), but=turn.id)
     elif reader.audience.place != request.place:
         nearby = await reader.recent_turns(before=None, at=turn.at, limit=NEARBY_TURNS)

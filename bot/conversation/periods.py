@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
+from rapidfuzz import fuzz
+
 from bot.llm.examples import ExampleFile, unit
 from bot.request import Request
 from bot.text import counts, dates, wording
@@ -13,9 +15,11 @@ from memory.errors import IndexUnavailableError
 from memory.index.protocol import Dense
 from memory.recall.reader import Reader
 from memory.records import CONTEXT_MESSAGES, SITTING_GAP, Memory, Mode, Span, Summary, Turn
+from memory.words import fold
 
 MOST_MESSAGES = 20_000
 LEAST_COSINE = 0.55
+LEAST_LIKENESS = 70  # Of two wordings, out of 100.
 NEVER_SPOKE = timedelta(days=7)
 BEGINNING = datetime(1971, 1, 1, tzinfo=UTC)
 KEEPS_LITTLE = N_(
@@ -60,16 +64,22 @@ class Period:
         return tr(covers, messages=messages, first=first, last=last)
 
 
-async def is_asked_for(intents: ExampleFile, vector: Dense | None) -> bool:
-    """Return whether a message, given by its vector, asks to be caught up."""
+async def is_asked_for(intents: ExampleFile, text: str, vector: Dense | None) -> bool:
+    """Return whether a message asks to be caught up."""
     if not vector:
         return False
     try:
-        labels, examples = await intents.load()
+        labels, texts, examples = await intents.load()
     except IndexUnavailableError:
         return False  # The embedder is away, which recall has reported.
     cosines = examples @ unit(vector)
-    return bool(labels[int(cosines.argmax())] == "catch-up" and cosines.max() >= LEAST_COSINE)
+    nearest = int(cosines.argmax())
+    if labels[nearest] == "other" or cosines[nearest] < LEAST_COSINE:
+        return False
+    # To an embedder that cannot read a language, all its sentences are alike. So the message must also be
+    # near an English request, or else be worded much like its example.
+    in_english = max(cosine for label, cosine in zip(labels, cosines, strict=True) if label == "catch-up")
+    return bool(in_english >= LEAST_COSINE) or fuzz.ratio(fold(text), fold(texts[nearest])) >= LEAST_LIKENESS
 
 
 async def named_in(text: str, request: Request) -> datetime | None:

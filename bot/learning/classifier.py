@@ -63,7 +63,7 @@ class Classifier:
     async def judge(self, texts: Sequence[str]) -> list[Verdict]:
         if not texts:
             return []
-        _, fitted = await self._fitted.load()
+        fitted = (await self._fitted.load()).fitted
         parts = [[text, *clauses(text)] for text in texts]
         distinct = list({part: None for own in parts for part in own})
         vectors = unit(await self._embedder.embed_documents(distinct))

@@ -21,6 +21,7 @@ Vectors = NDArray[np.float32]
 
 class Examples(NamedTuple):
     labels: list[str]
+    texts: list[str]
     fitted: Vectors  # By default, each example's vector, of length 1.
 
 
@@ -65,7 +66,7 @@ class ExampleFile:
         ).hexdigest()
         cached = self._cache_dir / f"examples-{key[:24]}.npy"
         try:
-            return Examples(labels, np.load(cached))
+            return Examples(labels, texts, np.load(cached))
         except (OSError, ValueError, EOFError):
             fitted = await asyncio.to_thread(
                 self._fit, labels, unit(await self._embedder.embed_documents(texts))
@@ -75,7 +76,7 @@ class ExampleFile:
             np.save(cached, fitted)
         except OSError as error:
             log.info("The examples' vectors are not cached, so each start embeds them: %s", describe(error))
-        return Examples(labels, fitted)
+        return Examples(labels, texts, fitted)
 
 
 def unit(vectors: object) -> Vectors:

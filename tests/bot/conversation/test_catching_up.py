@@ -50,6 +50,14 @@ async def test_a_period_is_read_whole_and_nothing_else(chat, model, asked):
     assert answer.private == asked.startswith("/")
 
 
+async def test_a_language_that_the_embedder_cannot_read_is_not_taken_for_a_catch_up(chat, model):
+    for line in ["私はベジタリアンです", "我吃素", "我把车停哪了？", "Я вегетарианец", "Onde eu estacionei?"]:
+        await chat.mention("ana", "general", line)
+        assert "period asked about" not in model.last_prompt
+    await chat.mention("ana", "general", "このスレッドを要約してください")
+    assert "period asked about" in model.last_prompt
+
+
 async def test_with_no_model_the_lines_are_listed_and_a_channel_that_keeps_little_says_so(start_chat):
     chat = await start_chat(CONFIDANT_MODEL=None)
     await chat.chatter("ben", "general", "The build is red")
