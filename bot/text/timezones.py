@@ -4,6 +4,9 @@ from datetime import tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from babel import Locale
+
+from bot.text.translation import TRANSLATED
 from memory.words import fold
 
 
@@ -24,12 +27,15 @@ def matching(typed: str) -> list[str]:
         return [names[wanted]]
     # Etc/GMT+2 lies west of Greenwich, which is not what people mean by GMT+2.
     places = [name for name in names.values() if not name.startswith("Etc/")]
-    cities = [name for name in places if is_city_of(typed, name)]
+    cities = [name for name in places if _plain(name).endswith(f"/{wanted}")]
+    cities = cities or [name for name in places if is_city_of(typed, name)]
     return cities or [name for name in places if wanted in _plain(name)]
 
 
 def is_city_of(typed: str, name: str) -> bool:
-    return _plain(name).endswith(f"/{_plain(typed)}")
+    """Return whether a zone is named after this city, in any language that the bot speaks."""
+    city = _plain(typed)
+    return _plain(name).endswith(f"/{city}") or (city, name) in _translated_cities()
 
 
 def _plain(name: str) -> str:
@@ -40,3 +46,14 @@ def _plain(name: str) -> str:
 def _by_plain_name() -> dict[str, str]:
     # These two are files in the database's folder, and no place's zone.
     return {_plain(name): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+
+
+@cache
+def _translated_cities() -> set[tuple[str, str]]:
+    """Return each city's plain name in each language, with its zone."""
+    return {
+        (_plain(names["city"]), zone)
+        for language in TRANSLATED
+        for zone, names in Locale(language).time_zones.items()
+        if "city" in names
+    }

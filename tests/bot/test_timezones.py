@@ -47,6 +47,18 @@ async def test_an_unclear_zone_changes_nothing(chat, typed):
     assert "UTC" in (await chat.direct("ana", "/memory timezone")).reply
 
 
+async def test_a_city_is_known_by_its_name_in_each_of_the_bots_languages(chat):
+    for city, zone in [
+        ("東京", "Asia/Tokyo"),
+        ("上海", "Asia/Shanghai"),
+        ("Londres", "Europe/London"),
+        ("wien", "Europe/Vienna"),
+        ("Nueva York", "America/New_York"),
+        ("ブエノスアイレス", "Buenos_Aires"),
+    ]:
+        assert f"{zone}, where it is" in (await chat.direct("ana", f"/memory timezone {city}")).reply
+
+
 async def test_zones_are_suggested_and_a_scripts_is_checked(core):
     found = await core.suggest(Person("console", "ana"), "memory timezone", "new yo")
     assert found == [("America/New_York", "America/New_York")]
