@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+from bot.text import translated_times, translation
+
 LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "ru", "id", "ja", "zh", "ko"]
 LONGEST = 300
 _SHORTEST_WORD = 4  # A shorter word, such as "may" or "sat", is seldom meant as a date.
@@ -49,6 +51,9 @@ def _in_words(text: str, now: datetime) -> datetime | None:
 
     if text.strip().isdecimal():
         return None  # A number with no unit.
+    for language in translation.TRANSLATED:
+        if day := translated_times.past_day(text, now.date(), language):
+            return datetime.combine(day, time())
     for pattern, known in _REWORDED.items():
         text = re.sub(pattern, known, text, flags=re.IGNORECASE)
     settings: dict[str, Any] = {
@@ -71,6 +76,30 @@ def _in_words(text: str, now: datetime) -> datetime | None:
 
 def leading_time(text: str, now: datetime) -> tuple[datetime | None, str]:
     """Return the time with which a text begins, or None if that is unclear, and the rest of the text."""
+    language, english = translation.active(), [translation.ENGLISH]
+    is_translated = language != translation.ENGLISH
+    found = translated_times.leading(text[:LONGEST], now)
+    reading, rest = _leading_words(text, now, english if found else LANGUAGES)
+    if found:
+        left = text[found.end :].lstrip()
+        # English may read further, as in "17:00 Friday". If both read as far, the person's language counts.
+        if len(left) < len(rest) or (len(left) == len(rest) and is_translated):
+            return found.moment, left
+    elif is_translated and reading and reading.period == "day":
+        reading, rest = _leading_words(text, now, english)  # It takes "zwölf Eier" for the 12th.
+    if not reading or reading.period not in (*_TIMES_OF_DAY, "day", "span"):
+        return None, rest
+    if (
+        is_translated
+        and reading.period not in _TIMES_OF_DAY
+        and translated_times.goes_on(rest[:LONGEST], language)
+    ):
+        return None, rest  # It read the day and left the time of day, as in "in 2 Monaten um 9 Uhr".
+    return reading.moment, rest
+
+
+def _leading_words(text: str, now: datetime, languages: list[str]) -> tuple[_Reading | None, str]:
+    """Return what dateparser makes of a text's first words, and the rest of the text."""
     words = text.split()
     best, used = None, 0
     for count in range(1, min(len(words), _MOST_TIME_WORDS) + 1):
@@ -81,7 +110,7 @@ def leading_time(text: str, now: datetime) -> tuple[datetime | None, str]:
             continue
         if best and best.period == "elapsed" and not (before.isdecimal() or last[0].isdecimal()):
             continue  # Only "30 minutes" adds to "in 1 hour", and "tomorrow's agenda" does not.
-        if not (reading := _upcoming(" ".join(words[:count]), now)):
+        if not (reading := _upcoming(" ".join(words[:count]), now, languages)):
             continue
         if best and best.period == "day" and last.isdecimal():
             best = _Reading(best.moment, "unclear")  # dateparser drops the 9 of "tomorrow at 9".
@@ -89,11 +118,10 @@ def leading_time(text: str, now: datetime) -> tuple[datetime | None, str]:
             if best and best.period in _TIMES_OF_DAY and last.isdecimal():
                 continue  # In "at 5pm 12 eggs", 12 is no month.
             best, used = reading, count
-    clear = best and best.period in (*_TIMES_OF_DAY, "day", "span")
-    return (best.moment if best and clear else None), "".join(text.split(maxsplit=used)[used:])
+    return best, "".join(text.split(maxsplit=used)[used:])
 
 
-def _upcoming(text: str, now: datetime) -> _Reading | None:
+def _upcoming(text: str, now: datetime, languages: list[str]) -> _Reading | None:
     from dateparser.date import DateDataParser
 
     # Only a time that is counted from now keeps this microsecond.
@@ -105,7 +133,7 @@ def _upcoming(text: str, now: datetime) -> _Reading | None:
         "RETURN_TIME_AS_PERIOD": True,
     }
     try:
-        data = DateDataParser(LANGUAGES, settings=settings).get_date_data(text[:LONGEST])
+        data = DateDataParser(languages, settings=settings).get_date_data(text[:LONGEST])
         if not (found := data.date_obj):
             return None
         period = data.period
