@@ -20,8 +20,9 @@ from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences, private_audience
 from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
-from bot.policy.queues import ConversationQueues, Transfers
+from bot.policy.queues import ConversationQueues
 from bot.policy.reply_cache import ReplyCache
+from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.replies import previews
 from bot.request import Request

@@ -30,10 +30,11 @@ from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
-from bot.policy.queues import ConversationQueues, Transfers
+from bot.policy.queues import ConversationQueues
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
 from bot.policy.reply_cache import ReplyCache
+from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 
-from bot.conversation import forget_that, reuse
+from bot.conversation import false_claims, reuse
 from bot.conversation.context import Context
 from bot.conversation.periods import Period
 from bot.conversation.prompt import Prompt
@@ -84,10 +84,10 @@ async def by_model(
     toolbox = Toolbox(services, request, reader, used, prompt.transcript)
     with STAGE_SECONDS.labels("model").time():
         text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
-    if not (text := forget_that.without_false_claims(text) or toolbox.summary):
+    if not (text := false_claims.corrected(text) or toolbox.summary):
         log.warning("The model returned no text.")
         raise ModelError(
-            tr(ONLY_THOUGHTS) if last.finish_reason == "length" else tr("the model returned no answer")
+            ONLY_THOUGHTS if last.finish_reason == "length" else N_("the model returned no answer")
         )
     text, notes = prompt.transcript.with_links(text), [*prompt.notes, *toolbox.notes]
     if last.skipped_images:

@@ -50,21 +50,6 @@ _EVERYTHING = re.compile(
     r"(?: about me)?|about me"
 )
 _LEAD_IN = re.compile(r"^.*?\babout\b")
-_CLAIMS = re.compile(
-    r"\bI(?:['’]ve| have|['’]ll| will)?(?: now| just| already| completely)? "
-    r"(?:forg[eo]t(?:ten)?(?! to\b)|erased?|wiped?)\b"
-    r"|\b(?:removed|deleted|erased|cleared)\b[^.!?\n]{0,80}\bfrom my (?:memory|records)\b"
-    r"|\bI(?:['’]ve| have)?(?: now| just)? (?:deleted|removed|cleared) (?:(?:that|it|this|everything)(?:[.!]|$)"
-    r"|(?:that|this|the|your|all) (?:memor(?:y|ies)|facts?|information)\b)"
-    r"|\bI(?: won['’]t| will not|(?: will|['’]ll)? no longer) remember\b"
-    r"|\b(?:that|it)(?:['’]s| is| has)(?: been| now| all)* forgotten\b"
-    r"|\bconsider it forgotten\b|^forgotten\b",
-    re.IGNORECASE,
-)
-
-
-def is_asked(text: str) -> bool:
-    return _object_of(text) is not None
 
 
 async def confirmation(
@@ -192,9 +177,3 @@ def _best_matches(owned: Sequence[Memory], words: Sequence[str]) -> list[Memory]
     scores = [matched(memory) for memory in owned]
     best = max(scores, default=(0, []))
     return [memory for memory, score in zip(owned, scores, strict=True) if score == best] if best[0] else []
-
-
-def without_false_claims(answer: str) -> str:
-    """Add a correction if the model says that it forgot something, which it cannot do."""
-    correction = tr("Nothing was erased. Only /forget does that.")
-    return f"{answer}\n\n*({correction})*" if _CLAIMS.search(answer) else answer

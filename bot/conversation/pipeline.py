@@ -127,7 +127,7 @@ class Exchange:
             except OutdatedError:
                 continue
             except ModelError as error:
-                return Reply(tr("Sorry, {cause}. Please try again later.", cause=error)), None
+                return Reply(tr("Sorry, {cause}. Please try again later.", cause=error.translated)), None
         return Reply(tr(OUTDATED)), None
 
     async def _ask(self, model: ChatModel, reader: Reader, gathered: Context, files: Files) -> Answer:

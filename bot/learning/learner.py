@@ -99,9 +99,8 @@ class Learner:
         )
         claimed = [clean(proposal.quote), wording] if supported else [sentence]
         verdict, *others = await self._classifier.judge(claimed)
-        essential = (
-            verdict.lasting and verdict.importance >= ESSENTIAL
-        )  # A model may not think much of an allergy.
+        # A model may not think much of an allergy.
+        essential = verdict.lasting and verdict.importance >= ESSENTIAL
         starts, ends = (
             evidence.plausible_date(one, day, turn.text) for one in (proposal.starts, proposal.ends)
         )

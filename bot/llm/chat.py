@@ -19,7 +19,6 @@ from bot.llm.features import ONLY_IF_NAMED, Call, Feature
 from bot.llm.slots import Slots
 from bot.llm.tokens import estimate_tokens
 from bot.settings import Settings
-from bot.text.translation import tr
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +111,7 @@ class ChatModel:
             completion.add(response, "message")
             completion.content = completion.content[: READ_PER_TOKEN * cap]
             if completion.refused:  # Nobody reads this answer, so it would pass for a summary.
-                raise PromptRejectedError(tr(errors.FILTERED))
+                raise PromptRejectedError(errors.FILTERED)
             _require_unfiltered(completion)
         return completion
 
@@ -195,7 +194,7 @@ def _require_no_error(response: Any) -> None:
 
 def _require_unfiltered(completion: Completion) -> None:
     if completion.filtered and not completion.text:
-        raise PromptRejectedError(tr(errors.FILTERED))
+        raise PromptRejectedError(errors.FILTERED)
 
 
 def _estimate(prompt: object) -> int:

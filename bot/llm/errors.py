@@ -13,6 +13,14 @@ class ModelError(Exception):
 
     tokens = 0  # What it cost all the same.
 
+    def __init__(self, message: str, **values: object) -> None:
+        super().__init__(message.format(**values))  # In English, for the log.
+        self._message, self._values = message, values
+
+    @property
+    def translated(self) -> str:
+        return tr(self._message, **self._values)
+
 
 class ModelOutageError(ModelError, OutageError):
     """A failed call for which the request was not at fault."""
@@ -72,15 +80,15 @@ def stated_cause(error: openai.APIError) -> ModelError | None:
     """Return the failure that an error names, whatever its status, or None if it names none."""
     text, status = error_text(error), status_of(error)
     if status == 402 or _NO_CREDIT.search(text):
-        return ModelOutageError(tr("the model's account is out of credit, which an admin must top up"))
+        return ModelOutageError(N_("the model's account is out of credit, which an admin must top up"))
     if _FILTER.search(text) and status not in (401, 404, 429):
-        return PromptRejectedError(tr(FILTERED))
+        return PromptRejectedError(FILTERED)
     if status in (401, 403) or _BAD_KEY.search(text):
         return ModelOutageError(
-            tr("the model's provider rejected OPENAI_API_KEY, which an admin must correct")
+            N_("the model's provider rejected OPENAI_API_KEY, which an admin must correct")
         )
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
-        return PromptTooLongError(tr("that is too long for my model's context"))
+        return PromptTooLongError(N_("that is too long for my model's context"))
     return None
 
 
@@ -90,19 +98,19 @@ def as_model_error(error: Exception) -> ModelError:
     if isinstance(error, openai.APIError) and (stated := stated_cause(error)):
         return stated
     if isinstance(error, TimeoutError | openai.APITimeoutError):
-        return ModelTimeoutError(tr("the model took too long"))
+        return ModelTimeoutError(N_("the model took too long"))
     if isinstance(error, openai.APIConnectionError):
-        return ModelOutageError(tr("the model cannot be reached"))
+        return ModelOutageError(N_("the model cannot be reached"))
     match status_of(error) if isinstance(error, openai.APIError) else None:
         case 404:
             return ModelOutageError(
-                tr(
+                N_(
                     "the provider has no such model, so an admin must check CONFIDANT_MODEL and OPENAI_BASE_URL"
                 )
             )
         case 429:
-            return ModelOutageError(tr("the model is busy"))
+            return ModelOutageError(N_("the model is busy"))
         case int(status):
             kind = PromptRejectedError if status in (400, 422) else ModelOutageError
-            return kind(tr("the model answered with error {status}", status=status))
-    return ModelOutageError(tr("the model's answer could not be read"))
+            return kind(N_("the model answered with error {status}"), status=status)
+    return ModelOutageError(N_("the model's answer could not be read"))

@@ -106,9 +106,8 @@ class HeldTurns:
         """Return the turns before the request's own that may be heard `here`, if their sources may be too."""
         if request.remembering:
             return Held()
-        _, forgot_all_at = await people.last_withdrawal(
-            reader.sql, request.person.key
-        )  # Perhaps in another process.
+        # They may have used /forget all through another replica.
+        _, forgot_all_at = await people.last_withdrawal(reader.sql, request.person.key)
         history = self._history(request)
         history.drop(lambda one: one.held_at <= (forgot_all_at or 0))
         if not (own := self._exchange(request)):

@@ -1,4 +1,4 @@
-"""Keeps one conversation, and one person's transfers, in order, while nobody else waits for them."""
+"""Keeps one conversation in order, while no other waits for it."""
 
 import asyncio
 from collections import Counter
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from bot import metrics
-from bot.errors import LimitError, RefusalError
+from bot.errors import LimitError
 from bot.events import Quotation
 from bot.text.translation import N_, tr
 from memory.records import ConversationKey, PersonKey, Place
@@ -18,10 +18,6 @@ MOST_FROM_ONE_PERSON = 20  # In a shared conversation, so that the rest always f
 MOST_JOINED = 5  # So that one answer's recent turns hold them all.
 BUSY = N_("I have too many messages to answer right now. Please try again in a minute.")
 BUSY_SECONDS = 60
-_STILL_WORKING = {
-    "export": N_("I am still working on your last export. Try again when it is done."),
-    "import": N_("I am still working on your last import. Try again when it is done."),
-}
 
 
 class SupersededError(Exception):
@@ -87,21 +83,3 @@ class ConversationQueues:
         finally:
             self._pending -= 1
             queue.pending -= Counter([person])
-
-
-class Transfers:
-    """The exports and imports that are running in this process."""
-
-    def __init__(self) -> None:
-        self._running: set[tuple[PersonKey, str]] = set()
-
-    @contextmanager
-    def one_at_a_time(self, person: PersonKey, what: str) -> Iterator[None]:
-        """Hold the person's place for an "export" or an "import", or raise RefusalError."""
-        if (person, what) in self._running:
-            raise RefusalError(tr(_STILL_WORKING[what]))
-        self._running.add((person, what))
-        try:
-            yield
-        finally:
-            self._running.remove((person, what))

@@ -54,13 +54,13 @@ async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
     channels = await places.describe(sql, (fact.channel for fact in facts))
 
     def describe(fact: Fact) -> str:
-        if fact.reach is Reach.EVERYWHERE:
+        source = channels.get(fact.channel)
+        if fact.reach is Reach.EVERYWHERE and not (source and source.is_off):
             return tr("everywhere")
-        if fact.reach is Reach.DIRECT or fact.channel not in channels:
+        if fact.reach is Reach.DIRECT or not source or source.is_off:
             return tr("only in DMs")
-        name, access = channels[fact.channel]
-        channel = f"#{one_line(name, 40)}" if name else tr("the channel where you said it")
-        if fact.access is access is Access.OPEN:
+        channel = f"#{one_line(source.name, 40)}" if source.name else tr("the channel where you said it")
+        if fact.access is source.access is Access.OPEN:
             return tr(
                 "in DMs, {channel} and the other channels there that no outsider can read", channel=channel
             )

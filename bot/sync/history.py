@@ -10,7 +10,7 @@ from bot.policy.admission import Admission
 from bot.request import Request, load_request
 from bot.settings import Settings
 from bot.text.redaction import clean
-from bot.text.translation import plural, speaking, tr
+from bot.text.translation import ENGLISH, plural, speaking, tr
 from memory import backfills
 from memory.backfills import Backfill
 from memory.errors import OutageError
@@ -36,7 +36,8 @@ class HistoryReader:
                 language = await languages.of_space(
                     self.database, platform, waiting[0].place, default=self.settings.language
                 )
-                with speaking(language):
+                # Only an admin's backfill is announced. The log is in English.
+                with speaking(language if waiting[0].by_admin else ENGLISH):
                     await self._read_or_stop(platform, waiting[0])
 
     async def _read_or_stop(self, platform: Platform, backfill: Backfill) -> None:

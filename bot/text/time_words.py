@@ -94,9 +94,8 @@ _MOST_TERMS = 24
 
 
 class Term(NamedTuple):
-    name: (
-        str  # A key of _SPELLINGS, a number, "weekday0", "month1", "date2026-3-1", a part of the day, or "?".
-    )
+    # A key of _SPELLINGS, a number, "weekday0", "month1", "date2026-3-1", a part of the day, or "?".
+    name: str
     end: int  # Where its words end in the text.
 
 

@@ -13,7 +13,7 @@ from bot.text.translation import ENGLISH, active, tr
 
 def day(when: date) -> str:
     # English speakers disagree on the order of day and month.
-    return format_date(when, "yyyy-MM-dd" if active() == ENGLISH else "medium", active())
+    return f"{when:%Y-%m-%d}" if active() == ENGLISH else format_date(when, "medium", active())
 
 
 def day_and_time(when: datetime) -> str:

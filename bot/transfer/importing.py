@@ -27,9 +27,8 @@ TITLE_LINES = 10
 
 _TEXT_COLUMNS = {*rows.TEXT_FIELDS, "contents"}
 _OTHER_COLUMNS = {"id", "created_at", "updated_at", "date", "timestamp", "author", "role"}
-_MEMORIES_IN_ARCHIVE = re.compile(
-    r"(?:^|/)memories(?:/[^./][^/]*)?\.json$"
-)  # Claude's, and mem0's OpenMemory's.
+# Claude's, and mem0's OpenMemory's.
+_MEMORIES_IN_ARCHIVE = re.compile(r"(?:^|/)memories(?:/[^./][^/]*)?\.json$")
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:%PDF-|\{\\rtf|<!doctype html|<html|<\?xml)", re.IGNORECASE)
 _JSON = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:["{\]]|\[\s*[\[{"]|\Z)""")
 _COMMENTS = re.compile(r"\A(?://.*\s*){1,5}")
@@ -68,14 +67,8 @@ def _unzipped(data: bytes) -> bytes:
                 raise RefusalError(tr(refusals.WHOLE_CHATS if has_chats and not found else refusals.ARCHIVE))
             with archive.open(found[0]) as file:
                 unzipped = file.read(MAX_BYTES + 1)
-    except (
-        BadZipFile,
-        RuntimeError,
-        ValueError,
-        EOFError,
-        OSError,
-        zlib.error,
-    ):  # Damaged, or it has a password.
+    # It is damaged, or it has a password.
+    except (BadZipFile, RuntimeError, ValueError, EOFError, OSError, zlib.error):
         raise RefusalError(tr(refusals.ARCHIVE)) from None
     if len(unzipped) > MAX_BYTES:
         raise RefusalError(tr(refusals.TOO_LARGE, megabytes=MAX_BYTES >> 20))

@@ -44,9 +44,8 @@ async def move_in(
     for batch in in_batches(new, JUDGED_AT_ONCE):
         await classify(services.classifier, batch)
         advance(len(batch))
-    if obstacle := await _obstacle(
-        services, person, now
-    ):  # Another replica may have served a pause meanwhile.
+    # Another replica may have served a pause meanwhile.
+    if obstacle := await _obstacle(services, person, now):
         return obstacle
     count = await services.facts.add_imported(person.key, as_facts(person, person.id, new, now))
     if count == len(new):

@@ -137,9 +137,8 @@ def _add_row(reading: Reading, row: Row, user_id: str, number: int, dates: Dates
     except ValidationError:
         reading.skipped.append(Skipped(text, Reason.BAD_DATE, number))
         return
-    with suppress(
-        ValidationError
-    ):  # Another product's kinds and scores are not ours, so the classifier gives those.
+    # Another product's kinds and scores are not ours, so the classifier gives those.
+    with suppress(ValidationError):
         fact = Imported.model_validate(row | fields)
     parts = split_sentences(text) if len(text) > MAX_CHARACTERS else [text]
     if max(map(len, parts)) > MAX_CHARACTERS:

@@ -23,7 +23,11 @@ _OPEN_SOURCES = hot(
         _HAS_OWN_MEMORIES,
     )
 )
-_SWITCHED_OFF = hot(select(channels.c.key).where(channels.c.mode == Mode.OFF, _HAS_OWN_MEMORIES))
+_parents = channels.alias("parents")
+_PARENTS_MODE = select(_parents.c.mode).where(_parents.c.key == channels.c.parent).scalar_subquery()
+# A private thread is off with its channel, unless it has a mode of its own.
+_IS_OFF = func.coalesce(channels.c.mode, _PARENTS_MODE) == Mode.OFF
+_SWITCHED_OFF = hot(select(channels.c.key).where(_IS_OFF, _HAS_OWN_MEMORIES))
 _FOR_SPACE = hot(
     select(channels.c.key, channels.c.name, channels.c.mode, channels.c.has_space_notes, spaces.c.block)
     .outerjoin(spaces, spaces.c.key == channels.c.space)
@@ -43,6 +47,12 @@ class Source(NamedTuple):
     shares: bool
     has_notes: bool
     block: str  # Its space's list.
+
+
+class Described(NamedTuple):
+    name: str
+    access: Access
+    is_off: bool
 
 
 async def record(transaction: Transaction, place: Place) -> None:
@@ -115,10 +125,10 @@ async def spaces_written_in(sql: Sql, person: Person) -> set[str]:
     }
 
 
-async def describe(sql: Sql, keys: Iterable[ChannelKey]) -> dict[ChannelKey, tuple[str, Access]]:
-    """Return the name and access of each of these channels that is still known."""
-    rows = await sql.fetch(select(channels).where(channels.c.key.in_(set(keys))))
-    return {row.key: (row.name, Access(row.access)) for row in rows}
+async def describe(sql: Sql, keys: Iterable[ChannelKey]) -> dict[ChannelKey, Described]:
+    """Return each of these channels that is still known."""
+    rows = await sql.fetch(select(channels, _IS_OFF.label("is_off")).where(channels.c.key.in_(set(keys))))
+    return {row.key: Described(row.name, Access(row.access), bool(row.is_off)) for row in rows}
 
 
 async def configure(database: Database, place: Place, entry: AuditEntry, **choices: object) -> None:

@@ -125,7 +125,7 @@ async def test_dates_numbers_and_plurals_follow_the_language(chat):
     assert "5.000" in (await chat.direct("ana", f"/remember {'a' * 5000}")).reply
 
 
-async def test_a_reminder_a_limit_and_a_models_failure_are_in_the_persons_language(start_chat, model):
+async def test_a_reminder_a_limit_and_a_models_failure_are_in_the_persons_language(start_chat, model, caplog):
     chat = await start_chat(CONFIDANT_RATE_LIMIT="2/minute")
     await chat.direct("ana", "/memory remind en 2 horas regar", locale="es")
     model.say(web.json_response({"error": {"message": "no"}}, status=404))
@@ -137,6 +137,7 @@ async def test_a_reminder_a_limit_and_a_models_failure_are_in_the_persons_langua
         True,
     ) * 3
     assert english_in("es", failed.reply, limited.reply, reminder) == []
+    assert "the provider has no such model" in caplog.text
 
 
 async def test_braces_in_what_a_person_writes_stay_text(chat):

@@ -117,3 +117,13 @@ async def test_a_lookup_that_hangs_admits_nobody_and_is_tried_again(
             assert REFUSED in (await standin.direct("ana", "Hello"))["content"]
         hold.set()
         assert (await standin.direct("ana", "Hello"))["content"] == "Noted."
+
+
+async def test_a_private_thread_is_off_with_its_channel_and_keeps_its_facts_in(server, model):
+    thread = await server.thread(server.general, private=True)
+    await server.press("ben", await server.slash("ben", thread, "remember", "Owns a quokka"), "Everywhere")
+    await server.mention("ben", server.random, "What do I own?")
+    assert "quokka" in model.last_prompt
+    await admin(server, "channel", "off")
+    await server.mention("ben", server.random, "And now?")
+    assert "quokka" not in model.last_prompt

@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import pytest
 
 from adapters.console.events import Answer, Line, Session
-from bot.conversation import forget_that
 from bot.events import Command, Press, Quoted
 from memory.records import Person, Place
 from tests.chat import files_holding
@@ -77,8 +76,9 @@ async def test_where_the_bot_cannot_whisper_a_public_button_opens_what_is_privat
         "Delete this line from the script",
     ],
 )
-def test_other_talk_of_forgetting_is_ordinary_talk(text):
-    assert not forget_that.is_asked(text)
+async def test_other_talk_of_forgetting_is_ordinary_talk(chat, text):
+    await chat.direct("ana", "My keys are in the drawer, and I am vegan")
+    assert (await chat.direct("ana", text)).reply == "Noted."
 
 
 async def test_a_model_that_claims_to_have_forgotten_is_corrected(chat, model):

@@ -64,13 +64,16 @@ async def test_what_an_off_channel_kept_stays_there_and_can_be_purged(chat, mode
     assert "quokka" not in await prompt_for(chat, model, "fresh")
 
 
+@pytest.mark.both_databases
 async def test_a_fact_marked_everywhere_stays_in_its_channel_while_that_is_off(chat, model):
     await chat.mention("ana", "general", "/remember Owns a quokka")
     await chat.press("ana", "Everywhere")
     await boss(chat, "/confidant channel off")
     assert "quokka" not in await prompt_for(chat, model, "fresh")
+    assert "used only in DMs" in (await chat.direct("ana", "/memory list")).reply
     await boss(chat, "/confidant channel context")
     assert "quokka" in await prompt_for(chat, model, "fresh")
+    assert "used everywhere" in (await chat.direct("ana", "/memory list")).reply
 
 
 async def test_an_admin_traces_an_answer_sees_no_fact_and_can_keep_instructions_out(chat, model):
