@@ -64,6 +64,11 @@ def test_relative_links_and_anchors_resolve(page):
     assert broken_links(page) == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_page_holds_a_merge_conflict(page):
+    assert not re.search(r"^(?:<{7}|>{7}) ", page.read_text(encoding="utf-8"), re.MULTILINE)
+
+
 def test_a_missing_page_heading_or_image_is_a_broken_link(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(

@@ -126,12 +126,14 @@ def manifest(
     """Print the Slack app's manifest."""
     from adapters.slack.manifest import manifest_json  # A platform's library is loaded only if it is used.
 
-    name = "CONFIDANT_SLACK_PREFIX"
-    configured = validation.in_effect(EnvFile.read()).get(name, "")
-    settings, problems = validation.validate_each({name: configured if prefix is None else prefix})
-    if problems:
+    name, values = "CONFIDANT_SLACK_PREFIX", validation.in_effect(EnvFile.read())
+    configured = values.get(name, "")
+    settings, problems = validation.validate_each({**values, name: configured if prefix is None else prefix})
+    if name in problems:
         source = name if prefix is None else "--prefix"
         raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
+    if problem := problems.get("CONFIDANT_LANGUAGE"):
+        raise SetupError(f"{problem}.")
     print(manifest_json(settings.slack_prefix, settings.language), end="")
     if settings.slack_prefix != configured.strip().lower():
         print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)

@@ -33,8 +33,8 @@ class Installation:
         )
 
 
-def creation_link(prefix: str) -> str:
-    compact = json.dumps(json.loads(manifest_json(prefix)), separators=(",", ":"))
+def creation_link(prefix: str, language: str) -> str:
+    compact = json.dumps(json.loads(manifest_json(prefix, language)), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
 
 

@@ -72,14 +72,14 @@ def _slack(questions: Questions) -> None:
     def token_unless_link(answer: str) -> str | None:
         if answer != "?":
             return answer
-        say(diagnosis.creation_link(settings.slack_prefix))
+        say(diagnosis.creation_link(settings.slack_prefix, settings.language))
         return None
 
     if on_terminal():  # The link would fill the screen, even for those who have no Slack.
         say("Slack: type ? and Enter for a long link that creates the app.")
     else:
         say("Slack: this link creates the app.")
-        say(diagnosis.creation_link(settings.slack_prefix))
+        say(diagnosis.creation_link(settings.slack_prefix, settings.language))
     say("Install the app, then copy the token from OAuth & Permissions.")
     questions.ask("SLACK_BOT_TOKEN", "Slack bot token (xoxb-)", check_bot_token, token_unless_link)
     say("Under Basic Information, generate an app-level token with the connections:write scope.")

@@ -169,6 +169,19 @@ def test_a_linked_file_stays_linked():
     assert Path("shared.env").read_text() == "A=2\n"
 
 
+async def test_the_manifest_and_setups_link_are_in_the_hosts_language(shell):
+    ENV.write_text("CONFIDANT_LANGUAGE=Deutsch\n")
+    assert await run(shell, "manifest") == (0, manifest_json("", "de"), "")
+    _, out, _ = await run(shell, "setup", answers=[""] * 9)
+    link = re.search(r"https://api.slack.com/apps\S+", out)[0]
+    assert json.loads(parse_qs(urlsplit(link).query)["manifest_json"][0]) == json.loads(
+        manifest_json("", "de")
+    )
+    ENV.write_text("CONFIDANT_LANGUAGE=Klingon\n")
+    code, out, errors = await run(shell, "manifest")
+    assert (code, out, "write one of en, es" in errors) == (1, "", True)
+
+
 async def test_the_manifest_takes_its_prefix_from_the_option_or_the_settings(shell):
     ENV.write_text("CONFIDANT_SLACK_PREFIX=our-\nCONFIDANT_RATE_LIMIT=often\n")
     assert await run(shell, "manifest") == (0, manifest_json("our-"), "")
