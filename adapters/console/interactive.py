@@ -1,12 +1,14 @@
 """`confidant chat`: a DM with the bot, typed or piped."""
 
 import asyncio
+import logging
 import os
 import re
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from adapters.console.events import PLATFORM, Line, Session
 from adapters.console.outlet import LiveAnswer
 from bot.core import Core
 from bot.events import File, Reply
+from bot.llm import chat
 from bot.text import translation
 from bot.text.translation import N_, tr
 from memory.records import Person
@@ -40,12 +43,20 @@ async def serve(core: Core, user: str) -> None:
     translation.activate(await core.language_of(Person(PLATFORM, user), locale))
     if sys.stdin.isatty():
         console.print(Text(tr("Confidant. /memory help lists the commands, and Ctrl+D leaves."), "dim"))
+    _hide_explained_failures()
     watching = asyncio.create_task(_watch_reminders(console, session, user))
     try:
         await _converse(console, session, user, locale)
     finally:
         watching.cancel()
         await asyncio.wait([watching])
+
+
+def _hide_explained_failures() -> None:
+    """Log no failed model call of this task, since the reply explains it. A background job's is still logged."""
+    in_background = ContextVar("in_background", default=True)
+    in_background.set(False)
+    logging.getLogger(chat.__name__).addFilter(lambda _: in_background.get())
 
 
 def _system_locale() -> str | None:

@@ -5,6 +5,7 @@ import pytest
 from tests.languages import english_in, said_in
 from tests.process import confidant, terminal
 from tests.standins.model import Gate
+from tests.standins.providers import error
 
 RETITLE, CLEAR = "\x1b]0;title\x07", "\x1b[2J"
 
@@ -86,3 +87,11 @@ async def test_the_terminal_speaks_the_systems_language_and_takes_its_words(envi
     assert "/memory language" in out.decode()
     assert english_in("es", out.decode()) == []
     assert not model.requests
+
+
+async def test_a_models_failure_is_told_once(environment, model):
+    model.say(error("Bad key", 401))
+    async with confidant(environment, "chat") as process:
+        out, log = await process.communicate(b"Hello\n")
+    assert b"Sorry" in out
+    assert log == b""
