@@ -60,13 +60,10 @@ class EventReader:
         )
         words = markup.without_mention(text, bot)
         return Message(
-            person=actor.person,
+            **actor.fields,
             place=place,
             id=ts,
             at=said_at(ts),
-            admin=actor.admin,
-            timezone=actor.timezone,
-            locale=actor.locale,
             # In a thread, only the core knows whether it is a follow-up, and so may be a command.
             text=await (self.line(words) if addressed or thread else self.text(words)),
             addressed=addressed,
@@ -91,12 +88,9 @@ class EventReader:
     async def shortcut(self, body: Payload, actor: Actor, place: Place, envelope: str | None) -> Shortcut:
         message, ours = body["message"], self.workspace
         return Shortcut(
-            person=actor.person,
+            **actor.fields,
             place=place,
             id=envelope,
-            admin=actor.admin,
-            timezone=actor.timezone,
-            locale=actor.locale,
             name=body["callback_id"],
             message_id=message["ts"],
             author=(await self.author(message)).person if self.is_human(message) else None,

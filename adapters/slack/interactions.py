@@ -1,5 +1,6 @@
 """Answers commands, shortcuts, buttons and forms, all privately."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
@@ -66,24 +67,20 @@ class Interactions:
         )
         outlet = self._outlet(actor, origin)
         command = Command(
-            person=actor.person,
+            **actor.fields,
             place=await self._place(actor, origin),
             id=envelope,
-            admin=actor.admin,
-            timezone=actor.timezone,
-            locale=actor.locale,
             text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
             progress=outlet.progress(),
         )
-        if reply := await self.core.command(command):
-            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"), outlet=outlet)
+        await self._answer(self.core.command(command), actor, outlet, trigger=body.get("trigger_id"))
 
     async def _shortcut(self, body: Payload, envelope: str | None) -> None:
         origin = Origin(body["channel"]["id"], body.get("response_url"), thread_of(body["message"]))
         actor = await self._actor(body)
         shortcut = await self.reader.shortcut(body, actor, await self._place(actor, origin), envelope)
-        if reply := await self.core.shortcut(shortcut):
-            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"))
+        outlet = self._outlet(actor, origin)
+        await self._answer(self.core.shortcut(shortcut), actor, outlet, trigger=body.get("trigger_id"))
 
     async def _press(self, body: Payload, envelope: str | None) -> None:
         action, container = body["actions"][0], body.get("container") or {}
@@ -95,37 +92,29 @@ class Interactions:
         )
         actor = await self._actor(body)
         press = Press(
-            person=actor.person,
+            **actor.fields,
             place=await self._place(actor, origin),
             id=envelope,
-            admin=actor.admin,
-            timezone=actor.timezone,
-            locale=actor.locale,
             button=action.get("value") or action["action_id"],
             picked=[option["value"] for option in action.get("selected_options") or ()],
         )
-        if reply := await self.core.press(press):
-            # In place of a message that others can see, they would see the answer too.
-            private = bool(container.get("is_ephemeral")) or press.place.is_direct
-            in_place = private and not press.keeps_message
-            await self._answer(reply, actor, origin, trigger=body.get("trigger_id"), in_place=in_place)
+        # In place of a message that others can see, they would see the answer too.
+        private = bool(container.get("is_ephemeral")) or press.place.is_direct
+        outlet = self._outlet(actor, origin, in_place=private and not press.keeps_message)
+        await self._answer(self.core.press(press), actor, outlet, trigger=body.get("trigger_id"))
 
     async def _submit(self, body: Payload, envelope: str | None) -> None:
         actor, sent = await self._actor(body), forms.submission(body["view"])
         press = Press(
-            person=actor.person,
+            **actor.fields,
             place=await self._place(actor, sent.origin),
             id=envelope,
-            admin=actor.admin,
-            timezone=actor.timezone,
-            locale=actor.locale,
             button=sent.form_id,
             text=sent.text,
             attachments=[self.downloads.attachment(file) for file in sent.files],
         )
-        if reply := await self.core.press(press):
-            # No trigger: a form sent empty gets an explanation, not the same form again.
-            await self._answer(reply, actor, sent.origin)
+        # No trigger: a form sent empty gets an explanation, not the same form again.
+        await self._answer(self.core.press(press), actor, self._outlet(actor, sent.origin), trigger=None)
 
     async def _actor(self, body: Payload) -> Actor:
         user = body["user"]
@@ -137,24 +126,26 @@ class Interactions:
         return replace(await self.places.of_actor(actor, origin.channel), thread=origin.thread)
 
     def _outlet(self, actor: Actor, origin: Origin, *, in_place: bool = False) -> PrivateOutlet:
-        return PrivateOutlet(self.client, self.session, origin, actor.person.id, replace=in_place)
+        return PrivateOutlet(self.client, self.session, origin, actor.person.id, in_place=in_place)
 
     async def _answer(
-        self,
-        reply: Reply,
-        actor: Actor,
-        origin: Origin,
-        *,
-        trigger: str | None = None,
-        in_place: bool = False,
-        outlet: PrivateOutlet | None = None,
+        self, answering: Awaitable[Reply | None], actor: Actor, outlet: PrivateOutlet, *, trigger: str | None
     ) -> None:
-        if reply.form and await forms.open_form(self.client, trigger, reply.form, origin):
-            if not reply.notices:
-                return
-            reply, in_place = Reply("", notices=reply.notices), False
-        if origin.home:
+        """Show the core's reply or open its form, and apologise if a stop cuts it short."""
+        try:
+            reply = await answering
+        except asyncio.CancelledError:
+            if apology := self.tasks.apology():
+                await self._show(apology, actor, outlet)
+            raise
+        if reply and reply.form and await forms.open_form(self.client, trigger, reply.form, outlet.origin):
+            if reply.notices:
+                await self._show(Reply("", notices=reply.notices), actor, replace(outlet, in_place=False))
+        elif reply:
+            await self._show(reply, actor, outlet)
+
+    async def _show(self, reply: Reply, actor: Actor, outlet: PrivateOutlet) -> None:
+        if outlet.origin.home:
             await self.home.show(actor, reply)
         else:
-            outlet = outlet or self._outlet(actor, origin, in_place=in_place)
             await outlet.post(self.prefix.explained(reply))

@@ -9,7 +9,8 @@ _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _USER = re.compile(r"<@([^<>|\s]+)(?:\|[^<>]*)?>")
 
 _PING = re.compile(r"<(?=[@#]|!(?!doctype|--|\[))", re.IGNORECASE)
-_BARE_PING = re.compile(r"(?<!\w)@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
+# ASCII, because Japanese and Chinese put no space round a word.
+_BARE_PING = re.compile(r"(?<!\w)@(?=(?:here|channel|everyone)\b)", re.IGNORECASE | re.ASCII)
 _MARKDOWN = re.compile(
     r"""
       (?P<kept>

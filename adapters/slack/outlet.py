@@ -90,12 +90,12 @@ class PrivateOutlet:
     session: aiohttp.ClientSession
     origin: Origin
     user: str
-    replace: bool = False  # Whether the answer takes the place of the message that held the button.
+    in_place: bool = False  # Whether the answer takes the place of the message that held the button.
     url_uses: int = 0
 
     def progress(self) -> PacedProgress:
         async def show(text: str) -> bool:
-            return await self._send(rendering.messages(Reply(text))[0], replace=False)
+            return await self._send(rendering.messages(Reply(text))[0], in_place=False)
 
         return PacedProgress(show, PROGRESS_SECONDS, PROGRESS_NOTES)
 
@@ -104,25 +104,25 @@ class PrivateOutlet:
         for number, message in enumerate(
             rendering.messages(reply, self.origin.thread) + rendering.notices(reply)
         ):
-            if not await self._send(message, replace=self.replace and number == 0):
+            if not await self._send(message, in_place=self.in_place and number == 0):
                 return
 
-    async def _send(self, message: Payload, *, replace: bool) -> bool:
-        if self.origin.thread and not replace:
+    async def _send(self, message: Payload, *, in_place: bool) -> bool:
+        if self.origin.thread and not in_place:
             # Response URLs are not documented to put a new ephemeral message in a thread.
-            return await self._post_ephemeral(message) or await self._respond(message, replace=False)
-        return await self._respond(message, replace=replace) or await self._post_ephemeral(message)
+            return await self._post_ephemeral(message) or await self._respond(message, in_place=False)
+        return await self._respond(message, in_place=in_place) or await self._post_ephemeral(message)
 
     async def _post_ephemeral(self, message: Payload) -> bool:
         return await _post_ephemeral(self.client, self.origin.channel, self.origin.thread, self.user, message)
 
-    async def _respond(self, message: Payload, *, replace: bool) -> bool:
+    async def _respond(self, message: Payload, *, in_place: bool) -> bool:
         """Post to a response URL, and return whether that worked. It expires after 30 minutes."""
         if not (url := self.origin.response_url) or self.url_uses == RESPONSE_URL_USES:
             return False
         self.url_uses += 1
-        body = message | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": replace}
-        if self.origin.thread and not replace:
+        body = message | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": in_place}
+        if self.origin.thread and not in_place:
             body["thread_ts"] = self.origin.thread
         if markdown := body.pop("markdown_text", None):
             # Response URLs are not documented to take markdown_text.

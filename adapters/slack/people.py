@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypedDict
 
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
@@ -31,6 +32,13 @@ class Profile:
     member: bool  # A full member of this very workspace.
     outsider: bool  # A guest, or a member of another organisation.
     timezone: str | None
+    locale: str | None  # None if Slack was not asked for it, and empty if it has none.
+
+
+class EventFields(TypedDict):
+    person: Person
+    admin: bool
+    timezone: str | None
     locale: str | None
 
 
@@ -43,6 +51,11 @@ class Actor:
     outsider: bool
     timezone: str | None
     locale: str | None
+
+    @property
+    def fields(self) -> EventFields:
+        """Return what each of the core's events says of its person."""
+        return {"person": self.person, "admin": self.admin, "timezone": self.timezone, "locale": self.locale}
 
 
 class People:
@@ -87,7 +100,7 @@ class People:
             admin=profile is not None and profile.admin and team in ours.spaces,
             outsider=profile.outsider if profile else stranger,
             timezone=profile.timezone if profile else None,
-            locale=profile.locale if profile else None,
+            locale=await self._locale(user, profile) if profile else None,
         )
 
     async def find(self, user: str) -> Profile | None:
@@ -143,6 +156,18 @@ class People:
             user = {"locale": old.locale} | user  # An event may lack it.
         return self._cache(user["id"], user).outsider != was_outsider
 
+    async def _locale(self, user: str, profile: Profile) -> str | None:
+        """Return a user's locale. It takes a lookup if the profile came from an event, such as their joining."""
+        if (locale := profile.locale) is None:
+            try:
+                async with asyncio.timeout(LOOKUP_SECONDS):
+                    locale = (await self._fetch(user))["locale"]
+            except FAILURES as error:
+                log.warning("Slack did not give a person's locale (%s).", describe(error))
+            if self._profiles.get(user) is profile:
+                self._profiles[user] = replace(profile, locale=locale or "")
+        return locale or None
+
     async def _merge_old_keys(self, person: Person, teams: frozenset[str]) -> None:
         """Bring what was stored under an org member's workspaces to their one key."""
         done = self._moved.get(person, frozenset())
@@ -160,7 +185,7 @@ class People:
         answer = await self._client.users_info(user=user, include_locale=True)
         if not (found := answer.get("user")):
             raise ValueError("users.info gave no user")
-        return dict(found)
+        return {"locale": ""} | dict(found)
 
     def _cache(self, user: str, fields: Payload) -> Profile:
         # An event that came in during a lookup is newer than the lookup's answer.
@@ -195,5 +220,5 @@ class People:
             member=joined and can_read and not guest,
             outsider=can_read and bool(guest or home != ours.home),
             timezone=user.get("tz") or None,
-            locale=user.get("locale") or None,
+            locale=user.get("locale"),
         )

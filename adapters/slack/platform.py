@@ -58,7 +58,7 @@ class SlackPlatform:
         return Quoted(person, await self.reader.text(found.get("text") or ""), said_at(message_id))
 
     async def announce(self, place: Place, text: str) -> bool:
-        messages = rendering.messages(self.prefix.explained(Reply(text, private=False)))
+        messages = rendering.messages(Reply(self.prefix.added(text), private=False))
         return all([await post_message(self.client, place.channel, None, each) for each in messages])
 
     async def locale_of(self, place: Place) -> str | None:

@@ -25,11 +25,15 @@ class CommandPrefix:
         plain = "/" + line[len(self.text) + 1 :]
         return plain if line.lower().startswith(f"/{self.text}") and is_command(plain) else line
 
+    def added(self, text: str) -> str:
+        """Return the bot's own words with the prefix on each command that they name."""
+        return _COMMAND.sub(lambda name: prefixed(name[0], self.text), text)
+
     def explained(self, reply: Reply) -> Reply:
         """Prefix the commands in notices. The text may quote a fact, so it only gets a note."""
         if not self.text:
             return reply
-        notices = [_COMMAND.sub(lambda name: prefixed(name[0], self.text), each) for each in reply.notices]
+        notices = [self.added(notice) for notice in reply.notices]
         named = None if reply.markdown else _COMMAND.search(reply.text)
         if not named:
             return replace(reply, notices=notices)

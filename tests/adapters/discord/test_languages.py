@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.commands.table import COMMANDS
 from tests.languages import MEMBERS, english_in, said_in
 from tests.standins.discord import MANAGE_SERVER, Interaction
 
@@ -59,3 +60,24 @@ async def test_commands_keep_their_names_and_are_described_in_each_locale(server
     assert remember["description_localizations"] == {
         locale: said_in(locale, "Save a fact about you.") for locale in (*MEMBERS, "es-419", "zh-TW")
     }
+
+
+async def test_a_message_is_answered_in_the_language_of_its_own_authors_last_command(
+    standin, running, start_core
+):
+    async with running(await start_core(CONFIDANT_MODEL=None)):
+        for name, locale in {"ana": "de", "ben": "ja"}.items():
+            await standin.slash(name, standin.general, "memory help", locale=locale)
+        for name, locale in {"ana": "de", "ben": "ja", "cy": "en"}.items():
+            answer = Interaction({}, messages=[await standin.mention(name, standin.general, "Hello")])
+            assert said_in(locale, "What I keep about you") in answer.buttons
+
+
+async def test_an_admin_gets_the_whole_help_in_each_language(server):
+    for locale in MEMBERS:
+        shown = await server.slash(
+            "ana", server.general, "memory help", permissions=MANAGE_SERVER, locale=locale
+        )
+        await server.until(lambda shown=shown: "/memory help" in shown.text)
+        for spec in COMMANDS:
+            assert said_in(locale, spec.description) in shown.text.replace("\\", "")

@@ -98,6 +98,7 @@ async def test_a_refused_post_is_logged_but_no_text_or_token_ever_is(slack, mode
         ("<https://a.example|your bank>", "&lt;https://a.example|your bank&gt;"),
         ("```\n<!DOCTYPE html>\n<p>\n```\n<p>", "```\n<!DOCTYPE html>\n<p>\n```\n&lt;p&gt;"),
         ("ana@here.example", "ana@here.example"),
+        ("皆さん@hereです", "皆さん@\N{WORD JOINER}hereです"),
     ],
 )
 def test_escaping_leaves_code_and_addresses_alone(written, sent):
