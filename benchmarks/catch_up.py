@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from adapters.cli.wiring import open_core
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import population
 from memory.store import jobs, usage
 from tests.standins.model import Model

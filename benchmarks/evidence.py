@@ -13,7 +13,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from adapters.cli import wiring
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import cases, chart
 from benchmarks.cases import Case, Question
 from benchmarks.population import DEEDS, NAMES, ReusingEmbedder, settings_for

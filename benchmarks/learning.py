@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from tokenizers import Tokenizer
 
 from adapters.cli.wiring import open_core
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import population
 from memory.index.embedder import DEFAULT_MODEL
 from memory.store import facts

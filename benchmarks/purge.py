@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.cli.wiring import open_core
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import population
 from benchmarks.erasure import Step, table, while_asking
 from memory import moderation

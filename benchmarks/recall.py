@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from adapters.cli import wiring
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import cases
 from benchmarks.cases import Case, Question
 from benchmarks.population import ReusingEmbedder, settings_for

@@ -18,7 +18,8 @@ import qdrant_edge as edge
 
 from adapters.cli.storage import INDEX_FOLDER
 from adapters.cli.wiring import open_core
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from benchmarks import chart, erasure, population
 from benchmarks.process import Process, running
 from memory.index import generations, queries

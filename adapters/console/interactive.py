@@ -19,7 +19,8 @@ from rich.text import Text
 
 from adapters.console import stdin
 from adapters.console.escapes import without_controls
-from adapters.console.events import PLATFORM, Line, Session
+from adapters.console.events import PLATFORM, Session
+from adapters.console.line import Line
 from adapters.console.outlet import LiveAnswer
 from bot.core import Core
 from bot.events import File, Reply

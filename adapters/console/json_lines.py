@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.console import stdin
-from adapters.console.events import Line, LineError, Session
+from adapters.console.events import Session
+from adapters.console.line import Line, LineError
 from adapters.console.outlet import Answer
 from bot.core import Core
 from bot.events import Reply

@@ -9,7 +9,8 @@ from importlib.resources import files
 from pydantic import BaseModel
 
 from adapters.cli.evaluation.sandbox import temporary_bot, with_progress
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from bot.settings import Settings
 from bot.text.wording import one_line
 from memory.store import jobs

@@ -10,7 +10,8 @@ from importlib.resources import files
 from typing import Any
 
 from adapters.cli.evaluation.sandbox import temporary_bot, with_progress
-from adapters.console.events import PLATFORM, Line, Session
+from adapters.console.events import PLATFORM, Session
+from adapters.console.line import Line
 from bot.learning import proposals
 from bot.llm.chat import ChatModel
 from bot.llm.completion import Completion

@@ -13,7 +13,8 @@ from aiohttp import web
 
 from adapters.cli.doctor import models, storage
 from adapters.cli.doctor.check import Check, LimitationError, Outcome
-from adapters.console.events import Line, Session
+from adapters.console.events import Session
+from adapters.console.line import Line
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from adapters.console.events import Answer, Line, Session
+from adapters.console.events import Answer, Session
+from adapters.console.line import Line
 from bot.events import Command, Press, Quoted
 from memory.records import Person, Place
 from tests.chat import files_holding

@@ -1,6 +1,7 @@
 import asyncio
 
-from adapters.console.events import Answer, Line, Session
+from adapters.console.events import Answer, Session
+from adapters.console.line import Line
 from tests.standins.model import Gate
 
 

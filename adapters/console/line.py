@@ -1,0 +1,74 @@
+"""Declares and validates the fields of one line of input."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from bot.settings import LowerCase
+from bot.text import timezones
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+Locale = Annotated[str, Field(max_length=35, pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*$")]
+
+
+class LineError(Exception):
+    """A line that cannot be acted on. The message says why."""
+
+
+class Line(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    user: Name = "user"
+    name: Annotated[str, Field(max_length=200)] = ""
+    admin: bool = False
+    roles: frozenset[Name] = frozenset()
+    timezone: Name | None = None
+    locale: Locale | None = None
+    space: Name = "default"
+    channel: Name | None = None
+    thread: Name | None = None
+    access: Annotated[Literal["direct", "open", "restricted", "external"] | None, LowerCase] = None
+    text: str | None = None
+    id: Name | None = None
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    reply_to: Name | None = None
+    addressed: bool = True
+    press: str | None = None
+    edit: Name | None = None
+    delete: Name | None = None
+    file: Path | None = None
+    settle: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, fields: Any) -> Any:
+        return {k: v for k, v in fields.items() if v is not None} if isinstance(fields, dict) else fields
+
+    @field_validator("at")
+    @classmethod
+    def _in_range(cls, at: datetime) -> datetime:
+        if not 1970 < at.year < 3000:
+            raise ValueError("the year must be after 1970 and before 3000")
+        return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if not (known := timezones.exact(name)):
+            raise ValueError("give an IANA name, such as Europe/Berlin")
+        return known
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        actions = [
+            each for each in (self.text, self.press, self.delete, self.settle or None) if each is not None
+        ]
+        if len(actions) != 1:
+            raise ValueError("give exactly one of text, press, delete or settle")
+        if self.edit and self.text is None:
+            raise ValueError("give the new text with edit")
+        if self.channel and self.access == "direct":
+            raise ValueError("a channel cannot be direct; leave the channel out for the user's DM")
+        return self
