@@ -22,7 +22,7 @@ class Directory:
         self._is_outsider = is_outsider
         self.known: set[str] = set()
         self.outsiders: set[str] = set()
-        self.tried = asyncio.Event()  # Set once the first reading has ended, well or not.
+        self.first_read = asyncio.Event()  # Set once the first reading has ended, even in failure.
         self._noted: set[str] = set()  # Since this reading began, so perhaps newer than its pages.
 
     def note(self, user: str, *, outsider: bool) -> None:
@@ -47,7 +47,7 @@ class Directory:
                 pause = AFTER_FAILURE_SECONDS
             self.known = listed | self._noted
             self.outsiders &= self.known
-            self.tried.set()
+            self.first_read.set()
             await asyncio.sleep(pause)
 
     def _set(self, user: str, *, outsider: bool) -> None:

@@ -20,7 +20,7 @@ async def member_pages(call: Callable[..., Awaitable[AsyncSlackResponse]]) -> As
     """Yield each page's members. A failed page is asked for again, so that the earlier ones are not lost."""
     cursor = None
     while True:
-        page = await _patiently(partial(call, limit=PAGE_SIZE, cursor=cursor))
+        page = await _with_retries(partial(call, limit=PAGE_SIZE, cursor=cursor))
         yield page.get("members") or []
         if not (cursor := next_cursor(page)):
             return
@@ -30,8 +30,8 @@ def next_cursor(page: AsyncSlackResponse) -> str | None:
     return (page.get("response_metadata") or {}).get("next_cursor")
 
 
-async def _patiently(call: Callable[[], Awaitable[AsyncSlackResponse]]) -> AsyncSlackResponse:
-    failures = 0  # A rate limit is none.
+async def _with_retries(call: Callable[[], Awaitable[AsyncSlackResponse]]) -> AsyncSlackResponse:
+    failures = 0  # A rate limit does not count as one.
     while True:
         try:
             return await call()

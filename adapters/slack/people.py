@@ -11,6 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, error_code
 from adapters.slack.directory import Directory
+from adapters.slack.profiles import Profile, profile_from
 from adapters.slack.workspace import PLATFORM, SYSTEM_USERS, Workspace
 from memory.records import Person
 
@@ -20,19 +21,6 @@ log = logging.getLogger(__name__)
 PROFILE_SECONDS = 600
 LOOKUPS_AT_ONCE = 10
 MEMBERSHIP_SECONDS = 3  # An answer waits for this, and can do without.
-
-
-@dataclass(frozen=True, kw_only=True)
-class Profile:
-    name: str
-    teams: frozenset[str]  # Several in Enterprise Grid.
-    home: str
-    in_org: bool  # Whether `home` is an org.
-    admin: bool
-    member: bool  # A full member of this very workspace.
-    outsider: bool  # A guest, or a member of another organisation.
-    timezone: str | None
-    locale: str | None  # None if Slack was not asked for it, and empty if it has none.
 
 
 class EventFields(TypedDict):
@@ -72,7 +60,7 @@ class People:
         # These expire, because another replica or a job under way may still write under an old key.
         self._moved: TTLCache[Person, frozenset[str]] = TTLCache(100_000, PROFILE_SECONDS)
         self._profiles: TTLCache[str, Profile] = TTLCache(100_000, PROFILE_SECONDS)
-        self.directory = Directory(client, lambda user: self._read(user).outsider)
+        self.directory = Directory(client, lambda user: profile_from(user, workspace).outsider)
 
     async def actor(
         self, user: str, team: str | None, name: str | None = None, *, inside: bool = False
@@ -127,7 +115,7 @@ class People:
         except FAILURES as error:
             log.warning("Slack did not say whether a person is a member (%s).", describe(error))
             return False
-        profile = self._read(fields)
+        profile = profile_from(fields, self._workspace)
         teams = (fields.get("enterprise_user") or {}).get("teams") or [fields.get("team_id")]
         joined = self._workspace.team in teams and not fields.get("is_invited_user")
         return joined and profile.member and not profile.outsider
@@ -189,36 +177,9 @@ class People:
 
     def _cache(self, user: str, fields: Payload) -> Profile:
         # An event that came in during a lookup is newer than the lookup's answer.
-        profile = self._profiles.setdefault(user, self._read(fields))
+        profile = self._profiles.setdefault(user, profile_from(fields, self._workspace))
         if profile.in_org:
             for team in profile.teams:
                 self._homes.setdefault(team, profile.home)
         self.directory.note(user, outsider=profile.outsider)
         return profile
-
-    def _read(self, user: Payload) -> Profile:
-        ours = self._workspace
-        names = user.get("profile") or {}
-        team = user.get("team_id") or ours.team
-        org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
-        local = team in (ours.team, ours.org)
-        listed = (user.get("enterprise_user") or {}).get("teams") or ()
-        teams = frozenset({team, *listed} if listed or not local else {ours.team})
-        joined = ours.team in teams
-        home = ours.home if local else org or team
-        guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
-        can_read = not (user.get("deleted") or user.get("is_bot"))
-        name = (
-            names.get("display_name") or names.get("real_name") or user.get("real_name") or user.get("name")
-        )
-        return Profile(
-            name=name or "",
-            teams=teams,
-            home=home,
-            in_org=home in (org, ours.org),
-            admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
-            member=joined and can_read and not guest,
-            outsider=can_read and bool(guest or home != ours.home),
-            timezone=user.get("tz") or None,
-            locale=user.get("locale"),
-        )

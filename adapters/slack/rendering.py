@@ -30,7 +30,7 @@ class _Block:
 def messages(reply: Reply, thread: str = "") -> list[Payload]:
     """Return the content arguments of each message that `reply` takes."""
     if reply.items or reply.buttons:
-        return [_with_blocks(group) for group in _grouped(_pieces(reply, thread))]
+        return [_with_blocks(group) for group in _grouped(_blocks(reply, thread))]
     parts = (split if reply.markdown else _cut)(reply.text, TEXT_BYTES, sent_bytes)
     return [
         {"markdown_text": escape_markdown(part)} if reply.markdown else _literal(part)
@@ -43,7 +43,7 @@ def home(reply: Reply) -> Payload:
     """Return a Home view, cut to fit. A view takes no Markdown block."""
     plain = Reply("\n\n".join([reply.text, *reply.notices]), items=reply.items, picker=reply.picker)
     rows = [piece.block for piece in _rows(reply.buttons, "")]
-    blocks = [piece.block for piece in _pieces(plain, "")]
+    blocks = [piece.block for piece in _blocks(plain, "")]
     return {"type": "home", "blocks": blocks[: VIEW_BLOCKS_LIMIT - len(rows)] + rows}
 
 
@@ -88,7 +88,7 @@ def _cut(text: str, limit: int, measure: Callable[[str], int] = sent_length) -> 
         text = text[end:]
 
 
-def _pieces(reply: Reply, thread: str) -> Iterator[_Block]:
+def _blocks(reply: Reply, thread: str) -> Iterator[_Block]:
     if reply.markdown:
         for part in split(reply.text, TEXT_BYTES, sent_bytes):
             yield _Block({"type": "markdown", "text": escape_markdown(part)}, part)

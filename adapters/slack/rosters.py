@@ -18,8 +18,8 @@ from adapters.slack.tasks import Watchers
 log = logging.getLogger(__name__)
 
 MEMBERS_SECONDS = 60
-# users.info allows about 100 calls a minute, so a reply waits for no more strangers than this.
-CROWD = 30
+# users.info allows about 100 calls a minute, so a reply waits for no more unknown users than this.
+MOST_LOOKUPS = 30
 # conversations.members allows as many. Background calls of both leave some for replies.
 PAUSE_SECONDS = 0.75
 
@@ -43,7 +43,7 @@ class Rosters:
         self._small: TTLCache[str, set[str]] = TTLCache(10_000, MEMBERS_SECONDS)
         self._large: dict[str, _LargeRoster] = {}
         self._changes = 0
-        self._turn = asyncio.Lock()
+        self._pacing = asyncio.Lock()
         self.on_read: Callable[[str], None] = lambda channel: None  # Told when background work is done.
 
     async def has_outsider(self, channel: str) -> bool | None:
@@ -52,7 +52,7 @@ class Rosters:
             return None
         if not members.isdisjoint(self._people.directory.outsiders):
             return True
-        if len(unknown := self._people.unknown(members)) <= CROWD:
+        if len(unknown := self._people.unknown(members)) <= MOST_LOOKUPS:
             return await self._people.any_outsider(unknown)
         self._watchers.start(f"identify {channel}", partial(self._identify, channel, unknown))
         return None
@@ -82,7 +82,7 @@ class Rosters:
         changes, members = self._changes, set[str]()
         async for page in await self._client.conversations_members(channel=channel, limit=paging.PAGE_SIZE):
             members.update(page.get("members") or ())
-            if len(members) > CROWD and paging.next_cursor(page):
+            if len(members) > MOST_LOOKUPS and paging.next_cursor(page):
                 roster = self._large.setdefault(channel, _LargeRoster())
                 self._watchers.start(f"follow {channel}", partial(self._follow, channel, roster))
                 return None
@@ -115,7 +115,7 @@ class Rosters:
 
     async def _identify(self, channel: str, users: set[str]) -> None:
         """Wait for the user list, then look up whoever it lacks."""
-        await self._people.directory.tried.wait()
+        await self._people.directory.first_read.wait()
         try:
             for user in self._people.unknown(users):
                 if self._people.unknown({user}):
@@ -128,5 +128,5 @@ class Rosters:
             self.on_read(channel)
 
     async def _wait_for_turn(self) -> None:
-        async with self._turn:
+        async with self._pacing:
             await asyncio.sleep(PAUSE_SECONDS)
