@@ -1,4 +1,4 @@
-"""Who can read a server's channel, worked out from permissions alone.
+"""Works out who can read a server's channel, from permissions alone.
 
 Listing a channel's readers would need the privileged members intent, and would still go stale.
 """

@@ -1,4 +1,4 @@
-"""The core's commands as Discord's slash commands, and back.
+"""Declares the core's commands as slash commands, and reads their invocations.
 
 They are registered as plain data: discord.py's command tree wants a typed function for each.
 """
@@ -67,7 +67,7 @@ def menu_entries(shortcuts: Iterable[ShortcutSpec]) -> list[dict[str, Any]]:
     ]
 
 
-def being_typed(invocation: Mapping[str, Any]) -> tuple[str, str]:
+def focused_option(invocation: Mapping[str, Any]) -> tuple[str, str]:
     """Return the command's name, and the text of the focused option."""
     name, options = _innermost(invocation)
     return name, next((str(option["value"]) for option in options if option.get("focused")), "")

@@ -12,7 +12,8 @@ from yarl import URL
 
 from adapters.common import OnConnected
 from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
-from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
+from adapters.discord.gateway import GatewayUnreachableError
+from adapters.discord.listeners import ConfidantClient
 from adapters.discord.shards import ShardedClient
 from bot.core import Core
 from bot.settings import Settings

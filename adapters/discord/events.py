@@ -76,7 +76,7 @@ def quoted_from(message: discord.Message, bot_id: int) -> Quoted:
     return Quoted(person, _readable(message, bot_id), message.created_at)
 
 
-def replied_to(message: discord.Message, bot_id: int) -> Quoted:
+def quoted_in_full(message: discord.Message, bot_id: int) -> Quoted:
     """Return a message with all that it shows. That may inform an answer, but must not be stored."""
     quoted = quoted_from(message, bot_id)
     forwards = [f"Forwarded: {text}" for text in _forwarded(message, bot_id)]

@@ -12,7 +12,7 @@ from discord.app_commands import Choice
 
 from adapters.common.progress import PacedProgress
 from adapters.discord.api import CALL_FAILURES, describe
-from adapters.discord.commands import as_typed, being_typed
+from adapters.discord.commands import as_typed, focused_option
 from adapters.discord.events import person_of, quoted_from, roles_of
 from adapters.discord.files import attachment_from
 from adapters.discord.forms import modal_of, typed_into
@@ -57,7 +57,7 @@ async def interrupt(interaction: discord.Interaction, reply: Reply) -> None:
 async def _suggest(interaction: discord.Interaction, core: Core) -> None:
     try:
         async with asyncio.timeout(SUGGESTION_SECONDS):
-            found = await core.suggest(person_of(interaction.user), *being_typed(interaction.data or {}))
+            found = await core.suggest(person_of(interaction.user), *focused_option(interaction.data or {}))
     except Exception as error:
         log.warning("Could not find suggestions (%s).", describe(error))
         found = []
@@ -95,10 +95,10 @@ def _opens_form(interaction: discord.Interaction) -> bool:
 
 async def _acknowledge(interaction: discord.Interaction) -> None:
     """Defer the answer as ephemeral. Discord allows three seconds for this."""
-    await interaction.response.defer(ephemeral=True, thinking=_rewritten(interaction) is None)
+    await interaction.response.defer(ephemeral=True, thinking=_message_to_replace(interaction) is None)
 
 
-def _rewritten(interaction: discord.Interaction) -> discord.Message | None:
+def _message_to_replace(interaction: discord.Interaction) -> discord.Message | None:
     """Return the message that the answer replaces: the pressed one, if it is private."""
     data: Mapping[str, Any] = interaction.data or {}
     message = interaction.message
@@ -155,7 +155,7 @@ def _shortcut(interaction: discord.Interaction, data: Mapping[str, Any], common:
 
 async def _show(interaction: discord.Interaction, reply: Reply) -> bool:
     """Show the reply, and return whether it was written over the deferred answer."""
-    rewritten, edited = _rewritten(interaction), False
+    rewritten, edited = _message_to_replace(interaction), False
     hides_embeds = rewritten is not None and rewritten.flags.suppress_embeds
     for index, part in enumerate(render(reply, embeds=not hides_embeds)):
         if not interaction.response.is_done():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Collection
+from typing import NamedTuple
 
 import discord
 from cachetools import TTLCache
@@ -14,6 +15,11 @@ log = logging.getLogger(__name__)
 
 KEPT_SECONDS = 300
 GUEST = discord.MemberFlags(guest=True).value
+
+
+class _Membership(NamedTuple):
+    roles: frozenset[str]
+    admitted: bool  # Neither a guest, nor still in the server's membership screening.
 
 
 class Members:
@@ -37,19 +43,29 @@ class Members:
 
     async def is_full_member(self, server_id: int, user_id: int, base_role: str | None) -> bool:
         """Return whether the user is a full member, asking each time: no event tells of a member who left."""
-        if not self._may_be_in(server_id):
-            return False
+        member = await self._fetch(server_id, user_id) if self._may_be_in(server_id) else None
+        return member is not None and member.admitted and (base_role or str(server_id)) in member.roles
+
+    async def roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
+        """Return the user's roles: empty for a non-member, None if the lookup fails."""
+        roles = self._roles.get((server_id, user_id))
+        if roles is None and (member := await self._fetch(server_id, user_id)):
+            roles = self._roles[server_id, user_id] = member.roles
+        return roles
+
+    async def _fetch(self, server_id: int, user_id: int) -> _Membership | None:
+        """Return what Discord says now, or None if the lookup fails."""
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 member = await self._client.http.get_member(server_id, user_id)
-            has_role = (base_role or str(server_id)) in map(str, [server_id, *member["roles"]])
-            # Someone who is pending has not passed the server's membership screening.
-            return has_role and not member.get("pending") and not member["flags"] & GUEST
+            roles = frozenset(map(str, [server_id, *member["roles"]]))
+            held_back = member.get("pending") or member.get("flags", 0) & GUEST
+            return _Membership(roles, admitted=not held_back)
         except discord.NotFound:
-            return False
+            return _Membership(frozenset(), admitted=False)
         except LOOKUP_FAILURES as error:
             log.warning("Could not look up a member of Discord server %s (%s).", server_id, describe(error))
-            return False
+            return None
 
     def _may_be_in(self, server_id: int) -> bool:
         """Return whether the bot may be in a server. Shard 0 gets every DM, but not every server."""
@@ -63,19 +79,3 @@ class Members:
             if server_id or self._client.is_ready():
                 self._role_servers[role_id] = server_id
         return server_id
-
-    async def roles_in(self, server_id: int, user_id: int) -> frozenset[str] | None:
-        """Return the user's roles: empty for a non-member, None if the lookup fails."""
-        if (roles := self._roles.get((server_id, user_id))) is not None:
-            return roles
-        try:
-            async with asyncio.timeout(LOOKUP_SECONDS):
-                member = await self._client.http.get_member(server_id, user_id)
-            roles = frozenset(map(str, [server_id, *member["roles"]]))
-        except discord.NotFound:
-            roles = frozenset()
-        except LOOKUP_FAILURES as error:
-            log.warning("Could not look up a member of Discord server %s (%s).", server_id, describe(error))
-            return None
-        self._roles[server_id, user_id] = roles
-        return roles

@@ -9,7 +9,7 @@ import discord
 from cachetools import TTLCache
 
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
-from adapters.discord.events import parent_of, replied_to
+from adapters.discord.events import parent_of, quoted_in_full
 from adapters.discord.history import History
 from adapters.discord.people import Members
 from adapters.discord.places import Places
@@ -35,7 +35,7 @@ class DiscordPlatform:
     def note_parent(self, message: discord.Message, place: Place) -> None:
         """Cache the parent that came with a reply, to save a request in `fetch`."""
         if parent := parent_of(message):
-            self._parents[place.conversation_key, str(parent.id)] = replied_to(parent, self._bot_id)
+            self._parents[place.conversation_key, str(parent.id)] = quoted_in_full(parent, self._bot_id)
 
     async def access_of(self, place: Place) -> Access:
         return await self._places.access_now(place)
@@ -50,7 +50,7 @@ class DiscordPlatform:
         except LOOKUP_FAILURES as error:
             log.warning("Could not read Discord message %s (%s).", message_id, describe(error))
             return None
-        return replied_to(message, self._bot_id)
+        return quoted_in_full(message, self._bot_id)
 
     async def announce(self, place: Place, text: str) -> bool:
         try:

@@ -66,7 +66,7 @@ def render(reply: Reply, *, embeds: bool = False) -> list[Part]:
     contents = _split("\n".join([text, *_lines(reply.items)]))
     parts = [Part(content, may_unfurl=reply.markdown) for content in contents]
     if embeds and len(parts) > 1 and reply.buttons and not reply.markdown:
-        parts = _as_one(text, reply.items) or parts
+        parts = _one_message(text, reply.items) or parts
     if parts and reply.buttons:
         parts[-1] = replace(parts[-1], view=_view(reply.buttons, reply.picker))
     parts += [Part(escape(file.name), file=file) for file in reply.files]
@@ -89,7 +89,7 @@ def _escaped(match: re.Match[str]) -> str:
     return f"\\{match[0]}"
 
 
-def _as_one(text: str, items: Sequence[Item]) -> list[Part]:
+def _one_message(text: str, items: Sequence[Item]) -> list[Part]:
     """Return one message with the overflow in embeds, or none if even short items do not fit."""
     content, *overflow = _split(text) or [""]
     if overflow:

@@ -5,7 +5,8 @@ from typing import Any
 import discord
 from yarl import URL
 
-from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
+from adapters.discord.gateway import GatewayUnreachableError
+from adapters.discord.listeners import ConfidantClient
 from adapters.discord.parsing import forget_servers_on_ready
 
 
