@@ -9,7 +9,7 @@ from typing import Protocol
 
 from memory.records import Access, Memory, Person, Place, Span
 
-OPENS_FORM = ":form"
+OPENS_FORM = ":form"  # In the button's id, because Discord takes a form only as the very first response.
 KEEPS_MESSAGE = ":keep"
 
 # Gives the answer so far as Markdown, or nothing while there is nothing that may be shown.
@@ -86,11 +86,6 @@ class Press(Event):
     button: str  # A `Button.id` or, when a form is sent, its `Form.id`.
     text: str = ""  # What was typed into the form.
     picked: Sequence[str] = ()  # If `button` is a `Picker.id`, the value of each option that was chosen.
-
-    @property
-    def opens_form(self) -> bool:
-        """Return whether it opens a form, in advance, because Discord takes a form only as the very first response."""
-        return self.button.endswith(OPENS_FORM)
 
     @property
     def keeps_message(self) -> bool:
