@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 from bot.text.translation import speaking, tr
 from tests.conftest import ROOT
 
+NOTICE = "/memory pause stops me, and /forget erases."
 # A locale as both platforms spell it, and a fact in its language.
 MEMBERS = {
     "es-ES": "Vivo en Sevilla",

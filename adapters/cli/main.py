@@ -85,7 +85,7 @@ def run() -> None:
     if not (platforms := serving.configured_platforms(settings)):
         raise SetupError(
             f"No token is set: run `{invocation.command()} setup`, or put DISCORD_TOKEN, or SLACK_BOT_TOKEN and "
-            f"SLACK_APP_TOKEN, in .env. `{invocation.command()} chat` needs none."
+            f"SLACK_APP_TOKEN, in .env (`{invocation.command()} chat` needs none)."
         )
     asyncio.run(serving.serve(settings, platforms))
 

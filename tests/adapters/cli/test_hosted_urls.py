@@ -5,7 +5,7 @@ import qdrant_client
 from sqlalchemy import text
 
 from adapters.cli.storage import database_of
-from adapters.cli.wiring import index_of
+from adapters.cli.wiring import build_index
 from bot.settings import Settings
 from memory.errors import SetupError
 
@@ -54,6 +54,6 @@ async def test_a_qdrant_url_with_no_port_gets_the_usual_one(url, address, monkey
         return clients[0]
 
     monkeypatch.setattr(qdrant_client, "AsyncQdrantClient", noted)
-    index_of(Settings(QDRANT_URL=url))  # Nothing connects until the index is opened.
+    build_index(Settings(QDRANT_URL=url))  # Nothing connects until the index is opened.
     assert clients[0].http.client.host == address
     await clients[0].close()

@@ -3,10 +3,8 @@
 import pytest
 
 from bot.commands.table import COMMANDS
-from tests.languages import MEMBERS, english_in, said_in
+from tests.languages import MEMBERS, NOTICE, english_in, said_in
 from tests.standins.discord import MANAGE_SERVER, Interaction
-
-NOTICE = "/memory pause stops me, and /forget erases."
 
 
 @pytest.mark.parametrize(("locale", "fact"), MEMBERS.items(), ids=MEMBERS)

@@ -5,7 +5,11 @@ import pytest
 
 from adapters.slack import serve
 from bot.settings import Settings
+from bot.text.translation import LANGUAGES
+from tests.languages import NOTICE, said_in
 from tests.standins.slack import BOT, SlackStandIn
+
+NOTICE_ENDINGS = ("forget erases.", *(said_in(language, NOTICE) for language in LANGUAGES))
 
 
 class Members(SlackStandIn):
@@ -31,7 +35,7 @@ class Members(SlackStandIn):
     def _accept(self, body, channel, only_for=None):
         """First-contact notices are kept apart, so that none is taken for the next answer."""
         post = super()._accept(body, channel, only_for)
-        if only_for and post.text.endswith("forget erases."):
+        if only_for and post.text.replace("/my-", "/").endswith(NOTICE_ENDINGS):
             self.notices.append(self.posts.pop())
         return post
 

@@ -6,10 +6,8 @@ import pytest
 
 from adapters.common import stopping
 from bot.commands.table import COMMANDS
-from tests.languages import MEMBERS, english_in, said_in
+from tests.languages import MEMBERS, NOTICE, english_in, said_in
 from tests.standins.model import Gate
-
-NOTICE = "/memory pause stops me, and /forget erases."
 
 
 @pytest.mark.parametrize(("locale", "fact"), MEMBERS.items(), ids=MEMBERS)
@@ -25,13 +23,16 @@ async def test_a_first_conversation_remember_and_forget_have_no_english(
     await slack.click("UDEE", preview, said_in(locale, "Forget"))
     empty = await slack.run("UDEE", slack.dm("UDEE"), "/my-memory list")
 
-    notice = slack.posts[1]
+    [notice] = slack.notices
     assert said_in(locale, NOTICE).replace("/", "/my-") in notice.text
     assert said_in(locale, "Remembered: {text}", text=fact) in saved.text
     assert said_in(locale, "Only in DMs") in saved.buttons
     assert fact in preview.text
     assert said_in(locale, "I have no facts about you. Save one with /remember.") in empty.text
-    assert english_in(locale, *(text for post in slack.posts for text in (post.text, *post.buttons))) == []
+    assert (
+        english_in(locale, *(text for post in (notice, *slack.posts) for text in (post.text, *post.buttons)))
+        == []
+    )
 
 
 async def test_the_home_tab_and_forms_follow_a_newcomers_locale(slack):
