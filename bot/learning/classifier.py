@@ -13,7 +13,7 @@ from bot.learning.speech import GAP, own_words
 from bot.llm.examples import ExampleFile, Vectors, unit
 from memory.errors import IndexUnavailableError, describe
 from memory.index.protocol import Embedder
-from memory.records import FactKind
+from memory.records import ESSENTIAL, FactKind
 from memory.words import WORD, bare, is_question, sentences
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,8 @@ LASTING = {
 }
 LASTING_ABOVE = 0.63
 SENSITIVE_ABOVE = 0.45
+ESSENTIAL_ABOVE = 0.5
+DOUBTED = 0.7  # The least importance of what may be essential, so that it leads the other facts.
 PENALTY, STEPS, STEP_SIZE = 4e-5, 400, 8.0
 SHARPNESS = 2.0  # How fast an example's say fades with its distance.
 BIAS = 0.09
@@ -108,6 +110,9 @@ def _verdict(scores: Vectors) -> Verdict:
     lasting[1:] -= CLAUSE_DOUBT
     best = int(lasting.argmax())
     kind, importance = list(LASTING.values())[int(scores[best, 2:].argmax())]
+    # Every prompt holds every essential fact, and much talk of food is nearer to a diet than to any other kind.
+    if importance >= ESSENTIAL and (likelihood := float(scores[best, 2:].max())) < ESSENTIAL_ABOVE:
+        importance = DOUBTED + (ESSENTIAL - DOUBTED) * likelihood / ESSENTIAL_ABOVE
     return Verdict(
         bool(lasting[best] > LASTING_ABOVE), kind, importance, bool(scores[:, 1].max() > SENSITIVE_ABOVE)
     )

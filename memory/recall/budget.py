@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from memory.recall.ranking import Evidence, best_first
 
 LEAST = 1000  # For a message that is not about memory.
-MOST = 10_000
+MOST = 9400
 PROFILE = 1000
 WHOLE_PROFILE = 1800  # A memory this small is shown whole.
 LINE = 35  # A line's date, speaker and punctuation.

@@ -5,6 +5,7 @@ from functools import cache
 
 from memory.index.documents import stems
 from memory.index.traits import is_bare_question, is_secondhand
+from memory.recall import budget
 from memory.recall.question import Question
 from memory.records import Fact, Memory
 from memory.words import words_of
@@ -41,6 +42,24 @@ def set_apart(ranked: Sequence[Memory], question: Question, wanted: int) -> tupl
             fresh.append(memory)
             fresh_words.append(own)
     return fresh, repeats
+
+
+def fitted(ranked: Sequence[Memory], room: int) -> list[Memory]:
+    """Return the first memories that fit. A fact that is only a sentence of a message among them gives up its room."""
+
+    def first_of(memories: Sequence[Memory]) -> list[Memory]:
+        return list(memories[: budget.how_many((len(memory.text) for memory in memories), room)])
+
+    whole = {memory.id: memory.text for memory in first_of(ranked) if len(memory.text) <= budget.LONGEST}
+    return first_of(
+        [m for m in ranked if not (isinstance(m, Fact) and _is_excerpt(m, whole.get(m.turn_id or 0, "")))]
+    )
+
+
+def _is_excerpt(fact: Fact, message: str) -> bool:
+    return (
+        fact.text in message and fact.text != message and not (fact.replaced_by or fact.starts or fact.ends)
+    )
 
 
 def _is_copy(memory: Memory, kept: Memory) -> bool:

@@ -28,6 +28,7 @@ REPLY_CANDIDATES = 80  # By meaning, for a prompt, which holds more than a list 
 HEAD_START_SECONDS = 0.0005  # Edge holds the GIL, so the embedder's thread must get going first.
 RESULTS = 10
 SPARES = 5  # To take the places of repeats.
+SPARE_ROOM = 1.25  # Likewise, for a prompt.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
 SURROUNDED = 5  # How many of the best turns come with their neighbours.
@@ -80,7 +81,7 @@ class Recall:
                 memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
             ]
         fresh, _ = repeats.set_apart(relevant, evidence.question, len(relevant))
-        found = fresh[: budget.how_many((len(memory.text) for memory in fresh), room)]
+        found = repeats.fitted(fresh, room)
         around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
         return Recalled(found, [turn for turn in around if turn.id not in taken], vector)
@@ -155,7 +156,7 @@ async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0)
             {one: (scores[one], evidence.hits[one].length) for one in order[limit:]}
         )
     firsthand = [one for one in order if not evidence.hits[one].secondhand]
-    fitting = budget.how_many((evidence.hits[one].length for one in firsthand), room)
+    fitting = budget.how_many((evidence.hits[one].length for one in firsthand), int(room * SPARE_ROOM))
     ids = {*order[:limit], *firsthand[: max(limit + SPARES, fitting)]}
     best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
     slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}

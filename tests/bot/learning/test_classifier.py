@@ -8,6 +8,7 @@ from adapters.cli import wiring
 from bot.learning.classifier import LASTING, Classifier
 from bot.settings import Settings
 from memory.index.embedder import DEFAULT_MODEL
+from memory.records import ESSENTIAL
 
 
 @pytest.fixture
@@ -62,6 +63,17 @@ async def test_names_allergies_and_instructions_get_their_rank(judge):
     }
     found = {text: (v.kind, v.importance) for text, v in (await judge(*labels)).items() if v.lasting}
     assert found == {text: LASTING[label] for text, label in labels.items()}
+
+
+async def test_mere_talk_of_food_is_not_essential_and_so_cannot_fill_every_prompt(judge):
+    talk = [
+        "I've got some leftover parsley that I need to use up",
+        "I've been picking a lot of courgettes from my allotment",
+    ]
+    verdicts = await judge(*talk, "I can't have dairy")
+    assert [text for text, verdict in verdicts.items() if verdict.importance >= ESSENTIAL] == [
+        "I can't have dairy"
+    ]
 
 
 async def test_a_cache_that_cannot_be_written_and_an_abandoned_fit_do_no_harm(embedder, tmp_path):

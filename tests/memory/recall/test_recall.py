@@ -230,3 +230,20 @@ def test_a_budget_takes_the_first_text_and_then_all_that_fit(lengths, room):
     count = budget.how_many(lengths, room)
     assert count == 1 or (count > 1 and sum(costs[:count]) <= room)
     assert count == len(costs) or sum(costs[: count + 1]) > room
+
+
+async def test_a_sentence_is_not_recalled_both_as_a_fact_and_in_its_message(start_chat, model):
+    chat = await start_chat(CONFIDANT_MODEL=None)
+    await chat.direct(
+        "ana", "The shop opens late on Sundays. I ride a green tandem bicycle. It rained all day."
+    )
+    for number in range(12):  # Too many for the profile to hold the learned one.
+        await chat.direct(
+            "ana", f"/remember Owns stamp album number {number}, {'which is bound in linen ' * 8}"
+        )
+    await chat.settle()
+    assert "I ride a green tandem bicycle." in await chat.facts("ana")
+    chat = await start_chat()
+    await chat.direct("ana", "Which bicycle do I ride?", thread="later")
+    assert model.last_prompt.count("green tandem") == 1
+    assert "opens late" in model.last_prompt
