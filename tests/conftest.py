@@ -2,6 +2,7 @@ import asyncio
 import functools
 import os
 import secrets
+import signal
 from contextlib import AsyncExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +26,9 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+# A shell ignores Ctrl-C for its background jobs, and the processes that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The real embedder, loaded once for all tests.
 wiring.LocalEmbedder = functools.cache(wiring.LocalEmbedder)
