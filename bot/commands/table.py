@@ -74,14 +74,14 @@ _BY_NAME = {spec.name: spec for spec in COMMANDS} | {
     "help": COMMANDS[-1],
     "confidant": CommandSpec("confidant", N_("List the admins' commands."), _admin_help),
 }
+_FIRST_WORDS = frozenset(f"/{name.split()[0]}" for name in _BY_NAME)
 _GROUPS = ("memory", "confidant")
 LEAST_LIKENESS = 0.65
 
 
 def is_command(text: str) -> bool:
     """Return whether a message is a command, rather than something else that starts with a slash."""
-    first = text.lower().split(maxsplit=1)[:1]
-    return any(first == [f"/{name.split()[0]}"] for name in _BY_NAME)
+    return not _FIRST_WORDS.isdisjoint(text.lower().split(maxsplit=1)[:1])
 
 
 def find_command(text: str) -> tuple[CommandSpec, str]:

@@ -58,14 +58,17 @@ class LocalEmbedder:
         def embed(batch: list[str]) -> dict[str, Dense]:
             return {text: v.tolist() for text, v in zip(batch, self._model.passage_embed(batch), strict=True)}
 
+        async def lane() -> None:
+            for batch in waiting:
+                vectors.update(await loop.run_in_executor(self._documents, embed, batch))
+
+        loop = asyncio.get_running_loop()
+        vectors: dict[str, Dense] = {}
         # Texts of like length go together, since a batch is padded to its longest.
-        loop, vectors = asyncio.get_running_loop(), {}
+        # The longest go first, so that the threads finish together.
+        waiting = in_batches(sorted(texts, key=len, reverse=True), BATCH)
         # Only a few at a time, so that another caller's texts get a turn.
-        for batches in in_batches(in_batches(sorted(texts, key=len), BATCH), 2 * THREADS):
-            for embedded in await asyncio.gather(
-                *(loop.run_in_executor(self._documents, embed, b) for b in batches)
-            ):
-                vectors.update(embedded)
+        await asyncio.gather(*(lane() for _ in range(2 * THREADS)))
         return [vectors[text] for text in texts]
 
 
