@@ -1,6 +1,7 @@
-"""What the command says of itself, and how it stops while it loads."""
+"""What the command says of itself, and how it loads."""
 
 import signal
+import subprocess
 import sys
 import tomllib
 
@@ -35,3 +36,15 @@ async def test_ctrl_c_while_it_loads_shows_no_traceback(environment):
         _, errors = await process.communicate()
     assert process.returncode == 130
     assert b"Traceback" not in errors
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Threads are counted in /proc.")
+def test_loading_starts_no_threads_that_would_spin_beside_replies(environment):
+    script = (
+        "import atexit, os, runpy;"
+        "atexit.register(lambda: print(len(os.listdir('/proc/self/task')), 'thread'));"
+        "runpy.run_module('adapters.cli', run_name='__main__')"
+    )
+    environment.pop("OPENBLAS_NUM_THREADS", None)
+    printed = subprocess.check_output([sys.executable, "-c", script, "--version"], env=environment, text=True)
+    assert printed.splitlines()[-1] == "1 thread"
