@@ -12,6 +12,7 @@ _OPENINGS = (
     *(f"<{name}>" for name in _NAMES.split("|")),
     *("[think]", "◁think▷", "<|begin_of_thought|>", "<|channel>thought", "<|channel|>analysis"),
 )
+_HALF_TAGS = {opening[:end] for opening in _OPENINGS for end in range(1, len(opening))}
 _QUOTES = "`'\"“‘«「(（*>"
 _SENTENCE_GOES_ON = re.compile(r"[`'\"”’»」)）.,*]| [a-z]")
 
@@ -45,9 +46,6 @@ def began_unopened(text: str) -> bool:
 
 def _without_half_a_tag(text: str) -> str:
     for start in range(max(len(text) - max(map(len, _OPENINGS)), 0), len(text)):
-        if any(
-            opening.startswith(text[start:].lower()) and len(text) - start < len(opening)
-            for opening in _OPENINGS
-        ):
+        if text[start:].lower() in _HALF_TAGS:
             return text[:start]
     return text

@@ -31,11 +31,14 @@ def _newer_first(ranked: Sequence[Memory], question: Question) -> list[Memory]:
     ordered = list(ranked)
     words = {m.id: stems(m.text) for m in ranked if isinstance(m, Fact) and not m.replaced_by}
     asked = stems(question.text) if words else frozenset()
+    matched = {one: own & asked for one, own in words.items()}
     for position, memory in enumerate(ranked):
-        if (own := words.get(memory.id)) and own & asked:
+        if matched.get(memory.id):
             for earlier, other in enumerate(ordered[:position]):
-                theirs = words.get(other.id, frozenset())
-                alike = theirs & asked == own & asked and 2 * len(own & theirs) >= min(len(own), len(theirs))
+                if matched.get(other.id) != matched[memory.id]:
+                    continue
+                own, theirs = words[memory.id], words[other.id]
+                alike = 2 * len(own & theirs) >= min(len(own), len(theirs))
                 if alike and (memory.at, memory.id) > (other.at, other.id):
                     ordered.insert(earlier, ordered.pop(position))
                     break
