@@ -11,6 +11,7 @@ import openai
 from bot.settings import Settings
 from memory.errors import IndexUnavailableError, SetupError
 from memory.index.protocol import Dense
+from memory.index.readability import Readability, sample_sentences
 from memory.store.database import in_batches
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ class _RefusedError(Exception):
 
 
 class RemoteEmbedder:
+    _readability: Readability  # Measured by `connect`.
+
     def __init__(self, client: openai.AsyncOpenAI, name: str) -> None:
         self._client = client
         self.name = name
@@ -44,6 +47,8 @@ class RemoteEmbedder:
             embedder = cls(client, str(settings.embedding_model))
             try:
                 embedder.dimensions = len((await embedder._request([PROBE]))[0])
+                samples = await embedder.embed_documents(sample_sentences())
+                embedder._readability = Readability.measured(samples)
             except (IndexUnavailableError, _RefusedError) as error:
                 raise SetupError(
                     f"No embedding came from {embedder.name} ({type(error.__cause__).__name__}): "
@@ -54,6 +59,9 @@ class RemoteEmbedder:
             finally:
                 if probes := [probe for probe in embedder._probes if probe.cancel()]:
                     await asyncio.wait(probes)
+
+    def can_read(self, text: str) -> bool:
+        return self._readability.can_read(text)
 
     async def embed_query(self, text: str) -> Dense:
         if self._down and self._probes:

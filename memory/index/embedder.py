@@ -16,6 +16,7 @@ from fastembed.common.model_description import ModelSource, PoolingType
 
 from memory.errors import SetupError
 from memory.index.protocol import Dense
+from memory.index.readability import Readability, sample_sentences
 from memory.store.database import in_batches
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -46,6 +47,14 @@ class LocalEmbedder:
         self.dimensions = len(next(iter(self._model.embed("")))) if folder else self._model.embedding_size
         self._queries = ThreadPoolExecutor(1, "embed-query")
         self._documents = ThreadPoolExecutor(THREADS, "embed-documents", _lower_priority)
+        if name == DEFAULT_MODEL:  # It reads only English, so its start need not wait for the samples.
+            self._readability = Readability()
+        else:
+            vectors = self._model.passage_embed(sample_sentences(), batch_size=BATCH)
+            self._readability = Readability.measured([vector.tolist() for vector in vectors])
+
+    def can_read(self, text: str) -> bool:
+        return self._readability.can_read(text)
 
     async def embed_query(self, text: str) -> Dense:
         def embed() -> Dense:

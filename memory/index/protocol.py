@@ -96,6 +96,9 @@ class Embedder(Protocol):
     name: str
     dimensions: int
 
+    def can_read(self, text: str) -> bool:
+        """Return whether the model understands the text. If it does not, the text's cosines may only rank."""
+
     async def embed_query(self, text: str) -> Dense:
         """Return a query's vector, without waiting behind `embed_documents`."""
 

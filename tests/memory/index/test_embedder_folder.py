@@ -25,6 +25,8 @@ def folder(default, tmp_path):
 async def test_a_folder_gives_the_same_vectors_as_the_download(folder, default, tmp_path):
     embedder = LocalEmbedder(str(folder), tmp_path / "unused")
     assert embedder.dimensions == default.dimensions
+    assert embedder.can_read("I keep bees")
+    assert not embedder.can_read("Mi hermana trabaja en una panadería")
     assert await embedder.embed_query("I keep bees") == pytest.approx(
         await default.embed_query("I keep bees")
     )

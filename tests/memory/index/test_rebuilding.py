@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from memory.errors import SetupError
+from memory.index.readability import sample_sentences
 
 FACTS = [f"Locker {number} holds the spare cables" for number in range(70)]
 
@@ -44,10 +45,10 @@ async def test_a_model_of_another_dimension_rebuilds_and_an_interruption_resumes
     stopped, start_chat, model, capsys
 ):
     other = {"CONFIDANT_EMBEDDING_URL": model.url, "CONFIDANT_EMBEDDING_MODEL": "letters"}
-    model.embeddings_left = 65
+    model.embeddings_left = len(sample_sentences()) + 65
     with pytest.raises(SetupError, match="start again to resume"):
         await start_chat(**other)
-    model.embeddings_left = 100
+    model.embeddings_left = len(sample_sentences()) + 100
     assert await finds_the_bees(await start_chat(**other))
     assert "Rebuilding the index: 7 memories" in capsys.readouterr().err
 
