@@ -48,6 +48,9 @@ class Event:
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     admin: bool = False
     roles: frozenset[str] = frozenset()  # The person's, in this space, by id.
+    # A platform that can withhold these two says False whenever it cannot tell.
+    reads_history: bool = True  # The person may read what was said here before now.
+    full_member: bool = True  # The person may read this space's open channels.
     timezone: str | None = None  # These two as the platform states them: "Europe/Berlin", "de-DE".
     locale: str | None = None
     space_locale: str | None = None  # For a person whose own is unknown.

@@ -42,6 +42,7 @@ class Audience:
     blocked: frozenset[tuple[SpaceKey | None, str]] = frozenset()
     local_only: bool = False  # The space keeps out facts from outside it, and members' instructions.
     private: bool = False  # Only the person will read it, although they asked in a shared place.
+    reads_history: bool = True  # False if the platform hides this place's past from the person.
 
     @classmethod
     def where_said(cls, memory: Memory, person: PersonKey) -> Self:
@@ -62,8 +63,8 @@ class Audience:
         if (self.blocked and self._is_blocked(memory)) or (self.local_only and self._is_kept_out(memory)):
             return False
         if not isinstance(memory, Fact) and self._was_said_here(memory):
-            return True
-        if _is_for_space(memory) and memory.channel in (
+            return self.reads_history or _rests_only_on(memory) == self.person.key
+        if _is_for_space(memory) and memory.channel in self._readable(
             self.noting if isinstance(memory, Note) else self.sharing
         ):
             return True
@@ -95,6 +96,9 @@ class Audience:
         from_outside = memory.space != self.place.space_key or memory.access is Access.DIRECT
         return from_outside or memory.category is FactKind.INSTRUCTION
 
+    def _readable(self, channels: frozenset[ChannelKey]) -> frozenset[ChannelKey]:
+        return channels if self.reads_history else channels - {self.place.channel_key}
+
     def _was_said_here(self, memory: Memory) -> bool:
         return memory.channel == self.place.channel_key and (not self.has_outsiders or memory.era == self.era)
 
@@ -103,16 +107,17 @@ class Audience:
         """Return the index keys of the memories that this audience may hear."""
         owner = self.person.key
         here = f"{self.place.channel_key} {self.era}" if self.has_outsiders else self.place.channel_key
+        said_here = f"said {here}" if self.reads_history else f"wrote {owner} {here}"
         from_space = [
-            *(f"shared {c}" for c in sorted(self.sharing)),
-            *(f"noted {c}" for c in sorted(self.noting)),
+            *(f"shared {c}" for c in sorted(self._readable(self.sharing))),
+            *(f"noted {c}" for c in sorted(self._readable(self.noting))),
         ]
         if self.alone:
-            own = {f"said {here}", f"said {Place.direct(self.person).channel_key}", f"owned {owner}"}
+            own = {said_here, f"said {Place.direct(self.person).channel_key}", f"owned {owner}"}
             return [*sorted(own), *from_space]
         sources = [] if self.has_outsiders else sorted(self.still_open)
         return [
-            f"said {here}",
+            said_here,
             f"saved {owner} {here}",
             f"everywhere {owner}",
             *(f"leaves {owner} {channel}" for channel in sources),
@@ -131,6 +136,8 @@ def keys_of(memory: Memory) -> list[str]:
     places = (memory.channel, f"{memory.channel} {memory.era}")
     if not isinstance(memory, Fact):
         keys += [f"said {place}" for place in places]
+        if writer := _rests_only_on(memory):
+            keys += [f"wrote {writer} {place}" for place in places]
     elif memory.reach is Reach.EVERYWHERE:
         keys.append(f"everywhere {memory.owner}")
     elif memory.reach is not Reach.DIRECT:
@@ -154,6 +161,13 @@ def _people_in(memory: Memory) -> set[PersonKey]:
     answered = memory.answers if isinstance(memory, Turn) else None
     saver = memory.saved_by if isinstance(memory, Note) else None
     return {key for key in (memory.owner, answered, saver) if key}
+
+
+def _rests_only_on(memory: Memory) -> PersonKey | None:
+    """Return the person to whom a memory tells nothing of what others said in its place."""
+    if isinstance(memory, Turn) and memory.without_history:
+        return memory.answers
+    return memory.owner
 
 
 def _is_for_space(memory: Memory) -> bool:

@@ -223,6 +223,7 @@ class Turn(Memory):
     role: Role
     parent_id: int | None = None
     answers: PersonKey | None = None  # The person that the bot replied to.
+    without_history: bool | None = None  # Of a reply: its place's past was hidden from that person.
     slot: int | None = None  # Consecutive within one sitting; None for a turn that is not searchable.
     to_learn: bool | None = None
     to_summarise: bool | None = None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import discord
 
-from memory.records import Access
+from memory.records import Access, Place
 
 VIEW = discord.Permissions(view_channel=True).value
 HISTORY = discord.Permissions(read_message_history=True).value
@@ -56,6 +56,23 @@ def access_from(rules: ChannelRules, base_role: int | None = None) -> Access:
         if target != rules.everyone
     )
     return Access.OPEN if rules.grants(base, to_read_all) and not shuts_someone_out else Access.RESTRICTED
+
+
+def reads_history(user: discord.User | discord.Member, place: Place) -> bool:
+    """Return whether the author of a message may read the past of its place. A thread goes by its channel."""
+    if place.is_direct:
+        return True
+    if place.access is Access.UNKNOWN or not isinstance(user, discord.Member):
+        return False
+    channel = user.guild.get_channel(int(place.parent or place.channel))
+    return channel is not None and channel.permissions_for(user).read_message_history
+
+
+def is_full_member(user: discord.User | discord.Member, base_role: str | None) -> bool:
+    """Return whether the user has the base role, and is neither a guest nor still being screened."""
+    if not isinstance(user, discord.Member) or user.pending or user.flags.guest:
+        return False
+    return not base_role or int(base_role) == user.guild.id or user.get_role(int(base_role)) is not None
 
 
 def rules_of(channel: discord.abc.GuildChannel) -> ChannelRules:

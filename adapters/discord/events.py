@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import discord
 
+from adapters.discord.access import reads_history
 from adapters.discord.files import attachment_from
 from adapters.discord.places import PLATFORM
 from adapters.discord.posts import text_of
@@ -42,7 +43,9 @@ def is_withheld(message: discord.Message, place: Place, bot_id: int) -> bool:
     return not (has_text or place.is_direct or any(user.id == bot_id for user in message.mentions))
 
 
-def message_from(message: discord.Message, place: Place, bot_id: int, api_url: str | None) -> Message:
+def message_from(
+    message: discord.Message, place: Place, bot_id: int, api_url: str | None, *, full_member: bool = False
+) -> Message:
     author = message.author
     return Message(
         person=person_of(author),
@@ -50,6 +53,8 @@ def message_from(message: discord.Message, place: Place, bot_id: int, api_url: s
         id=str(message.id),
         admin=isinstance(author, discord.Member) and author.guild_permissions.manage_guild,
         roles=roles_of(author),
+        reads_history=reads_history(author, place),
+        full_member=full_member,
         space_locale=locale_of(message.guild),  # A person's own comes only with a command or a button.
         attachments=[attachment_from(file.to_dict(), api_url) for file in message.attachments],
         text=_readable(message, bot_id),

@@ -113,12 +113,16 @@ async def _ask_core(
     person = person_of(interaction.user)
     data: Mapping[str, Any] = interaction.data or {}
     files = (data.get("resolved") or {}).get("attachments") or {}
+    place = await places.of_interaction(interaction, person)
     common: dict[str, Any] = {
         "person": person,
-        "place": await places.of_interaction(interaction, person),
+        "place": place,
         "id": f"interaction-{interaction.id}",  # Told apart from a message's id, which is a number.
         "admin": interaction.permissions.manage_guild or interaction.permissions.administrator,
         "roles": roles_of(interaction.user),
+        # Discord states a member's permissions in the channel, its overwrites included.
+        "reads_history": interaction.guild_id is None or interaction.permissions.read_message_history,
+        "full_member": await places.has_full_member(place, interaction.user),
         "locale": interaction.locale.value,
         "space_locale": locale_of(interaction.guild),
         "attachments": [attachment_from(file, api_url) for file in files.values()],

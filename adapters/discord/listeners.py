@@ -51,16 +51,27 @@ class ConfidantClient(GatewayClient):
             await self._core.joined(await self._places.of_channel(channel), whole_space=True)
 
     async def on_message(self, message: discord.Message) -> None:
-        if place := await self._place_if_readable(message):
+        if not is_human(message):
+            return
+        self._pending.add()
+        async with self._locks[message.channel.id]:  # To keep the order, nothing else waits before the core.
+            place = await self._places.of_message(message, person_of(message.author))
+            full_member = await self._places.has_full_member(place, message.author)
+        if self._is_readable(message, place):
             self._platform.note_parent(message, place)
             outlet = ChannelOutlet(message, can_whisper=place.is_direct)
-            incoming = message_from(message, place, self._bot_id, self._api_url)
+            incoming = message_from(message, place, self._bot_id, self._api_url, full_member=full_member)
             await self._pending.converse(self._core, incoming, outlet)
 
     async def on_raw_message_edit(self, update: discord.RawMessageUpdateEvent) -> None:
         message = update.message
         # Link previews and pins also update a message that was never edited.
-        if message.edited_at and (place := await self._place_if_readable(message)):
+        if not (message.edited_at and is_human(message)):
+            return
+        self._pending.add()
+        async with self._locks[message.channel.id]:
+            place = await self._places.of_message(message, person_of(message.author))
+        if self._is_readable(message, place):
             await self._core.changes.message_edited(edit_from(message, place, self._bot_id))
 
     async def on_raw_message_delete(self, deletion: discord.RawMessageDeleteEvent) -> None:
@@ -105,16 +116,8 @@ class ConfidantClient(GatewayClient):
             async with self._locks[channel.id]:
                 await self._core.place_changed(await self._places.of_channel(channel))
 
-    async def _place_if_readable(self, message: discord.Message) -> Place | None:
-        """Return the place of a person's readable message. To keep the order, call the core next."""
-        if not is_human(message):
-            return None
-        self._pending.add()
-        async with self._locks[message.channel.id]:
-            place = await self._places.of_message(message, person_of(message.author))
-        if not self.intents.message_content and is_withheld(message, place, self._bot_id):
-            return None
-        return place
+    def _is_readable(self, message: discord.Message, place: Place) -> bool:
+        return self.intents.message_content or not is_withheld(message, place, self._bot_id)
 
     async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
         self._pending.add()

@@ -8,7 +8,7 @@ from dataclasses import replace
 import discord
 from cachetools import LRUCache
 
-from adapters.discord.access import access_from, rules_of
+from adapters.discord.access import access_from, is_full_member, rules_of
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from memory.records import Access, Person, Place
 
@@ -96,6 +96,18 @@ class Places:
 
     async def base_role(self, space: str) -> str | None:
         return await self._base_role(PLATFORM, space)
+
+    async def has_full_member(self, place: Place, user: discord.User | discord.Member) -> bool:
+        """Return whether someone who has just acted in a place is a full member of its server."""
+        if place.is_direct or place.access is Access.UNKNOWN:
+            return False
+        try:
+            return is_full_member(user, await self.base_role(place.space))
+        except Exception as error:
+            log.warning(
+                "Could not read the base role of Discord server %s (%s).", place.space, describe(error)
+            )
+            return False
 
     async def _access(self, channel: discord.abc.GuildChannel) -> Access:
         server = channel.guild

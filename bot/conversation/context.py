@@ -202,6 +202,7 @@ async def _parent(
     # Only a message that was never stored, and has no tombstone, is read from the platform.
     if (
         not platform
+        or not reader.audience.reads_history
         or place.access is Access.UNKNOWN
         or await claims.exists(reader.sql, place.channel_key, parent_id)
     ):

@@ -26,6 +26,7 @@ KEEPS_LITTLE = N_(
     "This channel keeps only what is said to me and, for a day, its last {most} other messages. "
     "An admin can have me keep them all with /confidant channel listen."
 )
+HISTORY_HIDDEN = N_("You may not read this channel's history, so I leave out what others said.")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Period:
     lines: Sequence[Turn]  # Oldest first.
     summaries: Sequence[Summary] = ()
     keeps_little: bool = False
+    history_hidden: bool = False
     cut_short: bool = False  # Earlier messages of the period are left out.
     digest: str = ""  # Stands for the lines where they are too many for a prompt.
 
@@ -46,6 +48,8 @@ class Period:
     def notes(self, timezone: tzinfo) -> list[str]:
         """Return what the person is told of how much was covered."""
         covered = self._covered(timezone) if self.lines else tr("I have no messages from that period.")
+        if self.history_hidden:
+            return [covered, tr(HISTORY_HIDDEN)]
         return [covered, tr(KEEPS_LITTLE, most=CONTEXT_MESSAGES)] if self.keeps_little else [covered]
 
     def _covered(self, timezone: tzinfo) -> str:
@@ -100,5 +104,6 @@ async def read(
         [memory for memory in found if isinstance(memory, Summary)],
         keeps_little=not place.is_direct
         and (request.asked_in or request).state.mode in (Mode.CONTEXT, Mode.OFF),
+        history_hidden=not reader.audience.reads_history,
         cut_short=len(found) == MOST_MESSAGES,
     )

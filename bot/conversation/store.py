@@ -22,6 +22,7 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
         role=answer.role,
         parent_id=used.message.id,
         answers=request.person.key,
+        without_history=not request.event.reads_history or None,
     )
     stored = await turns.add_reply(
         services.database,

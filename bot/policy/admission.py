@@ -34,6 +34,12 @@ def require_admin_of_channel(request: Request, channel: ChannelKey) -> None:
         raise RefusalError(tr("That button is for another channel, so nothing changed."))
 
 
+def require_history(request: Request) -> None:
+    """Refuse a search of a channel by a person who may not read its past: even a count would tell of it."""
+    if not request.event.reads_history:
+        raise RefusalError(tr("That needs the Read Message History permission in this channel."))
+
+
 class Admission:
     def __init__(self, settings: Settings, platforms: Mapping[str, Platform], limiter: RateLimiter) -> None:
         self._settings = settings

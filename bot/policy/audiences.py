@@ -28,6 +28,7 @@ def private_audience(request: Request) -> Audience:
         blocked=request.blocked,
         local_only=request.state.local_only,
         private=True,
+        reads_history=request.event.reads_history,
     )
 
 
@@ -47,7 +48,9 @@ class Audiences:
         if audience.has_outsiders:
             return audience
         own = await places.open_sources(self.database, request.person, place)
-        offered = await places.sources_for_space(self.database, place.platform, place.space)
+        offered = []
+        if request.event.full_member:
+            offered = await places.sources_for_space(self.database, place.platform, place.space)
         still_open = await self._still_open([*own, *(source.place for source in offered)], but=place)
         return _with(
             replace(audience, still_open=still_open & {p.channel_key for p in own}), offered, still_open
@@ -69,7 +72,7 @@ class Audiences:
             *(platform.is_full_member(person, space) for space in asked if platform)
         )
         theirs = {space for space, is_member in zip(asked, answers, strict=True) if is_member}
-        if place.access in (Access.OPEN, Access.RESTRICTED):  # Only members can read such a place.
+        if request.event.full_member and place.access in (Access.OPEN, Access.RESTRICTED):
             theirs.add(place.space)
         offered = [source for source in offered if source.place.space in theirs]
         return _with(

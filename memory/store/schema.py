@@ -60,6 +60,7 @@ memories = Table(
     Column("first_id", BigInteger),
     Column("unlearned", Text),
     Column("backfilled", Boolean),
+    Column("without_history", Boolean),
     # Notes.
     Column("saved_by", Text),
     # Facts.

@@ -51,6 +51,7 @@ class Said:
     moment: int = 0  # An index into the room's history.
     reach: Reach = Reach.USUAL
     backfilled: bool = False
+    blind_reply_to: Person | None = None  # The bot answered them while the room's past was hidden from them.
 
 
 def serves(room, asker, here, private, history):
@@ -62,11 +63,13 @@ def serves(room, asker, here, private, history):
     return member and history[room][-1] is Access.OPEN
 
 
-def permitted(said, asker, here, private, history, sharing):
+def permitted(said, asker, here, private, history, sharing, hidden):
     """The rule in plain terms. A room's history lists the accesses it has had, the last being its present."""
     own, is_fact = said.by == asker, said.kind is Fact
     if (here == asker or private) and (own or said.where == asker):
         return True
+    if hidden and said.where == here and asker not in (said.by, said.blind_reply_to):
+        return False
     if (
         said.reach is Reach.SPACE
         and isinstance(said.where, Room)
@@ -103,6 +106,8 @@ def all_that_could_be_said(history):
     for where, moment in moments:
         yield Said(Summary, None, where, moment)
         yield Said(Turn, None, where, moment)
+        if isinstance(where, Room):
+            yield from (Said(Turn, None, where, moment, blind_reply_to=person) for person in PEOPLE)
         for by in PEOPLE if isinstance(where, Room) else [where]:
             yield from (Said(Fact, by, where, moment, reach) for reach in Reach if reach is not Reach.SPACE)
             for reach in (Reach.USUAL, Reach.PLACE, Reach.SPACE):
@@ -123,7 +128,12 @@ def place_and_era(where, history, moment=None, thread=""):
 def as_memory(said, history):
     place, era = place_and_era(said.where, history, said.moment)
     of_kind = {
-        Turn: {"role": Role.ADDRESSED if said.by else Role.REPLY, "backfilled": said.backfilled},
+        Turn: {
+            "role": Role.ADDRESSED if said.by else Role.REPLY,
+            "backfilled": said.backfilled,
+            "answers": None if said.by else (said.blind_reply_to or PEOPLE[0]).key,
+            "without_history": bool(said.blind_reply_to),
+        },
         Note: {"saved_by": PEOPLE[0].key},
     }
     return said.kind(
@@ -153,7 +163,9 @@ def as_memory(said, history):
 def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, asker, thread, sharing):
     memories = [(said, as_memory(said, history)) for said in all_that_could_be_said(history)]
     keyed = [(said, memory, keys_of(memory)) for said, memory in memories]
-    for here, private in product([asker, *ROOMS], [False, True]):
+    for here, private, hidden in product([asker, *ROOMS], [False, True], [False, True]):
+        if hidden and here == asker:
+            continue
         place, era = place_and_era(here, history, thread=thread)
         rooms = [Place(*room, history[room][-1]) for room in ROOMS]
         still_open = {
@@ -172,12 +184,13 @@ def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, ask
             sharing=frozenset(key for room, key in serving.items() if room in sharing),
             noting=frozenset(serving.values()),
             private=private,
+            reads_history=not hidden,
         )
         wanted = set(audience.keys)
         for said, memory, keys in keyed:
-            expected = permitted(said, asker, here, private, history, sharing)
-            assert audience.may_hear(memory) == expected, (said, here, private)
-            assert bool(wanted.intersection(keys)) == expected, (said, here, private)
+            expected = permitted(said, asker, here, private, history, sharing, hidden)
+            assert audience.may_hear(memory) == expected, (said, here, private, hidden)
+            assert bool(wanted.intersection(keys)) == expected, (said, here, private, hidden)
 
 
 def test_a_fact_marked_everywhere_does_not_leave_a_channel_that_is_off():

@@ -5,7 +5,7 @@ from bot.commands.admin import choices
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.errors import RefusalError
 from bot.events import Reply
-from bot.policy.admission import require_admin_of_channel
+from bot.policy.admission import require_admin_of_channel, require_history
 from bot.replies import actions, buttons, lists
 from bot.replies.actions import CANCEL_BUTTON, Purge
 from bot.request import Request
@@ -26,6 +26,8 @@ EVERYWHERE = {
 
 
 async def purge(services: Services, request: Request, words: str) -> Reply:
+    if words:
+        require_history(request)
     if not (ids := await moderation.matching(services.database, request.place, words)):
         services.held_turns.purge(request.place, words)
         if words:

@@ -23,6 +23,7 @@ from tests.standins.discord.world import (
     TEXT,
     TOKEN,
     VIEW,
+    allow,
     deny,
 )
 
@@ -49,6 +50,7 @@ __all__ = [
     "VIEW",
     "DiscordStandIn",
     "Interaction",
+    "allow",
     "deny",
     "refuse",
     "respond",

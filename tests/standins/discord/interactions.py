@@ -125,6 +125,7 @@ class Interactions(Gateway):
             **fields,
         }
         if "guild_id" in where:
+            permissions |= self._permissions(name, channel)
             member = {**self._member_named(name), "user": self.user(name), "permissions": str(permissions)}
             payload.update(guild_id=SERVER, member=member)
         else:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 TOKEN = "stand-in.discord.token"
 BOT, SERVER, BOT_ROLE, OWNER = (str(10**17 + n) for n in range(1, 5))
 VIEW, MANAGE_SERVER, MESSAGE_CONTENT = 1 << 10, 1 << 5, 1 << 15
-HISTORY, SEND = 1 << 16, 1 << 11
+HISTORY, SEND, ADMINISTRATOR, EVERYTHING = 1 << 16, 1 << 11, 1 << 3, (1 << 51) - 1
 SUPPRESS_EMBEDS, EPHEMERAL = 4, 64
 TEXT, DM, GROUP_DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 3, 11, 12, 15
 NOTICE = "/memory pause stops me"
@@ -16,6 +16,10 @@ PATIENCE = 60  # Only ever spent by a test that is failing.
 
 def deny(target, *, member=False, permissions=VIEW):
     return {"id": target, "type": int(member), "allow": "0", "deny": str(permissions)}
+
+
+def allow(target, *, member=False, permissions=VIEW):
+    return {"id": target, "type": int(member), "allow": str(permissions), "deny": "0"}
 
 
 class World:
@@ -102,6 +106,25 @@ class World:
             {"id": BOT_ROLE, "name": "confidant", "permissions": str(VIEW), "tags": {"bot_id": BOT}},
             *self._other_roles.values(),
         ]
+
+    def _permissions(self, name, channel):
+        """A member's permissions in a channel. A thread has those of its parent."""
+        where = self._channels[channel]
+        if "thread_metadata" in where:
+            where = self._channels[where["parent_id"]]
+        roles, granted = self.members.get(name) or (), 0
+        for role in self._roles():
+            if role["id"] in (SERVER, *roles):
+                granted |= int(role["permissions"])
+        if granted & ADMINISTRATOR:
+            return EVERYTHING
+        for targets in ([SERVER], roles, [self.user(name)["id"]]):
+            overwrites = [one for one in where["permission_overwrites"] if one["id"] in targets]
+            for one in overwrites:
+                granted &= ~int(one["deny"])
+            for one in overwrites:
+                granted |= int(one["allow"])
+        return granted
 
     def _new_channel(self, name, **fields):
         channel = {"id": self._new_id(), "guild_id": SERVER, "name": name, "type": TEXT, "position": 0}

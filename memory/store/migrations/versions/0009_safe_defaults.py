@@ -1,0 +1,11 @@
+"""Replies that drew on none of their channel's history."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    op.add_column("memories", sa.Column("without_history", sa.Boolean()))
