@@ -19,6 +19,8 @@ ABOUT_A_PERSON = 0.15  # Added to the cosine of a message that names a speaker o
 
 def for_memories(evidence: Evidence) -> int:
     """Return the room for recalled memories, which grows with the best firsthand match."""
+    if not evidence.readable and any(not evidence.hits[one].secondhand for one in evidence.words):
+        return MOST  # The ranking is poor in such a language, so the model gets more to choose from.
     if not evidence.cosines:
         return (LEAST + MOST) // 2  # Words alone do not tell how close a match is.
     firsthand = (cosine for one, cosine in evidence.cosines.items() if not evidence.hits[one].secondhand)

@@ -17,13 +17,23 @@ class Evidence:
     """What the index found for one question. Every score in it is between 0 and 1."""
 
     def __init__(
-        self, question: Question, people: set[int], by_meaning: Sequence[Hit], by_words: Sequence[Hit]
+        self,
+        question: Question,
+        people: set[int],
+        by_meaning: Sequence[Hit],
+        by_words: Sequence[Hit],
+        *,
+        readable: bool,
     ) -> None:
         self.question = question
         self.people = people
-        self.cosines = _best_pieces(by_meaning)
+        self.readable = readable  # Whether the embedder can read the question.
+        cosines = _best_pieces(by_meaning)
+        self.cosines = (
+            cosines if readable else {}
+        )  # For thresholds. Those of an unreadable question only rank.
         # Even unrelated texts have a cosine well above nothing, so most of the lowest is taken off.
-        self.meaning = _scaled(by_meaning, floor=0.7 * max(0, min(self.cosines.values(), default=0)))
+        self.meaning = _scaled(by_meaning, floor=0.7 * max(0, min(cosines.values(), default=0)))
         self.words = _scaled(by_words, floor=0)
         self.hits = {hit.memory_id: hit.traits for hit in (*by_meaning, *by_words)}
         self.match = {one: (self.meaning.get(one, 0) + self.words.get(one, 0)) / 2 for one in self.hits}

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from memory.audience import Audience
 from memory.errors import IndexUnavailableError, describe
-from memory.index.documents import query_words
+from memory.index.documents import query_words, stems
 from memory.index.protocol import Dense, Embedder, Filter, Hit, Index, Sparse
 from memory.index.traits import Traits, is_secondhand
 from memory.recall import budget, history, ranking, repeats
@@ -56,6 +56,14 @@ class Recall:
         evidence, _ = await self._evidence(reader.audience, text, at, within=within)
         fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), evidence.question, limit)
         return [m for m in (*fresh, *repeated) if not within or within.since <= m.at <= within.until][:limit]
+
+    async def closest(self, reader: Reader, text: str, at: datetime, limit: int) -> list[Memory]:
+        """Return the top matches, to offer to a person. Those of an unreadable text must share a word with it."""
+        found = await self.search(reader, text, at, limit)
+        if self._embedder.can_read(text):
+            return found
+        wanted = stems(text)
+        return [memory for memory in found if wanted & stems(memory.text)]
 
     async def for_reply(self, reader: Reader, message: Turn, earlier: Sequence[Turn]) -> Recalled:
         """Return the memories that are relevant to a message, and the turns that make those readable."""
@@ -126,7 +134,8 @@ class Recall:
         if dense and wanted != guess:
             dense = await self._vector(wanted) or dense
         by_meaning = await self._hits(keys, dense, candidates, only, ignoring) if dense else []
-        return Evidence(question, people, by_meaning, by_words), dense
+        readable = self._embedder.can_read(question.text)
+        return Evidence(question, people, by_meaning, by_words, readable=readable), dense
 
     async def _vector(self, text: str) -> Dense | None:
         """Return a query's vector, or None if the embedder is away or refuses the text."""

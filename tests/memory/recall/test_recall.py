@@ -1,12 +1,15 @@
 import json
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memory.audience import Audience
 from memory.recall import budget
 from memory.recall.periods import period_in
+from memory.recall.reader import Reader
+from memory.records import Person, Place
 
 ADMIN = {"admin": True}
 FILLER = [
@@ -247,3 +250,54 @@ async def test_a_sentence_is_not_recalled_both_as_a_fact_and_in_its_message(star
     await chat.direct("ana", "Which bicycle do I ride?", thread="later")
     assert model.last_prompt.count("green tandem") == 1
     assert "opens late" in model.last_prompt
+
+
+UNREADABLE = {
+    "Thai": ("กุญแจ", "กุญแจอยู่ใต้พรม", ["ลมพัดเย็นสบาย", "ข้าวผัดรสดี"]),
+    "Korean": ("열쇠 어디", "열쇠는 화분 밑에 있어요", ["오늘 날씨가 좋아요", "커피를 좋아해요"]),
+    "Arabic": ("أين المفتاح", "المفتاح تحت السجادة", ["القطار يغادر صباحا", "أحب الشاي"]),
+    "Spanish": (
+        "dónde está mi llave",
+        "La llave quedó bajo la maceta",
+        ["Mañana llueve mucho", "Tengo sueño"],
+    ),
+    "German": ("wo liegt mein Schlüssel", "Der Schlüssel ist im Schuppen", ["Wir kochen heute Suppe"]),
+}
+in_unreadable_languages = pytest.mark.parametrize(
+    ("asked", "wanted", "others"), UNREADABLE.values(), ids=list(UNREADABLE)
+)
+
+
+def reader_of(chat, user):
+    person = Person("console", user)
+    return Reader(chat.core.services.database, Audience(person, Place.direct(person)))
+
+
+@in_unreadable_languages
+async def test_an_unreadable_question_recalls_by_its_words_and_no_reply_for_looking_alike(
+    chat, model, asked, wanted, others
+):
+    model.say(*others)
+    await tell(chat, "ana", [*FILLER[:2], wanted])
+    await chat.direct("ana", "/memory new")
+    recalled = (await chat.direct("ana", asked)).texts
+    assert recalled[0] == wanted
+    assert not set(others) & set(recalled)
+
+
+@pytest.mark.parametrize(
+    "asked", ["¿Qué cosas te he contado hasta ahora sobre la sala 12?", "12번 방에 대해 내가 뭐라고 했지?"]
+)
+async def test_an_unreadable_question_fills_the_prompt_whatever_its_cosines(chat, asked):
+    lines = [f"{FILLER[n % 12]} {FILLER[n // 12]} Ticket {n}, room 12." for n in range(30)]
+    await tell(chat, "ana", lines)
+    await chat.direct("ana", "/memory new")
+    recalled = (await chat.direct("ana", asked)).texts
+    assert len(recalled) > 20
+
+
+@in_unreadable_languages
+async def test_the_closest_to_an_unreadable_text_share_a_word_with_it(plain, asked, wanted, others):
+    await tell(plain, "ana", [wanted, *others])
+    closest = await plain.core.services.recall.closest(reader_of(plain, "ana"), asked, datetime.now(UTC), 5)
+    assert [memory.text for memory in closest] == [wanted]
