@@ -47,7 +47,10 @@ class Verdict(NamedTuple):
     lasting: bool  # Whether it tells something about its speaker that is worth keeping.
     kind: FactKind
     importance: float
-    sensitive: bool
+    sensitive: bool = False
+
+
+UNKNOWN = Verdict(False, FactKind.PREFERENCE, 0.6)
 
 
 class Classifier:
@@ -63,6 +66,7 @@ class Classifier:
         await self._fitted.load()
 
     async def judge(self, texts: Sequence[str]) -> list[Verdict]:
+        """Return a verdict on each text. One that the embedder cannot read is never lasting."""
         if not texts:
             return []
         fitted = (await self._fitted.load()).fitted
@@ -70,16 +74,29 @@ class Classifier:
         distinct = list({part: None for own in parts for part in own})
         vectors = unit(await self._embedder.embed_documents(distinct))
         scores = dict(zip(distinct, _scores(vectors, fitted), strict=True))
-        return [_verdict(np.array([scores[part] for part in own])) for own in parts]
+        verdicts = []
+        for own in parts:
+            verdict = UNKNOWN
+            if self._embedder.can_read(own[0]):
+                verdict = _verdict(np.array([scores[part] for part in own if self._embedder.can_read(part)]))
+            # Every part counts here. The sensitive examples are all English, so no unreadable text is like
+            # them by accident, and English that was taken for another language is still caught.
+            sensitive = any(scores[part][1] > SENSITIVE_ABOVE for part in own)
+            verdicts.append(verdict._replace(sensitive=sensitive))
+        return verdicts
 
     async def judge_or_default(self, texts: Sequence[str]) -> list[Verdict]:
-        """Judge what a person saves, which must be kept even if the embedder is away."""
+        """Judge what a person saves, which must be kept even if the embedder is away or cannot read it."""
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                return await self.judge(texts)
+                verdicts = await self.judge(texts)
         except (IndexUnavailableError, TimeoutError) as error:
             log.warning("A fact gets the default kind, because the embedder failed: %s", describe(error))
-            return [Verdict(True, FactKind.PREFERENCE, 0.6, False)] * len(texts)
+            return [UNKNOWN._replace(lasting=True)] * len(texts)
+        return [
+            verdict if self._embedder.can_read(text) else verdict._replace(lasting=not is_question(text))
+            for text, verdict in zip(texts, verdicts, strict=True)
+        ]
 
 
 def assertions(message: str) -> list[str]:
@@ -105,7 +122,7 @@ def clauses(sentence: str) -> list[str]:
 
 
 def _verdict(scores: Vectors) -> Verdict:
-    """Return the verdict on a sentence, from its own scores and then those of its clauses."""
+    """Return whether a sentence lasts, and as what, from its own scores and then those of its clauses."""
     lasting = scores[:, 0].copy()
     lasting[1:] -= CLAUSE_DOUBT
     best = int(lasting.argmax())
@@ -113,9 +130,7 @@ def _verdict(scores: Vectors) -> Verdict:
     # Every prompt holds every essential fact, and much talk of food is nearer to a diet than to any other kind.
     if importance >= ESSENTIAL and (likelihood := float(scores[best, 2:].max())) < ESSENTIAL_ABOVE:
         importance = DOUBTED + (ESSENTIAL - DOUBTED) * likelihood / ESSENTIAL_ABOVE
-    return Verdict(
-        bool(lasting[best] > LASTING_ABOVE), kind, importance, bool(scores[:, 1].max() > SENSITIVE_ABOVE)
-    )
+    return Verdict(bool(lasting[best] > LASTING_ABOVE), kind, importance)
 
 
 def _fit(labels: Sequence[str], vectors: Vectors) -> Vectors:

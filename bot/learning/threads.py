@@ -43,13 +43,23 @@ class ParentPicker:
             log.warning("The model chose no parent: %s", describe(error))
         if is_pleasantry(turn.text) or with_antecedents(turn.text, candidates) != turn.text:
             return candidates[-1]
+        return await self._closest(turn, candidates)
+
+    async def _closest(self, turn: Turn, candidates: Sequence[Turn]) -> Turn | None:
+        """Return the candidate that is closest in meaning, or the latest where the embedder cannot tell."""
+        latest = candidates[-1]
+        readable = [earlier for earlier in candidates if self._embedder.can_read(earlier.text)]
+        if not (readable and self._embedder.can_read(turn.text)):
+            return latest
         try:
-            own, *others = [await self._vector(one) for one in (turn, *candidates)]
+            own, *others = [await self._vector(one) for one in (turn, *readable)]
         except Exception as error:
             log.warning("The latest message is the parent, because the embedder failed: %s", describe(error))
-            return candidates[-1]
+            return latest
         cosines = (np.array(others) @ own)[::-1]  # Of equals, the latest.
-        return candidates[-1 - int(cosines.argmax())] if cosines.max() >= LEAST_COSINE else None
+        if cosines.max() >= LEAST_COSINE:
+            return readable[-1 - int(cosines.argmax())]
+        return None if latest is readable[-1] else latest
 
     async def _vector(self, turn: Turn) -> Sequence[float]:
         vector = self._vectors.get(turn.id) or array(

@@ -46,6 +46,8 @@ class Topics:
         self._vectors: list[Dense] = []
 
     async def of(self, text: str) -> str:
+        if not self._embedder.can_read(text):
+            return ""
         try:
             vector = await self._embedder.embed_query(text)
             self._vectors = self._vectors or await asyncio.gather(

@@ -121,7 +121,15 @@ async def test_an_allergy_is_ranked_first_wherever_it_stands(chat, upload, text)
     ("text", "expected"),
     [
         ("Here is what I know about you:\n- Rows\n- Sings\n\nShall I change anything?", ["Rows", "Sings"]),
-        ("Esto es lo que sé de ti:\n- Rema\n- Canta\n\n¿Cambio algo?", ["Canta", "Rema"]),
+        # What the embedder cannot read may be what gives the list its meaning, so it stays.
+        (
+            "Estas son las cosas que no soporto:\n- Remar\n\n¿Cambio algo?",
+            ["Estas son las cosas que no soporto: Remar"],
+        ),
+        (
+            "## Sport\n- Rows\n\n주말마다 등산을 합니다.\n\n***\n\nฉันแพ้ถั่วลิสง",
+            ["Sport: Rows", "ฉันแพ้ถั่วลิสง", "주말마다 등산을 합니다."],
+        ),
         ("Sure, here it is.\n```\n[unknown] - Rows\n```\nThat is the complete set.", ["Rows"]),
         ("Work context\nOda bakes.\nTop of mind\nOda is moving.", ["Oda bakes.", "Oda is moving."]),
         (
