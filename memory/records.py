@@ -232,6 +232,7 @@ class Turn(Memory):
     first_id: int | None = None  # Of an edited message: the id that gives its place in the conversation.
     backfilled: bool | None = None  # Read from the platform's history, so it is no recent turn.
     unlearned: str | None = None  # Of an edited message: the sentences that are yet to be learned from.
+    unsteered: bool | None = None  # Of a reply: its prompt held no words but those of the person answered.
 
     @property
     def searchable(self) -> bool:

@@ -37,6 +37,7 @@ class Answer:
     used: Context  # What it drew on.
     role: Role = Role.REPLY
     cache_key: str | None = None  # Set if it may be used again.
+    unsteered: bool = False  # The model read no words but the person's own.
 
     @property
     def reply(self) -> Reply:
@@ -79,9 +80,11 @@ async def by_model(
     cache_key = await reuse.key(services.settings, request, reader, used)
     if cache_key and (cached := await reuse.find(services.reply_cache, reader, cache_key)):
         # Listed in the receipt, so that whatever erases the first reply erases its copy.
-        return Answer(cached.text, replace(used, recent=[*used.recent, cached]))
+        return Answer(
+            cached.text, replace(used, recent=[*used.recent, cached]), unsteered=bool(cached.unsteered)
+        )
 
-    toolbox = Toolbox(services, request, reader, used, prompt.transcript)
+    toolbox = Toolbox(services, request, reader, prompt)
     with STAGE_SECONDS.labels("model").time():
         text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
     if not (text := false_claims.corrected(text) or toolbox.summary):
@@ -95,4 +98,9 @@ async def by_model(
     if last.text and last.cut_off:
         notes.append(tr(CUT_OFF))
     text += "".join(f"\n\n*({note})*" for note in notes)
-    return Answer(text, toolbox.context, cache_key=None if notes or toolbox.was_used else cache_key)
+    return Answer(
+        text,
+        toolbox.context,
+        cache_key=None if notes or toolbox.was_used else cache_key,
+        unsteered=not toolbox.may_be_steered,
+    )

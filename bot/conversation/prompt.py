@@ -42,6 +42,7 @@ class Prompt:
         self, context: Context, files: Files, *, persona: str, timezone: tzinfo, tokens: int
     ) -> None:
         self.images = files.images
+        self.has_files = bool(files.images or files.texts)
         self._prefix = f"{clip(persona, tokens // 4)}\n\n{prompts.REPLY}"
         self._left = tokens - estimate_tokens(self._prefix) - HEADINGS_TOKENS
         self._question = clip(context.message.text, self._left // 2)

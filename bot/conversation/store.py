@@ -23,6 +23,7 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
         parent_id=used.message.id,
         answers=request.person.key,
         without_history=not request.event.reads_history or None,
+        unsteered=answer.unsteered,
     )
     stored = await turns.add_reply(
         services.database,

@@ -7,9 +7,8 @@ from dataclasses import replace
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
-from bot.conversation import periods
-from bot.conversation.context import Context
-from bot.conversation.transcript import Transcript
+from bot.conversation import periods, steering
+from bot.conversation.prompt import Prompt
 from bot.errors import RefusalError
 from bot.events import Message
 from bot.learning.proposals import FACT_SCHEMA, Proposal
@@ -57,25 +56,29 @@ class Tool(NamedTuple):
 class Toolbox:
     """The tools of one answer, and what came of them."""
 
-    def __init__(
-        self, services: Services, request: Request, reader: Reader, context: Context, transcript: Transcript
-    ) -> None:
+    def __init__(self, services: Services, request: Request, reader: Reader, prompt: Prompt) -> None:
         self._services = services
         self._request = request
         self._reader = reader
-        self.context = context  # All that the model has been shown.
-        self.transcript = transcript
+        self._prompt = prompt
+        self.context = prompt.context  # All that the model has been shown.
+        self.transcript = prompt.transcript
         self._tokens_left = services.settings.prompt_tokens // 2  # For all that its searches find.
         self.was_used = False
         self.summary = ""  # What to say if the model says nothing.
         self.notes: list[str] = []  # What code adds to the answer, whatever the model says.
-        may_save = services.settings.learns_in_the_moment and context.message.id
+        may_save = services.settings.learns_in_the_moment and prompt.context.message.id
         left_out = [] if may_save else ["save_fact"]
         if not isinstance(request.event, Message):  # A command's question is the bot's own.
             left_out += ["offer_to_forget", "set_reminder"]
         self._tools = {tool.name: tool for tool in TOOLS if tool.name not in left_out}
         self.offered = [tool.declaration for tool in self._tools.values()]
         self.names = [tool.name for tool in TOOLS]
+
+    @property
+    def may_be_steered(self) -> bool:
+        """Return whether the model has read a file or other people's words, in its prompt or in a search since."""
+        return self._prompt.has_files or steering.holds_others_words(self.context)
 
     async def run(self, call: ToolCall) -> str:
         """Return a call's result for the model, which is an error that it can act on if the call failed."""
@@ -101,17 +104,24 @@ class Toolbox:
         request, proposal = self._request, Proposal.model_validate(arguments)
         asked = next((turn.text for turn in context.recent[-1:] if not turn.owner), "")
         for turn in reversed(context.unanswered):
-            found = await learner.verified(
-                request.person,
-                turn,
-                proposal,
-                known=shown,
-                asked=last_question(asked),
-                timezone=request.timezone,
-            )
+            if self.may_be_steered:
+                found = await learner.in_own_words(request.person, turn, proposal)
+            else:
+                found = await learner.verified(
+                    request.person,
+                    turn,
+                    proposal,
+                    known=shown,
+                    asked=last_question(asked),
+                    timezone=request.timezone,
+                )
             if found and await learner.keep(request.person, turn, [found]):
                 self.summary = self.summary or tr("Noted.")
-                return "Saved."
+                return (
+                    "Saved in their own words. No older fact was changed."
+                    if self.may_be_steered
+                    else "Saved."
+                )
         self.summary = tr("I could not save that. /remember can.")
         raise RefusalError("Not saved. Tell them that /remember can save it.")
 

@@ -23,6 +23,7 @@ from bot.text import timezones
 from memory import turns
 from memory.errors import IndexUnavailableError, describe
 from memory.facts import Learned
+from memory.facts.wording import awaits_wording
 from memory.index.documents import stems
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
@@ -123,7 +124,9 @@ class BackgroundLearning:
             ]
         said = stems(" ".join(texts))
         facts.sort(key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id))
-        return [fact.id for fact in facts if not fact.replaced_at][-KNOWN_FACTS:]
+        # The batch's own sentences match it best, and must not crowd out the facts that they may outdate.
+        own = sum(fact.turn_id in batch.ids and awaits_wording(fact) for fact in facts)
+        return [fact.id for fact in facts if not fact.replaced_at][-KNOWN_FACTS - own :]
 
     async def _ask(
         self, model: ChatModel, batch: Batch, payer: Payer, known_ids: Sequence[int]
@@ -186,7 +189,10 @@ def _parts(messages: Sequence[Turn]) -> Iterator[list[tuple[int, str]]]:
 
 
 async def _questions_before(reader: Reader, messages: Sequence[Turn]) -> dict[int, str]:
-    """Return, by message, the question with which the bot's reply just before it ended."""
+    """Return, by message, the question with which the bot's reply just before it ended.
+
+    A reply whose prompt held other people's words is left out, since they may have written its question.
+    """
     following = {turn.slot - 1: turn for turn in messages if turn.slot}
     asked = {}
     for reply in await reader.by_ids_or_slots([], following):
@@ -194,6 +200,7 @@ async def _questions_before(reader: Reader, messages: Sequence[Turn]) -> dict[in
             isinstance(reply, Turn)
             and reply.slot
             and reply.role is Role.REPLY
+            and reply.unsteered
             and reply.answers == messages[0].owner
         ):
             asked[following[reply.slot].id] = clip(last_question(reply.text), SHORT_TOKENS)

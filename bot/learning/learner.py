@@ -13,6 +13,7 @@ from bot.learning.proposals import Proposal
 from bot.learning.topics import Topics
 from bot.llm.examples import unit
 from bot.settings import Settings
+from bot.text.addresses import Given
 from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory.facts import MAX_CHARACTERS, Facts, Learned
@@ -73,6 +74,17 @@ class Learner:
             if verdict.lasting
         ][:MOST_PER_MESSAGE]
 
+    async def in_own_words(self, person: Person, turn: Turn, proposal: Proposal) -> Learned | None:
+        """Return the sentence that a model points at as a fact. All else that it proposes may have been steered."""
+        sentence = evidence.sentence_of(clean(proposal.quote), turn.text)
+        # In a very long sentence, the quote itself can come back, with the model's punctuation.
+        if not sentence or not all(word in turn.text for word in sentence.split()):
+            return None
+        (verdict,) = await self._classifier.judge([sentence])
+        return Learned(
+            _as_fact(person, turn, sentence, verdict), sensitive=proposal.sensitive or verdict.sensitive
+        )
+
     async def verified(
         self,
         person: Person,
@@ -94,9 +106,9 @@ class Learner:
         if old and not (await self._related(old.text, wording) or await self._related(old.text, sentence)):
             old = None
         day = turn.at.astimezone(timezone).date()
-        supported = not evidence.unsupported(
-            wording, [turn.text, turn.speaker, asked, old.text if old else ""], day
-        )
+        sources = [turn.text, turn.speaker, asked, old.text if old else ""]
+        # An address can be put together from words that were all said.
+        supported = not evidence.unsupported(wording, sources, day) and Given([turn.text]).cover(wording)
         claimed = [clean(proposal.quote), wording] if supported else [sentence]
         verdict, *others = await self._classifier.judge(claimed)
         # A model may not think much of an allergy.
@@ -118,6 +130,7 @@ class Learner:
             fact,
             replaces=old.id if old else None,
             sensitive=proposal.sensitive or any(one.sensitive for one in (verdict, *others)),
+            by_model=True,
         )
 
     async def keep(self, person: Person, turn: Turn, found: Sequence[Learned]) -> bool:

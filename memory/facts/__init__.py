@@ -14,6 +14,7 @@ from memory.erasure.echoes import EchoFinder
 from memory.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
 from memory.facts.narrowing import narrow, narrow_message
 from memory.facts.replacing import retire, retire_late, told_since
+from memory.facts.wording import awaits_wording, give_wording
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
@@ -45,6 +46,7 @@ class Learned(NamedTuple):
     by_rule: bool = False  # No model judged it, so it retires what it plainly contradicts.
     stands_alone: bool = False  # Nothing else was said that could change its meaning.
     sensitive: bool = False
+    by_model: bool = False  # A model judged it, so it gives its wording to a sentence that was kept bare.
 
 
 class Kept(NamedTuple):
@@ -101,7 +103,7 @@ class Facts:
             turn = await memories.by_id(transaction, Turn, turn_id)
             if not turn or await people.has_paused(transaction, learned[0].fact.owner):
                 return []
-            earlier = await tellings.in_turns(transaction, [turn_id])
+            earlier, reworded = await tellings.in_turns(transaction, [turn_id]), []
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
             for one in learned:
                 if not any(same_words(one.fact, other) for other in earlier):
@@ -109,13 +111,31 @@ class Facts:
                     new = one._replace(fact=replace(one.fact, reach=reach))
                     if kept := await self._add(transaction, new, turn.position):
                         known.append(kept)
-                elif one.replaces:
-                    # The classifier kept it during an outage, and now the model has judged it.
-                    current = (kept.fact for kept in known if not kept.fact.replaced_at)
-                    if same := next((fact for fact in current if same_words(one.fact, fact)), None):
-                        await retire_late(transaction, one.replaces, by=same, position=turn.position)
-        await self._index([kept.fact.id for kept in known if kept.is_new])
+                    continue
+                # The reply's tool kept it, or the classifier during an outage, and now a model has judged it.
+                current = await rows.learned_from(transaction, turn_id)
+                same = next((f for f in current if not f.replaced_at and same_words(one.fact, f)), None)
+                if same and one.by_model and await self._may_word(transaction, same, one.fact):
+                    await give_wording(transaction, same, one.fact, self._comparer.subject_of(one.fact))
+                    reworded.append(same.id)
+                    # Its sentence may tell another fact, which the wording leaves out.
+                    earlier = [t._replace(text=one.fact.text) if t.fact_id == same.id else t for t in earlier]
+                if same and one.replaces:
+                    await retire_late(transaction, one.replaces, by=same, position=turn.position)
+        await self._index([*reworded, *(kept.fact.id for kept in known if kept.is_new)])
         return known
+
+    async def _may_word(self, sql: Sql, bare: Fact, worded: Fact) -> bool:
+        """Return whether a fact is this message's bare sentence, and the wording is not another fact's already."""
+        if not awaits_wording(bare) or bare.turn_id != worded.turn_id or worded.quote != bare.quote:
+            return False
+        others = await rows.about(sql, bare.owner, self._comparer.subject_of(worded), or_id=None)
+        return not any(
+            other.id != bare.id
+            and self._comparer.relation(worded, other) is Relation.REPEATS
+            and same_days(worded, other)
+            for other in others
+        )
 
     async def unknown(self, owner: PersonKey, offered: Sequence[Fact]) -> list[Fact]:
         """Return the facts that an import would add, or raise FactLimitError."""

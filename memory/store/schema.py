@@ -61,6 +61,7 @@ memories = Table(
     Column("unlearned", Text),
     Column("backfilled", Boolean),
     Column("without_history", Boolean),
+    Column("unsteered", Boolean),
     # Notes.
     Column("saved_by", Text),
     # Facts.

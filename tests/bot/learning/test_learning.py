@@ -183,7 +183,7 @@ async def test_a_failing_model_loses_no_message_and_is_asked_again(chat, model):
     proposed = [fact("Lives in Porto", "I live in Porto"), fact("Feeds bees", "feed the bees")]
     model.learning_script.append({"facts": proposed})
     await chat.settle()
-    assert sorted(await chat.facts("ana")) == ["Feeds bees", "I live in Porto."]
+    assert sorted(await chat.facts("ana")) == ["Feeds bees", "Lives in Porto"]
 
 
 @pytest.mark.parametrize("deleted", [False, True])
