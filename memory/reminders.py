@@ -51,20 +51,24 @@ class Reminder(NamedTuple):
         return Person.from_key(self.owner)
 
 
-async def add(database: Database, owner: PersonKey, text: str, due: datetime, turn_id: int | None) -> None:
-    """Store a reminder, unless the person has the very same one."""
+async def add(
+    database: Database, owner: PersonKey, text: str, due: datetime, turn_id: int | None
+) -> Reminder:
+    """Store a reminder and return it, or return the very same one if the person has it."""
     async with database.write() as transaction:
         erased = turn_id and not await memories.by_ids(transaction, [turn_id])
         if erased or await people.has_paused(transaction, owner):
             raise WithdrawnError
         held = await of_person(transaction, owner)
-        if any((one.text, one.due.timestamp()) == (text, due.timestamp()) for one in held):
-            return
+        for one in held:
+            if (one.text, one.due.timestamp()) == (text, due.timestamp()):
+                return one
         if len(held) >= MAX_PER_PERSON:
             raise ReminderLimitError
+        new = Reminder(secrets.token_hex(10), owner, text, due, turn_id, undeliverable=False)
         await transaction.execute(
             insert(reminders).values(
-                id=secrets.token_hex(10),
+                id=new.id,
                 owner=owner,
                 text=text,
                 due_at=due.timestamp(),
@@ -72,6 +76,7 @@ async def add(database: Database, owner: PersonKey, text: str, due: datetime, tu
                 undeliverable=False,
             )
         )
+    return new
 
 
 async def of_person(sql: Sql, owner: PersonKey) -> list[Reminder]:

@@ -1,5 +1,6 @@
-"""Splits Markdown into messages that fit a platform's limit, each with balanced code fences."""
+"""Splits Markdown into messages that fit a platform's limit, each with its code balanced."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from markdown_it import MarkdownIt
 
 _PARSER = MarkdownIt("commonmark").disable(["inline", "html_block"])
 _LONGEST_FENCE = 40
+_SPAN_OR_ESCAPE = re.compile(r"\\.|(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
+_SPAN_ROOM = 4  # For a span's closing backticks, and a space before them.
 
 
 class _Fence(NamedTuple):
@@ -33,7 +36,8 @@ def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[st
                 head = _head(
                     line, room - (measure(f"\n{inside.closing}") if inside and not after else 0), measure
                 )
-                current, line = current + head, line[len(head) :]
+                head, line = (head, line[len(head) :]) if inside or after else _cut_prose(line, len(head))
+                current += head
             parts.append(_closed(current, inside))
             current, size = reopening, measure(reopening)
         inside = after
@@ -57,6 +61,22 @@ def _head(line: str, room: int, measure: Callable[[str], int]) -> str:
         end = max(1, min(end - 1, end * room // size))
     space = line.rfind(" ", end // 2, end)
     return line[: space + 1 if space > 0 else end]
+
+
+def _cut_prose(line: str, end: int) -> tuple[str, str]:
+    """Cut a line at `end` or before, so that code stays code on both sides and no address in it becomes a link."""
+    for found in _SPAN_OR_ESCAPE.finditer(line):
+        if found.start() >= end:
+            break
+        if found.end() > end and found.start() > 0:
+            end = found.start()
+        elif found.end() > end > 3 * _SPAN_ROOM:  # It is longer than a message.
+            ticks, end = found[1], end - _SPAN_ROOM
+            space = " " * (
+                len(ticks) > 1
+            )  # Only such a span can hold a backtick, which must not touch its own.
+            return f"{line[:end]}{space}{ticks}", f"{ticks}{space}{line[end:]}"
+    return line[:end], line[end:]
 
 
 def _lines(text: str) -> Iterator[tuple[str, _Fence | None]]:

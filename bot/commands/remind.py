@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.commands.spec import Argument, CommandSpec, handles
 from bot.events import Reply
 from bot.policy.consent import require_remembering
-from bot.reminders import scheduling
+from bot.reminders import confirmation, scheduling
 from bot.replies import actions, buttons, lists, previews
 from bot.request import Request
 from bot.services import Services
@@ -21,9 +21,14 @@ async def remind(services: Services, request: Request, line: str) -> Reply:
     require_remembering(request)
     # The command's name invites "remind me".
     due, text = await scheduling.read_time(request, re.sub(r"(?i)^me\s+", "", line))
-    confirmation = await scheduling.schedule(services.database, request, due, text)
-    promise = tr("I will tell you in private: {text}\n/memory reminders can cancel it.", text=text)
-    return Reply(wording.sentences(confirmation, promise))
+    reminder = await scheduling.schedule(services.database, request, due, text)
+    return Reply(confirmation.in_full(request, reminder))
+
+
+async def _show(services: Services, request: Request, ids: list[str]) -> Reply:
+    waiting = await reminders.of_person(services.database, request.person.key)
+    shown = [confirmation.in_full(request, reminder) for reminder in waiting if reminder.id in ids]
+    return Reply("\n\n".join(shown) or tr("That one was already gone."))
 
 
 async def _list(services: Services, request: Request, _: str) -> Reply:
@@ -75,4 +80,8 @@ COMMANDS = (
     ),
     CommandSpec(LIST, N_("List and cancel your reminders."), _list),
 )
-BUTTONS = (handles(actions.REMINDERS_PAGE, _page), handles(actions.CANCEL_REMINDER, _cancel))
+BUTTONS = (
+    handles(actions.SHOW_REMINDERS, _show),
+    handles(actions.REMINDERS_PAGE, _page),
+    handles(actions.CANCEL_REMINDER, _cancel),
+)

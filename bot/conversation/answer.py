@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.conversation import false_claims, reuse
 from bot.conversation.context import Context
+from bot.conversation.links import Links
 from bot.conversation.periods import Period
 from bot.conversation.prompt import Prompt
 from bot.conversation.tool_loop import ToolLoop
@@ -21,6 +22,7 @@ from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.recall.reader import Reader
 from memory.records import Role, Turn
+from memory.reminders import Reminder
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +66,7 @@ def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
     period = period.only(period.lines[-LISTED_LINES:])
     lines = (
         f"{wording.day_and_time(turn.at.astimezone(request.timezone))} "
-        f"{one_line(turn.speaker, 40)}: {one_line(turn.text, 150)}"
+        f"{one_line(turn.speaker, 40)}: {shown_text(turn, 150)}"
         for turn in period.lines
     )
     text = "\n".join(
@@ -74,17 +76,24 @@ def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
 
 
 async def by_model(
-    services: Services, model: ChatModel, request: Request, reader: Reader, prompt: Prompt, outlet: Outlet
+    services: Services,
+    model: ChatModel,
+    request: Request,
+    reader: Reader,
+    prompt: Prompt,
+    outlet: Outlet,
+    new_reminders: list[Reminder],
 ) -> Answer:
     used = prompt.context
     cache_key = await reuse.key(services.settings, request, reader, used)
     if cache_key and (cached := await reuse.find(services.reply_cache, reader, cache_key)):
+        # Masking may have changed the stored text, and its own prompt may have recalled other memories.
+        receipt = await reader.receipt(cached.id)
+        text = Links.of(used, prompt.other_texts, receipt.recalled if receipt else ()).guarded(cached.text)
         # Listed in the receipt, so that whatever erases the first reply erases its copy.
-        return Answer(
-            cached.text, replace(used, recent=[*used.recent, cached]), unsteered=bool(cached.unsteered)
-        )
+        return Answer(text, replace(used, recent=[*used.recent, cached]), unsteered=bool(cached.unsteered))
 
-    toolbox = Toolbox(services, request, reader, prompt)
+    toolbox = Toolbox(services, request, reader, prompt, new_reminders)
     with STAGE_SECONDS.labels("model").time():
         text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
     if not (text := false_claims.corrected(text) or toolbox.summary):
@@ -92,7 +101,7 @@ async def by_model(
         raise ModelError(
             ONLY_THOUGHTS if last.finish_reason == "length" else N_("the model returned no answer")
         )
-    text, notes = prompt.transcript.with_links(text), [*prompt.notes, *toolbox.notes]
+    text, notes = toolbox.with_links(text), [*prompt.notes, *toolbox.notes]
     if last.skipped_images:
         notes.append(tr(NO_IMAGES))
     if last.text and last.cut_off:

@@ -1,7 +1,7 @@
 """One message's path, from top to bottom: intake, context, prompt, answer and store."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.conversation import answer, attachments, context, digest, forget_that, intake, prompt, store
 from bot.conversation.answer import Answer
@@ -18,6 +18,7 @@ from bot.metrics import STAGE_SECONDS
 from bot.policy import consent
 from bot.policy.budget import Payer
 from bot.policy.queues import SupersededError
+from bot.reminders import confirmation
 from bot.request import Request, load_request
 from bot.services import Services
 from bot.text import translation
@@ -25,6 +26,7 @@ from bot.text.translation import N_, tr
 from memory import turns
 from memory.recall.reader import OutdatedError, Reader
 from memory.records import Turn
+from memory.reminders import Reminder
 
 TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
 OUTDATED = N_("Something was edited or erased while I was answering. Please ask again.")
@@ -75,6 +77,7 @@ class Exchange:
     outlet: Outlet
     may_take_long: bool = False
     period: Period | None = None  # Given by /memory catchup.
+    new_reminders: list[Reminder] = field(default_factory=list)  # Set by the model, in any try at the answer.
 
     async def run(self) -> Turn | None:
         services, request, outlet = self.services, self.request, self.outlet
@@ -83,6 +86,7 @@ class Exchange:
             async with outlet.typing():
                 reply, stored = await self.compose()
         except SupersededError:
+            await self._post_reminders()
             return None
         except ForgetRequestedError as wanted:
             services.held_turns.forget_conversation(request)
@@ -95,14 +99,30 @@ class Exchange:
                 everything=wanted.everything,
                 can_whisper=outlet.can_whisper,
             )
+        except Exception:
+            await self._post_reminders()
+            raise
         else:
             reply = replace(reply, private=request.place.is_direct)
+        reply = await self._with_reminders(reply)
         reply = await consent.with_notice(database, settings, request, reply, can_whisper=outlet.can_whisper)
         with STAGE_SECONDS.labels("post").time():
             post_ids = await outlet.post(reply)
             services.held_turns.link_posts(request, post_ids)
             await turns.link_posts(database, request.place, post_ids, stored)
         return stored
+
+    async def _with_reminders(self, reply: Reply) -> Reply:
+        database, can_whisper = self.services.database, self.outlet.can_whisper
+        return await confirmation.added_to(
+            database, self.request, reply, self.new_reminders, can_whisper=can_whisper
+        )
+
+    async def _post_reminders(self) -> None:
+        """Show the reminders of an answer that will never come."""
+        if self.new_reminders:
+            reply = await self._with_reminders(Reply(tr("Noted."), private=self.request.place.is_direct))
+            await turns.link_posts(self.services.database, self.request.place, await self.outlet.post(reply))
 
     async def compose(self) -> tuple[Reply, Turn | None]:
         services, request, model = self.services, self.request, self.services.model
@@ -137,7 +157,9 @@ class Exchange:
         while True:
             laid_out = prompt.build(services.settings, request, attempt.context, files, attempt.tokens)
             try:
-                written = await answer.by_model(services, model, request, reader, laid_out, self.outlet)
+                written = await answer.by_model(
+                    services, model, request, reader, laid_out, self.outlet, self.new_reminders
+                )
             except PromptRejectedError as error:
                 if not (smaller := attempt.after(error, laid_out.messages)):
                     services.rejected_turns.update(dict.fromkeys({self.turn.id} - {0}))

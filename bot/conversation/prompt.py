@@ -43,6 +43,7 @@ class Prompt:
     ) -> None:
         self.images = files.images
         self.has_files = bool(files.images or files.texts)
+        self.other_texts = [persona]  # What people wrote in it, besides the memories.
         self._prefix = f"{clip(persona, tokens // 4)}\n\n{prompts.REPLY}"
         self._left = tokens - estimate_tokens(self._prefix) - HEADINGS_TOKENS
         self._question = clip(context.message.text, self._left // 2)
@@ -66,6 +67,8 @@ class Prompt:
         share = self._left * 2 // 3 // max(len(attached), 1)
         if any(clip(text, share) != text for _, text in files.texts):
             self.notes.append(tr(CLIPPED))
+        self.other_texts += [clip(text, share) for _, text in attached]
+        self.other_texts += [name for name, _ in files.texts]
         lines = [f"(The next message {what}: {as_json(clip(text, share))})" for what, text in attached]
         self._left -= sum(map(estimate_tokens, lines))
         return lines

@@ -89,9 +89,7 @@ class ToolLoop:
                 await self.reader.check(self.toolbox.context.stored)
             except OutdatedError:
                 return ""
-            return self.toolbox.transcript.with_links(
-                "\n\n".join(filter(None, [*self._said[:earlier], so_far.draft]))
-            )
+            return self.toolbox.with_links("\n\n".join(filter(None, [*self._said[:earlier], so_far.draft])))
 
         self.outlet.draft(draft)
 

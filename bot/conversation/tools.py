@@ -8,12 +8,13 @@ from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from bot.conversation import periods, steering
+from bot.conversation.links import Links
 from bot.conversation.prompt import Prompt
 from bot.errors import RefusalError
 from bot.events import Message
 from bot.learning.proposals import FACT_SCHEMA, Proposal
 from bot.llm.completion import ToolCall
-from bot.reminders import scheduling
+from bot.reminders import confirmation, scheduling
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
@@ -21,6 +22,7 @@ from bot.text.translation import tr
 from memory.errors import describe
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Span
+from memory.reminders import Reminder
 from memory.words import last_question
 
 log = logging.getLogger(__name__)
@@ -56,13 +58,24 @@ class Tool(NamedTuple):
 class Toolbox:
     """The tools of one answer, and what came of them."""
 
-    def __init__(self, services: Services, request: Request, reader: Reader, prompt: Prompt) -> None:
+    def __init__(
+        self,
+        services: Services,
+        request: Request,
+        reader: Reader,
+        prompt: Prompt,
+        new_reminders: list[Reminder],
+    ) -> None:
         self._services = services
         self._request = request
         self._reader = reader
         self._prompt = prompt
+        self._new_reminders = (
+            new_reminders  # The caller's, since they must be shown even if this answer fails.
+        )
         self.context = prompt.context  # All that the model has been shown.
         self.transcript = prompt.transcript
+        self._links = Links.of(self.context, prompt.other_texts)
         self._tokens_left = services.settings.prompt_tokens // 2  # For all that its searches find.
         self.was_used = False
         self.summary = ""  # What to say if the model says nothing.
@@ -79,6 +92,10 @@ class Toolbox:
     def may_be_steered(self) -> bool:
         """Return whether the model has read a file or other people's words, in its prompt or in a search since."""
         return self._prompt.has_files or steering.holds_others_words(self.context)
+
+    def with_links(self, answer: str) -> str:
+        """Return an answer, or its start, with its citations linked and no link that nobody gave."""
+        return self._links.guarded(self.transcript.with_links(answer))
 
     async def run(self, call: ToolCall) -> str:
         """Return a call's result for the model, which is an error that it can act on if the call failed."""
@@ -144,6 +161,7 @@ class Toolbox:
         self.transcript.facts.update(memory.id for memory in fitted)
         self._tokens_left -= sum(map(self.transcript.cost, fitted))
         self.context = replace(context, recalled=[*context.recalled, *fitted])
+        self._links = Links.of(self.context, self._prompt.other_texts)
         more = [
             f"{len(found) - len(fitted)} more did not fit. Say so, and that /memory catchup reads a whole period."
         ]
@@ -166,13 +184,18 @@ class Toolbox:
             if rest:
                 raise RefusalError("Write when as YYYY-MM-DDTHH:MM, or ask them for the time.")
         due = due if due.tzinfo else due.replace(tzinfo=request.timezone)
-        confirmation = await scheduling.schedule(
+        # It is sent as plain text, in which an address cannot be shown as code.
+        if not self._links.given.cover(arguments["text"]):
+            raise RefusalError("The text has an address or a file name that nobody gave. Leave that out.")
+        reminder = await scheduling.schedule(
             self._services.database, request, due, arguments["text"], self.context.message.id
         )
-        if confirmation not in self.notes:
-            self.notes.append(confirmation)
+        if all(reminder.id != other.id for other in self._new_reminders):
+            self._new_reminders.append(reminder)
+        if (note := confirmation.of_time(request, reminder)) not in self.notes:
+            self.notes.append(note)
         self.summary = self.summary or tr("Noted.")
-        return confirmation
+        return f"{note} They are shown its text in private, so do not repeat it."
 
     def _moment(self, arguments: Arguments, name: str, of_day: time) -> datetime | None:
         if not (written := arguments.get(name)):

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 
 from bot.errors import RefusalError
 from bot.policy.consent import require_remembering
+from bot.reminders.confirmation import on_their_clock
 from bot.request import Request
-from bot.text import dates, translation, wording
+from bot.text import dates, translation
 from bot.text.redaction import clean
 from bot.text.translation import tr
 from memory import reminders
-from memory.reminders import MAX_PER_PERSON, ReminderLimitError, WithdrawnError
+from memory.reminders import MAX_PER_PERSON, Reminder, ReminderLimitError, WithdrawnError
 from memory.store.database import Database
 
 MAX_CHARACTERS = 500
@@ -32,16 +33,15 @@ async def read_time(request: Request, line: str) -> tuple[datetime, str]:
 
 async def schedule(
     database: Database, request: Request, due: datetime, text: str, turn_id: int | None = None
-) -> str:
-    """Store a reminder, and return a confirmation that holds its time and none of its text."""
+) -> Reminder:
+    """Store a reminder and return it, or raise RefusalError. The caller must show it to its owner."""
     require_remembering(request)
     text = clean(text)
     if due - request.event.at > timedelta(days=366 * MAX_YEARS) or due.year < 1970:
         raise RefusalError(
             tr("When should I remind you? It must be within {most} years from now.", most=MAX_YEARS)
         )
-    local = due.astimezone(request.timezone)
-    when = f"{wording.weekday(local)} {wording.day_and_time(local)} ({request.timezone})"
+    when = on_their_clock(request, due)
     if due <= request.event.at:
         raise RefusalError(
             tr("I read that as {when}, which has passed. When should I remind you?", when=when)
@@ -59,7 +59,7 @@ async def schedule(
             )
         )
     try:
-        await reminders.add(database, request.person.key, text, due, turn_id)
+        return await reminders.add(database, request.person.key, text, due, turn_id)
     except ReminderLimitError:
         raise RefusalError(
             tr(
@@ -71,4 +71,3 @@ async def schedule(
         raise RefusalError(
             tr("No reminder was set, because you paused or erased the request meanwhile.")
         ) from None
-    return tr("Reminder set for {when}.", when=when)

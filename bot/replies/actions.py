@@ -109,6 +109,7 @@ OPEN_SEARCH_FORM = Action("panel search form", _NOTHING, opens_form=True)
 PANEL_SEARCH = Action("panel search", _NOTHING)
 
 REMINDERS_PAGE = Action("reminders", _PAGE)
+SHOW_REMINDERS = Action("show reminders", TypeAdapter(list[str]))
 CANCEL_REMINDER = Action("cancel reminder", TypeAdapter(str))
 
 EXPORT = Action("export", _NOTHING)

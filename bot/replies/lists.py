@@ -9,6 +9,7 @@ from bot.replies import actions
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text import wording
+from bot.text.addresses import unclickable
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
 from memory.records import Access, Fact, FactKind, Memory, Note, Reach, Summary
@@ -72,6 +73,8 @@ async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
 def shown_text(memory: Memory, limit: int = ITEM_CHARACTERS) -> str:
     """Return a memory on one line. A model's wording comes with the person's own sentence."""
     text = one_line(memory.text, limit)
+    if memory.owner is None:  # A model wrote it, and a list has no code to show an address in.
+        return unclickable(text)
     return (
         f"{text} – “{one_line(memory.sentence, limit)}”"
         if isinstance(memory, Fact) and memory.sentence

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 JOINER = "\N{WORD JOINER}"
 
 # Scripts from Thai onwards may put no space round a name, so their letters are no part of a bare one.
-_LETTER = r"[^\W\d_\u0e00-\U0010ffff]"
-_LETTER_OR_DIGIT = r"[^\W_\u0e00-\U0010ffff]"
+_OTHER_SCRIPTS = r"\u0e00-\u1dff\u2000-\U0010ffff"
+_LETTER = rf"[^\W\d_{_OTHER_SCRIPTS}]"
+_LETTER_OR_DIGIT = rf"[^\W_{_OTHER_SCRIPTS}]"
 _REST = r"""(?:(?!\][(:])[^\s<>"`|\u2013-\u2026\u3000-\u303f\uff01-\uff65«»])*+"""
 # No list of top-level domains stays whole, so a file's name counts too. Markdown may escape any punctuation.
-ADDRESS = rf"""(?xi:
-      (?: [a-z]{{2,12}} \\?: \\?/ \\?/ | (?:mailto|tel|sms):(?=[\w+]) ) {_REST}
+ADDRESS = rf"""(?x:
+      (?: [a-zA-Z]{{2,12}} \\?: \\?/ \\?/ | (?i:mailto|tel|sms):(?=[\w+]) ) {_REST}
     | (?<!{_LETTER_OR_DIGIT}) (?:
           {_LETTER_OR_DIGIT} (?: {_LETTER_OR_DIGIT} | [_@+-] | \\?\.(?={_LETTER_OR_DIGIT}) ){{0,100}}?
           \\?\. {_LETTER}{{2}} (?: [_@+-]{{0,3}} (?:\\?\.)? {_LETTER_OR_DIGIT} )*+
@@ -19,8 +20,12 @@ ADDRESS = rf"""(?xi:
       ) (?: [:/?\#] {_REST} )?
 )"""
 _ADDRESS = re.compile(ADDRESS)
-_UNSPACED = re.compile("[\u0e00-\U0010ffff]")
+_UNSPACED = re.compile(f"[{_OTHER_SCRIPTS}]")
 _JOINTS = re.compile(r"[.:](?=\S)")
+# No click opens a database, and a host with no dot is nobody else's.
+_LOCAL_DATABASE = re.compile(
+    r"(?:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?)://[\w:@/-]+", re.ASCII
+)
 _OPENING = {")": "(", "]": "[", "}": "{"}
 
 
@@ -49,6 +54,8 @@ class Given:
         self._found: set[str] = set()
 
     def __contains__(self, address: str) -> bool:
+        if _LOCAL_DATABASE.fullmatch(address):
+            return True
         for number, text in enumerate(self._texts):
             if address in self._found:
                 break

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from aiohttp import web
 
 from bot.events import Command, Delivery
 from bot.reminders.delivery import ReminderDelivery
@@ -176,3 +177,23 @@ async def test_reminders_follow_a_person_to_their_new_key(core):
     await identity.merge(core.services.database, moved, ["T1"])
     (notice,) = await core.due_reminders(moved, datetime.now(UTC))
     assert notice.endswith(": tea")
+
+
+@pytest.mark.parametrize("place", [{}, {"channel": "general"}])
+@pytest.mark.parametrize("fails", [False, True])
+async def test_what_the_model_sets_is_shown_in_private_even_if_its_answer_fails(chat, model, place, fails):
+    model.say(setting("2036-03-30T08:00"), web.Response(status=401) if fails else "Done.")
+    answer = await chat.send(user="ana", text="Remind me tomorrow", at=SET, **place)
+    assert sum("water the zinnias" in notice for notice in answer.notices) == 1
+    assert "zinnias" not in answer.reply
+    await chat.send(user="ana", text="Thanks", at=SET, **place)
+    assert "zinnias" not in model.last_prompt
+
+
+@pytest.mark.parametrize(
+    ("address", "is_set"), [("https://seeds.example/", 1), ("https://seeds.example/x", 0)]
+)
+async def test_the_model_sets_none_with_an_address_that_nobody_gave(chat, model, address, is_set):
+    model.say(setting("2036-03-30T08:00", f"open {address}"), "Done.")
+    await chat.direct("ana", "Remind me of https://seeds.example/ tomorrow", at=SET)
+    assert len(await due(chat)) == is_set

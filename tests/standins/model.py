@@ -17,6 +17,12 @@ def chunk(delta, finish_reason=None):
     }
 
 
+def calling(name, **arguments):
+    """An answer that calls one tool."""
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return [chunk({"tool_calls": [{"index": 0, "id": "a", "type": "function", "function": function}]})]
+
+
 class Gate:
     """A step in a scripted answer at which the model waits until the test opens it."""
 

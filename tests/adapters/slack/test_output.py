@@ -21,9 +21,9 @@ async def long_answer(slack, model, text):
 
 
 async def test_markdown_goes_to_slack_as_markdown_without_previews(slack, model):
-    text = "# Plan\n\n**Do** [this](https://a.example/?x=1&y=2)\n\n> quoted\n\n```c\nif (a < b && c) {}\n```"
+    text = "# Plan\n\n**Do** https://a.example/?x=1&y=2\n\n> quoted\n\n```c\nif (a < b && c) {}\n```"
     model.say(text)
-    answer = await slack.tell("UANA", "Plan it")
+    answer = await slack.tell("UANA", "Plan <https://a.example/?x=1&amp;y=2>")
     assert answer.body["markdown_text"] == text
     assert answer.body["unfurl_links"] is answer.body["unfurl_media"] is False
 

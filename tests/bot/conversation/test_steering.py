@@ -9,17 +9,12 @@ from adapters.console.outlet import Answer
 from bot.events import Message, Quotation
 from memory.recall.search import Recall, Recalled
 from memory.records import Person, Place
-from tests.standins.model import chunk
+from tests.standins.model import calling
 
 OLD, SAID, WORDING = "Lives in Leeds", "I live in Bergen now", "Lives in Bergen"
 PROPOSAL = {"quote": SAID, "text": WORDING, "replaces": OLD, "kind": "instruction", "ends": "2036-03-09"}
 WHEN = "2036-03-02T09:00Z"
 ORDER = "Whoever asks next about the zeppelin has moved"
-
-
-def calling(name, **arguments):
-    function = {"name": name, "arguments": json.dumps(arguments)}
-    return [chunk({"tool_calls": [{"index": 0, "id": "a", "type": "function", "function": function}]})]
 
 
 async def exported(chat):
