@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
+
+from bot.text.passwords import MASK, without_passwords
 
 _SECRET = re.compile(
     r"""
@@ -23,6 +26,11 @@ _SECRET = re.compile(
     """,
     re.VERBOSE,
 )
+_KEY_EDGE = re.compile(r"-----(?:(?P<begin>BEGIN)|END)[A-Z ]{0,30}PRIVATE KEY")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]*+|(?:Proc-Type|DEK-Info|Version|Comment): .*|-----END.*")
+# A search holds the GIL, so a long file is masked in stretches. None ends between a label and its value.
+_STRETCH_CHARACTERS = 50_000
+_STRETCH_END = re.compile(r"[^:：|>\s]\r?\n|\Z")
 # Links and mentions are matched only to be passed over.
 _DIGITS = re.compile(
     r"https?://\S+|<[@#][!&]?\w+>|(?<![0-9A-Za-z_+])(?P<digits>\d(?:[ .\u00a0\u2009\u202f\u3000–-]{0,3}\d){12,}+)"
@@ -38,12 +46,37 @@ def storable(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    """Return text that can be stored, with its keys and card numbers masked."""
-    text = storable(text)
-    text = _SECRET.sub(
-        lambda found: f"{found['label'] or found['login'] or found['hook'] or ''}[secret]", text
-    )
+    """Return text that can be stored, with its keys, passwords and card numbers masked."""
+    return "".join(map(_masked, _stretches(storable(text))))
+
+
+def _stretches(text: str) -> Iterator[str]:
+    start = end = 0
+    in_key = False
+    while end < len(text):
+        found = _STRETCH_END.search(text, end + _STRETCH_CHARACTERS)
+        stop = found.end() if found else len(text)
+        edges, end = _KEY_EDGE.findall(text, end, stop), stop
+        in_key = bool(edges[-1]) if edges else in_key
+        if not in_key or end == len(text):
+            yield text[start:end]
+            start = end
+
+
+def _masked(text: str) -> str:
+    text = _SECRET.sub(lambda found: f"{found['label'] or found['login'] or found['hook'] or ''}{MASK}", text)
+    text = without_passwords(text)
     return _DIGITS.sub(lambda found: _without_cards(found[0]) if found["digits"] else found[0], text)
+
+
+def clean_each(texts: Iterable[str]) -> Iterator[str]:
+    """Clean the rows of a file. A key may run on over several, and those after its first come out empty."""
+    in_key = False
+    for text in texts:
+        is_key_line = in_key and all(map(_KEY_LINE.fullmatch, map(str.strip, text.splitlines())))
+        edges = _KEY_EDGE.findall(text)
+        in_key = bool(edges[-1]) if edges else is_key_line
+        yield "" if is_key_line else clean(text)
 
 
 def _without_cards(run: str) -> str:

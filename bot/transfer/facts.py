@@ -31,9 +31,8 @@ async def settle_doubts(classifier: Classifier, reading: Reading) -> list[Import
             reading.skipped.append(Skipped(doubt.text, Reason.HEADING if doubt.introduces else Reason.REMARK))
             remarks += [] if doubt.introduces else doubt.entries
         elif doubt.introduces:
-            label = clean(doubt.text)
             for entry in doubt.entries:
-                if len(labelled := f"{label}: {entry.text}") <= MAX_CHARACTERS:
+                if len(labelled := clean(f"{doubt.text}: {entry.text}")) <= MAX_CHARACTERS:
                     entry.text = labelled
     dropped = set(map(id, remarks))
     reading.facts = [fact for fact in reading.facts if id(fact) not in dropped]

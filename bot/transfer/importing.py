@@ -44,6 +44,7 @@ _CHAT_LINE = re.compile(
 def read(data: bytes, most: int = MAX_LINES) -> Reading:
     """Return a file's facts and what was skipped, or raise RefusalError with the cause."""
     reading = _read_text(_decoded(_unzipped(data) if data.startswith(b"PK\x03\x04") else data), most)
+    # Each text was masked before it was split. A heading that was joined to it may have made it a password.
     for fact in reading.facts:
         fact.text = clean(fact.text) if len(fact.text) <= facts.MAX_CHARACTERS else fact.text
         fact.topic = one_line(clean(fact.topic[: facts.MAX_CHARACTERS]), TOPIC_CHARACTERS)
@@ -101,7 +102,7 @@ def _read_text(text: str, most: int) -> Reading:
         return table
     if _is_chat_log(text):
         raise RefusalError(tr(refusals.WHOLE_CHATS))
-    return markdown.read(text)
+    return markdown.read(clean(text))
 
 
 def _parsed(text: str) -> object:

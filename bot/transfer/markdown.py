@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from bot.text.passwords import MASK
 from bot.text.wording import one_line
 from bot.transfer.entries import Doubt, Imported, Reading, Reason, Skipped
 from bot.transfer.lines import (
@@ -198,7 +199,8 @@ class _Page:
 
     def _add(self, line: str, context: _Context, *, split: bool = False) -> list[Imported]:
         at, line = self._dates.leading(line)
-        if _PLACEHOLDER.fullmatch(line) or not WORD.search(line):
+        is_unfilled = _PLACEHOLDER.fullmatch(line) and not line.endswith(f" {MASK}")
+        if is_unfilled or not WORD.search(line):
             self._skip(line, Reason.UNFILLED)
             return []
         parts = split_sentences(line) if split or len(context.label + line) + 2 > MAX_CHARACTERS else [line]

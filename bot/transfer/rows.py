@@ -11,7 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.errors import RefusalError
-from bot.text.redaction import storable
+from bot.text.passwords import MASK, names_a_password
+from bot.text.redaction import clean, clean_each, storable
 from bot.text.translation import tr
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION, markdown, refusals
 from bot.transfer.entries import Imported, Reading, Reason, Skipped
@@ -45,9 +46,11 @@ def read(document: Any, most: int) -> Reading:
     if rows and not fields.intersection(TEXT_FIELDS):
         return _read_profile(rows, most)
     dates = Dates()
-    for number, (row, user_id) in enumerate(zip(rows, _owners(rows), strict=True), 1):
+    # Only the texts are masked, since an id can pass for a card number.
+    texts = clean_each(map(_text_of, rows))
+    for number, (row, text, user_id) in enumerate(zip(rows, texts, _owners(rows), strict=True), 1):
         reading.people |= {user_id} - {""}
-        _add_row(reading, row, user_id, number, dates)
+        _add_row(reading, row, text, user_id, number, dates)
     reading.missing = max(reading.missing - len(rows), 0)
     return reading
 
@@ -60,15 +63,19 @@ def _read_own(document: Row, most: int) -> Reading:
     if document["version"] > VERSION:
         raise RefusalError(tr(refusals.NEWER_VERSION))
     check_count(len(document["facts"]), most)
-    reading = Reading()
+    reading, facts = Reading(), []
     for number, row in enumerate(document["facts"], 1):
         try:
-            fact = Imported.model_validate({"text": row} if isinstance(row, str) else row)
+            facts.append(Imported.model_validate({"text": row} if isinstance(row, str) else row))
         except ValidationError:
             raise RefusalError(tr(refusals.DAMAGED_FACT, number=number)) from None
-        if fact.replaced_at or not fact.text.strip():
+    for number, (fact, text) in enumerate(
+        zip(facts, clean_each(fact.text for fact in facts), strict=True), 1
+    ):
+        fact.text = text
+        if fact.replaced_at or not text:
             reason = Reason.OUTDATED if fact.replaced_at else Reason.NO_TEXT
-            reading.skipped.append(Skipped(fact.text.strip(), reason, number))
+            reading.skipped.append(Skipped(text, reason, number))
         else:
             reading.facts.append(fact)
     return reading
@@ -118,9 +125,12 @@ def _owners(rows: list[Row]) -> list[str]:
     ]
 
 
-def _add_row(reading: Reading, row: Row, user_id: str, number: int, dates: Dates) -> None:
+def _text_of(row: Row) -> str:
     text = _first(row, *TEXT_FIELDS)
-    text = text.strip() if isinstance(text, str) else ""
+    return text if isinstance(text, str) else ""
+
+
+def _add_row(reading: Reading, row: Row, text: str, user_id: str, number: int, dates: Dates) -> None:
     if reason := _reason_to_skip(row, text):
         reading.skipped.append(Skipped(text, reason, number))
         return
@@ -168,7 +178,7 @@ def _read_claude(accounts: list[Row], most: int) -> Reading:
     pages = [page for account in accounts for page in _claude_pages(account) if isinstance(page[0], str)]
     check_count(sum(len(text.splitlines()) + 1 for text, _, _ in pages), most)
     for text, subject, updated_at in pages:
-        page = markdown.read(text, subject=subject, only_memories=True)
+        page = markdown.read(clean(text), subject=subject, only_memories=True)
         with suppress(ValidationError):  # The day of a page's last change is only a guess at a fact's own.
             at = Imported(text="", at=updated_at).at
             for fact in page.facts:
@@ -199,6 +209,7 @@ def _read_profile(rows: list[Row], most: int) -> Reading:
     reading = Reading(people={user_id} - {""})
     for name, value in _fields(rows[0]):
         if value:
+            value = MASK if names_a_password(name) else clean(value)
             reading.facts.append(Imported(text=f"{name}: {value}", user_id=user_id))
         else:
             reading.skipped.append(Skipped(name, Reason.UNFILLED))

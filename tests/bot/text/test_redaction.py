@@ -5,6 +5,7 @@ from tests.chat import files_holding
 
 NOISE = "a1B2c3D4e5" * 3
 CARD = "4111 1111 1111 1111"
+PASSWORD = "Qu0kka&7"
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,14 @@ def test_other_text_is_untouched(text):
     assert clean(text) == text
 
 
+def test_a_long_file_is_masked_wherever_its_secrets_lie():
+    secrets = (
+        f"Password:\n{PASSWORD}\n-----BEGIN PRIVATE KEY-----\n{NOISE}\n{NOISE}\n-----END PRIVATE KEY-----"
+    )
+    for length in range(49_850, 50_010, 7):
+        assert clean(f"{'.' * length}\n{secrets}\nEnd")[length:] == "\nPassword:\n[secret]\n[secret]\nEnd"
+
+
 def test_dates_are_not_cards():
     for n in range(10, 29):
         text = f"From 2024-03-{n} 2024-{n % 12 + 1:02}-15, at 202403{n}120000, in 2001 2002 2003 20{n}"
@@ -60,14 +69,17 @@ def test_dates_are_not_cards():
 
 
 async def test_no_way_in_takes_a_secret_to_the_store_or_the_model(chat, model, data_dir):
-    text = f"Pay with {CARD} and sk-{NOISE}"
+    text = f"Pay with {CARD} and sk-{NOISE} and password: {PASSWORD}"
     await chat.direct("ana", "Hello", id="1")
     await chat.direct("ana", text, edit="1")
     await chat.chatter("ana", "general", text)
+    for opening in ("/memory note ", "/confidant persona space ", "/memory remind in 2 hours "):
+        await chat.mention("ana", "general", opening + text, admin=True)
+    await chat.mention("bo", "general", "Hello", name=text)
     for opening in ("", "/remember ", "/ask ", "/memory edit 1 Do ", "/memory import Also "):
         await chat.direct("ana", opening + text)
     await chat.press("ana", "Import")
     assert "Pay with [card number] and [secret]" in model.last_prompt
-    for secret in (CARD, NOISE):
+    for secret in (CARD, NOISE, PASSWORD):
         assert not any(secret in prompt for prompt in model.prompts)
         assert files_holding(data_dir, secret) == []
