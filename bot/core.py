@@ -1,6 +1,6 @@
 """The one door for adapters, and the table of background jobs."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 from dataclasses import fields, replace
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from bot.conversation import intake, pipeline
 from bot.errors import LimitError, RefusalError, explanation
 from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, SendDirect, Shortcut
 from bot.policy import consent, languages
-from bot.policy.admission import require_admin
+from bot.policy.admission import not_served, require_admin
 from bot.reminders.delivery import MISSED
 from bot.replies import buttons
 from bot.request import Request, load_request
@@ -90,9 +90,20 @@ class Core:
 
     async def joined(self, place: Place, *, whole_space: bool = False) -> None:
         """Introduce the bot in a channel that it was added to, or that stands for a space that it was added to."""
-        if platform := self.services.platforms.get(place.platform):
+        platform = self.services.platforms.get(place.platform)
+        if platform and await self.services.serving.greets(place):
             with speaking(await self.services.language_of_space(place)):
                 await introduction.introduce(self.services.database, platform, place, to_space=whole_space)
+
+    async def keeps_from(self, platform: str, space: str) -> bool:
+        """Return whether a space is or was served. An adapter passes on no edit or deletion from any other."""
+        return await self.services.serving.serves(platform, space) or await spaces.is_served(
+            self.services.database, space_key(platform, space)
+        )
+
+    async def review_spaces(self, platform: str, joined: Collection[str]) -> None:
+        """Tell the host of those among the bot's spaces that are not served, and how to allow them."""
+        await self.services.serving.review(platform, joined)
 
     async def language_of(self, person: Person, locale: str | None) -> str:
         """Return a person's language, for an adapter that speaks before they do."""
@@ -108,7 +119,10 @@ class Core:
         """Take any human message. The outlet is used only if the message is answered."""
         self._guess_language(message)
         try:
-            if is_command(message.text) and (message.addressed or await self._is_follow_up(message)):
+            if not await self._is_served(message.place):
+                if message.addressed:
+                    raise not_served()
+            elif is_command(message.text) and (message.addressed or await self._is_follow_up(message)):
                 message = replace(message, addressed=True)
                 await self._command_in_chat(message, outlet)
             else:
@@ -170,8 +184,15 @@ class Core:
         default = self.services.settings.language
         translation.activate(translation.first_spoken(event.locale, event.space_locale, default=default))
 
+    async def _is_served(self, place: Place) -> bool:
+        return place.is_direct or await self.services.serving.serves(place.platform, place.space)
+
     async def _claimed(self, event: Event) -> Request:
+        unserved = not await self._is_served(event.place)
+        if unserved:  # The person can still list, export, pause and forget, and the place leaves no trace.
+            event = replace(event, place=Place.direct(event.person), admin=False, reads_history=True)
         request = await load_request(self.services.database, self.services.settings, event)
+        request = replace(request, unserved=unserved)
         translation.activate(request.language)
         await intake.claim(self.services.database, request, briefly=True)
         return request

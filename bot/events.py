@@ -233,8 +233,26 @@ class Outlet(Protocol):
         """Post the answer in place of any draft, and return the platform's id of each message that got through."""
 
 
+class Hosting(Protocol):
+    """What is the host's own, on a platform where anyone may add the bot to a space of theirs."""
+
+    @property
+    def space_of_group_dms(self) -> str:
+        """Return the space that group DMs are filed under. Nobody owns it, so they are served as DMs are."""
+
+    async def own_spaces(self) -> Collection[str]:
+        """Return the spaces that the bot is in and that the host owns, or alone could have added it to."""
+
+    async def is_host(self, person: Person) -> bool:
+        """Return whether the person owns the bot's application, or is in the team that does."""
+
+
 class Platform(Protocol):
     """What the core may ask of a platform. Only `history` raises for a failed call."""
+
+    @property
+    def hosting(self) -> Hosting | None:
+        """Return None if only the host can put the bot in a space."""
 
     async def access_of(self, place: Place) -> Access:
         """Return a channel's access now, or UNKNOWN. `place.access` is its access when last seen."""

@@ -25,6 +25,7 @@ class Request:
     language: str
     blocked: Blocked  # By the host, and by the admins here.
     in_panel: bool = False
+    unserved: bool = False  # It came from a space that is not served, and is handled as if in the DM.
     # Set once a later line will answer for it.
     superseded: asyncio.Event = field(default_factory=asyncio.Event)
     asked_in: "Request | None" = None  # The /ask command that this DM message stands for.

@@ -22,6 +22,7 @@ from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
 from bot.policy.queues import ConversationQueues
 from bot.policy.reply_cache import ReplyCache
+from bot.policy.serving import Serving
 from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.replies import previews
@@ -61,6 +62,7 @@ class Services:
     worker: Worker
 
     admission: Admission
+    serving: Serving
     announcements: Announcements
     audiences: Audiences
     budget: Budget

@@ -34,6 +34,7 @@ from bot.policy.queues import ConversationQueues
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
 from bot.policy.reply_cache import ReplyCache
+from bot.policy.serving import Serving
 from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
@@ -106,6 +107,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         model, learning_model = await _models(settings, stack)
         redis = OptionalRedis(await open_redis(settings, stack))
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
+        serving = Serving(database, settings, platforms)
         echoes = EchoFinder(database, embedder)
         erasure = Erasure(database, echoes)
         facts = Facts(database, erasure, echoes, worker, ClaimComparer())
@@ -127,7 +129,8 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             uses=UseCounter(database),
             indexer=indexer,
             worker=worker,
-            admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis)),
+            admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis), serving),
+            serving=serving,
             announcements=Announcements(redis),
             audiences=Audiences(database, platforms),
             budget=budget,

@@ -9,6 +9,8 @@ from memory.records import Access, Person, Place, Span
 
 
 class ConsolePlatform:
+    hosting = None
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self.members: set[tuple[str, str]] = set()  # Each user and space in whose open channels they wrote.

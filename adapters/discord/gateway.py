@@ -126,9 +126,15 @@ class GatewayClient(discord.Client):
         await self._core.connected(PLATFORM)
         self._shards_behind.discard(shard)
         self._report_connection()
+        ours = [
+            str(server.id)
+            for server in self.guilds
+            if shard_of(self, server.id) == shard and not server.unavailable
+        ]
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )
+        await self._core.review_spaces(PLATFORM, ours)
 
     async def _register_commands(self, application_id: int) -> None:
         commands = [*declarations(COMMANDS), *menu_entries(SHORTCUTS.values())]

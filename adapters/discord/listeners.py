@@ -1,6 +1,7 @@
 """Passes gateway events to the core."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from typing import Any
 
@@ -10,6 +11,7 @@ from adapters.common import OnConnected
 from adapters.common.ordering import ChannelLocks
 from adapters.discord import interactions
 from adapters.discord.access import rules_of
+from adapters.discord.api import describe
 from adapters.discord.events import edit_from, is_human, is_withheld, message_from, person_of
 from adapters.discord.gateway import GatewayClient
 from adapters.discord.outlet import ChannelOutlet
@@ -19,6 +21,8 @@ from adapters.discord.servers import channel_to_greet
 from bot.core import Core
 from bot.settings import Settings
 from memory.records import Place
+
+log = logging.getLogger(__name__)
 
 
 class ConfidantClient(GatewayClient):
@@ -47,6 +51,8 @@ class ConfidantClient(GatewayClient):
 
     async def on_server_added(self, server: discord.Guild) -> None:
         self._pending.add()
+        self._platform.hosting.server_added()
+        await self._core.review_spaces(PLATFORM, [str(server.id)])
         if channel := channel_to_greet(server):
             await self._core.joined(await self._places.of_channel(channel), whole_space=True)
 
@@ -71,14 +77,15 @@ class ConfidantClient(GatewayClient):
         self._pending.add()
         async with self._locks[message.channel.id]:
             place = await self._places.of_message(message, person_of(message.author))
-        if self._is_readable(message, place):
+            served = await self._is_served(update.guild_id)
+        if served and self._is_readable(message, place):
             await self._core.changes.message_edited(edit_from(message, place, self._bot_id))
 
     async def on_raw_message_delete(self, deletion: discord.RawMessageDeleteEvent) -> None:
-        await self._messages_deleted(deletion.channel_id, [deletion.message_id])
+        await self._messages_deleted(deletion.guild_id, deletion.channel_id, [deletion.message_id])
 
     async def on_raw_bulk_message_delete(self, deletion: discord.RawBulkMessageDeleteEvent) -> None:
-        await self._messages_deleted(deletion.channel_id, deletion.message_ids)
+        await self._messages_deleted(deletion.guild_id, deletion.channel_id, deletion.message_ids)
 
     async def on_raw_channel_delete(self, server_id: int, channel_id: int) -> None:
         await self._channel_deleted(channel_id, [bare_place(server_id, channel_id)])
@@ -119,9 +126,23 @@ class ConfidantClient(GatewayClient):
     def _is_readable(self, message: discord.Message, place: Place) -> bool:
         return self.intents.message_content or not is_withheld(message, place, self._bot_id)
 
-    async def _messages_deleted(self, channel_id: int, message_ids: Collection[int]) -> None:
+    async def _is_served(self, server_id: int | None) -> bool:
+        """Return whether a change there concerns the bot. In doubt it does: Discord will not repeat it."""
+        try:
+            return server_id is None or await self._core.keeps_from(PLATFORM, str(server_id))
+        except Exception as error:
+            log.warning(
+                "Could not tell whether Discord server %s is served (%s).", server_id, describe(error)
+            )
+            return True
+
+    async def _messages_deleted(
+        self, server_id: int | None, channel_id: int, message_ids: Collection[int]
+    ) -> None:
         self._pending.add()
         async with self._locks[channel_id]:
+            if not await self._is_served(server_id):
+                return
             places = self._places.already_known(channel_id)
         ids = [str(message_id) for message_id in message_ids]
         for place in places or (None,):

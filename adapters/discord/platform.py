@@ -11,6 +11,7 @@ from cachetools import TTLCache
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, quoted_in_full
 from adapters.discord.history import History
+from adapters.discord.hosting import DiscordHosting
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
@@ -25,6 +26,7 @@ DMS_TOO_FAST = 40003  # Discord's error code.
 
 class DiscordPlatform:
     def __init__(self, client: discord.Client, places: Places, bot_id: int, shards: Collection[int]) -> None:
+        self.hosting = DiscordHosting(client)
         self._client = client
         self._places = places
         self._bot_id = bot_id

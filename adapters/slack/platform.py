@@ -35,6 +35,8 @@ class SlackPlatform:
     reader: EventReader
     pages: History
 
+    hosting = None  # A token is for one workspace, where its host installed the app.
+
     async def access_of(self, place: Place) -> Access:
         if place.is_direct:
             return Access.DIRECT

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from bot.errors import LimitError, RefusalError
 from bot.events import Platform
 from bot.policy.rate_limit import RateLimiter
+from bot.policy.serving import Serving
 from bot.request import Request
 from bot.settings import Settings, access_lists
 from bot.settings.access_lists import Entries
@@ -15,10 +16,20 @@ from memory.records import ChannelKey
 NOT_ALLOWED = N_(
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
 )
+NOT_SERVED = N_(
+    "Whoever runs me has not allowed me to work in this server, so I keep nothing from it. "
+    "/forget, /memory pause and /memory export still work."
+)
 NOT_ALLOWED_SECONDS = 3600
 
 
+def not_served() -> LimitError:
+    return LimitError(tr(NOT_SERVED), limit="unserved", seconds=NOT_ALLOWED_SECONDS)
+
+
 def require_admin(request: Request) -> None:
+    if request.unserved:
+        raise not_served()
     if not request.event.admin:
         raise RefusalError(
             tr("Only an admin can do that: Manage Server on Discord, an admin or owner on Slack.")
@@ -41,13 +52,18 @@ def require_history(request: Request) -> None:
 
 
 class Admission:
-    def __init__(self, settings: Settings, platforms: Mapping[str, Platform], limiter: RateLimiter) -> None:
+    def __init__(
+        self, settings: Settings, platforms: Mapping[str, Platform], limiter: RateLimiter, serving: Serving
+    ) -> None:
         self._settings = settings
         self._platforms = platforms
         self._limiter = limiter
+        self._serving = serving
 
     async def admit(self, request: Request) -> None:
         """Count a request that costs something against the rate limit, or raise LimitError."""
+        if request.unserved:
+            raise not_served()
         if not await self.is_allowed(request):
             lists = zlib.crc32(f"{request.state.allow}|{request.state.block}".encode())  # A change is news.
             raise LimitError(tr(NOT_ALLOWED), limit=f"lists-{lists}", seconds=NOT_ALLOWED_SECONDS)
@@ -55,6 +71,8 @@ class Admission:
 
     async def is_allowed(self, request: Request) -> bool:
         """Return whether the host's lists, and then those of the space's admins, let the person in."""
+        if request.unserved:
+            return False
         for allow, block in (
             (self._settings.allow, self._settings.block),
             (access_lists.parse(request.state.allow), access_lists.parse(request.state.block)),
@@ -63,7 +81,7 @@ class Admission:
                 return False
             if allow and not await self._matches(request, allow):
                 return False
-        return True
+        return await self._serving.lets_in(request.person, request.place)
 
     async def _matches(self, request: Request, entries: Entries, *, blocking: bool = False) -> bool:
         place = request.place

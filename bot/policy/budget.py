@@ -13,7 +13,7 @@ from bot.settings import Settings
 from bot.text import translation
 from bot.text.translation import N_, tr
 from bot.text.wording import duration
-from memory.records import PersonKey, SpaceKey
+from memory.records import Person, PersonKey, SpaceKey
 from memory.store import usage
 from memory.store.database import Database
 
@@ -68,7 +68,11 @@ class Budget:
         ]
         if payer.person:
             budgets += [
-                (_PERSON_SPENT, spent.by_person, settings.person_budget),
+                (
+                    _PERSON_SPENT,
+                    spent.by_person,
+                    settings.person_budget_on(Person.from_key(payer.person).platform),
+                ),
                 (_PERSON_SPENT, spent.by_person_there, spent.person_budget),
             ]
         for spent_message, used, budget in budgets:

@@ -16,6 +16,18 @@ from bot.settings import access_lists
 from bot.text import translation
 from memory.errors import SetupError
 
+DEFAULT_PERSON_BUDGET = 1_000_000
+BUDGETED_BY_DEFAULT = ("discord", "slack")  # In the terminal, the person is the one who pays.
+
+
+def _budget(value: object) -> int | str:
+    text = str(value).strip().lower()
+    if text in ("off", "none"):
+        return "off"
+    if not re.fullmatch(r"[0-9][0-9_]*", text):
+        raise ValueError("write a whole number of tokens, such as 100000, or off")
+    return int(text.replace("_", ""))
+
 
 def _rate(value: str) -> str:
     if value.lower() == "off":
@@ -156,11 +168,11 @@ class Settings(BaseSettings):
         "CONFIDANT_RATE_LIMIT", "20/minute", "Requests for each person, or off."
     )
 
-    person_budget: int | None = setting(
+    person_budget: Annotated[int | Literal["off"], BeforeValidator(_budget)] | None = setting(
         "CONFIDANT_PERSON_BUDGET",
         None,
-        "Tokens a day for each person, learning included. Unset means no limit.",
-        ge=0,
+        f"Tokens a day for each person, learning included, or off. Unset means {DEFAULT_PERSON_BUDGET} on Discord "
+        "and Slack, and no limit in the terminal.",
     )
     space_budget: int | None = setting(
         "CONFIDANT_SPACE_BUDGET",
@@ -171,7 +183,8 @@ class Settings(BaseSettings):
     allow: List = setting(
         "CONFIDANT_ALLOW",
         "",
-        "Answer only these, such as space:123, channel:456, role:789, person:U01. Unset means all.",
+        "Answer only these, such as space:123, channel:456, role:789, person:U01. Unset means your own Discord "
+        "servers and Slack workspace, and their members' DMs.",
     )
     block: List = setting("CONFIDANT_BLOCK", "", "Never answer these, even if they are allowed.")
 
@@ -300,6 +313,12 @@ class Settings(BaseSettings):
     slack_api_url: HttpUrl | None = setting(
         "SLACK_API_URL", None, "Slack's API address, for GovSlack or a proxy."
     )
+
+    def person_budget_on(self, platform: str) -> int | None:
+        """Return the tokens that a person may use in a day, or None for no limit."""
+        if self.person_budget is None:
+            return DEFAULT_PERSON_BUDGET if platform in BUDGETED_BY_DEFAULT else None
+        return None if self.person_budget == "off" else self.person_budget
 
     @property
     def background_model(self) -> str | None:

@@ -196,6 +196,7 @@ spaces = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("left_at", Double),  # When the bot was removed.
+    Column("served", Boolean),  # True or null. Set only where a stranger could add the bot.
     Column("persona", Text),
     Column("base_role", Text),
     Column("person_budget", BigInteger),

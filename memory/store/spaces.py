@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, true, update
 
 from memory.records import SpaceKey, split_key
 from memory.store import audit, schema
@@ -41,6 +41,22 @@ async def record_left(database: Database, key: SpaceKey) -> None:
 async def record_joined(database: Database, key: SpaceKey) -> None:
     async with database.write() as transaction:
         await transaction.execute(update(spaces).where(spaces.c.key == key).values(left_at=None))
+
+
+async def record_served(database: Database, key: SpaceKey) -> None:
+    async with database.write() as transaction:
+        new = transaction.upsert(spaces).values(key=key, served=True)
+        await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_={"served": True}))
+
+
+async def is_served(sql: Sql, key: SpaceKey) -> bool:
+    return bool(await sql.fetch(select(spaces.c.key).where(spaces.c.key == key, spaces.c.served == true())))
+
+
+async def served(sql: Sql, platform: str) -> set[str]:
+    """Return the ids of the spaces that are served, and that the bot is still in."""
+    rows = await sql.fetch(select(spaces.c.key).where(spaces.c.served == true(), spaces.c.left_at.is_(None)))
+    return {space for of_platform, space in (split_key(row.key) for row in rows) if of_platform == platform}
 
 
 async def left_before(sql: Sql, when: float) -> list[SpaceKey]:

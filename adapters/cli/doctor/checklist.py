@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from adapters.cli.doctor import allow_list, models, services, storage
+from adapters.cli.doctor import allow_list, models, servers, services, storage
 from adapters.cli.doctor.check import Check, Outcome
 from adapters.cli.plurals import counted
 from adapters.cli.setup.env_file import EnvFile
@@ -16,6 +16,7 @@ CHECKS = [
     Check("Allow list", allow_list.examine, ("CONFIDANT_ALLOW",)),
     Check("Discord token", services.discord_token, ("DISCORD_",)),
     Check("Discord intent", services.discord_intent, after="Discord token"),
+    Check("Discord servers", servers.examine, ("CONFIDANT_ALLOW", "CONFIDANT_DATA"), after="Discord token"),
     Check("Slack bot token", services.slack_bot_token, ("SLACK_",)),
     Check("Slack scopes", services.slack_scopes, after="Slack bot token"),
     Check("Slack app token", services.slack_app_token, ("SLACK_",)),

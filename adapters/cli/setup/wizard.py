@@ -13,6 +13,7 @@ from adapters.cli.setup import model, validation
 from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.setup.questions import UNSET, Questions, on_terminal, say
 from adapters.cli.setup.validation import in_effect
+from bot.settings import DEFAULT_PERSON_BUDGET
 from memory.errors import SetupError
 from memory.index.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
@@ -100,12 +101,14 @@ def _check_online(call: Coroutine[Any, Any, T], bad_address: str | None) -> T | 
 
 
 def _limits(questions: Questions) -> None:
-    say("Budgets cap what the model may cost, in tokens a day. With none, there is no limit.")
-    questions.ask("CONFIDANT_PERSON_BUDGET", "Budget for each person, such as 100000", convert=_tokens)
+    say("Budgets cap what the model may cost, in tokens a day.")
+    say(f"Each person on Discord or Slack has {DEFAULT_PERSON_BUDGET:,} unless you give a number, or off.")
+    questions.ask("CONFIDANT_PERSON_BUDGET", "Budget for each person, such as 100000", convert=_tokens_or_off)
     questions.ask(
         "CONFIDANT_SPACE_BUDGET", "Budget for each server or workspace, such as 2000000", convert=_tokens
     )
-    say("An allow list keeps strangers from spending it. With none, anyone who finds the bot is answered.")
+    say("With no allow list, the bot serves your own servers and workspace, and their members' DMs.")
+    say("A list takes the place of that, so name all that it should serve.")
     questions.ask("CONFIDANT_ALLOW", "Allow list, such as space:123, role:456, person:U01", convert=_allowed)
     if questions.settings.allow:
         try:
@@ -114,9 +117,13 @@ def _limits(questions: Questions) -> None:
             say(f"  {warning}")
 
 
+def _tokens_or_off(answer: str) -> str:
+    return "off" if answer.lower() in ("off", "none") else _tokens(answer)
+
+
 def _tokens(answer: str) -> str:
     """Return a budget without its thousands separators."""
-    if answer.lower() == "none":
+    if answer.lower() in ("off", "none"):
         return UNSET
     if not re.fullmatch(r"[0-9]+|[0-9]{1,3}([,. _][0-9]{3})+", answer):
         raise SetupError("Type a whole number of tokens, such as 100000, or press Enter.")

@@ -140,7 +140,7 @@ async def described(services: Services, request: Request) -> list[str]:
     return [
         tr(
             "Daily budget for each person: {budget}",
-            budget=_budget(settings.person_budget, here.person_budget),
+            budget=_budget(settings.person_budget_on(request.place.platform), here.person_budget),
         ),
         tr("Daily budget for this space: {budget}", budget=_budget(settings.space_budget, here.space_budget)),
         tr("Rate limit: {rate}", rate=rate_limit.described(settings.rate_limit)),

@@ -10,16 +10,19 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
+from discord.http import Route
 
-from adapters.cli.doctor import models, storage
+from adapters.cli.doctor import models, servers, storage
 from adapters.cli.doctor.check import Check, LimitationError, Outcome
 from adapters.console.events import Session
 from adapters.console.line import Line
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
+from memory.records import space_key
+from memory.store import spaces
 from tests.process import confidant
-from tests.standins.discord import TOKEN, DiscordStandIn, respond
+from tests.standins.discord import SERVER, TOKEN, DiscordStandIn, respond
 from tests.standins.loopback import listen
 from tests.standins.model import chunk
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackStandIn
@@ -232,3 +235,18 @@ def test_a_check_that_blocks_or_breaks_is_one_failure():
     outcome, text = Check("Broken", breaks).run(Settings())
     assert outcome is Outcome.FAILED
     assert "secret" not in text
+
+
+async def test_a_strangers_discord_server_is_named_with_the_way_to_allow_it(
+    discord, start_core, variables, monkeypatch
+):
+    monkeypatch.setattr(Route, "BASE", Route.BASE)  # The check sets it for the whole process.
+    settings = Settings(**variables, **discord.environment)
+    discord.public = True
+    with pytest.raises(LimitationError, match=f"CONFIDANT_ALLOW=space:{SERVER} "):
+        await servers.examine(settings)
+    discord.server_owner = discord.user("owner")["id"]
+    assert "1 server, and serves each" in await servers.examine(settings)
+    discord.server_owner = discord.user("stranger")["id"]
+    await spaces.record_served((await start_core()).services.database, space_key("discord", SERVER))
+    assert "1 server, and serves each" in await servers.examine(settings)

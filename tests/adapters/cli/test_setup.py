@@ -191,3 +191,10 @@ async def test_the_manifest_takes_its_prefix_from_the_option_or_the_settings(she
     code, out, errors = await run(shell, "manifest", "--prefix", "a b")
     assert (code, out) == (1, "")
     assert "--prefix is not valid" in errors
+
+
+async def test_the_default_budget_is_named_and_can_be_turned_off(shell):
+    _, out, _ = await run(shell, "setup", answers=[*[""] * 6, "None", "", ""])
+    assert "1,000,000" in out
+    assert ENV.read_text() == "CONFIDANT_PERSON_BUDGET=off\n"
+    assert load_settings().person_budget_on("discord") is None

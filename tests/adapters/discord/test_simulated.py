@@ -10,13 +10,21 @@ from adapters.discord.listeners import ConfidantClient
 from bot.settings import Settings
 from tests.standins.discord import PATIENCE
 
+SERVER = 10**17
+
+
+@pytest.fixture
+async def core(start_core):
+    """The simulator's application is public, and a stranger owns its server."""
+    return await start_core(CONFIDANT_ALLOW=f"space:{SERVER}")
+
 
 @pytest.fixture
 async def world(core):
     env = simcord.Env(ConfidantClient(core, Settings(), lambda _: None), settle_timeout=PATIENCE)
     await env.start()
     try:
-        guild = env.create_guild()
+        guild = env.create_guild(id=SERVER)
         ana, ben = (guild.add_member(env.create_user(name)) for name in ("ana", "ben"))
         general = guild.create_text_channel("general")
         await env.settle()  # The bot introduces itself.

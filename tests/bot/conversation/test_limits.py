@@ -4,6 +4,9 @@ import asyncio
 
 import pytest
 
+from adapters.console.events import PLATFORM
+from bot.policy.budget import Payer
+from memory.records import Person, space_key
 from tests.standins.model import Gate
 
 
@@ -54,3 +57,10 @@ async def test_replicas_announce_a_limit_once_between_them(start_chat, redis):
     assert replies[1] is None
     [key] = await redis.client.keys(f"confidant:announced:*{redis.user}*")
     assert 0 < await redis.client.ttl(key) <= 3600
+
+
+async def test_the_terminal_has_no_budget_by_default(chat):
+    await chat.core.services.budget.spend(
+        Payer(Person(PLATFORM, "ana").key, space_key(PLATFORM, "default")), 10**7
+    )
+    assert (await chat.mention("ana", "general", "Hello")).reply == "Noted."

@@ -2,7 +2,7 @@
 
 from aiohttp import WSMsgType, web
 
-from tests.standins.discord.world import BOT_ROLE, FORUM, OWNER, SERVER, TEXT, World
+from tests.standins.discord.world import BOT_ROLE, FORUM, SERVER, TEXT, World
 
 
 class Gateway(World):
@@ -61,7 +61,7 @@ class Gateway(World):
             "id": SERVER,
             "name": "A server",
             "preferred_locale": self.locale,
-            "owner_id": OWNER,
+            "owner_id": self.server_owner,
             "roles": self._roles(),
             "channels": [channel for channel in self._channels.values() if channel["type"] in (TEXT, FORUM)],
             "members": [{**self._member(BOT_ROLE), "user": self.user("confidant")}],

@@ -8,7 +8,7 @@ from tests.standins.discord.actions import Actions
 from tests.standins.discord.interactions import Interactions
 from tests.standins.discord.limits import breaks_command_limits, breaks_limits, breaks_modal_limits
 from tests.standins.discord.specification import violation_in
-from tests.standins.discord.world import BOT, FORUM, PUBLIC_THREAD, TOKEN
+from tests.standins.discord.world import BOT, FORUM, PUBLIC_THREAD, SERVER, TOKEN
 from tests.standins.loopback import listen
 
 
@@ -39,6 +39,8 @@ class DiscordStandIn(Actions, Interactions):
                 web.get("/gateway/", self._gateway),
                 web.get("/attachments/{file}", self._download),
                 web.get(api + "/users/@me", self._me),
+                web.get(api + "/users/@me/guilds", self._list_servers),
+                web.get(api + "/guilds/{server}", self._read_server),
                 web.post(api + "/users/@me/channels", self._open_dm),
                 web.get(api + "/oauth2/applications/@me", self._application),
                 web.put(api + "/applications/{app}/commands", self._register),
@@ -98,8 +100,24 @@ class DiscordStandIn(Actions, Interactions):
 
     async def _application(self, request):
         application = {"id": BOT, "name": "confidant", "description": "", "icon": None, "verify_key": ""}
-        flags = {"bot_public": False, "bot_require_code_grant": False}
-        return respond({**application, **flags, "owner": self.user("owner")})
+        application |= {"bot_public": self.public, "bot_require_code_grant": False}
+        if not self.team:
+            return respond({**application, "owner": self.user("owner")})
+        members = [
+            {"user": self.user(name), "membership_state": 2 if accepted else 1, "role": "developer"}
+            for name, accepted in self.team.items()
+        ]
+        # A team's application has a made-up user as its owner.
+        owner = self.user("team")
+        team = {"id": owner["id"], "name": "A team", "icon": None, "members": members}
+        return respond({**application, "owner": owner, "team": team})
+
+    async def _list_servers(self, request):
+        """The list does not say who owns each."""
+        return respond([] if self.presence == "removed" else [{"id": SERVER, "name": "A server"}])
+
+    async def _read_server(self, request):
+        return respond({"id": SERVER, "name": "A server", "owner_id": self.server_owner})
 
     async def _register(self, request):
         commands = await request.json()

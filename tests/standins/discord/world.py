@@ -39,6 +39,9 @@ class World:
         self.member_fields = {}  # A name, and what else Discord says of that member.
         self.is_done_with = lambda message: True  # Nothing on the wire marks an answer's last edit.
         self.commands = []
+        self.public = False  # Whether anyone may add the bot. The user "owner" owns its application.
+        self.team = {}  # If a team owns it: each name, and whether that person has accepted.
+        self.server_owner = OWNER
         self.locale = "en-US"  # The server's.
         self.presence = "available"  # Or "unavailable" or "removed": the server, as a new session finds it.
         self.downloads = {}  # A file's id, and its bytes or a handler that answers in their place.
@@ -116,7 +119,7 @@ class World:
         for role in self._roles():
             if role["id"] in (SERVER, *roles):
                 granted |= int(role["permissions"])
-        if granted & ADMINISTRATOR:
+        if granted & ADMINISTRATOR or self.user(name)["id"] == self.server_owner:
             return EVERYTHING
         for targets in ([SERVER], roles, [self.user(name)["id"]]):
             overwrites = [one for one in where["permission_overwrites"] if one["id"] in targets]

@@ -1,4 +1,4 @@
-"""Replies that drew on none of their channel's history, or on no words but their person's."""
+"""What a reply drew on, and the Discord servers that are served."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,3 +10,8 @@ down_revision = "0008"
 def upgrade() -> None:
     op.add_column("memories", sa.Column("without_history", sa.Boolean()))
     op.add_column("memories", sa.Column("unsteered", sa.Boolean()))
+    op.add_column("spaces", sa.Column("served", sa.Boolean()))
+    # Until now every server was served, unless an allow list, which still decides, said otherwise.
+    seen = "SELECT DISTINCT space FROM channels WHERE space LIKE 'discord/%'"
+    op.execute(f"INSERT INTO spaces (key) {seen} AND space NOT IN (SELECT key FROM spaces)")  # noqa: S608
+    op.execute(f"UPDATE spaces SET served = TRUE WHERE key IN ({seen})")  # noqa: S608
