@@ -13,7 +13,7 @@ from adapters.console.events import Session
 from adapters.console.line import Line
 from benchmarks import population
 from benchmarks.erasure import Step, table, while_asking
-from memory import moderation
+from memory.lifecycle.selections import Purge
 from memory.store import jobs
 
 PEOPLE = 10
@@ -35,7 +35,7 @@ async def measure(folder: Path, messages: int) -> list[Step]:
             "Erasing everything": partial(session.send, admin(press="Erase")),
         }
         steps = [await while_asking(name, run, session, questions) for name, run in work.items()]
-        if await moderation.matching(services.database, population.CHANNEL, ""):
+        if await Purge(population.CHANNEL).memory_ids(services.database):
             raise RuntimeError("Some messages were left, so the times would mean nothing.")
     return steps
 

@@ -44,6 +44,7 @@ def job_handlers(services: Services) -> dict[str, Handler]:
         await services.expiry.tidy()
 
     return {
+        jobs.ERASE: Handler(erasure.finish),
         jobs.TRIM: Handler(services.expiry.trim_context, batch=100),
         jobs.TIDY: Handler(tidy, every=600),
         jobs.LEARN: learn_by_model if services.learning_model else Handler(learn, batch=20),
@@ -62,7 +63,12 @@ class Core:
     def __init__(self, services: Services) -> None:
         self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
         self.changes = Changes(
-            services.database, services.settings, services.erasure, services.queues, services.held_turns
+            services.database,
+            services.settings,
+            services.erasure,
+            services.notes,
+            services.admission,
+            services.queues,
         )
 
     def attach(self, name: str, platform: Platform, send_direct: SendDirect | None = None) -> None:

@@ -26,12 +26,13 @@ from bot.policy.serving import Serving
 from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.replies import previews
+from bot.replies.actions import PreviewPage
 from bot.request import Request
 from bot.settings import Settings
-from memory.erasure import Erasure
-from memory.erasure.expiry import Expiry
 from memory.facts import Facts
 from memory.index.indexer import Indexer
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.expiry import Expiry
 from memory.notes import Notes
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
@@ -96,6 +97,6 @@ class Services:
         platform = self.platforms[place.platform]
         return await languages.of_space(self.database, platform, place, default=self.settings.language)
 
-    async def preview_forgetting(self, request: Request, matches: Sequence[Memory], words: str = "") -> Reply:
-        reader = self.private_reader(request)
-        return await previews.of_matches(self.database, self.erasure, request, reader, matches, words)
+    async def preview_forgetting(self, request: Request, matches: Sequence[Memory]) -> Reply:
+        state = PreviewPage([memory.id for memory in matches], "")
+        return await previews.of_matches(self.database, request, self.private_reader(request), state)

@@ -4,7 +4,8 @@ from collections import Counter
 
 from sqlalchemy import func, select
 
-from memory import erasure
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.selections import Everything
 from memory.records import Access, Person, PersonKey, SpaceKey, join_key
 from memory.store import audit
 from memory.store.audit import AuditEntry
@@ -38,13 +39,13 @@ async def record(database: Database, person: Person, verb: str) -> None:
     await audit.record(database, AuditEntry(HOST, "The host", f"{verb} {person.key}"))
 
 
-async def erase(database: Database, person: Person) -> int:
+async def erase(database: Database, erasure: Erasure, person: Person) -> int:
     """Do the person's /forget all, and tell the admins of each space whose channels lose something."""
-    async with database.write() as transaction:
-        in_channels = select(columns.space).where(
-            columns.owner == person.key, columns.access != Access.DIRECT
-        )
-        for (space,) in await transaction.fetch(in_channels.distinct()):
-            await audit.add(transaction, AuditEntry(space, "The host", f"erased what {person.id} said"))
-        await audit.add(transaction, AuditEntry(HOST, "The host", f"erased {person.key}"))
-        return await erasure.forget_all(transaction, person)
+    in_channels = select(columns.space).where(columns.owner == person.key, columns.access != Access.DIRECT)
+    spaces = await database.fetch(in_channels.distinct())
+    erased = await erasure.erase(
+        Everything(person), entry=AuditEntry(HOST, "The host", f"erased {person.key}")
+    )
+    for (space,) in spaces:
+        await audit.record(database, AuditEntry(space, "The host", f"erased what {person.id} said"))
+    return erased.memories

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, insert, select, update
 
+from memory.lifecycle import exclusions
 from memory.records import (
     SITTING_GAP,
     Access,
@@ -98,6 +99,8 @@ async def add_page(
         if backfill not in await under_way(transaction, backfill.place.channel_key):
             return None
         wanted = await _permitted(transaction, page, opt_in=opt_in)
+        for turn in await exclusions.excluded(transaction, wanted):
+            await claims.claim(transaction, turn.channel, str(turn.source))
         known = await claims.known(
             transaction, backfill.place.channel_key, [str(turn.source) for turn in wanted]
         )

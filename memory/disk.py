@@ -1,9 +1,11 @@
-"""Checks that a disk has room, and that files can be written, before anything depends on it."""
+"""What the data's files need of their disk: room, the right permissions, and names that last."""
 
 import errno
+import logging
 import mmap
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -11,6 +13,9 @@ from pathlib import Path
 
 from memory.errors import SetupError
 
+log = logging.getLogger(__name__)
+
+OTHERS = 0o077  # The permission bits of all but a file's owner.
 MEGABYTE = 1024 * 1024
 RESERVE = 8 * MEGABYTE  # Kept free, so that the database can still record an erasure.
 
@@ -43,7 +48,7 @@ def room_to_map(folder: Path, files: Iterable[Path]) -> int:
             mapped.read(1)
         if os.fstat(probe.fileno()).st_blocks == before:
             return 0
-    return sum(max(0, stat.st_size - stat.st_blocks * 512) for stat in map(Path.stat, files))
+    return sum(max(0, one.st_size - one.st_blocks * 512) for one in map(Path.stat, files))
 
 
 def require_writable(paths: Iterable[Path]) -> None:
@@ -54,3 +59,25 @@ def require_writable(paths: Iterable[Path]) -> None:
                 f"{path} is not writable: give it to the user that runs the bot, "
                 "with permission to read and write, on a disk that is not read-only."
             )
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a file's new name in this folder outlast a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def keep_private(paths: Iterable[Path]) -> None:
+    """Take away everyone's access but the owner's, from each of these that exists."""
+    for path in paths:
+        try:
+            if os.name == "posix" and (mode := stat.S_IMODE(path.stat().st_mode)) & OTHERS:
+                path.chmod(mode & ~OTHERS)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            log.warning("Others on this machine can read %s (%s): run chmod go= on it.", path, error.strerror)

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, exists, func, literal, or_, select, update
+from sqlalchemy import Table, Update, bindparam, delete, exists, func, literal, or_, select, update
 
-from memory.records import ChannelKey, Person, PersonKey, Place
-from memory.store import claims, jobs, marks, people, schema
+from memory.records import ChannelKey, ConversationKey, Person, PersonKey, Place
+from memory.store import claims, event_state, jobs, people, schema
 from memory.store.database import Database, Sql, Transaction
-from memory.store.schema import memories, offers, reminders, tellings, usage
+from memory.store.schema import fresh_starts, lapsed, memories, offers, reminders, tellings, usage
 
 
 async def merge(database: Database, person: Person, former_homes: Collection[str]) -> None:
@@ -27,7 +27,8 @@ async def merge(database: Database, person: Person, former_homes: Collection[str
                 await _move_claims(transaction, _dm(old), _dm(person))
                 await _move_usage(transaction, old.key, person.key)
                 await _move_jobs(transaction, old, person)
-                await _move_marks(transaction, old, person)
+                await _move_fresh_starts(transaction, old, person)
+                await _move_lapsed(transaction, old, person)
                 for table in (offers, reminders):
                     await transaction.execute(
                         update(table).where(table.c.owner == old.key).values(owner=person.key)
@@ -38,13 +39,8 @@ def _dm(person: Person) -> ChannelKey:
     return Place.direct(person).channel_key
 
 
-def _is_mark_of(person: Person) -> ColumnElement[bool]:
-    prefix = f"fresh {person.key} "  # Not LIKE, which ignores case on SQLite.
-    return func.substr(schema.marks.c.name, 1, len(prefix)) == prefix
-
-
 def _renamed(key: str, old: Person, new: Person) -> str:
-    """Return a job's or a mark's key, whose parts are set apart by spaces, as it reads for `new`."""
+    """Return a job's or a conversation's key, whose parts are set apart by spaces, as it reads for `new`."""
     names: dict[str, str] = {old.key: new.key, _dm(old): _dm(new)}
     parts = (part.partition("#") for part in key.split(" "))
     return " ".join(names.get(name, name) + separator + thread for name, separator, thread in parts)
@@ -61,7 +57,8 @@ async def _has_records(sql: Sql, person: Person) -> bool:
         offers.c.owner == person.key,
         reminders.c.owner == person.key,
         usage.c.person == person.key,
-        _is_mark_of(person),
+        fresh_starts.c.person == person.key,
+        lapsed.c.owner == person.key,
     )
     return bool((await sql.fetch(select(or_(*(exists().where(trace) for trace in traces)))))[0][0])
 
@@ -107,13 +104,7 @@ async def _renumber_facts(transaction: Transaction, old: PersonKey, new: PersonK
 
 
 async def _move_memories(transaction: Transaction, old: Person, new: Person) -> None:
-    columns, dm = memories.c, Place.direct(new)
-    thread = func.substr(columns.conversation, len(_dm(old)) + 1)
-    in_dm = (
-        update(memories)
-        .where(columns.channel == _dm(old))
-        .values(space=dm.space_key, channel=dm.channel_key, conversation=literal(dm.channel_key) + thread)
-    )
+    columns, in_dm = memories.c, _into_dm(memories, old, new)
     owned = update(memories).where(columns.owner == old.key).values(owner=new.key)
     moved = {row.id for each in (in_dm, owned) for row in await transaction.fetch(each.returning(columns.id))}
     for column in (columns.answers, columns.saved_by):
@@ -151,11 +142,23 @@ async def _move_jobs(transaction: Transaction, old: Person, new: Person) -> None
             await jobs.enqueue(transaction, job.kind, [key], delay=max(job.due_at - time.time(), 0))
 
 
-async def _move_marks(transaction: Transaction, old: Person, new: Person) -> None:
-    """Move the points at which the person began afresh. Of two in one conversation, the later holds."""
-    table = schema.marks
-    for mark in await transaction.fetch(delete(table).where(_is_mark_of(old)).returning(table)):
-        name = _renamed(mark.name, old, new)
-        await marks.put(
-            transaction, name, max(mark.value, await marks.get(transaction, name) or "0", key=int)
-        )
+async def _move_fresh_starts(transaction: Transaction, old: Person, new: Person) -> None:
+    theirs = delete(fresh_starts).where(fresh_starts.c.person == old.key)
+    for row in await transaction.fetch(theirs.returning(fresh_starts)):
+        place = Place.of_conversation(ConversationKey(_renamed(row.conversation, old, new)))
+        await event_state.keep_fresh_start(transaction, new, place, row.last_id)
+
+
+async def _move_lapsed(transaction: Transaction, old: Person, new: Person) -> None:
+    await transaction.execute(update(lapsed).where(lapsed.c.owner == old.key).values(owner=new.key))
+    await transaction.execute(_into_dm(lapsed, old, new))
+
+
+def _into_dm(table: Table, old: Person, new: Person) -> Update:
+    """Return the statement that moves a table's rows from one person's DM to another's."""
+    dm, thread = Place.direct(new), func.substr(table.c.conversation, len(_dm(old)) + 1)
+    return (
+        update(table)
+        .where(table.c.channel == _dm(old))
+        .values(space=dm.space_key, channel=dm.channel_key, conversation=literal(dm.channel_key) + thread)
+    )

@@ -1,18 +1,14 @@
-"""What moderators look up: what a purge would take from a channel, and a space's set-up."""
+"""What moderators look up: a space's set-up."""
 
 from collections import Counter
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from memory.records import Access, Fact, Mode, Place, SpaceKey
-from memory.store import memories
-from memory.store.database import Sql, in_batches
+from memory.records import Access, Mode, SpaceKey
+from memory.store.database import Sql
 from memory.store.memories import columns
 from memory.store.schema import channels, spaces
-from memory.words import fold, matcher
-
-SCANNED_AT_ONCE = 2000
 
 
 class ChannelSetUp(NamedTuple):
@@ -27,20 +23,6 @@ class SetUp(NamedTuple):
     base_role: str | None
     channels: list[ChannelSetUp]
     kept: Counter[str]  # By kind, in its channels.
-
-
-async def matching(sql: Sql, place: Place, words: str) -> list[int]:
-    """Return the ids of a channel's messages, notes and replies that hold every one of the words."""
-    ids = sorted(
-        await memories.ids_where(sql, columns.channel == place.channel_key, columns.kind != Fact.kind)
-    )
-    if not fold(words).strip():
-        return ids
-    matches, found = matcher(words), []
-    for batch in in_batches(ids, SCANNED_AT_ONCE):
-        rows = await sql.fetch(select(columns.id, columns.text).where(columns.id.in_(batch)))
-        found += [row.id for row in rows if matches(row.text)]
-    return found
 
 
 async def set_up_of(sql: Sql, space: SpaceKey) -> SetUp:

@@ -1,6 +1,6 @@
 """The records that all else shares: people, places, and the four kinds of memory."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -126,8 +126,14 @@ class Place:
     @classmethod
     def of(cls, memory: "Memory") -> Self:
         """Return the place where a memory was said, with the access that it had then."""
-        platform, space, channel = split_key(memory.channel)[:3]
-        return cls(platform, space, channel, memory.access, unquote(memory.conversation.partition("#")[2]))
+        return replace(cls.of_conversation(memory.conversation), access=memory.access)
+
+    @classmethod
+    def of_conversation(cls, key: ConversationKey) -> Self:
+        """Return the place that a key names. Unless it is a DM, its access is unknown."""
+        channel_key, _, thread = key.partition("#")
+        platform, space, channel, *dm = split_key(channel_key)
+        return cls(platform, space, channel, Access.DIRECT if dm else Access.UNKNOWN, unquote(thread))
 
     @property
     def is_direct(self) -> bool:
@@ -277,6 +283,8 @@ class Note(Memory):
 
     owner: PersonKey
     saved_by: PersonKey
+    edited_at: datetime | None = None  # Once someone has edited it, it no longer follows its message's edits.
+    first_id: int | None = None  # Of an edited note: the id that it was first saved under.
 
 
 @dataclass(frozen=True, kw_only=True)

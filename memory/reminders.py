@@ -1,7 +1,4 @@
-"""Reminders that wait to be sent. They are no memories: never indexed, and read only for their owner.
-
-`memory.erasure` is the one caller of `remove`.
-"""
+"""Reminders that wait to be sent. They are no memories: never indexed, and read only for their owner."""
 
 import secrets
 import time
@@ -15,7 +12,7 @@ from memory.records import Person, PersonKey
 from memory.store import jobs, memories, people, withdrawals
 from memory.store.database import Database, Rows, Sql, Transaction, hot, in_batches
 from memory.store.schema import reminders
-from memory.words import WORD, matcher, spaced
+from memory.words import bare
 
 MAX_PER_PERSON = 50
 LEASE_SECONDS = 60  # Longer than a try at sending. It is also the wait before the next try.
@@ -84,12 +81,6 @@ async def of_person(sql: Sql, owner: PersonKey) -> list[Reminder]:
     return _read(await sql.fetch(_OF_PERSON, {"owner": owner}))
 
 
-async def matching(sql: Sql, owner: PersonKey, words: str, turn_ids: Collection[int] = ()) -> list[Reminder]:
-    """Return a person's reminders that hold all of the words, or that one of these messages asked for."""
-    matches = matcher(words)
-    return [one for one in await of_person(sql, owner) if one.turn_id in turn_ids or matches(one.text)]
-
-
 async def due(sql: Sql) -> list[Reminder]:
     """Return the reminders that are due, and that no process is sending."""
     return _read(await sql.fetch(_DUE, {"now": time.time()}))
@@ -114,12 +105,23 @@ async def note_failure(database: Database, reminder_id: str, *, lasting: bool) -
         await transaction.execute(hopeless.values(undeliverable=True))
 
 
-async def repoint(transaction: Transaction, old_id: int, old_text: str, new_id: int, new_text: str) -> None:
-    """Give an edited message its reminders, except those with a word that the edit removed."""
-    removed = _words(old_text) - _words(new_text)
+async def repoint(transaction: Transaction, old_id: int, new_id: int, lost_words: set[str]) -> None:
+    """Give an edited message its reminders, except those with a word that the edit took away."""
     asked = await transaction.fetch(select(reminders).where(_columns.turn_id == old_id))
-    if kept := [row.id for row in asked if not removed & _words(row.text)]:
+    if kept := [row.id for row in asked if lost_words.isdisjoint(bare(row.text).split())]:
         await transaction.execute(update(reminders).where(_columns.id.in_(kept)).values(turn_id=new_id))
+
+
+async def detach(transaction: Transaction, ids: Collection[str]) -> None:
+    """Make reminders outlive the messages that asked for them."""
+    if ids:
+        await transaction.execute(update(reminders).where(_columns.id.in_(ids)).values(turn_id=None))
+
+
+async def remove_sent(database: Database, reminder_id: str) -> bool:
+    """Remove a reminder that has done its job, and return whether it was still there."""
+    async with database.write() as transaction:
+        return bool(await remove(transaction, [reminder_id], jobs.SCRUB_DAILY))
 
 
 async def remove(transaction: Transaction, ids: Collection[str], scrub_within: float) -> int:
@@ -136,10 +138,6 @@ async def _remove(transaction: Transaction, where: ColumnElement[bool], scrub_wi
         await withdrawals.record(transaction, [row.id for row in gone], erased=True)
         await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)
     return len(gone)
-
-
-def _words(text: str) -> set[str]:
-    return set(WORD.findall(spaced(text)))
 
 
 def _read(rows: Rows) -> list[Reminder]:

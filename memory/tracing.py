@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Collection
 
-from memory.erasure.echoes import EchoFinder, Removed
-from memory.records import Access, Summary
-from memory.store import jobs, memories, receipts
+from memory.lifecycle.echoes import EchoFinder, Removed
+from memory.records import Access, Person, Summary, join_key
+from memory.store import jobs, lapsed, memories, receipts, schema
 from memory.store.database import Database, in_batches
 from memory.store.memories import columns
 from memory.worker import Worker
@@ -39,7 +39,13 @@ class Tracer:
             covering = await memories.ids_among(
                 self._database, columns.id, set().union(*held.values()), columns.kind == Summary.kind
             )
-            for batch in in_batches(repeating | covering, 500):
+            links = await lapsed.find(
+                self._database, schema.lapsed.c.owner.endswith(f"/{join_key(person_id)}")
+            )
+            linked = {
+                one.holder_id for one in links if one.owner and Person.from_key(one.owner).id == person_id
+            }
+            for batch in in_batches(repeating | covering | linked, 500):
                 async with self._database.write() as transaction:
                     for memory in await memories.by_ids(transaction, batch):
                         voices = {person_id, *(memory.voices or "").split()}

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from memory.audience import Audience
-from memory.erasure import Erasure
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.matching import lost_sentences, without
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
 from memory.store import claims, clock, facts, jobs, memories, people, receipts, tellings
@@ -94,21 +95,30 @@ async def link_posts(
 
 
 async def edit_message(
-    database: Database, erasure: Erasure, turn_id: int, text: str, at: datetime, work: BackgroundWork | None
+    database: Database,
+    erasure: Erasure,
+    turn_id: int,
+    text: str,
+    at: datetime,
+    work: BackgroundWork,
+    *,
+    may_add: bool,
 ) -> None:
-    """Replace a message's text, keeping its date and audience. With no `work`, the old text just goes."""
+    """Replace a message's text, keeping its date and audience. Unless it `may_add`, it only loses sentences."""
     old = await memories.by_id(database, Turn, turn_id)
+    if old and not may_add:
+        text = without(old.text, lost_sentences(old.text, text))
     if (
         not old
         or old.text == text
         or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp()))
     ):
         return
-    async with erasure.rewording(old, text if work else "") as change:
+    async with erasure.rewording(old, text) as change:
         if not (change and isinstance(change.old, Turn)):
             return
         old, new = change.old, None
-        if text and work:
+        if text:
             unlearned = await _unlearned(change.transaction, old, text)
             work = replace(
                 work, learn=work.learn and bool(unlearned), summarise=work.summarise and not old.summarised

@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 
 # Only the accents of Latin, Greek and Cyrillic: in other scripts a combining mark changes the word.
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'", ord("ı"): "i"}
 
 # Thai, kana, Han and Hangul: scripts that leave out spaces, or join particles to their words.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
 _PUNCTUATION = dict.fromkeys(map(ord, '.,;:!?"()。，！？'), " ")
 # Normalising sorts each run of combining marks in quadratic time. The two letters decompose to such marks.
 _LONG_RUN = re.compile(r"([\W\uff9e\uff9f]{32})")
@@ -31,12 +30,6 @@ def fold(text: str) -> str:
     )
 
 
-def matcher(words: str) -> Callable[[str], bool]:
-    """Return a test of whether a text holds every one of the words, taken literally. No words match nothing."""
-    wanted = fold(words).split()
-    return lambda text: bool(wanted) and all(map(fold(text).__contains__, wanted))
-
-
 def spaced(text: str) -> str:
     """Return the text folded, with unspaced scripts cut into single characters and pairs.
 
@@ -46,7 +39,7 @@ def spaced(text: str) -> str:
     def cut(run: re.Match[str]) -> str:
         return " " + " ".join([*run[0], *(run[0][n : n + 2] for n in range(len(run[0]) - 1))]) + " "
 
-    return fold(text) if text.isascii() else _UNSPACED.sub(cut, fold(text))
+    return fold(text) if text.isascii() else UNSPACED.sub(cut, fold(text))
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -64,7 +57,7 @@ def is_question(sentence: str) -> bool:
 
 def bare(text: str) -> str:
     """Return a text's folded words between single spaces, so that `in` finds whole words in any script."""
-    return f" {' '.join(WORD.findall(_UNSPACED.sub(lambda run: ' '.join(['', *run[0], '']), fold(text))))} "
+    return f" {' '.join(WORD.findall(UNSPACED.sub(lambda run: ' '.join(['', *run[0], '']), fold(text))))} "
 
 
 def last_question(text: str) -> str:

@@ -15,10 +15,11 @@ from adapters.cli import drafts, logs, storage
 from adapters.cli.plurals import counted
 from adapters.cli.wiring import prepare_storage
 from bot.settings import Settings
-from memory import backup as backup_file
-from memory import restore as restores
-from memory.disk import require_writable
+from memory.disk import require_writable, sync_folder
 from memory.errors import SetupError
+from memory.lifecycle import backup as backup_file
+from memory.lifecycle import restore as restores
+from memory.lifecycle import tables
 from memory.store import migrations, schema
 from memory.store.database import Database
 from memory.store.sqlite import SqliteDatabase
@@ -47,6 +48,7 @@ def backup(
                     output.flush()
                     os.fsync(output.fileno())
                 draft.replace(path)
+                sync_folder(path.parent)
         return count
 
     try:
@@ -60,7 +62,7 @@ def restore(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False,
     exact: Annotated[
         bool,
-        typer.Option("--exact", help="Also bring back what was erased, narrowed, paused or blocked since."),
+        typer.Option("--exact", help="Also undo the erasures, edits, pauses and settings made since."),
     ] = False,
 ) -> None:
     """Restore a backup into the configured database, and rebuild the index. Stop the bot first."""
@@ -80,28 +82,26 @@ def _describe_changes(changes: restores.Changes | None, *, exact: bool) -> str:
     if changes is None:
         return (
             "There was no readable database to tell what has changed since the backup. Whatever was forgotten, "
-            "edited, narrowed or purged since then may have come back, and later pauses, blocks and channel "
-            "modes are lost: if the bot ran after the backup, tell its members and admins."
+            "edited, narrowed or purged since then may have come back, and later pauses and admins' settings "
+            "are lost: if the bot ran after the backup, tell its members and admins."
         )
-    counts = (
-        f"{counted(changes.erased, 'erased memory', 'erased memories')}, "
-        f"{counted(changes.edited, 'wording')} from before an edit, and "
-        f"{counted(changes.reminders, 'sent or erased reminder')}"
-    )
+    erased = counted(changes.erased, "erased memory", "erased memories")
+    reminders = counted(changes.reminders, "sent or erased reminder")
     narrowed = counted(changes.narrowed, "memory", "memories")
     if exact:
         return (
-            f"This brought back {counts}, and widened {narrowed} again. Pauses, blocks, channel modes, the "
-            "`everywhere` setting and the audit are as in the backup: tell members and admins."
+            f"This brought back {erased}, {counted(changes.edited, 'wording')} from before an edit, and "
+            f"{reminders}, and widened {narrowed} again. Pauses, admins' settings and the audit are as in the "
+            "backup: tell members and admins."
         )
     return (
-        f"Left out {counts}, and narrowed {narrowed} again. Pauses, blocks, channel modes, the `everywhere` "
-        "setting and the audit were kept."
+        f"Left out {erased} and {reminders}, kept {counted(changes.edited, 'later edit')}, and narrowed "
+        f"{narrowed} again. Pauses, admins' settings and the audit were kept."
     )
 
 
 async def _choices_in(database: Database) -> restores.Choices | None:
-    """Return what people have erased, narrowed, paused or blocked, which a restore must respect."""
+    """Return what people have erased, edited, paused or set, which a restore must respect."""
     async with database.snapshot() as connection:
         return await connection.run_sync(restores.read)
 
@@ -141,20 +141,21 @@ async def _restore_sqlite(
             try:
                 outcome = await backup_file.restore(restored, file, choices, exact=exact)
                 if choices and not exact:
-                    await restored.scrub()  # What was erased again passed through this file.
+                    await tables.scrub(restored)  # What was erased again passed through this file.
             finally:
                 await restored.close()
             for side_file in side_files:
                 side_file.unlink(missing_ok=True)
             (folder / target.name).replace(target)
+            sync_folder(target.parent)
     return outcome
 
 
 async def _refuse_to_overwrite(database: Database, overwrite: bool) -> None:
     def holds_data(connection: Connection) -> bool:
         migrations.revision_of(connection)
-        tables = [schema.memories, schema.people, schema.channels]
-        present = (table for table in tables if inspect(connection).has_table(table.name))
+        telling = [schema.memories, schema.people, schema.channels]
+        present = (table for table in telling if inspect(connection).has_table(table.name))
         return any(connection.execute(select(func.count()).select_from(table)).scalar() for table in present)
 
     async with database.snapshot() as connection:

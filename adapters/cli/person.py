@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +11,15 @@ import typer
 
 from adapters.cli import logs, storage
 from adapters.cli.plurals import counted
+from adapters.cli.wiring import open_embedder
 from bot.settings import Settings
 from bot.transfer import exporting
 from memory import accounts, reminders
-from memory.audience import Audience
 from memory.errors import SetupError
-from memory.recall.reader import Reader
-from memory.records import Person, Place
+from memory.lifecycle import tables
+from memory.lifecycle.echoes import EchoFinder
+from memory.lifecycle.erasure import Erasure
+from memory.records import Person
 from memory.store import audit, migrations, people
 from memory.store.database import Database
 
@@ -56,9 +58,8 @@ def export(
     async def run(settings: Settings) -> None:
         async with _database(settings) as database:
             person = await _find(database, account, home)
-            held = await Reader(database, Audience(person, Place.direct(person))).for_export()
             remembering = await _is_remembering(database, settings, person)
-            files = exporting.as_files(held, await exporting.about(database, person, remembering=remembering))
+            files = exporting.as_files(await tables.export_of(database, person), remembering=remembering)
             _write({folder / file.name: file.data for file in files})
             await accounts.record(database, person, "exported")
 
@@ -74,15 +75,16 @@ def erase(
     """Erase all of a person's memories, DMs included, as their /forget all would."""
 
     async def run(settings: Settings) -> None:
-        async with _database(settings) as database:
+        async with _database(settings) as database, AsyncExitStack() as stack:
             person = await _find(database, account, home)
             if not yes:
                 typer.confirm(
                     f"Erase {await _summary(database, person)} of {account}? It cannot be undone.", abort=True
                 )
-            print(f"Erased {counted(await accounts.erase(database, person), 'memory', 'memories')}.")
+            erasure = Erasure(database, EchoFinder(database, await open_embedder(settings, stack)))
+            print(f"Erased {counted(await accounts.erase(database, erasure, person), 'memory', 'memories')}.")
             try:
-                await database.scrub()
+                await tables.scrub(database)
             except Exception as error:
                 print(
                     f"The bytes stay in the database's files until the bot next scrubs them ({type(error).__name__})."

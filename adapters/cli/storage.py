@@ -10,12 +10,12 @@ from sqlalchemy import literal, select
 
 from adapters.cli import drafts
 from bot.settings import Settings
-from memory.disk import require_writable
+from memory.disk import OTHERS, keep_private, require_writable
 from memory.errors import SetupError
 from memory.store.database import Database
 from memory.store.faults import storage_fault
 from memory.store.postgres import PostgresDatabase
-from memory.store.sqlite import SqliteDatabase
+from memory.store.sqlite import SPARE_FILE, SqliteDatabase
 
 DATABASE_FILE = "confidant.db"
 INDEX_FOLDER = "index"
@@ -28,6 +28,7 @@ WHY_OTHER_ALONE = "It has the embedded index, or is rebuilding or restoring, and
 async def database_of(settings: Settings) -> AsyncIterator[Database]:
     """Open the database without locking or migrating it, so that this works beside a running bot."""
     refuse_if_lost(settings)
+    _keep_private(settings)
     url = settings.database_url
     database = (
         PostgresDatabase(url.get_secret_value()) if url else SqliteDatabase(settings.data_dir / DATABASE_FILE)
@@ -45,6 +46,13 @@ async def database_of(settings: Settings) -> AsyncIterator[Database]:
         yield database
     finally:
         await database.close()
+
+
+def _keep_private(settings: Settings) -> None:
+    """Close the data to other users. The folder itself is left, since the host may have shared it on purpose."""
+    os.umask(OTHERS)  # SQLite and the index make files of their own.
+    others = (settings.data_dir / name for name in ("lock", SPARE_FILE))
+    keep_private([*sqlite_files(settings), *others, *settings.data_dir.glob(f"{INDEX_FOLDER}*")])
 
 
 def unreadable_error(error: Exception) -> SetupError:
@@ -119,6 +127,7 @@ async def claimed_database(settings: Settings, *, sole: bool) -> AsyncIterator[D
 @contextmanager
 def lock_data_folder(folder: Path) -> Iterator[None]:
     """Create the data folder and hold its lock, or raise SetupError if another process has it."""
+    os.umask(OTHERS)
     lock = filelock.FileLock(folder / "lock", blocking=False, thread_local=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

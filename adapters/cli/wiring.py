@@ -39,9 +39,6 @@ from bot.policy.transfers import Transfers
 from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists
-from memory.erasure import Erasure
-from memory.erasure.echoes import EchoFinder
-from memory.erasure.expiry import Expiry
 from memory.errors import IndexUnavailableError, SetupError
 from memory.facts import Facts
 from memory.index.edge import EdgeIndex
@@ -49,6 +46,9 @@ from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.index.repair import RepairingIndex
+from memory.lifecycle.echoes import EchoFinder
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.expiry import Expiry
 from memory.notes import Notes
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
@@ -96,7 +96,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
                 await jobs.release_all(transaction)  # Whoever held them is gone.
 
         # Before the index is touched, so that a wrong model name leaves it whole.
-        embedder = await _embedder(settings, stack)
+        embedder = await open_embedder(settings, stack)
         index = RepairingIndex(build_index(settings), database)
         stack.push_async_callback(index.close)
         indexer = Indexer(database, index, embedder)
@@ -109,7 +109,8 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
         serving = Serving(database, settings, platforms)
         echoes = EchoFinder(database, embedder)
-        erasure = Erasure(database, echoes)
+        held_turns = HeldTurns()
+        erasure = Erasure(database, echoes, held_turns.erase)
         facts = Facts(database, erasure, echoes, worker, ClaimComparer())
         recall = Recall(index, embedder)
         classifier = Classifier(embedder, settings.cache_dir)
@@ -122,7 +123,11 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             notes=Notes(database, erasure, worker),
             erasure=erasure,
             expiry=Expiry(
-                database, message_days=settings.keep_messages_days, fact_days=settings.keep_facts_days
+                database,
+                erasure,
+                echoes,
+                message_days=settings.keep_messages_days,
+                fact_days=settings.keep_facts_days,
             ),
             tracer=Tracer(database, echoes, worker),
             recall=recall,
@@ -134,7 +139,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             announcements=Announcements(redis),
             audiences=Audiences(database, platforms),
             budget=budget,
-            held_turns=HeldTurns(),
+            held_turns=held_turns,
             queues=ConversationQueues(settings.max_pending),
             transfers=Transfers(),
             reply_cache=ReplyCache(settings.reply_cache_seconds, redis),
@@ -148,13 +153,14 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             parent_picker=ParentPicker(
                 embedder, learning_model if settings.thread_parent == "model" else None, budget
             ),
-            reminders=ReminderDelivery(database, erasure, settings.language),
+            reminders=ReminderDelivery(database, settings.language),
             topics=topics,
             classifier=classifier,
             intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
         )
         worker.handlers = job_handlers(services)
         await _finish_rebuilding(indexer, worker)
+        await worker.work_off(jobs.ERASE)  # Before anyone is answered from what a crash left of one.
         await worker.schedule_standing_jobs()
         await services.tracer.queue(access_lists.ids_of("person", settings.block))
         yield services
@@ -190,7 +196,7 @@ async def open_redis(settings: Settings, stack: AsyncExitStack) -> Any:
     return client
 
 
-async def _embedder(settings: Settings, stack: AsyncExitStack) -> Embedder:
+async def open_embedder(settings: Settings, stack: AsyncExitStack) -> Embedder:
     if settings.embedding_url:
         return await stack.enter_async_context(RemoteEmbedder.connect(settings))
     return LocalEmbedder(settings.embedding_model or DEFAULT_MODEL, settings.cache_dir)

@@ -10,14 +10,15 @@ from bot.services import Services
 from bot.text import counts
 from bot.text.translation import N_, tr
 from bot.transfer import exporting
+from memory.lifecycle import tables
 from memory.records import Fact, Note
 
 
 async def export(services: Services, request: Request, _: object) -> Reply:
     with services.transfers.one_at_a_time(request.person.key, "export"):
-        held = await services.private_reader(request).for_export()
-        about = await exporting.about(services.database, request.person, remembering=request.remembering)
-        files = await asyncio.to_thread(exporting.as_files, held, about)
+        found = await tables.export_of(services.database, request.person)
+        files = await asyncio.to_thread(exporting.as_files, found, remembering=request.remembering)
+    held = found.memories
     facts, notes = (sum(isinstance(memory, kind) for memory in held) for kind in (Fact, Note))
     text = tr(
         "Here is what I have about you: {facts} and {messages}. /memory import takes the facts file.",

@@ -13,8 +13,10 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
-from memory import reminders
-from memory.erasure import forgetting
+from memory.lifecycle import forgetting
+from memory.lifecycle.erasure import Way
+from memory.lifecycle.matching import matcher
+from memory.lifecycle.selections import Chosen, Everything
 from memory.records import Fact, Turn
 from memory.store import offers
 from memory.words import fold
@@ -30,12 +32,13 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
         day := await asyncio.to_thread(selection.full_date, rest.strip(), request.now)
     ):
         return await _preview_older(services, request, day)
-    reader = services.private_reader(request)
-    dropped = words.strip() and services.held_turns.forget(request.person, words)
-    matches = await reader.own_containing(words)
-    if matches or await reminders.matching(services.database, request.person.key, words):
-        return await services.preview_forgetting(request, matches, words)
-    if await offers.undo_holds(services.database, request.person.key, words):
+    database, reader = services.database, services.private_reader(request)
+    ids = await forgetting.holding_words(database, request.person, words)
+    if ids or await forgetting.reminders_holding(database, request.person, words):
+        return await previews.of_matches(database, request, reader, PreviewPage(ids, words))
+    # Nothing stored is at stake, so what is held off the record, or is yet to be read, goes with no question.
+    dropped = (await services.erasure.erase(Chosen(request.person, words=words))).unstored
+    if any(map(matcher(words), await offers.texts_of_undos(database, request.person.key))):
         choices = [
             actions.FORGET_HELD_TEXT.button(N_("Forget"), None, final=True, danger=True),
             CANCEL_BUTTON,
@@ -46,7 +49,7 @@ async def forget(services: Services, request: Request, words: str) -> Reply:
         )
     if dropped:
         return Reply(tr("Forgotten. That was said off the record, so it was never stored."))
-    found = await services.recall.search(reader, words, request.now, limit=30)
+    found = await services.recall.closest(reader, words, request.now, limit=30)
     own = [memory for memory in found if memory.owner == request.person.key]
     return await previews.of_closest(services.database, request, own[:CLOSEST])
 
@@ -63,17 +66,12 @@ async def _preview_older(services: Services, request: Request, day: datetime) ->
 
 async def _preview_page(services: Services, request: Request, state: PreviewPage) -> Reply:
     picked = request.event.picked if isinstance(request.event, Press) else ()
-    left_out = (*state.left_out, *map(int, picked))
-    reader = services.private_reader(request)
-    found = {memory.id: memory for memory in await reader.by_ids(state.ids)}
-    matches = [found[one] for one in state.ids if one in found]
-    return await previews.of_matches(
-        services.database, services.erasure, request, reader, matches, state.words, left_out, state.page
-    )
+    state = state._replace(left_out=(*state.left_out, *previews.left_out_by(picked)))
+    return await previews.of_matches(services.database, request, services.private_reader(request), state)
 
 
 async def _erase_held_text(services: Services, request: Request, _: None) -> Reply:
-    await services.erasure.forget_held_text(request.person)
+    await services.erasure.erase(Chosen(request.person, held_text=True))
     return Reply(tr("Forgotten: the text that your Undo buttons held."))
 
 
@@ -87,21 +85,19 @@ async def _preview(services: Services, request: Request, ids: list[int]) -> Repl
 
 
 async def _erase(services: Services, request: Request, ids: list[int]) -> Reply:
+    """Forget what a list showed, or first ask, if more of the person's would go with it."""
+    preview = await forgetting.preview(services.database, Chosen(request.person, ids))
+    if preview.reminders or preview.going - set(ids):
+        return await _preview(services, request, ids)
     return await _erase_matches(services, request, Forget(ids, "", narrowly=False))
 
 
 async def _erase_matches(services: Services, request: Request, wanted: Forget) -> Reply:
-    if wanted.words:
-        services.held_turns.forget(request.person, wanted.words)
+    database, person = services.database, request.person
     # More may have been said or learned since the preview.
-    matches = await services.private_reader(request).own_containing(wanted.words) if wanted.words else []
-    ids = {*wanted.ids, *(memory.id for memory in matches)}
-    ids -= await forgetting.spared_by(services.database, wanted.left_out)
-    waiting = await reminders.matching(services.database, request.person.key, wanted.words)
-    cancelled = (
-        await services.erasure.forget_reminders(request.person, [one.id for one in waiting]) if waiting else 0
-    )
-    count = await services.erasure.forget(request.person, ids, narrowly=wanted.narrowly)
+    ids = {*wanted.ids, *await forgetting.holding_words(database, person, wanted.words)}
+    chosen = await previews.chosen_in(database, person, ids, wanted.words, wanted.left_out)
+    count, cancelled, _ = await services.erasure.erase(chosen, Way.NARROW if wanted.narrowly else Way.FULL)
     if not (count or cancelled):
         return Reply(tr("That was already forgotten or edited, so nothing changed."))
     if not count:
@@ -113,8 +109,7 @@ async def _erase_matches(services: Services, request: Request, wanted: Forget) -
 
 
 async def _erase_all(services: Services, request: Request, _: None) -> Reply:
-    services.held_turns.forget(request.person)
-    count = await services.erasure.forget_all(request.person)
+    count = (await services.erasure.erase(Everything(request.person))).memories
     return Reply(
         plural(
             "Forgotten: all {count} memory of yours, and my replies to you.",

@@ -17,7 +17,8 @@ from bot.text.redaction import clean
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
 from memory import notes
-from memory.records import Access, Mode, Note, Reach
+from memory.lifecycle.selections import Memories
+from memory.records import Access, Mode, Note, Person, Reach
 from memory.store import audit, claims, people
 
 GONE = N_("That note has been removed or edited, or is not for this place, so nothing changed.")
@@ -175,9 +176,11 @@ async def _reword(services: Services, request: Request, note: Note, text: str) -
     await services.admission.admit(request)
     _check_length(text)
     # The words are now the editor's. Whoever had written them can still erase what may be left of theirs.
-    key = request.person.key
-    other = note.owner if note.owner != key else note.saved_by
-    edited = replace(note, text=text, at=request.event.at, owner=key, speaker=request.speaker, saved_by=other)
+    key, at = request.person.key, request.event.at
+    edited = replace(note, text=text, at=at, edited_at=at, owner=key, speaker=request.speaker)
+    if note.owner != key:
+        earlier = {Person.from_key(note.saved_by).id, *(note.voices or "").split()}
+        edited = replace(edited, saved_by=note.owner, voices=" ".join(sorted(earlier)))
     if not (new := await services.notes.reword(note, edited)):
         raise RefusalError(tr(GONE))
     await _audit(services, request, note, "edited")
@@ -186,7 +189,8 @@ async def _reword(services: Services, request: Request, note: Note, text: str) -
 
 async def _remove(services: Services, request: Request, note_id: int) -> Reply:
     note = await _changeable(services, request, note_id)
-    await services.erasure.remove_notes({note.id})
+    if not (await services.erasure.erase(Memories([note.id]))).memories:
+        raise RefusalError(tr(GONE))
     await _audit(services, request, note, "removed")
     return Reply(tr("The note is removed, with my replies that repeated it."))
 

@@ -7,6 +7,7 @@ from bot.replies import actions
 from bot.request import Request
 from bot.services import Services
 from bot.text.translation import N_, tr
+from memory.lifecycle.selections import Everything
 from memory.store import people
 
 
@@ -23,7 +24,7 @@ async def pause(services: Services, request: Request, _: object) -> Reply:
 
 async def resume(services: Services, request: Request, _: object) -> Reply:
     await people.resume(services.database, request.person.key, was_paused=not request.remembering)
-    services.held_turns.forget(request.person)
+    services.held_turns.erase(Everything(request.person))
     return Reply(tr("Your memory is on: I keep what you say to me from now on."))
 
 

@@ -13,6 +13,7 @@ from bot.services import Services
 from bot.text import wording
 from bot.text.translation import N_, plural, tr
 from memory import reminders
+from memory.lifecycle.selections import Chosen
 
 LIST = "memory reminders"
 
@@ -60,8 +61,8 @@ async def _page(services: Services, request: Request, page: int) -> Reply:
 
 
 async def _cancel(services: Services, request: Request, reminder_id: str) -> Reply:
-    cancelled = await services.erasure.forget_reminders(request.person, [reminder_id])
-    news = tr("Cancelled.") if cancelled else tr("That one was already gone.")
+    erased = await services.erasure.erase(Chosen(request.person, reminder_ids=[reminder_id]))
+    news = tr("Cancelled.") if erased.reminders else tr("That one was already gone.")
     rest = await _page(services, request, 1)
     return replace(rest, text=wording.sentences(news, rest.text))
 

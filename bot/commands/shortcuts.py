@@ -59,7 +59,9 @@ async def suggestions(reader: Reader, command: str, typed: str) -> list[tuple[st
     """Return a label and a value for each of the person's facts that holds what they have typed."""
     found = []
     for fact in await reader.facts_containing(clean(typed)[:TYPED_CHARACTERS], SUGGESTIONS):
-        words = " ".join(fact.text.split())[:100]
+        words = " ".join(fact.text.split())
+        if len(words) > 100:  # Half a word would match nothing.
+            words = words[:101].rpartition(" ")[0] or words[:100]
         # A fact that is just "all" must not turn into /forget all.
         words = f"{words} {words}" if len(words) < 12 else words
         value = str(fact.number) if command == "memory edit" else words

@@ -153,6 +153,8 @@ class Learner:
     async def _related(self, one: str, other: str) -> bool:
         if evidence.share_a_word(one, other):
             return True
+        if not (self._embedder.can_read(one) and self._embedder.can_read(other)):
+            return True  # Their cosine shows nothing, so the model's word stands.
         first, second = unit(await self._embedder.embed_documents([one, other]))
         return bool(first @ second >= RELATED_COSINE)
 

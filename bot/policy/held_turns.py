@@ -9,10 +9,10 @@ from cachetools import TTLCache
 
 from bot.request import Request
 from memory.audience import Audience
+from memory.lifecycle.selections import Selection, Unstored
 from memory.recall.reader import OutdatedError, Reader
 from memory.records import ChannelKey, Memory, Person, PersonKey, Place, Turn
 from memory.store import people
-from memory.words import fold
 
 QUIET = timedelta(minutes=30)
 MOST_EXCHANGES = 5  # Of one person in one channel.
@@ -33,6 +33,7 @@ class Held:
 @dataclass
 class _Exchange:
     event_id: str | None
+    person: Person
     place: Place
     message: Turn
     reply: Turn | None = None
@@ -50,9 +51,10 @@ class _Exchange:
             self.place.thread == place.thread or self.event_id == place.thread
         )
 
-    def contains(self, words: str) -> bool:
-        wanted = fold(words).split()
-        return any(all(word in fold(turn.text) for word in wanted) for turn in self.turns)
+    @property
+    def unstored(self) -> Unstored:
+        ids, texts = [self.event_id, *self.post_ids], [turn.text for turn in self.turns]
+        return Unstored(self.person, self.place, ids, texts)
 
 
 @dataclass
@@ -82,7 +84,9 @@ class HeldTurns:
 
     def hold_message(self, request: Request, message: Turn) -> None:
         history = self._history(request)
-        history.exchanges.append(_Exchange(request.event.id, request.place, _clipped(message)))
+        history.exchanges.append(
+            _Exchange(request.event.id, request.person, request.place, _clipped(message))
+        )
         del history.exchanges[:-MOST_EXCHANGES]
         self._histories[request.person.key, request.place.channel_key] = history
 
@@ -123,47 +127,13 @@ class HeldTurns:
         turns = [turn for one in earlier for turn in one.turns]
         return Held(turns, [memory for memory in sources if memory.id in needed], erasures)
 
-    def forget(self, person: Person, words: str = "") -> int:
-        """Drop a person's exchanges that have every word, or all of them, and return how many they were."""
-        return self._drop(lambda one: one.message.owner == person.key and one.contains(words))
+    def erase(self, selection: Selection) -> int:
+        """Drop the exchanges that a selection covers, and return how many they were."""
+        histories = list(self._histories.values())
+        return sum(history.drop(lambda one: selection.covers(one.unstored)) for history in histories)
 
     def forget_conversation(self, request: Request) -> None:
         self._history(request).drop(lambda one: one.is_in(request.place))
-
-    def purge(self, place: Place, words: str) -> None:
-        """Drop everyone's exchanges in a channel that have every word, or all of them."""
-        self._drop(lambda one: one.place.channel_key == place.channel_key and one.contains(words))
-
-    def erase_from_space(self, place: Place, person_id: str) -> None:
-        for (person, _), history in list(self._histories.items()):
-            if Person.from_key(person).id == person_id:
-                history.drop(lambda one: one.place.space_key == place.space_key and not one.place.is_direct)
-
-    def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
-        self._drop(
-            lambda one: (
-                (one.place.channel_key == place.channel_key if place else one.place.platform == platform)
-                and any(message_id in ids for message_id in (one.event_id, *one.post_ids))
-            )
-        )
-
-    def message_edited(self, place: Place, message_id: str, text: str) -> None:
-        self._drop(
-            lambda one: (
-                (one.place.channel_key, one.event_id) == (place.channel_key, message_id)
-                and one.message.text != text
-            )
-        )
-
-    def place_deleted(self, place: Place) -> None:
-        if place.thread:
-            self._drop(lambda one: one.place.conversation_key == place.conversation_key)
-        else:
-            self._drop(
-                lambda one: (
-                    place.channel_key in (one.place.channel_key, one.place.sibling_key(one.place.parent))
-                )
-            )
 
     def expire(self) -> None:
         """Free the turns of those who have gone quiet, which the cache otherwise does only at a write."""
@@ -180,9 +150,6 @@ class HeldTurns:
         return next(
             (one for one in self._history(request).exchanges if one.event_id == request.event.id), None
         )
-
-    def _drop(self, unwanted: Callable[[_Exchange], bool]) -> int:
-        return sum(history.drop(unwanted) for history in list(self._histories.values()))
 
 
 def _clipped(turn: Turn) -> Turn:

@@ -10,7 +10,6 @@ from bot.policy import languages
 from bot.text.translation import N_, speaking, tr
 from bot.text.wording import duration
 from memory import reminders
-from memory.erasure import Erasure
 from memory.errors import describe
 from memory.records import Person
 from memory.reminders import Reminder
@@ -28,7 +27,6 @@ MISSED = N_("I could not send you a reminder by DM. /memory reminders shows it."
 @dataclass(frozen=True)
 class ReminderDelivery:
     database: Database
-    erasure: Erasure
     language: str  # For a person whose own is unknown.
     senders: dict[str, SendDirect] = field(default_factory=dict)  # By platform, while it is connected.
 
@@ -52,7 +50,7 @@ class ReminderDelivery:
         return [
             await self._worded(one, now)
             for one in await reminders.of_person(self.database, person.key)
-            if one.due <= now and await self.erasure.forget_reminders(person, [one.id], sent=True)
+            if one.due <= now and await reminders.remove_sent(self.database, one.id)
         ]
 
     async def _send(self, send: SendDirect, reminder: Reminder) -> None:
@@ -64,7 +62,7 @@ class ReminderDelivery:
             log.warning("Sending a reminder took too long, so it will be tried again.")
             outcome = Delivery.FAILED
         if outcome is Delivery.SENT:
-            await self.erasure.forget_reminders(reminder.person, [reminder.id], sent=True)
+            await reminders.remove_sent(self.database, reminder.id)
         else:
             await reminders.note_failure(self.database, reminder.id, lasting=outcome is Delivery.REFUSED)
 

@@ -10,6 +10,8 @@ from bot.text.translation import N_
 from memory.facts import Wording
 from memory.records import ChannelKey, Mode, Reach, SpaceKey
 
+LeftOut = tuple[int | str, ...]  # The ids of memories and of reminders.
+
 
 class NewReach(NamedTuple):
     fact_id: int
@@ -36,13 +38,13 @@ class Forget(NamedTuple):
     ids: list[int]
     words: str  # If given, they are matched again at the press.
     narrowly: bool
-    left_out: tuple[int, ...] = ()
+    left_out: LeftOut = ()
 
 
 class PreviewPage(NamedTuple):
     ids: list[int]  # With those left out, so that the others keep their numbers.
     words: str
-    left_out: tuple[int, ...] = ()
+    left_out: LeftOut = ()
     page: int = 1
 
 

@@ -1,24 +1,27 @@
 """What a person sees before anything is forgotten. Only a button on one of these erases."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from bot.events import Item, Option, Picker, Reply
 from bot.replies import actions, buttons, lists
-from bot.replies.actions import CANCEL_BUTTON, Forget, PreviewPage
+from bot.replies.actions import CANCEL_BUTTON, Forget, LeftOut, PreviewPage
 from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
 from memory import reminders
-from memory.erasure import Erasure, forgetting
+from memory.lifecycle import forgetting
+from memory.lifecycle.forgetting import Preview
+from memory.lifecycle.selections import Chosen
 from memory.recall.reader import Reader
-from memory.records import Fact, Memory, Note, Turn
+from memory.records import Fact, Memory, Note, Person, Turn
 from memory.reminders import Reminder
-from memory.store.database import Database
+from memory.store.database import Database, Sql
 
+REMINDER = "reminder "  # Before a reminder's id in an option, since that may be all digits too.
 RESTORABLE_PAGE = 8  # Each has two buttons, and a reply at most 20.
 
 
@@ -32,96 +35,106 @@ async def of_everything(database: Database, request: Request, owned: Sequence[Me
     return Reply(text, buttons=await buttons.offer(database, request, choices), memories=owned)
 
 
-async def of_matches(
-    database: Database,
-    erasure: Erasure,
-    request: Request,
-    reader: Reader,
-    matches: Sequence[Memory],
-    words: str = "",
-    left_out: tuple[int, ...] = (),
-    page: int = 1,
-) -> Reply:
-    """Return the preview of forgetting these memories, with the facts, reminders and replies that would go too."""
-    spared = await forgetting.spared_by(database, left_out)
-    chosen = [memory for memory in matches if memory.id not in spared]
-    ids = [memory.id for memory in chosen]
-    also = await erasure.preview(request.person, ids, words)
-    if left_out and not (chosen or also.reminders):
-        return Reply(tr("You left everything out, so nothing was forgotten."))
-    if not (chosen or also.reminders):
+async def chosen_in(sql: Sql, person: Person, ids: Collection[int], words: str, left_out: LeftOut) -> Chosen:
+    """Return what a preview stands for: these memories, and the reminders with these words, less what was left out."""
+    spared = await forgetting.spared_by(sql, [one for one in left_out if isinstance(one, int)])
+    waiting = await forgetting.reminders_holding(sql, person, words)
+    reminder_ids = [one.id for one in waiting if one.id not in left_out]
+    return Chosen(person, [one for one in ids if one not in spared], reminder_ids, words, left_out)
+
+
+async def of_matches(database: Database, request: Request, reader: Reader, state: PreviewPage) -> Reply:
+    """Return the preview of forgetting some memories, which lists all of the person's that would go with them."""
+    chosen = await chosen_in(database, request.person, state.ids, state.words, state.left_out)
+    preview = await forgetting.preview(database, chosen)
+    if not (preview.going or preview.reminders):
+        if state.left_out:
+            return Reply(tr("You left everything out, so nothing was forgotten."))
         return Reply(
             tr("I have nothing like that to forget. /forget <words> searches all that I have of yours.")
         )
-    shown = [*chosen, *await reader.by_ids(also.facts_too)]
-    lines = [tr("Forget {things}? It cannot be undone.", things=_tally(shown, also.reminders))]
-    if left_out:
-        lines.append(await _about_spared(database, request, ids, [m for m in matches if m.id in spared]))
-    choices = [
-        actions.FORGET_MATCHES.button(
-            N_("Forget"), Forget(ids, words, False, left_out), final=True, danger=True
-        )
+    # Those that were left out are numbered too, so that the others keep their numbers.
+    order = list(dict.fromkeys([*state.ids, *sorted(preview.going)]))
+    heard = {memory.id: memory for memory in await reader.by_ids(order)}
+    numbered = [heard[one] for one in order if one in heard]
+    shown = [memory for memory in numbered if memory.id in preview.going]
+    spared = [memory for memory in numbered if memory.id not in preview.going]
+    spared_reminders = [
+        one for one in await reminders.of_person(database, request.person.key) if one.id in state.left_out
     ]
-    if also.replies:
+    lines = [tr("Forget {things}? It cannot be undone.", things=_tally(shown, preview.reminders))]
+    if spared or spared_reminders:
+        lines.append(tr("Left out: {things}.", things=_tally(spared, spared_reminders)))
+    lines += _what_else_goes(preview, unlisted=len(preview.going) - len(shown))
+
+    everything: list[Reminder | Memory] = [*preview.reminders, *shown]
+    listed, page, beside = lists.paged(everything, state.page)
+    if beside:
+        lines.append(tr("This is {position}.", position=lists.position(page, len(everything))))
+    waiting = [one for one in listed if isinstance(one, Reminder)]
+    here = [one for one in listed if not isinstance(one, Reminder)]
+    numbers = _numbers(request, numbered, len(preview.reminders))
+    items = reminder_items(request, waiting, (page - 1) * lists.PAGE + 1)
+    for memory, item in zip(here, lists.as_items(request, here), strict=True):
+        items.append(replace(item, label=f"{numbers[memory.id]}."))
+    values = [*(f"{REMINDER}{one.id}" for one in waiting), *(str(memory.id) for memory in here)]
+    options = [Option(item.label, item.text, value) for item, value in zip(items, values, strict=True)]
+
+    # Each uses up the preview, or its Forget would still take what has been left out since.
+    forget = Forget(list(chosen.ids), state.words, False, state.left_out)
+    choices = [actions.FORGET_MATCHES.button(N_("Forget"), forget, final=True, danger=True)]
+    if preview.narrow_may_spare:
+        narrowly = forget._replace(narrowly=True)
+        choices.append(
+            actions.FORGET_MATCHES.button(N_("Forget narrowly"), narrowly, final=True, danger=True)
+        )
+    choices.append(CANCEL_BUTTON)
+    for label, to in [*beside, (N_("Leave out"), page)]:
+        choices.append(actions.PREVIEW_PAGE.button(label, state._replace(page=to), final=True))
+    *offered, pick = await buttons.offer(database, request, choices, holds_text=bool(state.words))
+    return Reply(
+        wording.sentences(*lines),
+        items=items,
+        buttons=offered,
+        picker=Picker(pick.id, pick.label, options, pick.english) if len(everything) > 1 else None,
+        memories=shown,
+    )
+
+
+def left_out_by(picked: Sequence[str]) -> LeftOut:
+    """Return the ids for the options that were picked under Leave out."""
+    return tuple(
+        value.removeprefix(REMINDER) if value.startswith(REMINDER) else int(value) for value in picked
+    )
+
+
+def _what_else_goes(preview: Preview, unlisted: int) -> list[str]:
+    lines = []
+    if unlisted:
+        lines.append(
+            plural(
+                "It also takes {count} reply or note from another channel, which I cannot show here.",
+                "It also takes {count} replies or notes from other channels, which I cannot show here.",
+                unlisted,
+            )
+        )
+    if preview.own_replies:
         lines.append(
             plural(
                 "Forget also erases {count} reply of mine that may draw on that.",
                 "Forget also erases {count} replies of mine that may draw on that.",
-                also.replies,
+                preview.own_replies,
             )
         )
-    if also.replies > 1:
+    if preview.narrow_may_spare:
         lines.append(
             tr(
                 "Forget narrowly erases only my answers to it and those that repeat it, and could miss a hint."
             )
         )
-        choices.append(
-            actions.FORGET_MATCHES.button(
-                N_("Forget narrowly"), Forget(ids, words, True, left_out), final=True, danger=True
-            )
-        )
-    everything: list[Reminder | Memory] = [*also.reminders, *shown]
-    listed, page, beside = lists.paged(everything, page)
-    if beside:
-        lines.append(tr("This is {position}.", position=lists.position(page, len(everything))))
-    here = [one for one in listed if not isinstance(one, Reminder)]
-    numbers = _numbers(request, [*matches, *shown[len(chosen) :]], len(also.reminders))
-    items = [
-        replace(item, label=f"{numbers[memory.id]}.")
-        for memory, item in zip(here, lists.as_items(request, here), strict=True)
-    ]
-    options = [Option(item.label, item.text, str(m.id)) for m, item in zip(here, items, strict=True)]
-    waiting = [one for one in listed if isinstance(one, Reminder)]
-    # These use up the preview too, or its Forget would still take what has been left out since.
-    state = PreviewPage([memory.id for memory in matches], words, left_out, page)
-    choices.append(CANCEL_BUTTON)
-    choices += [
-        actions.PREVIEW_PAGE.button(label, state._replace(page=to), final=True) for label, to in beside
-    ]
-    choices.append(actions.PREVIEW_PAGE.button(N_("Leave out"), state, final=True))
-    *offered, pick = await buttons.offer(database, request, choices, holds_text=bool(words))
-    return Reply(
-        wording.sentences(*lines),
-        items=[*reminder_items(request, waiting, (page - 1) * lists.PAGE + 1), *items],
-        buttons=offered,
-        picker=Picker(pick.id, pick.label, options, pick.english) if options and len(shown) > 1 else None,
-        memories=shown,
-    )
-
-
-async def _about_spared(
-    database: Database, request: Request, ids: list[int], spared: Sequence[Memory]
-) -> str:
-    going = (await forgetting.make_plan(database, request.person, ids, set())).ids
-    said = tr("Left out: {things}.", things=_tally(spared))
-    if tied := [memory for memory in spared if memory.id in going]:
-        anyway = tr(
-            "Of those, {things} will go all the same, as part of something that is still listed.",
-            things=_tally(tied),
-        )
-        return wording.sentences(said, anyway)
-    return said
+    if preview.reaches_others:
+        lines.append(tr("My replies to other people go only if they repeat it."))
+    return lines
 
 
 def _numbers(request: Request, listed: Sequence[Memory], after: int) -> dict[int, int]:
@@ -197,13 +210,14 @@ def _one_button_each(request: Request, shown: Sequence[Memory], first: int = 1) 
 
 
 def _tally(shown: Sequence[Memory], waiting: Sequence[Reminder] = ()) -> str:
-    kinds = Counter(memory.kind for memory in shown)
+    kinds = Counter("reply" if isinstance(m, Turn) and m.answers else m.kind for m in shown)
     parts = [
         count(kinds[kind])
         for kind, count in (
             (Fact.kind, counts.facts),
             (Turn.kind, counts.messages),
             (Note.kind, counts.notes),
+            ("reply", counts.replies),
         )
         if kinds[kind]
     ]

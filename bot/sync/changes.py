@@ -8,14 +8,16 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_e
 
 from bot.events import Edit
 from bot.learning.learner import background_work
-from bot.policy.held_turns import HeldTurns
+from bot.policy.admission import Admission
 from bot.policy.queues import ConversationQueues
 from bot.request import load_request
 from bot.settings import Settings
 from bot.text.redaction import clean
 from memory import identity, turns
-from memory.erasure import Erasure
 from memory.errors import describe
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.selections import DeletedMessages, DeletedPlace, EditedAway
+from memory.notes import Notes
 from memory.records import Mode, Person, Place, space_key
 from memory.store import spaces
 from memory.store.database import Database
@@ -34,43 +36,45 @@ class Changes:
         database: Database,
         settings: Settings,
         erasure: Erasure,
+        notes: Notes,
+        admission: Admission,
         queues: ConversationQueues,
-        held_turns: HeldTurns,
     ) -> None:
         self._database = database
         self._settings = settings
         self._erasure = erasure
         self._queues = queues
-        self._held_turns = held_turns
+        self._notes = notes
+        self._admission = admission
 
     async def message_edited(self, edit: Edit) -> None:
-        async def apply() -> None:
-            queue = self._queues.of(edit.place)
-            async with queue.intake:
-                self._held_turns.message_edited(edit.place, edit.id, clean(edit.text))
-                request = await load_request(self._database, self._settings, edit)
-                await self._erasure.message_changed(edit.place, edit.id, clean(edit.text))
-                old = await turns.header(self._database, edit.place, edit.id)
-                if old and old.owner == edit.person.key:
-                    keep = request.remembering and request.state.mode is not Mode.OFF
-                    work = background_work(self._settings, old.role) if keep else None
-                    await turns.edit_message(
-                        self._database, self._erasure, old.id, clean(edit.text), edit.at, work
-                    )
+        queue = self._queues.of(edit.place)
+        async with queue.intake:
+            await _persistently("An edit", lambda: self._apply_edit(edit))
 
-        await _persistently("An edit", apply)
+    async def _apply_edit(self, edit: Edit) -> None:
+        database, text = self._database, clean(edit.text)
+        request = await load_request(database, self._settings, edit)
+        # Whoever could not add a message cannot add to one. What their edit takes away still goes.
+        may_add = request.remembering and request.state.mode is not Mode.OFF
+        may_add = may_add and await self._admission.is_allowed(request)
+        await self._notes.follow_edit(edit.place, edit.id, text, may_add=may_add)
+        old = await turns.header(database, edit.place, edit.id)
+        if not old:
+            await self._erasure.erase(EditedAway(edit.place, edit.id, text))
+        elif old.owner == edit.person.key:
+            work = background_work(self._settings, old.role)
+            await turns.edit_message(database, self._erasure, old.id, text, edit.at, work, may_add=may_add)
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
         """Erase deleted messages. The place may be left out only where ids are unique across the platform."""
-        await _persistently("A deletion", lambda: self._erasure.messages_deleted(platform, ids, place))
-        self._held_turns.messages_deleted(platform, ids, place)
+        await _persistently("A deletion", lambda: self._erasure.erase(DeletedMessages(platform, ids, place)))
 
     async def place_deleted(self, place: Place) -> None:
         """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
         queue = self._queues.of(place)
         async with queue.intake:
-            self._held_turns.place_deleted(place)
-            await _persistently("A channel's deletion", lambda: self._erasure.place_deleted(place))
+            await _persistently("A channel's deletion", lambda: self._erasure.erase(DeletedPlace(place)))
 
     async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:
         """Give a person what was stored under their former homes, and return whether that worked."""

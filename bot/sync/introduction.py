@@ -3,7 +3,7 @@
 from bot.events import Platform
 from bot.text.translation import N_, tr
 from memory.records import CONTEXT_MESSAGES, Place
-from memory.store import marks
+from memory.store import introductions
 from memory.store.database import Database
 
 INTRODUCTION = N_(
@@ -19,7 +19,7 @@ INTRODUCTION = N_(
 
 async def introduce(database: Database, platform: Platform, place: Place, *, to_space: bool) -> None:
     """Post the introduction in a channel, unless that channel, or with `to_space` its space, has had it."""
-    mark = f"introduced {place.space_key if to_space else place.channel_key}"
+    where = (place.space_key, "" if to_space else place.channel_key)
     text = tr(INTRODUCTION, most=CONTEXT_MESSAGES)
-    if await marks.put_once(database, mark) and not await platform.announce(place, text):
-        await marks.clear(database, mark)
+    if await introductions.add(database, *where) and not await platform.announce(place, text):
+        await introductions.remove(database, *where)

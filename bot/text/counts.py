@@ -33,3 +33,7 @@ def tokens(count: int) -> str:
 
 def people(count: int) -> str:
     return plural("{count} person", "{count} people", count)
+
+
+def replies(count: int) -> str:
+    return plural("{count} reply of mine", "{count} replies of mine", count)

@@ -1,36 +1,19 @@
 """A person's memory as versioned JSON."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from bot.events import File
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION
-from memory import reminders
-from memory.records import Fact, Memory, Note, Person, Summary, Turn
-from memory.store import people
-from memory.store.database import Sql
+from memory.lifecycle.export import Export
+from memory.records import Fact, Memory, Note, Summary, Turn
 
 PART_BYTES = 7_500_000  # Discord takes 10 MB, and each part is a whole file of its format.
 
 
-async def about(sql: Sql, person: Person, *, remembering: bool) -> dict[str, object]:
-    """Return what an export says of its person besides their memories."""
-    row = await people.find(sql, person.key)
-    fields: dict[str, object] = {
-        "platform": person.platform,
-        "id": person.id,
-        "remembering": remembering,
-        "timezone": (row.chosen_timezone or row.timezone) if row else None,
-        "locale": row.locale if row else None,
-        "language": row.chosen_language if row else None,
-    }
-    if waiting := await reminders.of_person(sql, person.key):
-        fields["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]
-    return fields
-
-
-def as_files(held: Sequence[Memory], person: dict[str, Any]) -> list[File]:
+def as_files(export: Export, *, remembering: bool) -> list[File]:
+    held, person = export.memories, {**export.person, "remembering": remembering}
     facts = [_fact(memory) for memory in held if isinstance(memory, Fact)]
     messages = [_message(memory) for memory in held if isinstance(memory, Turn | Note | Summary)]
     return [

@@ -9,12 +9,12 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
-from memory.erasure import Erasure
-from memory.erasure.echoes import EchoFinder
 from memory.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
-from memory.facts.narrowing import narrow, narrow_message
+from memory.facts.narrowing import messages_telling, narrow, narrow_message
 from memory.facts.replacing import retire, retire_late, told_since
 from memory.facts.wording import awaits_wording, give_wording
+from memory.lifecycle.echoes import EchoFinder
+from memory.lifecycle.erasure import Erasure
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
@@ -204,7 +204,7 @@ class Facts:
         narrowing, changed = reach is Reach.DIRECT, []
         # In small steps, since everyone else waits for a transaction.
         for batch in in_batches(facts, CHANGED_AT_ONCE):
-            unlinked = await self._echoes.messages_telling(batch) if narrowing else set()
+            unlinked = await messages_telling(self._database, self._echoes, batch) if narrowing else set()
             async with self._database.write() as transaction:
                 there = await memories.reaches(transaction, [fact.id for fact in batch])
                 for fact in (fact for fact in batch if fact.id in there):

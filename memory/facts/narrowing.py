@@ -1,12 +1,34 @@
 """Marks a fact Only in DMs, and keeps the messages that told it in their place."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import filterfalse
 
+from memory.lifecycle import forgetting
+from memory.lifecycle.echoes import EchoFinder
 from memory.records import Fact, Reach
 from memory.store import facts as rows
-from memory.store import memories, tellings
-from memory.store.database import Transaction, in_batches
+from memory.store import memories, tellings, turns
+from memory.store.database import Sql, Transaction, in_batches
 from memory.store.memories import columns
+from memory.words import is_question, sentences
+
+SAME_COSINE = 0.8
+
+
+async def messages_telling(sql: Sql, echoes: EchoFinder, facts: Sequence[Fact]) -> set[int]:
+    """Return the owner's messages that may tell these facts, although learning has not linked them.
+
+    A likeness in meaning is enough here, since it only keeps a message from travelling.
+    """
+    found = await forgetting.messages_saying(sql, facts)
+    waiting = [
+        replace(turn, text="\n".join(filterfalse(is_question, sentences(turn.text))))
+        for turn in await turns.addressed_by(sql, facts[0].owner)
+        if turn.to_learn and turn.id not in found
+    ]
+    wordings = list(await forgetting.wordings_of(sql, facts))
+    return found | (await echoes.close_in_meaning(waiting, wordings, SAME_COSINE) or set())
 
 
 async def narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] = ()) -> None:

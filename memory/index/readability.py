@@ -98,6 +98,15 @@ def _script(character: str) -> str | None:
     return _SAME_SCRIPT.get(script, script)
 
 
+def likely_languages(text: str) -> list[str]:
+    """Return the codes of the few languages that a text may be in, likeliest first. In doubt it is English."""
+    if identifier := _identifier():
+        chances = dict(identifier.rank(text[:MOST_CHARACTERS].lower()))
+        if sum(chances[language] for language in ENGLISH) < ENGLISH_BELOW:
+            return list(chances)[:3]
+    return ["en"]
+
+
 def _is_surely_not_english(text: str) -> bool:
     words = _ordinary_words(text)
     if len(words) < LEAST_WORDS or not (identifier := _identifier()):

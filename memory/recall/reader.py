@@ -9,7 +9,7 @@ from memory.audience import Audience
 from memory.records import Access, Fact, Memory, Note, PersonKey, Reach, Span, Turn
 from memory.store import facts, memories, receipts, tellings, turns
 from memory.store.database import Sql
-from memory.words import fold, matcher
+from memory.words import fold
 
 M = TypeVar("M", bound=Memory)
 
@@ -138,15 +138,16 @@ class Reader:
         return self._heard(await facts.newest(self.sql, self._owner, limit))
 
     async def facts_containing(self, words: str, limit: int) -> list[Fact]:
-        """Return the person's newest facts whose number and text hold every one of the words."""
-        wanted, matches, below = fold(words).split(), matcher(words), None
+        """Return the person's newest facts whose number and text hold every one of the words, even half typed."""
+        wanted, below = fold(words).split(), None
         found: list[Fact] = []
         while len(found) < limit and (
             rows := await facts.newest(self.sql, self._owner, SCANNED_AT_ONCE, below=below, words=wanted)
         ):
-            found += [
-                fact for fact in self._heard(rows) if not wanted or matches(f"{fact.number} {fact.text}")
-            ]
+            for fact in self._heard(rows):
+                listed = fold(f"{fact.number} {fact.text}")
+                if all(word in listed for word in wanted):
+                    found.append(fact)
             below = rows[-1].number
         return found[:limit]
 
@@ -195,13 +196,6 @@ class Reader:
 
     async def own_memories(self) -> list[Memory]:
         return self._heard(await memories.owned_by(self.sql, self._owner))
-
-    async def own_containing(self, words: str) -> list[Memory]:
-        """Return the person's memories that hold every one of the words, taken literally."""
-        matches = matcher(words)
-        return [
-            m for m in await self.own_memories() if matches(f"{m.text} {getattr(m, 'quote', None) or ''}")
-        ]
 
     async def for_export(self) -> list[Memory]:
         """Return the person's own memories, and all of their DM."""

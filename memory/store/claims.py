@@ -74,7 +74,3 @@ async def exists(sql: Sql, channel: ChannelKey, message_id: str) -> bool:
 async def release(transaction: Transaction, ids: Iterable[int]) -> None:
     """Delete the claims of these memories, so that they leave no tombstone."""
     await transaction.execute(delete(claims).where(claims.c.memory_id.in_(ids)))
-
-
-async def expire(transaction: Transaction) -> None:
-    await transaction.execute(delete(claims).where(claims.c.expires_at < time.time()))

@@ -64,7 +64,7 @@ class Database(ABC):
         """Open a transaction in which what was read still holds at the commit.
 
         `concurrent` ones may run beside each other, so they only add a few rows, or change the job rows
-        that they own.
+        that they own. A power cut can undo the last of those. All others are on the disk once they commit.
         """
         async with self._begin(concurrent=concurrent) as transaction:
             yield transaction
@@ -80,8 +80,8 @@ class Database(ABC):
         """Open a connection that sees one state of the database and blocks no writer."""
 
     @abstractmethod
-    async def scrub(self) -> None:
-        """Take the bytes of deleted rows out of the database's files."""
+    async def scrub(self, tables: Sequence[str]) -> None:
+        """Take the bytes of these tables' deleted rows out of the database's files."""
 
     async def close(self) -> None:
         await self.engine.dispose()

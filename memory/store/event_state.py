@@ -7,10 +7,9 @@ from sqlalchemy import bindparam, exists, func, literal_column, select
 
 from memory.records import Access, Mode, Person, Place
 from memory.store import places
-from memory.store.database import Database, Sql, hot
-from memory.store.marks import put as put_mark
+from memory.store.database import Database, Sql, Transaction, hot
 from memory.store.memories import last_id, moment
-from memory.store.schema import channels, claims, marks, people, reminders, spaces
+from memory.store.schema import channels, claims, fresh_starts, people, reminders, spaces
 
 _parents = channels.alias("parents")
 _STATE = hot(
@@ -32,8 +31,9 @@ _STATE = hot(
         spaces.c.block,
         spaces.c.local_only,
         spaces.c.language,
-        select(marks.c.value)
-        .where(marks.c.name == bindparam("fresh"))
+        select(fresh_starts.c.last_id)
+        .where(fresh_starts.c.person == bindparam("person"))
+        .where(fresh_starts.c.conversation == bindparam("conversation"))
         .scalar_subquery()
         .label("fresh_since"),
         exists()
@@ -94,7 +94,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
             "channel": place.channel_key,
             "person": person.key,
             "event": event_id,
-            "fresh": _fresh(person, place),
+            "conversation": place.conversation_key,
         },
     )
     # A private thread has its own audience, so it must not start listening because its parent did.
@@ -111,7 +111,7 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
         timezone=row.timezone,
         locale=row.locale,
         chosen_language=row.chosen_language,
-        fresh_since=int(row.fresh_since or 0),
+        fresh_since=row.fresh_since or 0,
         persona=row.persona,
         allow=row.allow or "",
         block=row.block or "",
@@ -125,8 +125,22 @@ async def read(sql: Sql, person: Person, place: Place, event_id: str | None = No
 async def start_afresh(database: Database, person: Person, place: Place) -> None:
     """Keep all that was said so far out of this person's recent turns here."""
     async with database.write() as transaction:
-        await put_mark(transaction, _fresh(person, place), str(await last_id(transaction)))
+        await keep_fresh_start(transaction, person, place, await last_id(transaction))
 
 
-def _fresh(person: Person, place: Place) -> str:
-    return f"fresh {person.key} {place.conversation_key}"
+async def keep_fresh_start(transaction: Transaction, person: Person, place: Place, after: int) -> None:
+    """Store a fresh start after the memory with this id. Of two in one conversation, the later holds."""
+    new = transaction.upsert(fresh_starts).values(
+        person=person.key,
+        conversation=place.conversation_key,
+        space=place.space_key,
+        channel=place.channel_key,
+        last_id=after,
+    )
+    await transaction.execute(
+        new.on_conflict_do_update(
+            index_elements=["person", "conversation"],
+            set_={"last_id": after},
+            where=fresh_starts.c.last_id < after,
+        )
+    )

@@ -17,6 +17,7 @@ LEARN = "learn"
 SUMMARISE = "summarise"
 BACKFILL = "backfill"
 TRACE = "trace"
+ERASE = "erase"
 SCRUB = "scrub"
 COMPACT = "compact"
 
@@ -157,6 +158,10 @@ async def fail(transaction: Transaction, failed: Sequence[Job], cause: str, *, o
         for job in failed
     ]
     await transaction.execute(_FAIL, rows)
+
+
+async def cancel(transaction: Transaction, kind: str, key: str) -> None:
+    await transaction.execute(delete(jobs).where(jobs.c.kind == kind, jobs.c.key == key))
 
 
 async def release_all(transaction: Transaction) -> None:

@@ -24,21 +24,6 @@ async def put(transaction: Transaction, name: str, value: str | None) -> None:
         await transaction.execute(new.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
 
 
-async def put_once(database: Database, name: str) -> bool:
-    """Set a mark, and return whether it was not set before."""
-    async with database.write() as transaction:
-        return bool(
-            await transaction.execute(
-                transaction.upsert(marks).values(name=name, value="yes").on_conflict_do_nothing()
-            )
-        )
-
-
-async def clear(database: Database, name: str) -> None:
-    async with database.write() as transaction:
-        await put(transaction, name, None)
-
-
 async def store_id(database: Database) -> str:
     """Return this database's random id, which ties an index to the database that it was built from."""
     async with database.write() as transaction:

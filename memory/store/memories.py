@@ -78,6 +78,8 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
     values.update(at=moment(row.at), access=_ACCESS[row.access], reach=_REACH[row.reach])
     if kind is Turn:
         values.update(role=_ROLE[row.role], edited_at=row.edited_at and moment(row.edited_at))
+    elif kind is Note:
+        values["edited_at"] = row.edited_at and moment(row.edited_at)
     elif kind is Fact:
         values["category"] = FactKind(row.category)
         if row.starts or row.ends:
@@ -183,6 +185,7 @@ async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
         columns.turn_id,
         schema.tellings.c.fact_id,
         schema.tellings.c.turn_id,
+        schema.erasure_items.c.memory_id,
     ):
         await transaction.execute(update(column.table).where(column == old_id).values({column.name: new_id}))
     # The old id stays in receipts, so that erasing it still finds its holders.

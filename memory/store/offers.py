@@ -11,10 +11,10 @@ from memory.records import PersonKey
 from memory.store import jobs, memories
 from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import offers
-from memory.words import matcher
 
 _UNDO = "undo-"
-_IS_UNDO = offers.c.token.startswith(_UNDO)
+IS_UNDO = offers.c.token.startswith(_UNDO)
+SOURCE = offers.c.choices["source"].as_string()  # Of an undo.
 
 
 class OldText(NamedTuple):
@@ -33,7 +33,7 @@ async def add(
     values = {"token": token, "owner": owner, "choices": choices, "expires_at": time.time() + seconds}
     async with database.write() as transaction:
         if holds_text:
-            await _remove(transaction, offers.c.owner == owner, offers.c.holds_text, ~_IS_UNDO)
+            await _remove(transaction, offers.c.owner == owner, offers.c.holds_text, ~IS_UNDO)
         await transaction.execute(insert(offers), {**values, "holds_text": holds_text})
     return token
 
@@ -52,24 +52,16 @@ async def add_undo(
     return token
 
 
-async def undo_holds(sql: Sql, owner: PersonKey, words: str) -> bool:
-    """Return whether one of a person's undos holds every one of the words."""
-    rows = await sql.fetch(select(offers.c.choices).where(offers.c.owner == owner, _IS_UNDO))
-    return any(map(matcher(words), (row.choices["text"] for row in rows)))
+async def texts_of_undos(sql: Sql, owner: PersonKey) -> list[str]:
+    rows = await sql.fetch(select(offers.c.choices).where(offers.c.owner == owner, IS_UNDO))
+    return [row.choices["text"] for row in rows]
 
 
 async def withdraw_undos(transaction: Transaction, erased: Collection[int]) -> None:
     """Remove the undos that rest on any of these memories."""
-    for row in await transaction.fetch(select(offers.c.token, offers.c.choices).where(_IS_UNDO)):
-        if any(memory_id in erased for memory_id in row.choices["rests_on"]):
+    for row in await transaction.fetch(select(offers.c.token, offers.c.choices).where(IS_UNDO)):
+        if not set(row.choices["rests_on"]).isdisjoint(erased):
             await _remove(transaction, offers.c.token == row.token)
-
-
-async def withdraw_undos_from(database: Database, message_ids: Collection[str]) -> None:
-    """Remove the undos whose text came from one of these messages, which may never have been stored."""
-    for row in await database.fetch(select(offers.c.token, offers.c.choices).where(_IS_UNDO)):
-        if row.choices["source"] in message_ids:
-            await use_up(database, row.token)
 
 
 async def find(sql: Sql, token: str) -> tuple[PersonKey, list[Any]] | None:
@@ -84,15 +76,6 @@ async def use_up(database: Database, token: str) -> bool:
     """Remove an offer, and return whether it was still there."""
     async with database.write() as transaction:
         return await _remove(transaction, offers.c.token == token)
-
-
-async def withdraw_text(transaction: Transaction, owner: PersonKey) -> bool:
-    """Remove a person's offers that hold text, and return whether there were any."""
-    return await _remove(transaction, offers.c.owner == owner, offers.c.holds_text)
-
-
-async def expire(transaction: Transaction) -> None:
-    await _remove(transaction, offers.c.expires_at <= time.time())
 
 
 async def _remove(transaction: Transaction, *where: ColumnElement[bool]) -> bool:

@@ -7,7 +7,7 @@ as on SQLite, so an erasure sees every reply that was stored before it and none 
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlencode
@@ -116,14 +116,14 @@ class PostgresDatabase(Database):
         finally:
             await lock.release()
 
-    async def scrub(self) -> None:
-        """Rewrite the tables that hold text, since a plain VACUUM only frees the space."""
+    async def scrub(self, tables: Sequence[str]) -> None:
+        """Rewrite the tables, since a plain VACUUM only frees the space."""
         async with self.engine.connect() as connection:
             try:
                 outlasted = await _outlast_older_transactions(connection)
                 # Behind a backup, a waiting VACUUM FULL would hold up every query after it.
                 await connection.exec_driver_sql("SET lock_timeout = '2s'")
-                for table in ("offers", "reminders", "tellings", "memories"):
+                for table in tables:
                     size = await connection.scalar(text(f"SELECT pg_total_relation_size('{table}')"))
                     vacuum = "VACUUM FULL" if size <= MAX_REWRITE_BYTES else "VACUUM"
                     await connection.exec_driver_sql(f"{vacuum} {table}")

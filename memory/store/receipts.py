@@ -39,6 +39,26 @@ async def direct_holders(sql: Sql, memory_ids: Iterable[int]) -> dict[int, set[i
     return found
 
 
+async def held_by(sql: Sql, holder_ids: Iterable[int]) -> set[int]:
+    """Return all that any of these held."""
+    return {
+        row.memory_id
+        for batch in in_batches(holder_ids)
+        for row in await sql.fetch(
+            select(receipts.c.memory_id).where(receipts.c.holder_id.in_(batch)).distinct()
+        )
+    }
+
+
+async def prune(transaction: Transaction, erased: Collection[int]) -> None:
+    """Remove the receipts of erased holders, except those through which a later erasure must reach one that stays."""
+    holders, needless = await direct_holders(transaction, erased), set[int]()
+    for one in sorted(erased, reverse=True):  # A holder is newer than the holders that it held.
+        if holders.get(one, set()) <= needless:
+            needless.add(one)
+    await remove(transaction, needless)
+
+
 async def remove(transaction: Transaction, holder_ids: Iterable[int]) -> None:
     for batch in in_batches(holder_ids):
         await transaction.execute(delete(receipts).where(receipts.c.holder_id.in_(batch)))

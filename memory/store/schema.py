@@ -56,7 +56,7 @@ memories = Table(
     Column("parent_id", BigInteger),
     Column("answers", Text),
     Column("slot", BigInteger),
-    Column("edited_at", Double),
+    Column("edited_at", Double),  # These two for notes too.
     Column("first_id", BigInteger),
     Column("unlearned", Text),
     Column("backfilled", Boolean),
@@ -124,7 +124,8 @@ claims = Table(
     sqlite_with_rowid=False,
 )
 
-# What was erased, edited or narrowed, for a restore to repeat. A reminder's uid is its id.
+# What was erased, edited or narrowed, for a restore to repeat. A reminder's uid is its id, and that of
+# a deleted channel or a space that was left is its key.
 withdrawals = Table(
     "withdrawals",
     metadata,
@@ -150,8 +151,8 @@ tellings = Table(
     _required("era", Integer),
 )
 
-# What a reply's prompt held, or what a summary covers. A reply that was erased the narrow way leaves its
-# rows, so that a later erasure can still follow the chain through it.
+# What a reply's prompt held, or what a summary covers. An erased reply leaves its rows while one that held
+# it stays, so that a later erasure can still follow the chain through it.
 receipts = Table(
     "receipts",
     metadata,
@@ -159,6 +160,85 @@ receipts = Table(
     Column("memory_id", BigInteger, primary_key=True, index=True),
     _required("recalled", Boolean),
     sqlite_with_rowid=False,
+)
+
+# Stands in for a memory whose time ran out, or that was never stored, beside each reply or summary that repeats it.
+lapsed = Table(
+    "lapsed",
+    metadata,
+    Column("holder_id", BigInteger, nullable=False, index=True),
+    Column("owner", Text, index=True),
+    _required("space", Text),
+    _required("channel", Text),
+    _required("conversation", Text),
+    Column("message_id", Text, index=True),
+    _required(
+        "words", Text
+    ),  # Hashes of those that the holder has too, so they tell nothing that it does not.
+)
+
+# An erasure that has begun, with the audit entry to write once it is done.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("urgent", Boolean),
+    Column("space", Text),
+    Column("actor", Text),
+    Column("change", Text),
+)
+
+# The memories that such an erasure has yet to take.
+erasure_items = Table(
+    "erasure_items",
+    metadata,
+    Column("erasure_id", Text, primary_key=True),
+    Column("memory_id", BigInteger, primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
+
+# What was erased before the bot had read it from a channel's history, and must not be stored when it does.
+exclusions = Table(
+    "exclusions",
+    metadata,
+    Column("within", Text, primary_key=True),  # The key of a platform, a space or a channel.
+    Column("person_id", Text, primary_key=True),  # These two are empty for any.
+    Column("words", Text, primary_key=True),  # As hashes.
+    _required("until", Double),
+)
+
+# The messages that the bot is answering. One whose lease has run out was cut short by a crash.
+unanswered = Table(
+    "unanswered",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("message_id", Text, primary_key=True),
+    _required("person", Text),
+    _required("space", Text),
+    _required("conversation", Text),
+    _required("at", Double),
+    _required("leased_until", Double),
+    sqlite_with_rowid=False,
+)
+
+# The last memory before a person's /memory new in a conversation.
+fresh_starts = Table(
+    "fresh_starts",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("conversation", Text, primary_key=True),
+    _required("space", Text),
+    _required("channel", Text),
+    _required("last_id", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+# Where the bot has introduced itself. The channel is empty for an introduction to the whole space.
+introductions = Table(
+    "introductions",
+    metadata,
+    Column("space", Text, primary_key=True),
+    Column("channel", Text, primary_key=True),
 )
 
 channels = Table(
@@ -281,5 +361,5 @@ jobs = Table(
     sqlite_with_rowid=False,
 )
 
-# Small named values about the store itself.
+# Small named values about the store itself, and never about a person or a place.
 marks = Table("marks", metadata, Column("name", Text, primary_key=True), _required("value", Text))

@@ -2,12 +2,12 @@
 
 import time
 
-from sqlalchemy import bindparam, delete, func, select, true, update
+from sqlalchemy import bindparam, func, select, true, update
 
 from memory.records import SpaceKey, split_key
-from memory.store import audit, schema
+from memory.store import audit
 from memory.store.audit import AuditEntry
-from memory.store.database import Database, Sql, Transaction, hot
+from memory.store.database import Database, Sql, hot
 from memory.store.schema import channels, spaces
 
 _BASE_ROLE = hot(select(spaces.c.base_role).where(spaces.c.key == bindparam("key")))
@@ -67,9 +67,3 @@ async def known(sql: Sql, platform: str) -> set[str]:
     """Return the ids of the spaces in which a channel has been seen."""
     keys = (split_key(row.space) for row in await sql.fetch(select(channels.c.space).distinct()))
     return {space for of_platform, space in keys if of_platform == platform}
-
-
-async def remove(transaction: Transaction, key: SpaceKey) -> None:
-    for table in (channels, schema.usage, schema.audit):
-        await transaction.execute(delete(table).where(table.c.space == key))
-    await transaction.execute(delete(spaces).where(spaces.c.key == key))

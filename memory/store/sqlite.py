@@ -27,8 +27,9 @@ from memory.store.database import Database, Rows, Transaction, Values
 BUSY_SECONDS = 30
 CHECKPOINT_TRIES = 20
 CHECKPOINT_EVERY = 50  # One in this many small writes goes to a thread, whose commit may copy the log back.
+SPARE_FILE = "spare-room"
 SPARE_BYTES = 2 * MEGABYTE
-PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "foreign_keys=ON")
+PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON", "foreign_keys=ON")
 
 
 class SqliteTransaction(Transaction):
@@ -74,7 +75,7 @@ class SqliteDatabase(Database):
         )
         event.listen(self.engine.sync_engine, "connect", _configure)
         self._path = path
-        self._spare = path.with_name("spare-room")
+        self._spare = path.with_name(SPARE_FILE)
         self._on_loop: dict[str, sqlite3.Connection] = {}
         self._small_writes = 0
         # SQLite makes a second writer sleep and poll. A lock hands over at once.
@@ -107,7 +108,9 @@ class SqliteDatabase(Database):
         if purpose not in self._on_loop:
             connection = sqlite3.connect(self._path, timeout=0, isolation_level=None)
             _configure(connection, None)
-            connection.execute("PRAGMA wal_autocheckpoint=0")  # A checkpoint waits for the disk.
+            # A checkpoint and a synced commit wait for the disk, which the event loop must not.
+            connection.execute("PRAGMA wal_autocheckpoint=0")
+            connection.execute("PRAGMA synchronous=NORMAL")
             self._on_loop[purpose] = connection
         return self._on_loop[purpose]
 
@@ -148,7 +151,7 @@ class SqliteDatabase(Database):
             finally:
                 await connection.exec_driver_sql("ROLLBACK")
 
-    async def scrub(self) -> None:
+    async def scrub(self, tables: Sequence[str]) -> None:
         """Rewrite the file and empty the log, since secure_delete misses the copies that a page split leaves."""
         async with self.engine.connect() as connection:
             try:

@@ -3,10 +3,10 @@
 from datetime import date, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, delete, func, select, text
+from sqlalchemy import ColumnElement, Row, bindparam, func, select, text
 
 from memory.records import PersonKey, SpaceKey
-from memory.store.database import Database, Rows, Sql, Transaction, hot
+from memory.store.database import Database, Rows, Sql, hot
 from memory.store.schema import spaces, usage
 
 KEPT = timedelta(days=31)
@@ -56,7 +56,3 @@ async def by_day(sql: Sql, space: SpaceKey) -> Rows:
     people = func.count().filter(usage.c.person != "")
     days = select(usage.c.day, _TOTAL, people).where(usage.c.space == space)
     return await sql.fetch(days.group_by(usage.c.day).order_by(usage.c.day.desc()))
-
-
-async def expire(transaction: Transaction, today: date) -> None:
-    await transaction.execute(delete(usage).where(usage.c.day < (today - KEPT).isoformat()))

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from bot.events import Command
+from memory.lifecycle.selections import Everything
 from memory.recall.profile import PROFILE_FACTS
 from memory.records import Person, Place
 from memory.store import jobs, memories
@@ -91,7 +92,7 @@ async def test_forgetting_everything_stops_an_import_that_is_running(chat, monke
 
     async def forget_between_steps(*call):
         if await chat.facts("bo"):
-            await services.erasure.forget_all(Person("console", "bo", "bo"))
+            await services.erasure.erase(Everything(Person("console", "bo", "bo")))
         return await to_thread(*call)
 
     await chat.direct("bo", "/memory import " + "\n".join(LOCKERS))

@@ -161,7 +161,7 @@ async def test_of_two_replicas_one_sends_and_a_failure_is_tried_again(core, monk
         return outcomes.pop(0)
 
     services = core.services
-    replicas = [ReminderDelivery(services.database, services.erasure, "en", {"chat": send}) for _ in range(2)]
+    replicas = [ReminderDelivery(services.database, "en", {"chat": send}) for _ in range(2)]
     await overdue(core, Person("chat", "ana"))
     with monkeypatch.context() as patch:
         patch.setattr(reminders, "LEASE_SECONDS", -1)

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.erasure import expiry
 from memory.index.edge import EdgeIndex
+from memory.lifecycle import expiry
 from memory.records import Access, Place
 from tests.chat import files_holding
 from tests.memory.index.test_index import EAST, TEA, entry
@@ -80,7 +80,7 @@ async def test_replies_in_flight_or_queued_do_not_bring_forgotten_text_back(chat
 
 
 async def test_words_are_taken_literally_in_any_script(chat):
-    texts = {"0%": "100% sure", "a_b": "Names it a_b", "МОСКВЕ": "Живу в Москве", "绿茶": "我喜欢喝绿茶"}
+    texts = {"100%": "100% sure", "a_b": "Names it a_b", "МОСКВЕ": "Живу в Москве", "绿茶": "我喜欢喝绿茶"}
     texts |= {"STRASSE": "Wohnt in der Straße", ".*": "Writes .* a lot"}
     for text in [*texts.values(), "100 times axb"]:
         await chat.direct("ana", f"/remember {text}")

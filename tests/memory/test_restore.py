@@ -52,10 +52,11 @@ async def test_erasures_edits_and_narrowings_are_repeated(chat, host, data_dir, 
 
     for _ in range(2):  # The record outlives a restore.
         chat = await host.restore()
-        assert "Left out 4 erased memories, 1 wording from before an edit" in host.printed
+        assert "Left out 4 erased memories" in host.printed
+        assert "kept 1 later edit" in host.printed
         assert "narrowed 1 memory again" in host.printed
         assert "may have come back" not in host.printed
-        assert await chat.facts("ana") == ["Keeps bees", "Plays the oboe"]
+        assert await chat.facts("ana") == ["Keeps bees", "Drives a van", "Plays the oboe"]
         assert await chat.kept("ben") == await chat.kept("cy") == []
         assert (await chat.direct("ben", "The emu runs", id="later")).reply is None
         assert "Plays the oboe" not in (await chat.mention("ana", "general", "What do I play?")).texts
@@ -103,7 +104,7 @@ async def test_a_message_that_waits_to_be_learned_from_does_not_undo_a_choice(ch
 
     chat = await host.restore()
     await chat.settle()
-    assert await chat.facts("ana") == (["I live in Oslo."] if choice == "only in DMs" else [])
+    assert await chat.facts("ana") == {"forget": [], "only in DMs": ["I live in Oslo."]}.get(choice, [choice])
     if choice != "Lives in Bergen":  # A corrected message stays, as history.
         await chat.mention("ana", "random", "Where do I live?")
         assert "Oslo" not in model.prompts[-1]

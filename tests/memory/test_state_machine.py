@@ -30,7 +30,7 @@ from bot.core import Core
 from bot.events import Command
 from bot.replies.buttons import STALE
 from bot.settings import Settings
-from memory import backup, restore
+from memory.lifecycle import backup, restore
 from memory.records import Person, Place
 from memory.store import memories
 from tests.bot.sync.platform import PlatformWithHistory

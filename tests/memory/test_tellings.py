@@ -124,7 +124,9 @@ async def test_a_deletion_takes_only_its_answer_and_the_replies_that_repeat_it(c
 @pytest.mark.parametrize(("button", "left"), [("Forget", 0), ("Forget narrowly", 2)])
 async def test_forget_counts_the_replies_and_offers_the_narrow_way(chat, model, button, left):
     await converse(chat, model)
-    assert "5 replies" in (await chat.direct("ana", "/forget flowerpot")).reply
+    preview = (await chat.direct("ana", "/forget flowerpot")).reply
+    assert "Forget 1 message and 1 reply of mine?" in preview
+    assert "also erases 4 replies" in preview
     await chat.press("ana", button)
     assert len(await replies_left(chat)) == left
 

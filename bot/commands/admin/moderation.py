@@ -7,12 +7,14 @@ from bot.errors import RefusalError
 from bot.events import Reply
 from bot.policy.admission import require_admin_of_channel, require_history
 from bot.replies import actions, buttons, lists
-from bot.replies.actions import CANCEL_BUTTON, Purge
+from bot.replies.actions import CANCEL_BUTTON
 from bot.request import Request
 from bot.services import Services
 from bot.text import counts
 from bot.text.translation import N_, plural, tr
-from memory import backfills, moderation, turns
+from memory import turns
+from memory.lifecycle import exclusions
+from memory.lifecycle.selections import Purge
 from memory.records import ChannelKey
 
 EVERYWHERE = {
@@ -28,14 +30,17 @@ EVERYWHERE = {
 async def purge(services: Services, request: Request, words: str) -> Reply:
     if words:
         require_history(request)
-    if not (ids := await moderation.matching(services.database, request.place, words)):
-        services.held_turns.purge(request.place, words)
+    selection = Purge(request.place, words)
+    ids = sorted(await selection.memory_ids(services.database))
+    # A reading of the channel's history may yet bring more.
+    if not (ids or await exclusions.is_reading(services.database, request.place.channel_key)):
+        services.held_turns.erase(selection)
         if words:
             return Reply(tr("I keep nothing from this channel with all those words."))
         return Reply(tr("I keep nothing from this channel."))
     shown = await why.channel_reader(services.database, request).by_ids(ids[-lists.PAGE :])
     confirm = actions.PURGE.button(
-        N_("Erase"), Purge(request.place.channel_key, words), final=True, danger=True
+        N_("Erase"), actions.Purge(request.place.channel_key, words), final=True, danger=True
     )
     return Reply(
         plural(
@@ -58,17 +63,15 @@ async def _preview_purge(services: Services, request: Request, channel: ChannelK
     return await purge(services, request, "")
 
 
-async def _purge_confirmed(services: Services, request: Request, wanted: Purge) -> Reply:
+async def _purge_confirmed(services: Services, request: Request, wanted: actions.Purge) -> Reply:
     require_admin_of_channel(request, wanted.channel)
     place = request.place
-    if not wanted.words:
-        await backfills.stop(services.database, place, by_admin=True)
-    ids = await moderation.matching(services.database, place, wanted.words)
-    what = f"{len(ids):,} memories by their words" if wanted.words else f"all {len(ids):,} memories"
+    what = "memories by their words" if wanted.words else "all memories"
     entry = choices.audit_entry(request, f"purged {what} in channel {place.name or place.channel}")
-    services.held_turns.purge(place, wanted.words)
-    await services.erasure.purge(ids, entry, narrowly=bool(wanted.words))
-    return Reply(tr("Erased {things}, and my replies that repeated them.", things=counts.memories(len(ids))))
+    erased = await services.erasure.erase(Purge(place, wanted.words), entry=entry)
+    return Reply(
+        tr("Erased {things}, and my replies that repeated them.", things=counts.memories(erased.memories))
+    )
 
 
 async def trace_latest(services: Services, request: Request, _: str) -> Reply:

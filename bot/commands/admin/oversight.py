@@ -12,15 +12,23 @@ from bot.services import Services
 from bot.text import counts, wording
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory import erasure
+from memory.lifecycle import exclusions, tables
+from memory.lifecycle.selections import SaidInSpace
 from memory.records import SpaceKey
-from memory.store import audit
+from memory.store import audit, lapsed
 
 
 async def erase(services: Services, request: Request, mention: str) -> Reply:
     person_id = choices.id_in(mention)
-    if not (said := await erasure.said_in_space(services.database, request.place, person_id)):
-        services.held_turns.erase_from_space(request.place, person_id)
+    selection = SaidInSpace(request.place.space_key, person_id)
+    said = await selection.memory_ids(services.database)
+    # Replies may repeat a message of theirs that has lapsed, and a reading of history may yet bring more.
+    if not (
+        said
+        or await lapsed.find(services.database, selection.rows(tables.LAPSED.keys))
+        or await exclusions.is_reading(services.database, selection.space)
+    ):
+        services.held_turns.erase(selection)
         return Reply(
             tr(
                 "I have nothing that {person} said here. Name the person by a mention, or by their id.",
@@ -51,9 +59,10 @@ async def _erase_confirmed(services: Services, request: Request, value: PersonIn
     space, person_id = value
     _require_admin_of(request, space)
     entry = choices.audit_entry(request, f"erased what {person_id} said")
-    services.held_turns.erase_from_space(request.place, person_id)
-    count = await services.erasure.erase_from_space(request.place, person_id, entry)
-    return Reply(tr("Erased {things}, and my replies that drew on them.", things=counts.memories(count)))
+    erased = await services.erasure.erase(SaidInSpace(space, person_id), entry=entry)
+    return Reply(
+        tr("Erased {things}, and my replies that repeated them.", things=counts.memories(erased.memories))
+    )
 
 
 async def show_audit(services: Services, request: Request, _: str) -> Reply:

@@ -25,7 +25,7 @@ BEES = "Keeps bees on the roof"
 STALLING = """
 import time
 from adapters.cli.main import main
-from memory import backup
+from memory.lifecycle import backup
 
 def stalling(work):
     async def stall(*arguments, **options):

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from memory.erasure import expiry
+from memory.lifecycle import expiry
 from tests.standins.slack import BOT, TEAM
 
 UNINSTALLED = {"type": "app_uninstalled"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.store import offers, schema
+from memory.store import schema
 
 FACTS = ["Owns a wombat", "Plays the cello", "Speaks Welsh", "Collects stamps", "Likes green tea"]
 ADMIN = {"channel": "general", "access": "open", "admin": True}
@@ -78,7 +78,7 @@ async def test_an_edit_is_undone_with_its_date_and_other_edits_keep_their_undo(a
     assert (await ana.direct("ana", "/memory list")).reply == before
     await ana.direct("ana", "/memory edit 1 Owns a cat")
     await ana.direct("ana", "/memory edit 3 Speaks Dutch")
-    assert await offers.undo_holds(ana.core.services.database, "console//ana", "wombat")
+    assert "wombat" in await held_by_buttons(ana)
 
 
 @pytest.mark.parametrize("told", ["I live in Oslo", "/remember Lives in Oslo"])

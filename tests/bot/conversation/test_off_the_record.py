@@ -8,6 +8,9 @@ import pytest
 from sqlalchemy import select
 
 from bot.llm.tokens import estimate_tokens
+from memory.lifecycle.echoes import EchoFinder
+from memory.lifecycle.erasure import Erasure
+from memory.lifecycle.selections import Everything
 from memory.records import Access, Person, Place
 from memory.store import schema
 from tests.chat import files_holding
@@ -110,7 +113,10 @@ async def test_held_turns_go_when_another_process_erases_the_person(chat, model)
         select(schema.memories.c.owner).where(schema.memories.c.owner.is_not(None))
     )
     await confide(chat, model)
-    await chat.core.services.erasure.forget_all(Person.from_key(said.owner))
+    database = chat.core.services.database
+    await Erasure(database, EchoFinder(database, embedder=None)).erase(
+        Everything(Person.from_key(said.owner))
+    )
     assert "quokka" not in await follow_up(chat, model)
 
 

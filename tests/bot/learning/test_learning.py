@@ -151,7 +151,6 @@ async def test_a_date_is_near_its_message_or_has_its_year_there(chat, model, sai
     assert known == [wording if kept else said]
 
 
-@pytest.mark.xfail(strict=True, reason="The learner vetoes a wording by the cosine of unreadable text.")
 async def test_a_fact_keeps_its_language_and_a_name_its_spelling(chat, model):
     assert await tell(chat, model, "我叫张伟", fact("Name is Zhang Wei", "我叫张伟")) == ["我叫张伟"]
 

@@ -1,4 +1,4 @@
-"""Carries people's and admins' choices over a restore, so that it undoes no forgetting.
+"""Carries people's and admins' choices over a restore, so that it undoes no forgetting, edit or setting.
 
 `read` takes them from the database that is about to be replaced, and `repeat` applies them to the restored one.
 """
@@ -8,30 +8,45 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, MetaData, Table, delete, insert, or_, select, update
+from sqlalchemy import Connection, MetaData, Table, delete, or_, select
 
 from memory import reminders
-from memory.erasure import removal
-from memory.erasure.echoes import Echoes
-from memory.records import Fact, Reach, Role
-from memory.store import facts, jobs, marks, memories, people, schema, tellings, turns, withdrawals
+from memory.lifecycle import edits, removal, tables
+from memory.lifecycle.carrying import Carried, Merge
+from memory.lifecycle.echoes import Echoes, Links
+from memory.lifecycle.edits import Versions
+from memory.lifecycle.selections import DeletedPlace, Everything, LeftSpace, Selection
+from memory.records import Access, Fact, Person, Reach, Role, Turn
+from memory.store import (
+    erasures,
+    facts,
+    marks,
+    memories,
+    people,
+    places,
+    schema,
+    tellings,
+    turns,
+    withdrawals,
+)
+from memory.store.audit import AuditEntry
 from memory.store.database import Sql, Transaction, Values, in_batches
 from memory.store.memories import columns, ids_among, ids_where
 
 _WIDTH = {Reach.DIRECT: 0, Reach.PLACE: 1, Reach.USUAL: 2, Reach.EVERYWHERE: 3, Reach.SPACE: 3}
+_CARRIED = {one.table: one.restored for one in tables.LIFECYCLES if isinstance(one.restored, Carried)}
 
 
 class Choices(NamedTuple):
-    """What a database holds that must outlive it. None of it is a message's or a fact's text."""
+    """What a database holds that must outlive it."""
 
     install: str | None
+    carried: Mapping[Table, Sequence[Values]]
     withdrawals: Sequence[Values]
-    tombstones: Sequence[Values]
-    people: Sequence[Values]
-    spaces: Sequence[Values]
-    channels: Sequence[Values]
-    audit: Sequence[Values]
-    context: set[str]  # The uids of its context messages.
+    versions: Versions
+    erasures: Sequence[Values]  # These two of the erasures that had begun.
+    erasure_items: Sequence[Values]
+    ids: Mapping[str, int]  # Of its memories, by their uids.
 
 
 class Changes(NamedTuple):
@@ -53,10 +68,11 @@ class _Plan(NamedTuple):
     trimmed: set[int]
     reminders: set[str]
     held: set[str]  # The uids in the record that the backup holds.
+    restored_ids: dict[int, int]  # Of what both hold, by the id in the replaced database.
 
-    def changes(self, *, same_install: bool) -> Changes:
-        erased = (self.erased | self.unrecorded) - self.edited
-        return Changes(len(erased), len(self.edited), len(self.narrowed), len(self.reminders), same_install)
+    def changes(self, edited: set[int], *, same_install: bool) -> Changes:
+        erased = (self.erased | self.unrecorded) - edited
+        return Changes(len(erased), len(edited), len(self.narrowed), len(self.reminders), same_install)
 
 
 def read(connection: Connection) -> Choices | None:
@@ -70,21 +86,28 @@ def read(connection: Connection) -> Choices | None:
         if (there := found.tables.get(table.name)) is None:
             return []
         known = select(*(column for column in there.c if column.name in table.c)).where(*where)
-        return [dict.fromkeys(table.c.keys()) | row._asdict() for row in connection.execute(known)]
+        return [row._asdict() for row in connection.execute(known)]
 
     stored = found.tables["memories"]
-    context = connection.execute(select(stored).where(stored.c.role == Role.CONTEXT)).all()
+    naming = select(*(stored.c[column.name] for column in withdrawals.NAMING if column.name in stored.c))
+    uids = {row.id: withdrawals.uid_of(row) for row in connection.execute(naming)}
+    editable = stored.c.owner.is_not(None) & or_(stored.c.kind != Turn.kind, stored.c.edited_at.is_not(None))
     choices = Choices(
         install=_install({row["name"]: row["value"] for row in rows(schema.marks)}),
+        carried={
+            table: rows(table, carried.only(found.tables.get(table.name, table)))
+            for table, carried in _CARRIED.items()
+        },
         withdrawals=rows(schema.withdrawals),
-        tombstones=rows(schema.claims, found.tables["claims"].c.memory_id.is_(None)),
-        people=rows(schema.people),
-        spaces=rows(schema.spaces),
-        channels=rows(schema.channels),
-        audit=rows(schema.audit),
-        context=set(map(withdrawals.uid_of, context)),
+        versions=Versions(
+            [{**row, "uid": uids[row["id"]]} for row in rows(schema.memories, editable)],
+            rows(schema.tellings),
+        ),
+        erasures=rows(schema.erasures),
+        erasure_items=rows(schema.erasure_items),
+        ids={uid: memory_id for memory_id, uid in uids.items()},
     )
-    return choices if any(choices[1:]) else None
+    return choices if uids or choices.withdrawals or any(choices.carried.values()) else None
 
 
 async def repeat(transaction: Transaction, choices: Choices | None, *, exact: bool) -> Changes | None:
@@ -98,16 +121,21 @@ async def repeat(transaction: Transaction, choices: Choices | None, *, exact: bo
     plan = await _make_plan(transaction, choices, same_install=same_install)
     # The record goes on, because another backup may hold what this one lacks.
     await _keep_record(transaction, [w for w in choices.withdrawals if not (exact and w["uid"] in plan.held)])
-    if not exact:
-        await _narrow(transaction, plan)
-        await _erase(transaction, plan)
-        for batch in in_batches(choices.tombstones):
-            await transaction.execute(transaction.upsert(schema.claims).on_conflict_do_nothing(), batch)
-        await _keep_pauses(transaction, choices.people, same_install=same_install)
-        await _keep_blocks(transaction, choices.spaces, same_install=same_install)
-        await _keep_modes(transaction, choices.channels, same_install=same_install)
-        await _keep_audit(transaction, choices.audit)
-    return plan.changes(same_install=same_install)
+    if exact:
+        return plan.changes(plan.edited, same_install=same_install)
+    await _narrow(transaction, plan)
+    edited = await edits.carry_over(
+        transaction, choices.versions, plan.restored_ids, erased=plan.erased, corrected=plan.corrected
+    )
+    await _erase(transaction, plan)
+    if same_install:
+        for selection in await _erased_since(transaction, choices):
+            await tables.erase_rows(transaction, selection, 0)
+        await _go_on_erasing(transaction, choices, plan)
+    for table in schema.metadata.sorted_tables:
+        if table in _CARRIED:
+            await _CARRIED[table].merge(Merge(transaction, table, choices.carried[table], same_install))
+    return plan.changes(edited, same_install=same_install)
 
 
 def _install(marked: Mapping[str, str]) -> str | None:
@@ -118,11 +146,13 @@ def _install(marked: Mapping[str, str]) -> str | None:
 async def _make_plan(sql: Sql, choices: Choices, *, same_install: bool) -> _Plan:
     record = {row["uid"]: row for row in choices.withdrawals}
     ended = {row.id for row in await sql.fetch(select(schema.reminders.c.id))} & record.keys()
-    plan = _Plan(set(), set(), set(), set(), {}, set(), ended, set(ended))
+    plan = _Plan(set(), set(), set(), set(), {}, set(), ended, set(ended), {})
     for row in await sql.fetch(select(*withdrawals.NAMING, columns.reach, columns.role)):
         uid = withdrawals.uid_of(row)
+        if uid in choices.ids:
+            plan.restored_ids[choices.ids[uid]] = row.id
         # Trimmed context has no record, and may have been purged or forgotten had it stayed.
-        if same_install and row.role == Role.CONTEXT and uid not in choices.context:
+        elif same_install and row.role == Role.CONTEXT:
             plan.trimmed.add(row.id)
         if not (withdrawal := record.get(uid)):
             continue
@@ -135,29 +165,57 @@ async def _make_plan(sql: Sql, choices: Choices, *, same_install: bool) -> _Plan
             plan.narrowed[row.id] = Reach(withdrawal["reach"])
     if same_install:
         plan.unrecorded.update(await _erased_without_record(sql, choices) - plan.erased)
-        for person in choices.people:
-            if await _forgot_all_since(sql, person):
-                plan.reminders.update(one.id for one in await reminders.of_person(sql, person["key"]))
+        for person in await _forgot_all_since(sql, choices):
+            plan.reminders.update(one.id for one in await reminders.of_person(sql, person.key))
     return plan
 
 
 async def _erased_without_record(sql: Sql, choices: Choices) -> set[int]:
     """Return what was erased before there was a record, or while another restore had left it out."""
-    dead = {(row["channel"], row["message_id"]) for row in choices.tombstones}
+    dead = {(row["channel"], row["message_id"]) for row in choices.carried[schema.claims]}
     claimed = await sql.fetch(select(schema.claims).where(schema.claims.c.memory_id.is_not(None)))
     ids = {row.memory_id for row in claimed if (row.channel, row.message_id) in dead}
-    for person in choices.people:
-        if await _forgot_all_since(sql, person):
-            theirs = (one == person["key"] for one in (columns.owner, columns.answers, columns.saved_by))
-            ids.update(await ids_where(sql, or_(*theirs)))
+    for person in await _forgot_all_since(sql, choices):
+        theirs = (one == person.key for one in (columns.owner, columns.answers, columns.saved_by))
+        ids.update(await ids_where(sql, or_(*theirs)))
     return ids
 
 
-async def _forgot_all_since(sql: Sql, person: Values) -> bool:
-    if not person["forgot_all_at"]:
-        return False
-    _, before = await people.last_withdrawal(sql, person["key"])
-    return bool(person["forgot_all_at"] > (before or 0))
+async def _forgot_all_since(sql: Sql, choices: Choices) -> list[Person]:
+    found = []
+    for row in choices.carried[schema.people]:
+        if row["forgot_all_at"]:
+            _, before = await people.last_withdrawal(sql, row["key"])
+            if row["forgot_all_at"] > (before or 0):
+                found.append(Person.from_key(row["key"]))
+    return found
+
+
+async def _erased_since(sql: Sql, choices: Choices) -> list[Selection]:
+    """Return the people, channels and spaces that were erased whole since the backup, and have not come back."""
+    channels, spaces = choices.carried[schema.channels], choices.carried[schema.spaces]
+    gone = {row["uid"] for row in choices.withdrawals if row["erased"]}
+    gone -= {row["key"] for row in (*channels, *spaces)} | {row["space"] for row in channels}
+    restored = await sql.fetch(select(schema.channels))
+    restored_spaces = {row.space for row in restored} | {
+        row.key for row in await sql.fetch(select(schema.spaces))
+    }
+    return [
+        *map(Everything, await _forgot_all_since(sql, choices)),
+        *(DeletedPlace(places.place_of(row.key, "", Access.UNKNOWN)) for row in restored if row.key in gone),
+        *map(LeftSpace, restored_spaces & gone),
+    ]
+
+
+async def _go_on_erasing(transaction: Transaction, choices: Choices, plan: _Plan) -> None:
+    """Replace the backup's unfinished erasures with those that are unfinished now."""
+    for table in (schema.erasures, schema.erasure_items):
+        await transaction.execute(delete(table))
+    for row in choices.erasures:
+        left = {item["memory_id"] for item in choices.erasure_items if item["erasure_id"] == row["id"]}
+        ids = [plan.restored_ids[one] for one in left if one in plan.restored_ids]
+        entry = AuditEntry(row["space"], row["actor"], row["change"]) if row["change"] else None
+        await erasures.begin(transaction, ids, entry, urgent=row["urgent"])
 
 
 async def _keep_record(transaction: Transaction, record: Sequence[Values]) -> None:
@@ -195,61 +253,8 @@ async def _erase(transaction: Transaction, plan: _Plan) -> None:
     ):
         await facts.hand_back(transaction, fact_id)
     await removal.erase(transaction, plan.erased, 0, Echoes(plan.erased, turns.LAST_ID))
-    await removal.retract(transaction, plan.unrecorded, 0)
-    await removal.drop_context(transaction, plan.trimmed)
+    # With no embedder at hand, no holder is judged.
+    await removal.retract(transaction, plan.unrecorded, 0, Echoes(set(), judged_up_to=0))
+    await removal.let_lapse(transaction, plan.trimmed, Links({}, judged_up_to=0))
     for ids in in_batches(plan.reminders):
         await reminders.remove(transaction, ids, 0)
-
-
-async def _keep_pauses(transaction: Transaction, rows: Sequence[Values], *, same_install: bool) -> None:
-    restored = {row.key: row._asdict() for row in await transaction.fetch(select(schema.people))}
-    for row in rows:
-        old = restored.get(row["key"], {})
-        kept = {
-            name: max(row[name], old.get(name) or 0)
-            for name in ("paused_at", "forgot_all_at", "facts_numbered")
-            if row[name] and (same_install or name != "facts_numbered")
-        }
-        if row["remembering"] is not None and (row["paused_at"] or 0) >= (old.get("paused_at") or 0):
-            kept["remembering"] = row["remembering"]
-        if same_install and (row["forgot_all_at"] or 0) > (old.get("forgot_all_at") or 0):
-            kept |= dict.fromkeys(people.PREFERENCES)
-        if any(old.get(name) != value for name, value in kept.items()):
-            await people.update(transaction, row["key"], **kept)
-
-
-async def _keep_blocks(transaction: Transaction, rows: Sequence[Values], *, same_install: bool) -> None:
-    for row in rows:
-        # That another install never set these is no choice to clear them.
-        if kept := {name: row[name] for name in ("block", "local_only") if same_install or row[name]}:
-            new = transaction.upsert(schema.spaces).values(key=row["key"], **kept)
-            await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=kept))
-        blocked = [one for one in (row["block"] or "").split() if one.startswith("person:")]
-        await jobs.enqueue(transaction, jobs.TRACE, [one.removeprefix("person:") for one in blocked])
-
-
-async def _keep_modes(transaction: Transaction, rows: Sequence[Values], *, same_install: bool) -> None:
-    """Keep each channel's mode, and its access, since one that has turned private or external stays so."""
-    table = schema.channels
-    restored = {row.key: row for row in await transaction.fetch(select(table))}
-    for row in rows:
-        if not (old := restored.get(row["key"])):
-            await transaction.execute(insert(table), {**row, "persona": None, "has_space_notes": None})
-            continue
-        names = ["mode", "mode_since"] if same_install or row["mode"] else []
-        if same_install and row["era"] >= old.era:
-            names += ["access", "era", "turned_external_at"]
-        if kept := {name: row[name] for name in names if row[name] != getattr(old, name)}:
-            await transaction.execute(update(table).where(table.c.key == old.key).values(**kept))
-        if "mode" in kept:  # It was asked for under the earlier mode.
-            await transaction.execute(delete(schema.backfills).where(schema.backfills.c.channel == old.key))
-
-
-async def _keep_audit(transaction: Transaction, rows: Sequence[Values]) -> None:
-    names = ("at", "space", "actor", "change")
-    restored = [row._asdict() for row in await transaction.fetch(select(schema.audit))]
-    ordered = [*sorted(restored, key=lambda row: row["id"]), *sorted(rows, key=lambda row: row["id"])]
-    entries = dict.fromkeys(tuple(row[name] for name in names) for row in ordered)
-    await transaction.execute(delete(schema.audit))
-    for batch in in_batches(sorted(entries, key=lambda entry: entry[0])):
-        await transaction.execute(insert(schema.audit), [dict(zip(names, one, strict=True)) for one in batch])

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from memory import reminders
-from memory.erasure import removal
-from memory.erasure.echoes import Echoes
+from memory.lifecycle import removal
+from memory.lifecycle.echoes import Echoes
+from memory.lifecycle.matching import lost_words
 from memory.records import Memory
 from memory.store import memories, tellings, withdrawals
 from memory.store.database import Sql, Transaction
@@ -31,7 +32,7 @@ class Rewording(NamedTuple):
                 transaction, await withdrawals.uids(transaction, [old.id, *sources]), edited=True
             )
             await memories.repoint(transaction, old.id, new.id)
-            await reminders.repoint(transaction, old.id, old.text, new.id, new.text)
+            await reminders.repoint(transaction, old.id, new.id, lost_words(old.text, new.text))
         await removal.erase(transaction, gone, self.scrub_within, self.echoes)
 
 

@@ -1,19 +1,21 @@
 """The steps of every erasure, each inside its caller's transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import and_, delete, select, update
 
 from memory import reminders
-from memory.erasure.echoes import Echoes
-from memory.records import Fact, Summary
+from memory.lifecycle import tables
+from memory.lifecycle.echoes import Echoes, Links
+from memory.lifecycle.matching import content_words, hashed_words
+from memory.records import Fact, Role, Summary
 from memory.store import (
     claims,
     facts,
     jobs,
+    lapsed,
     memories,
-    offers,
     receipts,
     schema,
     tellings,
@@ -63,9 +65,7 @@ async def retract_tellings(transaction: Transaction, lost: Sequence[Telling]) ->
     return {fact.id for fact, _ in resting}
 
 
-async def retract(
-    transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes | None = None
-) -> None:
+async def retract(transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes) -> None:
     """Erase messages as if they had never been said."""
     gone = ids | await retract_tellings(transaction, await tellings.in_turns(transaction, ids))
     replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
@@ -74,13 +74,10 @@ async def retract(
     await erase(transaction, gone, scrub_within, echoes)
 
 
-async def erase(
-    transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes | None = None
-) -> None:
-    """Erase memories the narrow way, given their echoes, or else the full way."""
-    holders = await receipts.holders_of(transaction, ids)
-    if echoes:
-        holders = echoes.ids | {one for one in holders if one > echoes.judged_up_to}
+async def erase(transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes) -> None:
+    """Erase memories with their echoes, and with every holder that was stored too late to be judged."""
+    all_holders = await receipts.holders_of(transaction, ids)
+    holders = echoes.ids | {one for one in all_holders if one > echoes.judged_up_to}
     # An erased summary is written anew from what remains.
     summaries = await ids_among(transaction, columns.id, holders, columns.kind == Summary.kind)
     for summary in await memories.by_ids(transaction, summaries):
@@ -88,32 +85,50 @@ async def erase(
         await memories.mark(transaction, covered, to_summarise=True, summarised=None)
         await jobs.enqueue(transaction, jobs.SUMMARISE, [summary.conversation], delay=RESUMMARISE_AFTER)
     await reminders.remove_asked_in(transaction, ids, scrub_within)
-    await remove(transaction, ids | holders, scrub_within)
-    if not echoes:
-        await receipts.remove(transaction, ids | holders)
+    await _remove(transaction, ids | holders, scrub_within)
+    staying = await memories.reaches(transaction, all_holders)
+    await receipts.prune(transaction, (ids | all_holders).difference(staying))
 
 
-async def remove(transaction: Transaction, ids: set[int], scrub_within: float) -> None:
-    """Delete exactly these rows, and queue the removal of their vectors and bytes."""
-    for batch in in_batches(ids):
-        await tellings.detach(transaction, batch)
+async def let_lapse(transaction: Transaction, ids: set[int], links: Links) -> None:
+    """Remove memories whose time is up, leaving links to the holders that repeat them."""
+    await lapsed.add(transaction, [link for one in ids for link in links.by_source.get(one, ())])
+    await lapsed.add(transaction, await _unjudged_links(transaction, ids, links.judged_up_to))
+    context = await ids_among(transaction, columns.id, ids, columns.role == Role.CONTEXT)
+    for batch in in_batches(context):
+        # They leave no tombstone and no record, or a busy channel would leave one for every message.
+        await claims.release(transaction, batch)
+        await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
+        await jobs.enqueue(transaction, jobs.SCRUB, delay=SCRUB_DAILY)
+    for batch in in_batches(ids - context):
         await transaction.execute(
-            update(schema.memories).where(columns.turn_id.in_(batch)).values(turn_id=None)
+            update(schema.memories).where(columns.turn_id.in_(batch)).values(quote=None)
         )
+    await _remove(transaction, ids - context, SCRUB_DAILY)
+    await receipts.remove(transaction, ids - context)
+
+
+async def _unjudged_links(sql: Sql, ids: set[int], judged_up_to: int) -> list[lapsed.Link]:
+    """Return a link to each holder that was not judged, and shares any word with the memory that it held."""
+    links = []
+    for source_id, holder_ids in (await receipts.direct_holders(sql, ids)).items():
+        late = [one for one in holder_ids - ids if one > judged_up_to]
+        for source in await memories.by_ids(sql, [source_id]) if late else ():
+            words = content_words(source.text)
+            for holder in await memories.by_ids(sql, late):
+                if shared := words & hashed_words(holder.text):
+                    links.append(lapsed.Link.of(source, holder.id, shared))
+    return links
+
+
+async def _remove(transaction: Transaction, ids: set[int], scrub_within: float) -> None:
+    """Delete exactly these rows, and queue the removal of their vectors and bytes."""
+    for batch in in_batches(sorted(ids)):  # Oldest first, since a link is passed on to later holders.
+        await tables.follow_memories(transaction, batch)
         gone = await transaction.fetch(
             delete(schema.memories).where(columns.id.in_(batch)).returning(*withdrawals.NAMING)
         )
         await withdrawals.record(transaction, list(map(withdrawals.uid_of, gone)), erased=True)
     if ids:
-        await offers.withdraw_undos(transaction, ids)
         await jobs.enqueue(transaction, jobs.INDEX, ids)
         await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)
-
-
-async def drop_context(transaction: Transaction, ids: Collection[int]) -> None:
-    """Remove context messages with no tombstone, or a busy channel would leave one for every message."""
-    for batch in in_batches(ids):
-        await claims.release(transaction, batch)
-        await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
-    if ids:
-        await jobs.enqueue(transaction, jobs.SCRUB, delay=SCRUB_DAILY)

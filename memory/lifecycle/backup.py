@@ -16,14 +16,15 @@ from sqlalchemy import Connection, MetaData, Table, func, insert, select, text, 
 from sqlalchemy.exc import ArgumentError, DataError, IntegrityError
 
 from memory.errors import SetupError
-from memory.restore import Changes, Choices, repeat
+from memory.lifecycle.restore import Changes, Choices, repeat
+from memory.lifecycle.tables import LIFECYCLES, Restored
 from memory.store import memories, migrations
 from memory.store.database import Database, in_batches
 
 FORMAT = "confidant-backup"
 VERSION = 1
 LONGEST_LINE = 16 * 1024 * 1024
-_LEFT_OUT = ("alembic_version", "offers")  # Buttons last only a day.
+_LEFT_OUT = {one.table.name for one in LIFECYCLES if one.restored is Restored.NEVER}
 
 
 async def write(database: Database, file: IO[bytes]) -> int:

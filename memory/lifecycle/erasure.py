@@ -1,0 +1,134 @@
+"""The one place where memories are erased: for /forget, deletions, edits, the bot's removal and admins alike.
+
+Rows go in one transaction with the jobs that remove their vectors and scrub their bytes. An erased message's claim
+stays behind as its tombstone.
+"""
+
+import time
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memory import reminders
+from memory.lifecycle import forgetting, removal, tables
+from memory.lifecycle.echoes import Echoes, EchoFinder, Removed
+from memory.lifecycle.rewording import Rewording, lost_tellings
+from memory.lifecycle.selections import Chosen, Selection
+from memory.records import Fact, Memory
+from memory.store import erasures, lapsed, memories, receipts, tellings, turns
+from memory.store.audit import AuditEntry
+from memory.store.database import Database
+from memory.store.jobs import SCRUB_DAILY
+from memory.store.memories import columns, ids_among
+
+SCRUB_SOON = 20
+SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
+ERASED_AT_ONCE = 500  # Few enough that replies go on meanwhile.
+
+
+class Way(Enum):
+    """Which of the bot's replies go with the erased memories that their prompts held."""
+
+    NARROW = auto()  # Those that `echoes` finds to repeat them.
+    FULL = auto()  # Also every such reply, however indirect, to the person who chose them.
+
+
+class Erased(NamedTuple):
+    memories: int  # Of those that the selection named.
+    reminders: int
+    unstored: int
+
+
+class Erasure:
+    def __init__(
+        self,
+        database: Database,
+        echoes: EchoFinder,
+        erase_unstored: Callable[[Selection], int] = lambda _: 0,
+    ) -> None:
+        """`erase_unstored` drops and counts what a selection covers of the turns that only this process holds."""
+        self._database = database
+        self._echoes = echoes
+        self._erase_unstored = erase_unstored
+        self._scrub_delay: float = SCRUB_SOON  # Grows with the time that a scrub takes.
+
+    async def erase(
+        self, selection: Selection, way: Way = Way.NARROW, *, entry: AuditEntry | None = None
+    ) -> Erased:
+        """Erase a selection with all that depends on it. The audit entry is written once that is done."""
+        unstored = self._erase_unstored(selection)
+        if isinstance(selection, Chosen):
+            return Erased(*await self._forget(selection, way), unstored)
+        scanned = await selection.memory_ids(self._database) if selection.is_slow else None
+        async with self._database.write() as transaction:
+            named = await selection.memory_ids(transaction) if scanned is None else scanned
+            links = await lapsed.find(transaction, selection.rows(tables.LAPSED.keys))
+            ids = {*named, *await selection.dependants(transaction), *(link.holder_id for link in links)}
+            await selection.begin(transaction)
+            await tables.erase_rows(transaction, selection, self._scrub_within(selection.urgent))
+            if not (ids or entry):
+                return Erased(0, 0, unstored)
+            if entry:
+                entry = entry._replace(change=f"{entry.change} ({len(named):,} in all)")
+            erasure_id = await erasures.begin(transaction, ids, entry, urgent=selection.urgent)
+        await self.finish([erasure_id])
+        return Erased(len(named), 0, unstored)
+
+    async def finish(self, erasure_ids: list[str]) -> None:
+        """Go on with erasures that have begun, until they are done."""
+        for erasure_id in erasure_ids:
+            scrub_within = self._scrub_within(await erasures.is_urgent(self._database, erasure_id))
+            while ids := await erasures.next_ids(self._database, erasure_id, ERASED_AT_ONCE):
+                told = await tellings.in_turns(self._database, ids)
+                undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, told)]
+                echoes = await self._echoes.of_erased({*ids, *undermined})
+                async with self._database.write() as transaction:
+                    await removal.retract(transaction, ids, scrub_within, echoes)
+                    await erasures.tick_off(transaction, erasure_id, ids)
+            async with self._database.write() as transaction:
+                await erasures.end(transaction, erasure_id)
+
+    async def _forget(self, chosen: Chosen, way: Way) -> tuple[int, int]:
+        """Erase what a person chose, all at once, and count the memories and the reminders."""
+        database, person = self._database, chosen.person
+        plan = await forgetting.make_plan(database, chosen)
+        in_full: Collection[int] = ()
+        if way is Way.FULL:
+            holders = await receipts.holders_of(database, plan.changed)
+            in_full = await ids_among(database, columns.id, holders, columns.answers == person.key)
+        echoes = await self._echoes.of_erased(plan.changed, going_anyway=in_full)
+        echoes.ids.difference_update(chosen.keep)
+        async with database.write() as transaction:
+            plan = await forgetting.make_plan(transaction, chosen)  # More may have been learned meanwhile.
+            own = [one.id for one in await reminders.of_person(transaction, person.key)]
+            await reminders.detach(transaction, [one for one in own if one in chosen.keep])
+            cancelled = [one for one in own if one in chosen.reminder_ids]
+            await reminders.remove(transaction, cancelled, self._scrub_delay)
+            await chosen.begin(transaction)
+            if plan.chosen or cancelled or chosen.held_text:
+                await tables.erase_rows(transaction, chosen, self._scrub_delay)
+            await forgetting.carry_out(transaction, plan, self._scrub_delay, echoes)
+        return len(plan.chosen), len(cancelled)
+
+    @asynccontextmanager
+    async def rewording(self, old: Memory, text: str) -> AsyncIterator[Rewording | None]:
+        """Open the transaction in which a memory gets a new text. Gives None if it has gone meanwhile."""
+        removed, echoes = Removed.by_edit(old.text, text), Echoes(set(), turns.LAST_ID)
+        lost = await lost_tellings(self._database, old, text)
+        if removed.words or removed.passages:
+            undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, lost)]
+            echoes = await self._echoes.among_holders([old.id, *undermined], removed)
+        async with self._database.write() as transaction:
+            found = await memories.by_id(transaction, Memory, old.id)
+            scrub_within = self._scrub_within(isinstance(old, Fact))
+            yield Rewording(transaction, found, echoes, scrub_within) if found else None
+
+    async def scrub(self, _: list[str]) -> None:
+        """Take erased bytes out of the database's files."""
+        started = time.monotonic()
+        await tables.scrub(self._database)
+        self._scrub_delay = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
+
+    def _scrub_within(self, urgent: bool) -> float:
+        return self._scrub_delay if urgent else SCRUB_DAILY

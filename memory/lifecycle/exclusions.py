@@ -1,0 +1,56 @@
+"""Carries an erasure over to the history that the bot has yet to read."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from memory.lifecycle.matching import hashed_words
+from memory.records import Person, Turn
+from memory.store import lapsed
+from memory.store.database import Sql, Transaction
+from memory.store.schema import backfills, exclusions
+
+
+async def is_reading(sql: Sql, within: str) -> bool:
+    """Return whether history is being read in this channel, space or platform."""
+    return any(_is_within(row.channel, within) for row in await sql.fetch(select(backfills.c.channel)))
+
+
+async def exclude_person(transaction: Transaction, within: str, person_id: str) -> None:
+    """Keep all that a person has said so far out of every later reading."""
+    await _add(transaction, within, person_id, "")
+
+
+async def exclude_words(transaction: Transaction, within: str, words: str, person_id: str = "") -> None:
+    """Keep the messages that hold these words out of the readings that are under way."""
+    if (hashes := hashed_words(words)) and await is_reading(transaction, within):
+        await _add(transaction, within, person_id, lapsed.as_text(hashes))
+
+
+async def excluded(sql: Sql, page: Sequence[Turn]) -> list[Turn]:
+    """Return the turns of a page of history that an erasure was meant to take."""
+    rows = await sql.fetch(select(exclusions))
+    return [
+        turn
+        for turn in page
+        if any(
+            _is_within(turn.channel, row.within)
+            and turn.at.timestamp() <= row.until
+            and (not row.person_id or (turn.owner and Person.from_key(turn.owner).id == row.person_id))
+            and (not row.words or lapsed.as_hashes(row.words) <= hashed_words(turn.text))
+            for row in rows
+        )
+    ]
+
+
+async def _add(transaction: Transaction, within: str, person_id: str, words: str) -> None:
+    until = {"until": time.time()}
+    new = transaction.upsert(exclusions).values(within=within, person_id=person_id, words=words, **until)
+    await transaction.execute(
+        new.on_conflict_do_update(index_elements=["within", "person_id", "words"], set_=until)
+    )
+
+
+def _is_within(channel: str, within: str) -> bool:
+    return f"{channel}/".startswith(f"{within}/")
