@@ -35,7 +35,9 @@ def job_handlers(services: Services) -> dict[str, Handler]:
     erasure, learn = services.erasure, services.background_learning.run
     learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
 
-    history = HistoryReader(services.database, services.settings, services.admission, services.platforms)
+    history = HistoryReader(
+        services.database, services.settings, services.admission, services.platforms, _changes(services)
+    )
 
     async def tidy(_: list[str]) -> None:
         services.held_turns.expire()
@@ -59,17 +61,21 @@ def job_handlers(services: Services) -> dict[str, Handler]:
     }
 
 
+def _changes(services: Services) -> Changes:
+    return Changes(
+        services.database,
+        services.settings,
+        services.erasure,
+        services.notes,
+        services.admission,
+        services.queues,
+    )
+
+
 class Core:
     def __init__(self, services: Services) -> None:
         self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
-        self.changes = Changes(
-            services.database,
-            services.settings,
-            services.erasure,
-            services.notes,
-            services.admission,
-            services.queues,
-        )
+        self.changes = _changes(services)
 
     def attach(self, name: str, platform: Platform, send_direct: SendDirect | None = None) -> None:
         """Give the core a platform to put its questions to. One that cannot send a DM calls `due_reminders`."""

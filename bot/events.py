@@ -69,6 +69,7 @@ class Message(Event):
     reply_to: str | None = None
     quotations: Sequence[Quotation] = ()  # Forwarded or shared messages.
     link: str | None = None
+    edited_at: datetime | None = None  # Of a message that is read from history.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +215,14 @@ class HistoryError(Exception):
 class HistoryPage:
     messages: Sequence[Message]  # By people, each with its thread. May be empty before the end.
     cursor: str | None  # None after the last page. It is stored, so it holds ids and no text.
+    other_ids: Sequence[str] = ()  # Of the page's other posts, such as the bot's own.
+
+
+class Lookup(Enum):
+    """What became of a message, where the platform gives no person's text for it."""
+
+    GONE = auto()  # The platform confirms that it was deleted.
+    NOT_GONE = auto()  # It is a bot's, or the platform does not say.
 
 
 class Outlet(Protocol):
@@ -248,7 +257,7 @@ class Hosting(Protocol):
 
 
 class Platform(Protocol):
-    """What the core may ask of a platform. Only `history` raises for a failed call."""
+    """What the core may ask of a platform. Only `history` and `look_up` raise for a failed call."""
 
     @property
     def hosting(self) -> Hosting | None:
@@ -280,3 +289,6 @@ class Platform(Protocol):
 
         The first page has an empty cursor. Raises HistoryError, or OutageError if it is worth trying again.
         """
+
+    async def look_up(self, place: Place, message_id: str) -> Message | Lookup:
+        """Return a message that `history` did not list, or what became of it. It is paced, and raises, likewise."""

@@ -1,11 +1,14 @@
-"""Stores a channel's history page by page, each with the cursor from which the next is read."""
+"""Stores a channel's history page by page, each with the cursor from which the next is read.
+
+Each stored message that a page lists is marked as checked. Those left at the end may have been deleted.
+"""
 
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, insert, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, func, insert, select, update
 
 from memory.lifecycle import exclusions
 from memory.records import (
@@ -13,7 +16,9 @@ from memory.records import (
     Access,
     ChannelKey,
     ConversationKey,
+    Memory,
     Mode,
+    Note,
     Place,
     Reach,
     Role,
@@ -21,11 +26,12 @@ from memory.records import (
     Turn,
 )
 from memory.store import claims, jobs, marks, memories, people, places, schema, turns
-from memory.store.database import Database, Sql, Transaction
-from memory.store.memories import columns, moment
+from memory.store.database import Database, Sql, Transaction, in_batches
+from memory.store.memories import IS_NOTE, columns, moment
 from memory.store.schema import backfills, channels
 
 OVERLAP_SECONDS = 900  # More than the time between two marks of being connected.
+ALL_READ = "all read"  # The cursor after the last page, while what no page listed is looked up.
 
 
 class Backfill(NamedTuple):
@@ -36,6 +42,13 @@ class Backfill(NamedTuple):
     cursor: str = ""
     read: int = 0
     stored: int = 0
+
+
+class Unlisted(NamedTuple):
+    """A message that is kept, and that no page listed."""
+
+    place: Place
+    message_id: str
 
 
 async def start(database: Database, backfill: Backfill) -> None:
@@ -92,12 +105,21 @@ async def stop(database: Database, place: Place, *, by_admin: bool) -> bool:
 
 
 async def add_page(
-    database: Database, backfill: Backfill, page: Sequence[Turn], cursor: str | None, *, opt_in: bool
-) -> Backfill | None:
-    """Store a page and its cursor, which is None after the last. Return None if the backfill was stopped or changed."""
+    database: Database,
+    backfill: Backfill,
+    page: Sequence[Turn],
+    cursor: str | None,
+    *,
+    listed: Collection[str],
+    opt_in: bool,
+) -> None:
+    """Store a page and its cursor, which is None after the last, unless the backfill was stopped or changed.
+
+    `listed` has the id of every post on the page, kept or not.
+    """
     async with database.write() as transaction:
         if backfill not in await under_way(transaction, backfill.place.channel_key):
-            return None
+            return
         wanted = await _permitted(transaction, page, opt_in=opt_in)
         for turn in await exclusions.excluded(transaction, wanted):
             await claims.claim(transaction, turn.channel, str(turn.source))
@@ -111,17 +133,81 @@ async def add_page(
         await _keep_known(
             transaction, [one for one in known.values() if one], shares=backfill.shares and backfill.by_admin
         )
-        done = backfill._replace(
-            cursor=cursor or "", read=backfill.read + len(page), stored=backfill.stored + len(new)
-        )
-        this = _this(backfill.place, backfill.by_admin)
-        if cursor is None:
-            await transaction.execute(delete(backfills).where(this))
-        else:
-            await transaction.execute(
-                update(backfills).where(this).values(cursor=cursor, read=done.read, stored=done.stored)
+        await _mark_checked(transaction, backfill, listed)
+        await transaction.execute(
+            update(backfills)
+            .where(_this(backfill.place, backfill.by_admin))
+            .values(
+                cursor=ALL_READ if cursor is None else cursor,
+                read=backfill.read + len(page),
+                stored=backfill.stored + len(new),
             )
-    return done
+        )
+
+
+async def finish(database: Database, backfill: Backfill) -> bool:
+    """End a backfill that has nothing left to look up. Return False if it was stopped or begun again."""
+    async with database.write() as transaction:
+        if backfill not in await under_way(transaction, backfill.place.channel_key):
+            return False
+        await transaction.execute(delete(backfills).where(_this(backfill.place, backfill.by_admin)))
+    return True
+
+
+async def unchecked_turns(sql: Sql, backfill: Backfill, limit: int) -> list[Unlisted]:
+    """Return some of the period's stored messages and replies that are yet to be found on the platform."""
+    found = (
+        select(schema.memories, schema.claims.c.message_id)
+        .join(schema.claims, schema.claims.c.memory_id == columns.id)
+        .where(_within(backfill), columns.kind == Turn.kind, _is_unchecked(backfill))
+        .limit(limit)
+    )
+    return [Unlisted(Place.of(memories.to_record(row)), row.message_id) for row in await sql.fetch(found)]
+
+
+async def kept_only_as_notes(sql: Sql, backfill: Backfill) -> list[Unlisted]:
+    """Return the period's messages of which a note was saved, and that are not stored themselves."""
+    claim = schema.claims.c
+    is_stored = exists().where(
+        claim.channel == columns.channel, claim.message_id == columns.source, claim.memory_id.is_not(None)
+    )
+    # A note that was typed as a command has no link.
+    where = (_within(backfill), IS_NOTE, columns.link.is_not(None), columns.source.is_not(None), ~is_stored)
+    notes = await memories.read(sql, Note, select(schema.memories).where(*where))
+    return list(dict.fromkeys(Unlisted(Place.of(note), str(note.source)) for note in notes))
+
+
+async def copies_of(sql: Sql, channel: ChannelKey, message_id: str) -> Sequence[Memory]:
+    """Return a message as it is stored or, failing that, the notes that were saved from it."""
+    if turn := await turns.by_message_id(sql, channel, message_id):
+        return [turn]
+    saved = (IS_NOTE, columns.channel == channel, columns.source == message_id)
+    return await memories.read(sql, Note, select(schema.memories).where(*saved))
+
+
+async def mark_checked(database: Database, backfill: Backfill, message_id: str) -> None:
+    async with database.write() as transaction:
+        await _mark_checked(transaction, backfill, [message_id])
+
+
+async def _mark_checked(transaction: Transaction, backfill: Backfill, message_ids: Collection[str]) -> None:
+    claim = schema.claims.c
+    for batch in in_batches(message_ids):
+        await transaction.execute(
+            update(schema.claims)
+            .where(claim.channel == backfill.place.channel_key, claim.message_id.in_(batch))
+            .where(_is_unchecked(backfill))
+            .values(checked_until=backfill.span.until.timestamp())
+        )
+
+
+def _is_unchecked(backfill: Backfill) -> ColumnElement[bool]:
+    return func.coalesce(schema.claims.c.checked_until, 0) < backfill.span.until.timestamp()
+
+
+def _within(backfill: Backfill) -> ColumnElement[bool]:
+    since, until = (end.timestamp() for end in backfill.span)
+    return and_(columns.channel == backfill.place.channel_key, columns.at.between(since, until))
 
 
 async def _start(transaction: Transaction, backfill: Backfill) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bot.core import Core
-from bot.events import HistoryError, HistoryPage, Quoted
+from bot.events import HistoryError, HistoryPage, Lookup, Message, Quoted
 from bot.text.translation import tr
 from memory.records import Access, Person, Place, Span
 
@@ -43,6 +43,9 @@ class ConsolePlatform:
         raise HistoryError(
             tr("The terminal keeps no history to read. Send the messages as lines, each with its `at`.")
         )
+
+    async def look_up(self, place: Place, message_id: str) -> Message | Lookup:
+        return Lookup.NOT_GONE
 
     def take_announcement(self) -> str | None:
         text, self._announcement = self._announcement, None

@@ -1,6 +1,7 @@
 """Reads a channel's past messages, newest first, and then those of each of its public threads."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -12,13 +13,14 @@ from adapters.discord.events import is_human, message_from
 from adapters.discord.people import Members
 from adapters.discord.places import NO_SERVER, Places
 from adapters.discord.servers import shard_of
-from bot.events import HistoryError, HistoryPage, Message
+from bot.events import HistoryError, HistoryPage, Lookup, Message
 from bot.text import wording
 from bot.text.translation import N_, tr
 from memory.errors import OutageError
 from memory.records import Place, Span
 
 PAGE = 100  # Discord's limit.
+UNKNOWN_CHANNEL, UNKNOWN_MESSAGE = 10003, 10008  # Discord's error codes.
 NO_INTENT = N_(
     "The Message Content intent is off, so Discord hides the text. "
     "Turn it on under Bot in the Developer Portal, and restart me."
@@ -54,6 +56,33 @@ class History:
 
     async def page(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         """Return one page. discord.py waits out the rate limits."""
+        async with self._reading(place) as channel:
+            return await self._page(channel, span, Cursor.parse(cursor) if cursor else Cursor([channel.id]))
+
+    async def look_up(self, place: Place, message_id: str) -> Message | Lookup:
+        """Return one message. It is gone only if Discord says that it, or its thread, does not exist."""
+        if not message_id.isdecimal():
+            return Lookup.NOT_GONE
+        async with self._reading(place) as channel:
+            source = self._client.get_partial_messageable(
+                int(place.thread or place.channel), guild_id=channel.guild.id
+            )
+            try:
+                message = await source.fetch_message(int(message_id))
+            except discord.NotFound as error:
+                # A proxy's 404 has no code.
+                gone = error.code == UNKNOWN_MESSAGE or (place.thread and error.code == UNKNOWN_CHANNEL)
+                if not gone:
+                    raise
+                return Lookup.GONE
+            if not is_human(message):
+                return Lookup.NOT_GONE
+            now = await self._places.in_server(channel.guild.id, channel.id)
+            return await self._convert(message, replace(now, thread=place.thread))
+
+    @asynccontextmanager
+    async def _reading(self, place: Place) -> AsyncIterator[discord.abc.GuildChannel | discord.Thread]:
+        """Give a channel whose history the bot may read, and turn failures into the core's errors."""
         server = self._server_of(place)
         if not self._client.intents.message_content:
             raise HistoryError(tr(NO_INTENT))
@@ -61,7 +90,7 @@ class History:
         try:
             channel = server.get_channel_or_thread(channel_id) or await server.fetch_channel(channel_id)
             _require_permissions(channel)
-            return await self._page(channel, span, Cursor.parse(cursor) if cursor else Cursor([channel_id]))
+            yield channel
         except discord.Forbidden:
             raise _lacks([VIEW_CHANNEL, READ_HISTORY]) from None
         except discord.NotFound:
@@ -97,7 +126,7 @@ class History:
         else:
             following = Cursor(rest)
         messages = [await self._convert(message, place) for message in reversed(wanted) if is_human(message)]
-        return HistoryPage(messages, following.as_text)
+        return HistoryPage(messages, following.as_text, [str(one.id) for one in wanted if not is_human(one)])
 
     async def _fetch(
         self, channel: discord.abc.GuildChannel | discord.Thread, current: int, before: int
@@ -118,7 +147,14 @@ class History:
         if roles is None:
             raise OutageError
         converted = message_from(message, place, self._bot_id, None)
-        return replace(converted, at=message.created_at, roles=roles, addressed=False, attachments=())
+        return replace(
+            converted,
+            at=message.created_at,
+            edited_at=message.edited_at,
+            roles=roles,
+            addressed=False,
+            attachments=(),
+        )
 
 
 def _just_after(span: Span) -> int:

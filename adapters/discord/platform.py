@@ -16,7 +16,7 @@ from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
 from adapters.discord.servers import locale_of
-from bot.events import Delivery, HistoryPage, Quoted
+from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted
 from memory.records import Access, Person, Place, Span
 
 log = logging.getLogger(__name__)
@@ -99,6 +99,9 @@ class DiscordPlatform:
 
     async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         return await self._history.page(place, span, cursor)
+
+    async def look_up(self, place: Place, message_id: str) -> Message | Lookup:
+        return await self._history.look_up(place, message_id)
 
     async def _channel(self, place: Place) -> discord.abc.Messageable:
         if place.is_direct:

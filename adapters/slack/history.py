@@ -1,8 +1,10 @@
 """Reads a channel's history and its threads, a page at a time."""
 
 import asyncio
+import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -14,10 +16,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.slack.api import FAILURES, Payload, error_code
-from adapters.slack.events import EventReader, thread_of
+from adapters.slack.events import EventReader, said_at, thread_of
 from adapters.slack.paging import next_cursor
 from adapters.slack.people import Actor
-from bot.events import HistoryError, HistoryPage, Message
+from bot.events import HistoryError, HistoryPage, Lookup, Message
 from bot.text.translation import N_, tr
 from memory.errors import OutageError
 from memory.records import Span
@@ -26,6 +28,7 @@ PAGE_SIZE = 200  # The most that Slack recommends.
 # Slack allows each method 50. The rest are for answers that read a thread's first message.
 CALLS = RateLimitItemPerMinute(45)
 END = "end"
+FREE_PLAN_SECONDS = 89 * 86_400  # It hides messages after 90 days, and shows them again after an upgrade.
 
 _INVITE = N_("I am not in this channel. Add me with /invite, then try again.")
 _REINSTALL = N_("Slack rejected SLACK_BOT_TOKEN. Install the app again, set the new token and restart.")
@@ -71,18 +74,40 @@ class History:
         # Slack leaves out both ends, and a span includes them.
         oldest, latest = f"{max(since - 1e-6, 0):.6f}", f"{until + 1e-6:.6f}"
         before, *threads = cursor.split() or [latest]
-        try:
+        with _explained():
             if threads:
                 posts = await self._replies(channel, threads.pop(0), oldest, latest)
             else:
                 posts, before = await self._top_level(channel, oldest, before)
                 threads = [post["ts"] for post in posts if post.get("reply_count")]
             messages = await self._messages(channel, posts)
-        except FAILURES as error:
-            if fix := FIXES.get(error_code(error) or ""):
-                raise HistoryError(f"{tr(fix)} ({error_code(error)})") from None
-            raise OutageError from error
-        return HistoryPage(messages, " ".join([before, *threads]) if threads or before != END else None)
+        following = " ".join([before, *threads]) if threads or before != END else None
+        others = [post["ts"] for post in posts if not (self._reader.is_human(post) or _is_placeholder(post))]
+        return HistoryPage(messages, following, others)
+
+    async def look_up(self, channel: str, ts: str) -> Message | Lookup:
+        """Return one message. `conversations.replies` takes the timestamp of any, in a thread or not."""
+        if not re.fullmatch(r"\d+\.\d+", ts):
+            return Lookup.NOT_GONE
+        with _explained():
+            call = partial(self._client.conversations_replies, channel=channel, ts=ts)
+            try:
+                page = await self._paced("replies", call, None, limit=1)
+            except SlackApiError as error:
+                if error_code(error) != "thread_not_found":
+                    raise
+                return Lookup.GONE if await self._would_show(channel, ts) else Lookup.NOT_GONE
+            posts = [post for post in page.get("messages") or () if post["ts"] == ts]
+            if any(map(_is_placeholder, posts)):
+                return Lookup.GONE
+            return next(iter(await self._messages(channel, posts)), Lookup.NOT_GONE)
+
+    async def _would_show(self, channel: str, ts: str) -> bool:
+        """Return whether Slack shows the channel as far back as this, since a hidden message is not found either."""
+        call = partial(self._client.conversations_history, channel=channel, latest=ts)
+        older = await self._paced("history", call, None, limit=1)
+        is_recent = time.time() - float(ts) < FREE_PLAN_SECONDS
+        return is_recent or bool(older.get("messages"))
 
     async def _top_level(self, channel: str, oldest: str, latest: str) -> tuple[list[Payload], str]:
         """Return the newest posts between two times, and the time before which there are more, or END."""
@@ -112,12 +137,17 @@ class History:
                 return replies
 
     async def _paced(
-        self, method: str, call: Callable[..., Awaitable[AsyncSlackResponse]], cursor: str | None
+        self,
+        method: str,
+        call: Callable[..., Awaitable[AsyncSlackResponse]],
+        cursor: str | None,
+        *,
+        limit: int = PAGE_SIZE,
     ) -> AsyncSlackResponse:
         while not await self._limiter.hit(CALLS, method):
             window = await self._limiter.get_window_stats(CALLS, method)
             await asyncio.sleep(window.reset_time - time.time())
-        return await call(limit=PAGE_SIZE, cursor=cursor)
+        return await call(limit=limit, cursor=cursor)
 
     async def _messages(self, channel: str, posts: list[Payload]) -> list[Message]:
         reader = self._reader
@@ -134,7 +164,23 @@ class History:
                 await reader.people.load(post["user"])
                 authors[key] = await reader.author(post)
             event = post | {"type": "message", "channel": channel}
-            messages.append(
-                await reader.message_by(authors[key], replace(place, thread=thread_of(post)), event)
-            )
+            message = await reader.message_by(authors[key], replace(place, thread=thread_of(post)), event)
+            edited = (post.get("edited") or {}).get("ts")
+            messages.append(replace(message, edited_at=said_at(edited) if edited else None))
         return messages
+
+
+def _is_placeholder(post: Payload) -> bool:
+    """Return whether this stands for a deleted message that has replies."""
+    return post.get("subtype") == "tombstone"
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turn Slack's failures into the core's errors."""
+    try:
+        yield
+    except FAILURES as error:
+        if fix := FIXES.get(error_code(error) or ""):
+            raise HistoryError(f"{tr(fix)} ({error_code(error)})") from None
+        raise OutageError from error

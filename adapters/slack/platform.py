@@ -17,7 +17,7 @@ from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import NO_PREVIEWS, post_message
 from adapters.slack.workspace import Workspace
-from bot.events import Delivery, HistoryPage, Quoted, Reply
+from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted, Reply
 from memory.records import Access, Person, Place, Span
 
 log = logging.getLogger(__name__)
@@ -103,3 +103,6 @@ class SlackPlatform:
 
     async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         return await self.pages.page(place.channel, span, cursor)
+
+    async def look_up(self, place: Place, message_id: str) -> Message | Lookup:
+        return await self.pages.look_up(place.channel, message_id)

@@ -1,23 +1,29 @@
-"""Reads a channel's history from the platform, for a backfill or after downtime. It learns nothing."""
+"""Reads a channel's history from the platform, for a backfill or after downtime. It learns nothing new.
+
+It also makes up for the edits and deletions in that stretch of which the bot was never told.
+"""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.events import HistoryError, Message, Platform
+from bot.events import Edit, HistoryError, Lookup, Message, Platform
 from bot.policy import languages
 from bot.policy.admission import Admission
 from bot.request import Request, load_request
 from bot.settings import Settings
+from bot.sync.changes import Changes
 from bot.text.redaction import clean
 from bot.text.translation import ENGLISH, plural, speaking, tr
-from memory import backfills
-from memory.backfills import Backfill
+from memory import backfills, turns
+from memory.backfills import Backfill, Unlisted
 from memory.errors import OutageError
 from memory.records import Access, ChannelKey, Mode, Reach, Role, Turn
 from memory.store.database import Database
 
 log = logging.getLogger(__name__)
+
+LOOKED_UP_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class HistoryReader:
     settings: Settings
     admission: Admission
     platforms: Mapping[str, Platform]
+    changes: Changes
 
     async def run(self, channels: list[str]) -> None:
         for channel in channels:
@@ -42,7 +49,10 @@ class HistoryReader:
 
     async def _read_or_stop(self, platform: Platform, backfill: Backfill) -> None:
         try:
-            await self._read_page(platform, backfill)
+            if backfill.cursor == backfills.ALL_READ:
+                await self._look_for_the_rest(platform, backfill)
+            else:
+                await self._read_page(platform, backfill)
         except HistoryError as error:
             log.warning("The history of %s cannot be read. %s", backfill.place.channel_key, error)
             await self._end(
@@ -51,7 +61,7 @@ class HistoryReader:
 
     async def _read_page(self, platform: Platform, backfill: Backfill) -> None:
         page = await platform.history(backfill.place, backfill.span, backfill.cursor)
-        turns = []
+        kept = []
         for message in page.messages:
             if message.place.access is Access.UNKNOWN:
                 raise OutageError
@@ -59,20 +69,66 @@ class HistoryReader:
             if not request.state.mode.keeps_all:
                 return await self._end(platform, backfill, tr("I stopped reading this channel's history."))
             if (turn := _as_turn(request, message, backfill)) and await self.admission.is_allowed(request):
-                turns.append(turn)
-        done = await backfills.add_page(
-            self.database, backfill, turns, page.cursor, opt_in=self.settings.opt_in
+                kept.append(turn)
+            await self._apply_edit(message)  # Before the cursor moves, so that a restart misses none.
+        listed = [*(message.id for message in page.messages), *page.other_ids]
+        return await backfills.add_page(
+            self.database, backfill, kept, page.cursor, listed=listed, opt_in=self.settings.opt_in
         )
-        if done and page.cursor is None and backfill.by_admin:
+
+    async def _look_for_the_rest(self, platform: Platform, backfill: Backfill) -> None:
+        """Ask after each message that no page listed: a page can be short, or empty for lack of a permission."""
+        if unchecked := await backfills.unchecked_turns(self.database, backfill, LOOKED_UP_AT_ONCE):
+            for unlisted in unchecked:
+                await self._look_up(platform, unlisted)
+                await backfills.mark_checked(self.database, backfill, unlisted.message_id)
+            return
+        for unlisted in await backfills.kept_only_as_notes(self.database, backfill):
+            await self._look_up(platform, unlisted)
+        if await backfills.finish(self.database, backfill) and backfill.by_admin:
             await platform.announce(
                 backfill.place,
                 plural(
                     "I have read this channel's history, and kept {count} more message.",
                     "I have read this channel's history, and kept {count} more messages.",
-                    done.stored,
+                    backfill.stored,
                 ),
             )
-        return None
+
+    async def _look_up(self, platform: Platform, unlisted: Unlisted) -> None:
+        place, message_id = unlisted
+        found = await platform.look_up(place, message_id)
+        if isinstance(found, Message):
+            await self._apply_edit(found)
+        elif found is Lookup.GONE:
+            await self.changes.messages_deleted(place.platform, [message_id], place)
+            # That call logs a failure and does not raise it.
+            if await turns.header(self.database, place, message_id):
+                raise OutageError
+
+    async def _apply_edit(self, message: Message) -> None:
+        """Apply an edit that was missed. A text also reads differently once a name in it has changed."""
+        if not (edited_at := message.edited_at):
+            return
+        if message.place.access is Access.UNKNOWN:
+            raise OutageError
+        text = clean(message.text)
+        if any(
+            copy.text != text
+            and not (isinstance(copy, Turn) and copy.edited_at and copy.edited_at >= edited_at)
+            for copy in await backfills.copies_of(self.database, message.place.channel_key, message.id)
+        ):
+            await self.changes.message_edited(
+                Edit(
+                    person=message.person,
+                    place=message.place,
+                    id=message.id,
+                    at=edited_at,
+                    admin=message.admin,
+                    roles=message.roles,
+                    text=message.text,
+                )
+            )
 
     async def _end(self, platform: Platform, backfill: Backfill, news: str) -> None:
         if (

@@ -121,6 +121,7 @@ claims = Table(
     Column("message_id", Text, primary_key=True, index=True),
     Column("memory_id", BigInteger, ForeignKey("memories.id", ondelete="SET NULL"), index=True),
     Column("expires_at", Double),
+    Column("checked_until", Double),  # The end of the latest backfill that has looked for it on the platform.
     sqlite_with_rowid=False,
 )
 

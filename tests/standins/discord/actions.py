@@ -72,10 +72,21 @@ class Actions(Gateway):
         await self.dispatch(event, message if readable else {**message, "content": ""})
         return message
 
-    async def edit(self, message, text):
+    def edit_unseen(self, message, text):
+        """Edit a message without telling the bot."""
         mentions = [user for user in self._users.values() if f"<@{user['id']}>" in text]
         edited = {**message, "content": text, "mentions": mentions, "edited_timestamp": self._now()}
-        await self.deliver(edited, "MESSAGE_UPDATE")
+        self._messages[message["id"]] = edited
+        return edited
+
+    async def edit(self, message, text):
+        await self.deliver(self.edit_unseen(message, text), "MESSAGE_UPDATE")
+
+    def delete_unseen(self, message):
+        del self._messages[message["id"]]
+
+    def delete_thread_unseen(self, thread):
+        del self._channels[thread]
 
     async def delete(self, *messages):
         where = {key: messages[0][key] for key in ("channel_id", "guild_id") if key in messages[0]}

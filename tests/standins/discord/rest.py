@@ -8,7 +8,7 @@ from tests.standins.discord.actions import Actions
 from tests.standins.discord.interactions import Interactions
 from tests.standins.discord.limits import breaks_command_limits, breaks_limits, breaks_modal_limits
 from tests.standins.discord.specification import violation_in
-from tests.standins.discord.world import BOT, FORUM, PUBLIC_THREAD, SERVER, TOKEN
+from tests.standins.discord.world import BOT, FORUM, HISTORY, PUBLIC_THREAD, SERVER, TOKEN
 from tests.standins.loopback import listen
 
 
@@ -25,6 +25,11 @@ def slow_down():
     response = respond({"message": "You are being rate limited.", "retry_after": 0.01, "global": False}, 429)
     response.headers["Via"] = "1.1 google"  # Without it, discord.py takes a 429 for a ban.
     return response
+
+
+def _over_rest(message):
+    """Only the gateway says which server and member a message is from."""
+    return {key: message[key] for key in message.keys() - {"guild_id", "member"}}
 
 
 class DiscordStandIn(Actions, Interactions):
@@ -136,9 +141,16 @@ class DiscordStandIn(Actions, Interactions):
         return respond(channel) if channel else refuse(404, 10003)
 
     async def _read_message(self, request):
-        message = self._messages.get(request.match_info["message"])
-        found = message and message["channel_id"] == request.match_info["channel"]
-        return respond(message) if found else refuse(404, 10008)
+        channel, message = request.match_info["channel"], self._messages.get(request.match_info["message"])
+        if channel not in self._channels:
+            return refuse(404, 10003)
+        if not self._shows_history(channel):
+            return refuse(403, 50001)
+        found = message and message["channel_id"] == channel
+        return respond(_over_rest(message)) if found else refuse(404, 10008)
+
+    def _shows_history(self, channel):
+        return "guild_id" not in self._channels[channel] or self._permissions("confidant", channel) & HISTORY
 
     async def _read_history(self, request):
         channel, limit = request.match_info["channel"], int(request.query["limit"])
@@ -146,13 +158,14 @@ class DiscordStandIn(Actions, Interactions):
             return refuse(404, 10003)
         if not 1 <= limit <= 100 or self._channels[channel]["type"] == FORUM:
             return refuse(400, 50035)
+        if not self._shows_history(channel):
+            return respond([])
         before = int(request.query["before"])
         older = [
             one for one in self._messages.values() if one["channel_id"] == channel and int(one["id"]) < before
         ]
         page = sorted(older, key=lambda one: -int(one["id"]))[:limit]
-        # Only the gateway says which server and member a message is from.
-        return respond([{key: one[key] for key in one.keys() - {"guild_id", "member"}} for one in page])
+        return respond([_over_rest(one) for one in page if one["id"] not in self.unlisted])
 
     def _threads(self, *, archived):
         return [

@@ -39,6 +39,7 @@ class World:
         self.member_fields = {}  # A name, and what else Discord says of that member.
         self.is_done_with = lambda message: True  # Nothing on the wire marks an answer's last edit.
         self.commands = []
+        self.unlisted = set()  # The ids of messages that a page of history leaves out.
         self.public = False  # Whether anyone may add the bot. The user "owner" owns its application.
         self.team = {}  # If a team owns it: each name, and whether that person has accepted.
         self.server_owner = OWNER

@@ -35,8 +35,21 @@ class Actions(State):
             await self.event(self.twin(event))
         return event
 
-    async def edit(self, message, text):
+    def edit_unseen(self, message, text):
+        """Edit a message without telling the bot."""
         edited = message | {"text": text, "edited": {"user": message["user"], "ts": self._ts()}}
+        self.history[message["channel"], message["ts"]] = edited
+        return edited
+
+    def delete_unseen(self, channel, ts):
+        """Delete a message without telling the bot. One that has replies leaves a placeholder."""
+        del self.history[channel, ts]
+        if any(post.get("thread_ts") == ts for post in self.history.values()):
+            placeholder = {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+            self.history[channel, ts] = {"type": "message", "ts": ts, "hidden": True, **placeholder}
+
+    async def edit(self, message, text):
+        edited = self.edit_unseen(message, text)
         await self.change(message, edited)
         return edited
 

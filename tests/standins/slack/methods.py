@@ -45,6 +45,8 @@ class Methods(State):
 
     def _api_conversations_replies(self, arguments):
         first = _find(self.history, (arguments["channel"], arguments["ts"]), "thread_not_found")
+        if float(first["ts"]) < self.hidden_before:
+            raise RefusalError("thread_not_found")
         replies = [
             post for post in self._between(arguments) if post.get("thread_ts") == first["ts"] != post["ts"]
         ]
@@ -53,6 +55,7 @@ class Methods(State):
     def _between(self, arguments):
         """A channel's messages, oldest first, without those at either end."""
         oldest, latest = float(arguments.get("oldest") or 0), float(arguments.get("latest") or "inf")
+        oldest = max(oldest, self.hidden_before)
         found = [
             post
             for (channel, ts), post in self.history.items()

@@ -24,6 +24,7 @@ class State:
     channels: dict = field(default_factory=dict)
     members: dict = field(default_factory=dict)
     history: dict = field(default_factory=dict)  # By (channel, ts).
+    hidden_before: float = 0  # A free plan hides the messages before this time.
     posts: list = field(default_factory=list)
     calls: list = field(default_factory=list)  # (method, arguments)
     violations: list = field(default_factory=list)  # Limits that the bot broke.
