@@ -92,6 +92,15 @@ class Core:
         """Note that a platform delivers events from now on, and have its channels read what they missed."""
         await backfills.start_missed(self.services.database, name)
         self.services.connected.add(name)
+        await self.apologise(name)
+
+    async def apologise(self, platform: str) -> None:
+        """Say sorry to those whom a crash left waiting on a platform."""
+        await self.services.answering.apologise(platform)
+
+    async def apologised_for(self, message: Message) -> None:
+        """Note that an adapter has said sorry for an answer that its stop cut short."""
+        await self.services.answering.end(message)
 
     def resumed(self, name: str) -> None:
         """Note that a platform delivers events again, and has missed none."""

@@ -272,6 +272,9 @@ class Platform(Protocol):
     async def announce(self, place: Place, text: str) -> bool:
         """Post plain text for the whole channel to read, and say whether that worked."""
 
+    async def reply(self, person: Person, place: Place, message_id: str, text: str) -> None:
+        """Post plain text where the answer to a person's message would go."""
+
     async def locale_of(self, place: Place) -> str | None:
         """Return the locale that the platform has for a channel or its space, if any."""
 

@@ -17,6 +17,7 @@ from bot.llm.examples import ExampleFile
 from bot.policy import languages
 from bot.policy.admission import Admission
 from bot.policy.announcements import Announcements
+from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences, private_audience
 from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
@@ -65,6 +66,7 @@ class Services:
     admission: Admission
     serving: Serving
     announcements: Announcements
+    answering: Answering
     audiences: Audiences
     budget: Budget
     held_turns: HeldTurns

@@ -10,10 +10,10 @@ from rapidfuzz import fuzz
 
 from memory.audience import Audience
 from memory.lifecycle.erasure import Erasure
-from memory.lifecycle.matching import lost_sentences, without
+from memory.lifecycle.matching import hashed_words, lost_sentences, without
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
-from memory.store import claims, clock, facts, jobs, memories, people, receipts, tellings
+from memory.store import claims, clock, facts, jobs, lapsed, memories, people, receipts, tellings
 from memory.store import turns as rows
 from memory.store.claims import DuplicateEventError
 from memory.store.database import Database, Sql, Transaction, in_batches
@@ -69,9 +69,11 @@ async def add_reply(
     audience: Audience,
     held: Sequence[Memory],
     recalled: Collection[int],
+    unstored: Sequence[Turn] = (),
 ) -> Turn | None:
     """Store a reply with its receipt, unless its person has paused or its message was not stored.
 
+    It is linked to the `unstored` messages in its prompt, so that erasing one still reaches it.
     Raises OutdatedError if anything that its prompt held was erased or narrowed meanwhile.
     """
     async with database.write(concurrent=True) as transaction:
@@ -80,6 +82,9 @@ async def add_reply(
             return None
         reply = await _add(transaction, reply, work)
         await receipts.add(transaction, reply.id, (memory.id for memory in held), recalled)
+        for turn in unstored:
+            shared = hashed_words(turn.text) & hashed_words(reply.text)
+            await lapsed.add(transaction, [lapsed.Link.of(turn, reply.id, shared)])
     return reply
 
 

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from typing import Any
 
 from rich.console import Console
@@ -27,6 +28,7 @@ from bot.llm.examples import ExampleFile
 from bot.llm.slots import Slots
 from bot.policy.admission import Admission
 from bot.policy.announcements import Announcements
+from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
@@ -52,7 +54,7 @@ from memory.lifecycle.expiry import Expiry
 from memory.notes import Notes
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
-from memory.store import jobs
+from memory.store import jobs, unanswered
 from memory.store.migrations import migrate
 from memory.tracing import Tracer
 from memory.worker import Worker
@@ -71,6 +73,7 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.uses.save)
         background = [services.worker.run, services.uses.keep_saving, services.reminders.keep_sending]
+        background.append(partial(services.answering.keep_watching, services.connected))
         if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
             await services.intents.load()
             background.append(services.classifier.prepare)
@@ -94,6 +97,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         if sole:
             async with database.write() as transaction:
                 await jobs.release_all(transaction)  # Whoever held them is gone.
+                await unanswered.release_all(transaction)
 
         # Before the index is touched, so that a wrong model name leaves it whole.
         embedder = await open_embedder(settings, stack)
@@ -137,6 +141,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis), serving),
             serving=serving,
             announcements=Announcements(redis),
+            answering=Answering(database, platforms, settings.language),
             audiences=Audiences(database, platforms),
             budget=budget,
             held_turns=held_turns,

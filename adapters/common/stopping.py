@@ -45,6 +45,7 @@ class PendingTasks:
         except asyncio.CancelledError:
             if message.addressed and (apology := self.apology(private=message.place.is_direct)):
                 await outlet.post(apology)
+                await core.apologised_for(message)
             raise
         finally:
             outlet.abandon()

@@ -50,6 +50,7 @@ class Session:
         self._core = core
         self._platform = ConsolePlatform(core)
         core.attach(PLATFORM, self._platform)
+        self._has_started = False
         self._buttons: dict[str, Sequence[Button]] = {}
 
     def button(self, user: str, label: str) -> Button | None:
@@ -63,8 +64,13 @@ class Session:
         return answer
 
     async def due_reminders(self, user: str, now: datetime) -> list[str]:
+        """Return what waits for a user: their due reminders, after any apology for a crash."""
         try:
-            return await self._core.due_reminders(Person(PLATFORM, user), now)
+            if not self._has_started:
+                self._has_started = True
+                await self._core.apologise(PLATFORM)
+            reminders = await self._core.due_reminders(Person(PLATFORM, user), now)
+            return [*self._platform.late_replies.pop(user, ()), *reminders]
         except Exception as error:
             log.error("Reminders could not be read, and wait for the next line: %s", describe(error))
             return []

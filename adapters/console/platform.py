@@ -14,6 +14,7 @@ class ConsolePlatform:
     def __init__(self, core: Core) -> None:
         self._core = core
         self.members: set[tuple[str, str]] = set()  # Each user and space in whose open channels they wrote.
+        self.late_replies: dict[str, list[str]] = {}  # By user.
         self._announcement: str | None = None
         self._learned_from: set[str] = set()
 
@@ -26,6 +27,9 @@ class ConsolePlatform:
     async def announce(self, place: Place, text: str) -> bool:
         self._announcement = text
         return True
+
+    async def reply(self, person: Person, place: Place, message_id: str, text: str) -> None:
+        self.late_replies.setdefault(person.id, []).append(text)
 
     async def locale_of(self, place: Place) -> str | None:
         return None

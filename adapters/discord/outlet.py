@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import discord
@@ -69,9 +70,9 @@ class ChannelWriter:
         return render(Reply(draft, markdown=True))
 
     async def send(self, part: Part, *, first: bool) -> str | None:
-        quote = first and not isinstance(self._channel, discord.DMChannel)
+        send = partial(reply_or_post, self._question) if first else self._channel.send
         try:
-            message = await (self._send_as_reply(part) if quote else self._send(part))
+            message = await send(part.content, **part.options(), suppress_embeds=True)
         except LOOKUP_FAILURES as error:
             log.warning(
                 "Could not post in Discord channel %s (%s): check that the bot may send messages there.",
@@ -104,16 +105,20 @@ class ChannelWriter:
         except CALL_FAILURES as error:
             log.warning("Could not delete Discord message %s (%s).", message_id, describe(error))
 
-    async def _send_as_reply(self, part: Part) -> discord.Message:
+
+async def reply_or_post(
+    question: discord.PartialMessage, content: str | None, **options: Any
+) -> discord.Message:
+    """Post as a reply to a message or, in a DM and where Discord refuses that, plainly."""
+    channel = question.channel
+    if not isinstance(channel, discord.DMChannel):
         try:
-            return await self._send(part, reference=self._question.to_reference(fail_if_not_exists=False))
+            return await channel.send(
+                content, reference=question.to_reference(fail_if_not_exists=False), **options
+            )
         except discord.HTTPException as error:
             if error.status not in (400, 403):
                 raise
             # A reply needs Read Message History, and a plain post does not.
-            log.info("Discord refused a reply in channel %s (%s).", self._channel.id, describe(error))
-            return await self._send(part)
-
-    async def _send(self, part: Part, **options: Any) -> discord.Message:
-        options |= part.options() | {"suppress_embeds": True}
-        return await self._channel.send(part.content, **options)
+            log.info("Discord refused a reply in channel %s (%s).", channel.id, describe(error))
+    return await channel.send(content, **options)

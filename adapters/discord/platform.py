@@ -12,6 +12,7 @@ from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, quoted_in_full
 from adapters.discord.history import History
 from adapters.discord.hosting import DiscordHosting
+from adapters.discord.outlet import reply_or_post
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
@@ -62,6 +63,13 @@ class DiscordPlatform:
             log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
             return False
         return True
+
+    async def reply(self, person: Person, place: Place, message_id: str, text: str) -> None:
+        try:
+            channel: Any = await self._channel(place)
+            await reply_or_post(channel.get_partial_message(int(message_id)), escape(text))
+        except LOOKUP_FAILURES as error:
+            log.warning("Could not post in Discord channel %s (%s).", place.channel, describe(error))
 
     async def locale_of(self, place: Place) -> str | None:
         return locale_of(self._client.get_guild(int(place.space))) if place.space.isdecimal() else None

@@ -18,6 +18,7 @@ from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import NO_PREVIEWS, EditLimiter, StreamedReply
 from adapters.slack.tasks import BackgroundTasks
 from bot.events import Draft, Message, Reply
+from memory.records import Place
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,11 @@ RESPONSE_URL_USES = 5
 # Each note is a new message, since an ephemeral one cannot be edited. The answer needs the other uses.
 PROGRESS_NOTES = 2
 PROGRESS_SECONDS = 30
+
+
+def answer_thread(place: Place, message_id: str) -> str:
+    """Return the thread in which a message is answered. A DM is answered in place, with none."""
+    return place.thread or ("" if place.is_direct else message_id)
 
 
 class ChannelOutlet:
@@ -45,7 +51,7 @@ class ChannelOutlet:
         self._asked = asked
         self._prefix = prefix
         self._tasks = tasks
-        self._answer_thread = asked.place.thread or ("" if asked.place.is_direct else asked.id)
+        self._answer_thread = answer_thread(asked.place, asked.id)
         self._new_answer = partial(StreamedReply, client, limiter, channel, self._answer_thread or None)
         self._answer = self._new_answer()
         self.progress = PacedProgress(self._whisper, PROGRESS_SECONDS, PROGRESS_NOTES)

@@ -12,6 +12,7 @@ from adapters.slack import quoting, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
 from adapters.slack.events import EventReader, said_at
 from adapters.slack.history import History
+from adapters.slack.outlet import answer_thread
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
@@ -62,6 +63,15 @@ class SlackPlatform:
     async def announce(self, place: Place, text: str) -> bool:
         messages = rendering.messages(Reply(self.prefix.added(text), private=False))
         return all([await post_message(self.client, place.channel, None, each) for each in messages])
+
+    async def reply(self, person: Person, place: Place, message_id: str, text: str) -> None:
+        try:
+            channel = await self.places.open_channel(place)
+        except FAILURES as error:
+            log.warning("Could not open a Slack DM (%s).", describe(error))
+            return
+        for each in rendering.messages(Reply(text, private=False)):
+            await post_message(self.client, channel, answer_thread(place, message_id) or None, each)
 
     async def locale_of(self, place: Place) -> str | None:
         return await self.places.locale_of(place.channel)

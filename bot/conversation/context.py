@@ -222,5 +222,6 @@ async def _parent(
         text=clean(quoted.text),
         owner=quoted.person.key,
         speaker=clean(quoted.person.name) or quoted.person.id,
+        source=parent_id,
         role=Role.CONTEXT,
     )

@@ -1,6 +1,6 @@
 """One message's path, from top to bottom: intake, context, prompt, answer and store."""
 
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 
 from bot.conversation import answer, attachments, context, digest, forget_that, intake, prompt, store
@@ -41,14 +41,16 @@ async def respond(
 ) -> Turn | None:
     """Take in a message and post its answer, if it gets one. Return the reply as it was stored."""
     database, settings, queue = services.database, services.settings, services.queues.of(message.place)
-    with ExitStack() as place_in_queue:
+    async with AsyncExitStack() as in_flight:
         async with queue.intake:
             with STAGE_SECONDS.labels("intake").time():
                 request = await load_request(database, settings, message, asked_in)
                 translation.activate(request.language)
                 admitted = await intake.admit(services, request, message, outlet)
                 if isinstance(admitted, Turn):
-                    place_in_queue.enter_context(services.queues.waiting_in(queue, request.person.key))
+                    in_flight.enter_context(services.queues.waiting_in(queue, request.person.key))
+                    if not asked_in:  # The platform itself shows that a command failed.
+                        await in_flight.enter_async_context(services.answering.of(message))
                     turn = await intake.keep(services, request, admitted)
                     joinable = intake.can_be_joined(request, message, turn)
                     superseded, quotations = queue.join(message.quotations, joinable=joinable)

@@ -32,6 +32,7 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
         audience=audience,
         held=used.stored,
         recalled={memory.id for memory in used.memories},
+        unstored=[used.parent] if used.parent and not used.parent.id else [],
     )
     if not request.remembering:
         services.held_turns.hold_reply(request, reply, used.held, used.stored)

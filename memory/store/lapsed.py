@@ -9,6 +9,8 @@ from memory.records import ChannelKey, ConversationKey, Memory, PersonKey, Space
 from memory.store.database import Sql, Transaction, in_batches
 from memory.store.schema import lapsed
 
+_INSERT = insert(lapsed)
+
 
 class Link(NamedTuple):
     holder_id: int
@@ -36,7 +38,7 @@ def as_hashes(words: str) -> frozenset[int]:
 
 async def add(transaction: Transaction, links: Iterable[Link]) -> None:
     for batch in in_batches(links):
-        await transaction.execute(insert(lapsed), [link._asdict() for link in batch])
+        await transaction.execute(_INSERT, [link._asdict() for link in batch])
 
 
 async def find(sql: Sql, *conditions: ColumnElement[bool]) -> list[Link]:

@@ -173,9 +173,7 @@ lapsed = Table(
     _required("channel", Text),
     _required("conversation", Text),
     Column("message_id", Text, index=True),
-    _required(
-        "words", Text
-    ),  # Hashes of those that the holder has too, so they tell nothing that it does not.
+    _required("words", Text),  # Hashes, of words that the holder has too.
 )
 
 # An erasure that has begun, with the audit entry to write once it is done.
