@@ -1,5 +1,6 @@
 """Renders a reply as Slack messages or a Home view, within Slack's limits."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from adapters.common.splitting import split
 from adapters.slack.api import Payload
 from adapters.slack.markup import escape, escape_markdown, sent_bytes, sent_length, unescape
 from bot.events import Button, Item, Picker, Reply
+from bot.text.addresses import unclickable
 from bot.text.translation import tr
 
 # A new post may be longer, but chat.update could then not change it.
@@ -59,7 +61,9 @@ def notices(reply: Reply) -> list[Payload]:
 
 def unformatted(message: Payload) -> Payload:
     """Return a Markdown message as plain text. It is already escaped."""
-    return {"text": message["markdown_text"], "mrkdwn": False}
+    # Backticks mean nothing in plain text, where Slack would link the address between them.
+    text = re.sub(r"(`+)[^`]+\1", lambda code: unclickable(code[0]), message["markdown_text"])
+    return {"text": text, "mrkdwn": False}
 
 
 def in_blocks(message: Payload) -> Payload:

@@ -164,7 +164,7 @@ async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
 
 
 async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
-    """Update columns other than the text, and queue the changed memories for indexing."""
+    """Update columns, and queue the changed memories for indexing."""
     changed = await transaction.fetch(
         update(memories).where(where).values(**values).returning(*withdrawals.NAMING)
     )
@@ -179,7 +179,7 @@ async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> N
 
 
 async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
-    """Point all that names a memory at its new wording, which has a new id since a text never changes."""
+    """Point all that names a memory at its new wording, which has a new id so that no old vector or button finds it."""
     for column in (
         columns.replaced_by,
         columns.turn_id,

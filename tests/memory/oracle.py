@@ -116,6 +116,11 @@ class Oracle:
         self.messages = {key: m for key, m in self.messages.items() if word not in (m.word, m.code)}
         self._drop_untold_facts()
 
+    def forget_all(self, user):
+        for kept in (self.messages, self.facts, self.notes):
+            for key in [key for key, one in kept.items() if one.user == user]:
+                del kept[key]
+
     def learn(self):
         for message in self.messages.values():
             if not (message.learned or message.backfilled):

@@ -9,7 +9,13 @@ import pytest
 
 from adapters.console.events import PLATFORM
 from memory import reminders
+from memory.lifecycle import expiry
+from memory.lifecycle.erasure import Erasure
 from memory.records import Person
+from memory.store import spaces
+from memory.store.audit import AuditEntry
+from tests.bot.sync.platform import PlatformWithHistory
+from tests.bot.sync.test_history import LINES, held_after_one_page
 from tests.chat import files_holding
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -174,3 +180,86 @@ async def test_a_backup_from_before_the_record_agrees_with_its_upgraded_database
     chat = await host.restore()
     assert await chat.facts("ana") == ["Works at Globex", "Allergic to peanuts"]
     assert "Allergic to peanuts" not in (await chat.mention("ana", "random", "Can I eat peanuts?")).texts
+
+
+@pytest.mark.both_databases
+async def test_the_current_version_of_all_that_was_edited_is_kept(chat, host, model, data_dir):
+    await chat.mention("ana", "general", "I love quokkas. I live in Oslo.", id="told")
+    await chat.mention("ana", "general", "/memory note Feed the emu")
+    await chat.settle()
+    await host.back_up()
+    await chat.mention("ana", "general", "I love quokkas. I live in Bergen.", edit="told")
+    await chat.settle()
+    for text in ("Feed the wombat", "Feed the axolotl"):
+        number = (await chat.mention("ana", "general", "/memory notes")).reply.splitlines()[1].split(".")[0]
+        await chat.mention("ana", "general", f"/memory notes {number} {text}")
+    before = sorted(await chat.kept("ana"))
+    assert len(before) == 4
+
+    for _ in range(2):
+        chat = await host.restore()
+        await chat.settle()
+        assert "kept 2 later edits" in host.printed
+        assert sorted(await chat.kept("ana")) == before
+    assert not files_holding(data_dir, "Oslo") + files_holding(data_dir, "the emu")
+    assert (await chat.mention("ben", "general", "/memory search Bergen")).texts[0].endswith("Bergen.")
+    await chat.send(user="ana", channel="general", delete="told")
+    assert await chat.kept("ana") == ["Feed the axolotl"]
+
+
+@pytest.mark.both_databases
+async def test_later_settings_are_kept(chat, host):
+    await admin(chat, "persona A pirate")
+    await host.back_up()
+    for command in ("limits allow @boss", "limits person 50k", "persona A judge", "persona channel A poet"):
+        await admin(chat, command)
+    await admin(chat, "language de")
+    entry = AuditEntry("console/default", "boss", "named a role")
+    await spaces.configure(chat.core.services.database, entry, base_role="7")
+    await chat.direct("ana", "/memory timezone Asia/Tokyo")
+    status = (await admin(chat, "status")).reply
+
+    chat = await host.restore()
+    assert (await admin(chat, "status")).reply == status
+    assert await chat.core.base_role("console", "default") == "7"
+    assert "Asia/Tokyo" in (await chat.direct("ana", "/memory timezone")).reply
+
+
+@pytest.mark.parametrize("line", ["purge", "backfill cancel"])
+async def test_a_backfill_that_was_purged_or_cancelled_does_not_go_on(chat, host, line):
+    await held_after_one_page(chat, PlatformWithHistory(chat.core))
+    await host.back_up()
+    if "Erase" in (await admin(chat, line)).buttons:
+        await chat.press("boss", "Erase", channel="general", admin=True)
+    before = await chat.kept("ben")
+
+    chat = await host.restore()
+    platform = PlatformWithHistory(chat.core)
+    for said in LINES:
+        platform.add("ben", said)
+    await chat.settle()
+    assert await chat.kept("ben") == before
+
+
+async def test_a_space_that_removed_the_bot_does_not_come_back(chat, host, monkeypatch, data_dir):
+    await admin(chat, "persona A quokka")
+    await admin(chat, "persona channel A wombat")
+    await host.back_up()
+    monkeypatch.setattr(expiry, "GRACE_AFTER_REMOVAL", 0)
+    await chat.core.changes.space_left("console", "default")
+    await chat.settle()
+    await host.restore()
+    assert [word for word in ("quokka", "wombat", "boss (boss)") if files_holding(data_dir, word)] == []
+
+
+async def test_an_erasure_that_was_under_way_is_finished(chat, host, monkeypatch):
+    await chat.chatter("ben", "general", "The wombat is a fool")
+    await host.back_up()
+    await admin(chat, "purge")
+    with monkeypatch.context() as patch:
+        patch.setattr(Erasure, "finish", None)  # It fails as soon as it has begun.
+        await chat.press("boss", "Erase", channel="general", admin=True)
+    assert await chat.kept("ben")
+    chat = await host.restore()
+    assert await chat.kept("ben") == []
+    assert "purged" in (await admin(chat, "audit")).reply

@@ -7,8 +7,9 @@ import asyncio
 import itertools
 import json
 import re
+from collections import Counter
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -31,7 +32,7 @@ from bot.events import Command
 from bot.replies.buttons import STALE
 from bot.settings import Settings
 from memory.lifecycle import backup, restore
-from memory.records import Person, Place
+from memory.records import Access, Person, Place
 from memory.store import memories
 from tests.bot.sync.platform import PlatformWithHistory
 from tests.chat import Chat
@@ -41,7 +42,8 @@ from tests.standins.model import Model
 USERS = ("ana", "ben")
 QUESTION = "What do I love, and what is the code?"
 NO_ANSWER = "Let us talk about the weather instead."
-WITHDRAWALS = ("forget", "narrow", "purge")
+WITHDRAWALS = ("forget", "narrow", "purge", "edit fact", "edit message")
+BYSTANDERS = ("{}", "/remember {}", "/memory note {}", "/memory remind in 9 hours {}")
 
 users = st.sampled_from(("ana", *USERS))  # One person does most, so that events bear on each other.
 places = st.sampled_from(["general", None, "random", "staff"])
@@ -85,7 +87,9 @@ class Forgetting(RuleBasedStateMachine):
         self.oracle, self.folder = Oracle(), folder
         self.model = IndiscreetModel(self.oracle)
         self.previews = {}  # By user: the words, and the terminal that shows the buttons.
-        self.harmless = 0  # Replies that repeat nothing, so only a full /forget may take them.
+        # By user: replies that repeat nothing, so only that user's own full /forget may take them.
+        self.harmless = Counter()
+        self.bystanders = []  # Each with its user. They only look like what is erased.
         self.latest = USERS[0]
         self.posted = []  # The platform's copy, which /forget does not reach.
         self._ids = itertools.count()
@@ -152,7 +156,7 @@ class Forgetting(RuleBasedStateMachine):
 
     def facts_about(self, word):
         facts, _ = self.exported(self.oracle.facts[word].user)
-        return [fact for fact in facts if word in fact["text"]]
+        return [fact for fact in facts if word in self.oracle.words_in(fact["text"])]
 
     def tell(self, user, place, word):
         message = Message(str(next(self._ids)), user, place, word, self.oracle.new_word())
@@ -199,7 +203,7 @@ class Forgetting(RuleBasedStateMachine):
         if by_forget:
             self.send(written.user, text=f"/forget {word}")
             self.send(written.user, press="Forget")
-            self.harmless = 0
+            self.harmless[written.user] = 0
         else:
             listed = self.send(written.user, written.place, text="/memory notes").reply
             number = re.search(rf"(\d+)\. The code is {word}", listed)[1]
@@ -223,7 +227,7 @@ class Forgetting(RuleBasedStateMachine):
         platform = PlatformWithHistory(self.core)
         for message in self.posted:
             if message.place == "general":
-                platform.add(message.user, message.text, id=message.id)
+                platform.add(message.user, message.text, id=message.id, ago=timedelta())
         self.send("boss", "general", admin=True, text="/confidant backfill")
         self.send("boss", "general", admin=True, press="Backfill")
         self.run_jobs()
@@ -278,7 +282,48 @@ class Forgetting(RuleBasedStateMachine):
         if self.send(user, chat=terminal, press=label).reply != STALE:
             self.oracle.forget(word)
             if label == "Forget":
-                self.harmless = 0
+                self.harmless[user] = 0
+
+    @rule(user=users)
+    def forget_all(self, user):
+        self.send(user, text="/forget all")
+        self.send(user, press="Forget")
+        self.oracle.forget_all(user)
+        self.previews.pop(user, None)
+        self.harmless[user] = 0
+        self.bystanders = [one for one in self.bystanders if one[0] != user]
+
+    @precondition(lambda self: self.oracle.messages)
+    @rule(which=picks, form=st.sampled_from(BYSTANDERS))
+    def add_a_bystander(self, which, form):
+        """It has a message's words inside longer ones, and is close to it in meaning."""
+        message = pick(self.oracle.messages.values(), which)
+        text = f"I adore un{message.word}ish things and pre{message.code}ist ones"
+        self.bystanders.append((message.user, text))
+        self.send(message.user, message.place or "general", text=form.format(text))
+
+    @precondition(lambda self: self.oracle.messages)
+    @rule(which=picks)
+    def add_to_a_message_while_paused(self, which):
+        message = pick(self.oracle.messages.values(), which)
+        self.send(message.user, text="/memory pause")
+        edited = f"{message.text} So is {self.oracle.new_word()}."
+        self.send(message.user, message.place, edit=message.id, text=edited)
+        self.send(message.user, text="/memory resume")
+
+    @rule(by_deletion=st.booleans())
+    def erase_a_message_that_was_repeated_and_has_lapsed(self, by_deletion):
+        word, message_id, there = self.oracle.new_word(), str(next(self._ids)), where("random")
+        self.run(self.chat.send(user="cy", **there, id=message_id, text=f"It is {word}.", addressed=False))
+        self.oracle.bot_said(
+            "ben", "random", self.run(self.chat.send(user="ben", **there, text="What?")).reply
+        )
+        self.model.requests.clear()
+        self.run(self.core.services.expiry.clear_context(Place(PLATFORM, "default", "random", Access.OPEN)))
+        if by_deletion:
+            self.run(self.chat.send(user="cy", **there, delete=message_id))
+        else:
+            self.run(self.chat.forget("cy", "all"))
 
     @rule(user=users, place=places)
     def say_while_paused(self, user, place):
@@ -307,7 +352,7 @@ class Forgetting(RuleBasedStateMachine):
 
     @rule(which=picks, steps=st.lists(st.sampled_from(WITHDRAWALS), min_size=1, max_size=3))
     def back_up_withdraw_and_restore(self, which, steps):
-        """Nothing is added after the backup, so the restore must change nothing that the oracle knows."""
+        """Only edits add anything after the backup, so the restore must change nothing that the oracle knows."""
         path = self.folder.with_suffix(".backup")
         with path.open("wb") as file:
             self.run(backup.write(self.core.services.database, file))
@@ -320,6 +365,10 @@ class Forgetting(RuleBasedStateMachine):
                 self.narrow(which)
             elif step == "purge" and any(m.place for m in self.oracle.messages.values()):
                 self.purge(which)
+            elif step == "edit fact" and self.oracle.facts:
+                self.edit_fact(which)
+            elif step == "edit message" and self.oracle.messages:
+                self.edit_message(which, "code")
         self.run(self._restore(path))
         self.previews.clear()  # A backup holds no buttons.
 
@@ -335,7 +384,7 @@ class Forgetting(RuleBasedStateMachine):
     @invariant()
     def nothing_forgotten_or_narrowed_reaches_a_prompt(self):
         if self.send(self.latest, "lobby", text=QUESTION).reply == NO_ANSWER:
-            self.harmless += 1
+            self.harmless[self.latest] += 1
 
     @invariant()
     def no_message_or_fact_is_lost(self):
@@ -350,9 +399,15 @@ class Forgetting(RuleBasedStateMachine):
         """Read the store, since no export has the bot's words in channels, and no one prompt has them all."""
         database = self.core.services.database
         ids = self.run(memories.ids_where(database, memories.columns.owner.is_(None)))
-        texts = [memory.text for memory in self.run(memories.by_ids(database, ids))]
-        assert not self.oracle.forgotten_in(" ".join(texts)), texts
-        assert texts.count(NO_ANSWER) >= self.harmless, "A reply that repeated nothing was erased."
+        said = self.run(memories.by_ids(database, ids))
+        assert not self.oracle.forgotten_in(" ".join(memory.text for memory in said)), said
+        left = Counter(Person.from_key(reply.answers).id for reply in said if reply.text == NO_ANSWER)
+        assert not self.harmless - left, "A reply that repeated nothing was erased."
+
+    @invariant()
+    def what_nobody_chose_is_still_there(self):
+        for user, text in self.bystanders:
+            assert text in "".join(file["text"] for file in self.send(user, text="/memory export").files)
 
 
 def test_forgetting_holds_in_every_order(tmp_path):
@@ -370,6 +425,9 @@ def test_forgetting_holds_for_the_community_and_its_moderators(tmp_path):
         for step, *arguments in [
             (machine.say, "ana", "general"),
             (machine.write_note, "ben", "general", True),
+            *((machine.add_a_bystander, which, form) for which in (1, 2) for form in BYSTANDERS),
+            (machine.add_to_a_message_while_paused, 0),
+            (machine.erase_a_message_that_was_repeated_and_has_lapsed, True),
             (machine.backfill, "ben", True),
             (machine.narrow, 0),
             (machine.preview_forgetting, 1, True),
@@ -382,11 +440,14 @@ def test_forgetting_holds_for_the_community_and_its_moderators(tmp_path):
             (machine.say, "ana", "general"),
             (machine.run_jobs,),
             (machine.back_up_withdraw_and_restore, 0, ["narrow", "purge"]),
-            (machine.back_up_withdraw_and_restore, 1, ["forget"]),
+            (machine.back_up_withdraw_and_restore, 1, ["edit fact", "edit message", "forget"]),
+            (machine.erase_a_message_that_was_repeated_and_has_lapsed, False),
+            (machine.forget_all, "ana"),
         ]:
             step(*arguments)
             machine.nothing_forgotten_or_narrowed_reaches_a_prompt()
             machine.no_message_or_fact_is_lost()
             machine.replies_and_summaries_go_only_with_cause()
+            machine.what_nobody_chose_is_still_there()
     finally:
         machine.teardown()

@@ -1,9 +1,12 @@
 """What people point at informs one answer, and is not kept."""
 
+import asyncio
 import json
 
 import pytest
 
+from tests.chat import files_holding
+from tests.process import PATIENCE
 from tests.standins.discord import BOT
 from tests.standins.model import Gate
 
@@ -91,3 +94,14 @@ async def test_quick_lines_in_a_dm_get_one_answer(server, model):
     await server.until(lambda: all(map(server.is_done_with, lines)))
     assert [post["content"] for post in server.posts] == ["One answer."]
     assert all(line["content"] in model.last_prompt for line in lines)
+
+
+async def test_a_reply_goes_with_a_parent_that_was_read_from_discord(server, model, chat, data_dir):
+    unseen = server.write("ben", server.general, "I am starting at Halvorsen")
+    model.say("He starts at Halvorsen.")
+    await server.mention("ana", server.general, "What does he mean?", reply_to=unseen)
+    assert files_holding(data_dir, "He starts at Halvorsen")
+    await server.delete(unseen)
+    async with asyncio.timeout(PATIENCE):  # Discord gets no answer to a deletion.
+        while files_holding(data_dir, "Halvorsen"):
+            await chat.settle()

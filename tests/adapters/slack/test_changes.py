@@ -116,6 +116,10 @@ async def test_only_a_lasting_removal_erases_the_workspace_and_its_dms(
     await connect(core)
     await answered(workspace, "CGENERAL", "my bicycle is green")
     await answered(workspace, "DUANA", "my bicycle has a bell")
+    await workspace.run("UANA", "CGENERAL", "/memory remind in 2 hours oil the chain")
+    await workspace.click(
+        "UANA", await workspace.run("UANA", "CGENERAL", "/remember Likes tea"), "Everywhere"
+    )
     for event in events:
         await workspace.push("events_api", {"type": "event_callback", "team_id": team, "event": event})
     await connect.stop()
@@ -125,3 +129,5 @@ async def test_only_a_lasting_removal_erases_the_workspace_and_its_dms(
     await core.services.expiry.tidy()
     prompt = await remembered()
     assert ("green" not in prompt, "a bell" not in prompt) == (erased, erased)
+    reminders = (await workspace.run("UANA", "CGENERAL", "/memory reminders")).text
+    assert ("Likes tea" not in prompt, "no reminders" in reminders) == (erased, erased)

@@ -130,3 +130,11 @@ def test_any_reply_fits_pings_nobody_and_keeps_its_plain_text(text, markdown, en
     if not markdown:
         shown = "".join(Post(message, "C", "1").text for message in messages)
         assert "".join(shown.split()) == "".join("".join([text, *entries]).split())
+
+
+async def test_a_made_up_address_is_no_link_where_slack_refuses_the_markdown(slack, model):
+    model.say("See https://made.example/up")
+    slack.fail_next["chat.postMessage"].append("invalid_blocks")
+    posted = (await slack.tell("UANA", "Where?")).body["text"]
+    assert "made" in posted
+    assert "https://made.example" not in posted
