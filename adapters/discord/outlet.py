@@ -71,8 +71,9 @@ class ChannelWriter:
 
     async def send(self, part: Part, *, first: bool) -> str | None:
         send = partial(reply_or_post, self._question) if first else self._channel.send
+        options = part.options() | {"suppress_embeds": True}
         try:
-            message = await send(part.content, **part.options(), suppress_embeds=True)
+            message = await send(part.content, **options)
         except LOOKUP_FAILURES as error:
             log.warning(
                 "Could not post in Discord channel %s (%s): check that the bot may send messages there.",

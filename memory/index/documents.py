@@ -10,7 +10,7 @@ from memory.records import Memory
 from memory.words import is_question, sentences, spaced
 
 # Raise this when a change here, in `traits` or in `audience.keys_of` outdates stored points. Indexes then rebuild.
-RECIPE = 4
+RECIPE = 5
 
 PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.
 WORDS_CHARACTERS = 1500  # BM25 copes with more, until its length penalty buries a word.

@@ -35,6 +35,10 @@ async def test_a_kill_is_followed_by_one_apology_where_each_answer_would_have_go
             async with confidant(discord.environment | slack.environment | direct, "run") as process:
                 log = await logged(process, "Connected to")
                 await logged(process, "Connected to Slack" if "to Discord" in log else "Connected to Discord")
+                await discord.until(
+                    lambda: sum("interrupted" in post["content"] for post in discord.posts) > 1
+                )
+                await discord.direct("ben", "Are you back?")
                 process.terminate()
                 await process.communicate()
         on_discord = [post["channel_id"] for post in discord.posts if "interrupted" in post["content"]]
