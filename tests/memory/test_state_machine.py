@@ -41,7 +41,8 @@ from tests.standins.model import Model
 
 USERS = ("ana", "ben")
 QUESTION = "What do I love, and what is the code?"
-NO_ANSWER = "Let us talk about the weather instead."
+# One for each user, or the reply to one would repeat the erased reply to the other.
+NO_ANSWERS = {"ana": "Let us talk about the weather instead.", "ben": "Ask someone else."}
 WITHDRAWALS = ("forget", "narrow", "purge", "edit fact", "edit message")
 BYSTANDERS = ("{}", "/remember {}", "/memory note {}", "/memory remind in 9 hours {}")
 
@@ -65,6 +66,7 @@ class IndiscreetModel(Model):
     def __init__(self, oracle):
         super().__init__()
         self.down = False
+        self.asker = USERS[0]
         self.default = self.learning_default = self._answer
         self._oracle = oracle
 
@@ -73,7 +75,7 @@ class IndiscreetModel(Model):
         if self.down:
             return web.json_response({"error": {}}, status=503, headers={"x-should-retry": "false"})
         if request.get("stream") and texts[-1].endswith(QUESTION):
-            return NO_ANSWER
+            return NO_ANSWERS[self.asker]
         if '"facts"' in texts[0]:
             said = " ".join(message["text"] for message in json.loads(texts[-1])["messages"])
             loved = re.findall(r"I love (\w+)\.", said)
@@ -336,6 +338,7 @@ class Forgetting(RuleBasedStateMachine):
     @rule(place=st.sampled_from(["general", "staff"]))
     def block_ask_and_clear(self, place):
         self.send("boss", place, admin=True, text="/confidant limits block @ana")
+        self.model.asker = "ben"
         self.run(self.chat.send(user="ben", **where(place), text=QUESTION))
         heard = self.oracle.words_in(" ".join(self.model.prompts).lower())
         assert heard.isdisjoint(self.oracle.words_of("ana")), self.model.prompts
@@ -383,7 +386,8 @@ class Forgetting(RuleBasedStateMachine):
 
     @invariant()
     def nothing_forgotten_or_narrowed_reaches_a_prompt(self):
-        if self.send(self.latest, "lobby", text=QUESTION).reply == NO_ANSWER:
+        self.model.asker = self.latest
+        if self.send(self.latest, "lobby", text=QUESTION).reply in NO_ANSWERS.values():
             self.harmless[self.latest] += 1
 
     @invariant()
@@ -401,7 +405,9 @@ class Forgetting(RuleBasedStateMachine):
         ids = self.run(memories.ids_where(database, memories.columns.owner.is_(None)))
         said = self.run(memories.by_ids(database, ids))
         assert not self.oracle.forgotten_in(" ".join(memory.text for memory in said)), said
-        left = Counter(Person.from_key(reply.answers).id for reply in said if reply.text == NO_ANSWER)
+        left = Counter(
+            Person.from_key(reply.answers).id for reply in said if reply.text in NO_ANSWERS.values()
+        )
         assert not self.harmless - left, "A reply that repeated nothing was erased."
 
     @invariant()
