@@ -20,12 +20,12 @@ from bot.sync.changes import Changes
 from bot.sync.history import HistoryReader
 from bot.text import translation
 from bot.text.translation import speaking, tr
-from memory import backfills, turns
 from memory.audience import Audience
+from memory.jobs.worker import Handler
+from memory.kinds import backfills, turns
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, Access, Mode, Person, Place, space_key
 from memory.store import clock, jobs, places, spaces
-from memory.worker import Handler
 
 MODEL_LANES = 8  # Background calls to the model at once.
 

@@ -30,18 +30,18 @@ from bot.replies import previews
 from bot.replies.actions import PreviewPage
 from bot.request import Request
 from bot.settings import Settings
-from memory.facts import Facts
 from memory.index.indexer import Indexer
+from memory.jobs.worker import Worker
+from memory.kinds.facts import Facts
+from memory.kinds.notes import Notes
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.expiry import Expiry
-from memory.notes import Notes
+from memory.lifecycle.tracing import Tracer
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
 from memory.records import Memory, Place
 from memory.store.database import Database
-from memory.tracing import Tracer
-from memory.worker import Worker
 
 
 @dataclass(frozen=True, kw_only=True)

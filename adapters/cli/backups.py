@@ -15,13 +15,13 @@ from adapters.cli import drafts, logs, storage
 from adapters.cli.plurals import counted
 from adapters.cli.wiring import prepare_storage
 from bot.settings import Settings
-from memory.disk import require_writable, sync_folder
 from memory.errors import SetupError
 from memory.lifecycle import backup as backup_file
 from memory.lifecycle import restore as restores
 from memory.lifecycle import tables
 from memory.store import migrations, schema
 from memory.store.database import Database
+from memory.store.disk import require_writable, sync_folder
 from memory.store.sqlite import SqliteDatabase
 
 

@@ -17,9 +17,9 @@ from adapters.cli.setup.env_file import EnvFile
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
 from bot.settings import load_settings
-from memory.disk import DiskFullError
 from memory.errors import SetupError
 from memory.store import faults
+from memory.store.disk import DiskFullError
 
 STORAGE_FIXES = {
     faults.FULL: "free some room where the data is kept",

@@ -14,9 +14,9 @@ from adapters.cli.plurals import counted
 from adapters.cli.wiring import open_embedder
 from bot.settings import Settings
 from bot.transfer import exporting
-from memory import accounts, reminders
 from memory.errors import SetupError
-from memory.lifecycle import tables
+from memory.kinds import reminders
+from memory.lifecycle import accounts, tables
 from memory.lifecycle.echoes import EchoFinder
 from memory.lifecycle.erasure import Erasure
 from memory.records import Person

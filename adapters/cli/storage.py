@@ -10,9 +10,9 @@ from sqlalchemy import literal, select
 
 from adapters.cli import drafts
 from bot.settings import Settings
-from memory.disk import OTHERS, keep_private, require_writable
 from memory.errors import SetupError
 from memory.store.database import Database
+from memory.store.disk import OTHERS, keep_private, require_writable
 from memory.store.faults import storage_fault
 from memory.store.postgres import PostgresDatabase
 from memory.store.sqlite import SPARE_FILE, SqliteDatabase

@@ -42,22 +42,22 @@ from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists
 from memory.errors import IndexUnavailableError, SetupError
-from memory.facts import Facts
 from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.protocol import Embedder, Index
 from memory.index.repair import RepairingIndex
+from memory.jobs.worker import Worker
+from memory.kinds.facts import Facts
+from memory.kinds.notes import Notes
 from memory.lifecycle.echoes import EchoFinder
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.expiry import Expiry
-from memory.notes import Notes
+from memory.lifecycle.tracing import Tracer
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
 from memory.store import jobs, unanswered
 from memory.store.migrations import migrate
-from memory.tracing import Tracer
-from memory.worker import Worker
 
 
 @asynccontextmanager

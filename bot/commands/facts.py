@@ -16,7 +16,7 @@ from bot.services import Services
 from bot.text import wording
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
-from memory.facts import MAX_CHARACTERS, Wording
+from memory.kinds.facts import MAX_CHARACTERS, Wording
 from memory.records import Access, Fact, Reach
 from memory.store.offers import OldText
 from memory.words import fold

@@ -24,7 +24,7 @@ from bot.text.wording import one_line
 from bot.transfer import importing, refusals
 from bot.transfer.entries import Imported, Reading, Reason
 from bot.transfer.facts import as_facts, classify, settle_doubts
-from memory.facts import MAX_CHARACTERS, MAX_PER_PERSON, FactLimitError
+from memory.kinds.facts import MAX_CHARACTERS, MAX_PER_PERSON, FactLimitError
 from memory.records import Fact
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))

@@ -16,7 +16,7 @@ from bot.text import translation
 from bot.text.redaction import clean
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
-from memory import notes
+from memory.kinds import notes
 from memory.lifecycle.selections import Memories
 from memory.records import Access, Mode, Note, Person, Reach
 from memory.store import audit, claims, people

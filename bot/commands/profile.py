@@ -11,7 +11,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory.facts import FactLimitError
+from memory.kinds.facts import FactLimitError
 from memory.recall.profile import main_facts
 from memory.recall.reader import Reader
 from memory.records import FactKind

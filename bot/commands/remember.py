@@ -13,7 +13,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import translation
 from bot.text.translation import N_, tr
-from memory import facts
+from memory.kinds import facts
 from memory.recall.reader import Reader
 from memory.records import Fact, Reach
 from memory.store.database import Database

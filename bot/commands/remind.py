@@ -12,7 +12,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import wording
 from bot.text.translation import N_, plural, tr
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle.selections import Chosen
 
 LIST = "memory reminders"

@@ -13,7 +13,7 @@ from bot.services import Services
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory import turns
+from memory.kinds import turns
 from memory.recall.reader import Reader
 
 SUGGESTIONS = 25  # Discord's limit, as is 100 characters each.

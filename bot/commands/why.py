@@ -12,7 +12,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
-from memory import turns
+from memory.kinds import turns
 from memory.recall.reader import Reader
 from memory.store.database import Database
 

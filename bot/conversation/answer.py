@@ -20,9 +20,9 @@ from bot.services import Services
 from bot.text import wording
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
+from memory.kinds.reminders import Reminder
 from memory.recall.reader import Reader
 from memory.records import Role, Turn
-from memory.reminders import Reminder
 
 log = logging.getLogger(__name__)
 

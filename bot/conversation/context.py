@@ -18,8 +18,8 @@ from bot.policy.held_turns import Held
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
-from memory import turns
 from memory.errors import describe
+from memory.kinds import turns
 from memory.recall.profile import main_facts, upcoming_facts
 from memory.recall.reader import Reader
 from memory.recall.search import Recall, Recalled

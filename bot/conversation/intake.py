@@ -11,7 +11,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
-from memory import turns
+from memory.kinds import turns
 from memory.records import Access, Mode, Reach, Role, Turn
 from memory.store import claims
 from memory.store.database import Database

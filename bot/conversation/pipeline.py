@@ -23,10 +23,10 @@ from bot.request import Request, load_request
 from bot.services import Services
 from bot.text import translation
 from bot.text.translation import N_, tr
-from memory import turns
+from memory.kinds import turns
+from memory.kinds.reminders import Reminder
 from memory.recall.reader import OutdatedError, Reader
 from memory.records import Turn
-from memory.reminders import Reminder
 
 TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
 OUTDATED = N_("Something was edited or erased while I was answering. Please ask again.")

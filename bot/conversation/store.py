@@ -6,8 +6,8 @@ from bot.llm.completion import BOT_NAME
 from bot.request import Request
 from bot.services import Services
 from bot.text.redaction import clean
-from memory import turns
 from memory.audience import Audience
+from memory.kinds import turns
 from memory.records import Turn
 
 

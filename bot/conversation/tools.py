@@ -20,9 +20,9 @@ from bot.services import Services
 from bot.text.redaction import clean
 from bot.text.translation import tr
 from memory.errors import describe
+from memory.kinds.reminders import Reminder
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Span
-from memory.reminders import Reminder
 from memory.words import last_question
 
 log = logging.getLogger(__name__)

@@ -20,17 +20,17 @@ from bot.llm.tokens import clip, estimate_tokens
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
 from bot.text import timezones
-from memory import turns
 from memory.errors import IndexUnavailableError, describe
-from memory.facts import Learned
-from memory.facts.wording import awaits_wording
 from memory.index.documents import stems
+from memory.kinds import turns
+from memory.kinds.facts import Learned
+from memory.kinds.facts.wording import awaits_wording
+from memory.kinds.turns import Batch
 from memory.recall.reader import Reader
 from memory.recall.search import Recall
 from memory.records import Fact, Role, Turn
 from memory.store import people
 from memory.store.database import Database
-from memory.turns import Batch
 from memory.words import last_question, sentences
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from importlib.resources import files
 from typing import NamedTuple
 from zlib import crc32
 
-from memory.facts.comparison import Relation
 from memory.index.documents import stems
+from memory.kinds.facts.comparison import Relation
 from memory.records import Fact
 from memory.words import fold, words_of
 
@@ -50,7 +50,7 @@ def claim_of(text: str, speaker: str = "") -> Claim:
 
 
 class ClaimComparer:
-    """Compares facts for `memory.facts`."""
+    """Compares facts for `memory.kinds.facts`."""
 
     def subject_of(self, fact: Fact) -> str:
         return claim_of(fact.text, fact.speaker).subject

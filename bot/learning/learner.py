@@ -16,10 +16,10 @@ from bot.settings import Settings
 from bot.text.addresses import Given
 from bot.text.redaction import clean
 from bot.text.wording import one_line
-from memory.facts import MAX_CHARACTERS, Facts, Learned
 from memory.index.protocol import Embedder
+from memory.kinds.facts import MAX_CHARACTERS, Facts, Learned
+from memory.kinds.turns import BackgroundWork
 from memory.records import ESSENTIAL, Fact, Person, Place, Role, Turn
-from memory.turns import BackgroundWork
 from memory.words import bare, sentences
 
 RELATED_COSINE = 0.3

@@ -14,7 +14,7 @@ from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
 from bot.text.redaction import clean
 from bot.text.wording import one_line
-from memory import summaries
+from memory.kinds import summaries
 from memory.records import Access, ConversationKey, Place, Turn
 from memory.store.database import Database
 from memory.words import sentences

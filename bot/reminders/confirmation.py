@@ -9,7 +9,7 @@ from bot.replies import actions, buttons
 from bot.request import Request
 from bot.text import wording
 from bot.text.translation import N_, tr
-from memory.reminders import Reminder
+from memory.kinds.reminders import Reminder
 from memory.store.database import Database
 
 

@@ -9,10 +9,10 @@ from bot.events import Delivery, SendDirect
 from bot.policy import languages
 from bot.text.translation import N_, speaking, tr
 from bot.text.wording import duration
-from memory import reminders
 from memory.errors import describe
+from memory.kinds import reminders
+from memory.kinds.reminders import Reminder
 from memory.records import Person
-from memory.reminders import Reminder
 from memory.store.database import Database
 from memory.store.faults import storage_fault
 

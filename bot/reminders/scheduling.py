@@ -10,8 +10,8 @@ from bot.request import Request
 from bot.text import dates, translation
 from bot.text.redaction import clean
 from bot.text.translation import tr
-from memory import reminders
-from memory.reminders import MAX_PER_PERSON, Reminder, ReminderLimitError, WithdrawnError
+from memory.kinds import reminders
+from memory.kinds.reminders import MAX_PER_PERSON, Reminder, ReminderLimitError, WithdrawnError
 from memory.store.database import Database
 
 MAX_CHARACTERS = 500

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from bot.replies.buttons import Action
 from bot.text.translation import N_
-from memory.facts import Wording
+from memory.kinds.facts import Wording
 from memory.records import ChannelKey, Mode, Reach, SpaceKey
 
 LeftOut = tuple[int | str, ...]  # The ids of memories and of reminders.

@@ -12,13 +12,13 @@ from bot.request import Request
 from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
-from memory import reminders
+from memory.kinds import reminders
+from memory.kinds.reminders import Reminder
 from memory.lifecycle import forgetting
 from memory.lifecycle.forgetting import Preview
 from memory.lifecycle.selections import Chosen
 from memory.recall.reader import Reader
 from memory.records import Fact, Memory, Note, Person, Turn
-from memory.reminders import Reminder
 from memory.store.database import Database, Sql
 
 REMINDER = "reminder "  # Before a reminder's id in an option, since that may be all digits too.

@@ -13,11 +13,12 @@ from bot.policy.queues import ConversationQueues
 from bot.request import load_request
 from bot.settings import Settings
 from bot.text.redaction import clean
-from memory import identity, turns
 from memory.errors import describe
+from memory.kinds import turns
+from memory.kinds.notes import Notes
+from memory.lifecycle import identity
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.selections import DeletedMessages, DeletedPlace, EditedAway
-from memory.notes import Notes
 from memory.records import Mode, Person, Place, space_key
 from memory.store import spaces
 from memory.store.database import Database

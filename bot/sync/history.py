@@ -15,9 +15,9 @@ from bot.settings import Settings
 from bot.sync.changes import Changes
 from bot.text.redaction import clean
 from bot.text.translation import ENGLISH, plural, speaking, tr
-from memory import backfills, turns
-from memory.backfills import Backfill, Unlisted
 from memory.errors import OutageError
+from memory.kinds import backfills, turns
+from memory.kinds.backfills import Backfill, Unlisted
 from memory.records import Access, ChannelKey, Mode, Reach, Role, Turn
 from memory.store.database import Database
 

@@ -7,7 +7,7 @@ from bot.learning.classifier import Classifier
 from bot.text.redaction import clean
 from bot.transfer.entries import Imported, Reading, Reason, Skipped
 from bot.transfer.lines import split_sentences
-from memory.facts import MAX_CHARACTERS
+from memory.kinds.facts import MAX_CHARACTERS
 from memory.records import Fact, FactKind, Person, Place, Reach
 from memory.store.database import in_batches
 

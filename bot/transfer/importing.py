@@ -17,7 +17,7 @@ from bot.text.wording import one_line
 from bot.transfer import markdown, refusals, rows
 from bot.transfer.entries import Reading, Reason, Skipped
 from bot.transfer.lines import check_count
-from memory import facts
+from memory.kinds import facts
 from memory.words import WORD
 
 MAX_BYTES = 10 * 1024 * 1024

@@ -22,7 +22,7 @@ from bot.transfer.lines import (
     tidied,
     word_count,
 )
-from memory.facts import MAX_CHARACTERS
+from memory.kinds.facts import MAX_CHARACTERS
 from memory.words import WORD
 
 SUMMARY_WORDS = 45  # A longer paragraph is a summary, with a fact in each sentence.

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from bot.services import Services
 from bot.transfer.entries import Imported
 from bot.transfer.facts import JUDGED_AT_ONCE, as_facts, classify
-from memory.facts import MAX_PER_PERSON, FactLimitError
+from memory.kinds.facts import MAX_PER_PERSON, FactLimitError
 from memory.records import Person, Place
 from memory.store import claims, people
 from memory.store.database import in_batches

@@ -17,7 +17,7 @@ from bot.text.translation import tr
 from bot.transfer import FACTS_FORMAT, MESSAGES_FORMAT, VERSION, markdown, refusals
 from bot.transfer.entries import Imported, Reading, Reason, Skipped
 from bot.transfer.lines import Dates, check_count, split_sentences
-from memory.facts import MAX_CHARACTERS
+from memory.kinds.facts import MAX_CHARACTERS
 
 Row = dict[str, Any]
 

@@ -16,11 +16,11 @@ from typing import Any, cast
 
 import qdrant_edge as edge
 
-from memory.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index import generations, queries
 from memory.index.protocol import MAX_PIECES, NO_FILTER, Dense, Entry, Filter, Hit, Sparse
 from memory.index.traits import Traits
+from memory.store.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 
 log = logging.getLogger(__name__)
 

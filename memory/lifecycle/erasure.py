@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle import forgetting, removal, tables
 from memory.lifecycle.echoes import Echoes, EchoFinder, Removed
 from memory.lifecycle.rewording import Rewording, lost_tellings

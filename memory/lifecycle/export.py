@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from memory import reminders
 from memory.audience import Audience
+from memory.kinds import reminders
 from memory.recall.reader import Reader
 from memory.records import Memory, Person, Place
 from memory.store import people

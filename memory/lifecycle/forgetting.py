@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from memory import reminders
+from memory.kinds import reminders
+from memory.kinds.reminders import Reminder
 from memory.lifecycle import removal
 from memory.lifecycle.echoes import Echoes
 from memory.lifecycle.matching import matcher
 from memory.lifecycle.selections import Chosen, holding, may_forget
 from memory.records import Fact, Memory, Note, Person, Turn
-from memory.reminders import Reminder
 from memory.store import claims, facts, memories, receipts, tellings, turns
 from memory.store.database import Sql, Transaction
 from memory.store.memories import columns, ids_among, ids_where

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import and_, delete, select, update
 
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle import tables
 from memory.lifecycle.echoes import Echoes, Links
 from memory.lifecycle.matching import content_words, hashed_words

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, MetaData, Table, delete, or_, select
 
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle import edits, removal, tables
 from memory.lifecycle.carrying import Carried, Merge
 from memory.lifecycle.echoes import Echoes, Links

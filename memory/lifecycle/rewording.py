@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle import removal
 from memory.lifecycle.echoes import Echoes
 from memory.lifecycle.matching import lost_words

@@ -1,4 +1,4 @@
-"""The rows of facts. `memory.facts` decides what is written, and `Reader` what is shown."""
+"""The rows of facts. `memory.kinds.facts` decides what is written, and `Reader` what is shown."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

@@ -21,8 +21,8 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
-from memory.disk import MEGABYTE, RESERVE, require_room
 from memory.store.database import Database, Rows, Transaction, Values
+from memory.store.disk import MEGABYTE, RESERVE, require_room
 
 BUSY_SECONDS = 30
 CHECKPOINT_TRIES = 20

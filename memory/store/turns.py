@@ -1,4 +1,4 @@
-"""The rows of turns. `memory.turns` decides what is written, and `Reader` what is shown."""
+"""The rows of turns. `memory.kinds.turns` decides what is written, and `Reader` what is shown."""
 
 import secrets
 from dataclasses import replace

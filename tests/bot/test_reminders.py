@@ -9,7 +9,8 @@ from aiohttp import web
 
 from bot.events import Command, Delivery
 from bot.reminders.delivery import ReminderDelivery
-from memory import identity, reminders
+from memory.kinds import reminders
+from memory.lifecycle import identity
 from memory.records import Person, Place
 from tests.chat import files_holding
 from tests.standins.model import chunk

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from adapters.console.events import PLATFORM
-from memory import reminders
+from memory.kinds import reminders
 from memory.lifecycle import expiry
 from memory.lifecycle.erasure import Erasure
 from memory.records import Person

@@ -9,8 +9,8 @@ from enum import StrEnum
 from typing import Any
 
 from bot.settings import Settings
-from memory.disk import DiskFullError
 from memory.errors import SetupError, describe
+from memory.store.disk import DiskFullError
 
 
 class Outcome(StrEnum):

@@ -14,12 +14,12 @@ from adapters.cli.doctor.check import NotCheckedError
 from adapters.cli.plurals import counted
 from bot.settings import Settings
 from memory.audience import keys_of
-from memory.disk import require_room, require_writable
 from memory.errors import IndexDamagedError, SetupError
 from memory.index import documents
 from memory.index.embedder import DEFAULT_MODEL, stamp_name
 from memory.index.protocol import Index, Sparse
 from memory.store import jobs, marks, memories, migrations, schema
+from memory.store.disk import require_room, require_writable
 
 SEARCHED = 1000
 REINDEX = "stop the bot and run `confidant reindex`"

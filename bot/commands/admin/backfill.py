@@ -15,9 +15,9 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import translation, wording
 from bot.text.translation import N_, plural, tr
-from memory import backfills
-from memory.backfills import Backfill
 from memory.errors import OutageError
+from memory.kinds import backfills
+from memory.kinds.backfills import Backfill
 from memory.records import ChannelKey, Mode, Span
 from memory.store import audit
 

@@ -12,7 +12,7 @@ from bot.request import Request
 from bot.services import Services
 from bot.text import counts
 from bot.text.translation import N_, plural, tr
-from memory import turns
+from memory.kinds import turns
 from memory.lifecycle import exclusions
 from memory.lifecycle.selections import Purge
 from memory.records import ChannelKey

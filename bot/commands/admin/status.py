@@ -9,8 +9,8 @@ from bot.services import Services
 from bot.text import counts, translation
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
-from memory import moderation
 from memory.records import Access, Mode
+from memory.store import moderation
 
 MOST_PERSONAS = 8
 NAMES_CHARACTERS = 300  # Of the channels in one mode.

@@ -11,8 +11,8 @@ import pytest
 from adapters.cli import wiring
 from bot.settings import Settings
 from memory.errors import SetupError
+from memory.jobs.worker import Handler
 from memory.store import jobs, turns
-from memory.worker import Handler
 from tests.chat import Chat
 from tests.process import PATIENCE, confidant
 from tests.services import query

@@ -13,9 +13,9 @@ import pytest
 
 from adapters.cli.doctor import storage as doctor
 from bot.settings import Settings
-from memory.disk import MEGABYTE, DiskFullError
 from memory.errors import SetupError
 from memory.index.edge import EdgeIndex
+from memory.store.disk import MEGABYTE, DiskFullError
 from memory.store.postgres import PROCESS_LOCK
 from tests import services
 from tests.process import PATIENCE, confidant, logged

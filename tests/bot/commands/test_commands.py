@@ -1,7 +1,7 @@
 import pytest
 
 from bot.commands.table import COMMANDS
-from memory import facts
+from memory.kinds import facts
 
 pytestmark = pytest.mark.both_databases
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bot.errors import RefusalError
 from bot.transfer import importing, refusals
 from bot.transfer.entries import Reason
-from memory.facts import MAX_CHARACTERS
+from memory.kinds.facts import MAX_CHARACTERS
 
 FACTS = ["Lives in Zürich", "Runs 1.5 km a day"]
 SUMMARY = [

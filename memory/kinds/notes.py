@@ -5,6 +5,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 from sqlalchemy import update
 
+from memory.jobs.worker import Worker
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.matching import lost_sentences, without
 from memory.lifecycle.selections import Memories
@@ -12,7 +13,6 @@ from memory.records import Access, Note, Place, Reach
 from memory.store import jobs, memories, schema, turns
 from memory.store.database import Database
 from memory.store.memories import IS_NOTE, columns
-from memory.worker import Worker
 
 MAX_CHARACTERS = 2000
 MAX_PER_CHANNEL = 500

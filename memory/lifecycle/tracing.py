@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Collection
 
+from memory.jobs.worker import Worker
 from memory.lifecycle.echoes import EchoFinder, Removed
 from memory.records import Access, Person, Summary, join_key
 from memory.store import jobs, lapsed, memories, receipts, schema
 from memory.store.database import Database, in_batches
 from memory.store.memories import columns
-from memory.worker import Worker
 
 
 class Tracer:

@@ -9,10 +9,11 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
-from memory.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
-from memory.facts.narrowing import messages_telling, narrow, narrow_message
-from memory.facts.replacing import retire, retire_late, told_since
-from memory.facts.wording import awaits_wording, give_wording
+from memory.jobs.worker import Worker
+from memory.kinds.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
+from memory.kinds.facts.narrowing import messages_telling, narrow, narrow_message
+from memory.kinds.facts.replacing import retire, retire_late, told_since
+from memory.kinds.facts.wording import awaits_wording, give_wording
 from memory.lifecycle.echoes import EchoFinder
 from memory.lifecycle.erasure import Erasure
 from memory.records import Fact, PersonKey, Reach, Turn
@@ -21,7 +22,6 @@ from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
 from memory.store.memories import columns
 from memory.store.tellings import Telling
-from memory.worker import Worker
 
 MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000

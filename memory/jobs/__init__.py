@@ -1,0 +1,1 @@
+"""Runs the background jobs that `memory.store.jobs` queues."""
