@@ -71,7 +71,7 @@ class ChannelWriter:
 
     async def send(self, part: Part, *, first: bool) -> str | None:
         send = partial(reply_or_post, self._question) if first else self._channel.send
-        options = part.options() | {"suppress_embeds": True}
+        options: dict[str, Any] = part.options() | {"suppress_embeds": True}
         try:
             message = await send(part.content, **options)
         except LOOKUP_FAILURES as error:
