@@ -1,43 +1,57 @@
-"""The one door for adapters, and the table of background jobs."""
+"""The one door for adapters. It builds its tables from what the features declare."""
 
-from collections.abc import Awaitable, Collection
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import fields, replace
 from datetime import datetime
+from functools import partial
+from typing import Any
 
-from bot.commands import panel, remind, shortcuts, timezone
-from bot.commands.table import BUTTONS, find_command, is_command
+from bot.commands import CommandTable
 from bot.conversation import intake, pipeline
-from bot.errors import LimitError, RefusalError, explanation
+from bot.errors import LimitError, RefusalError
 from bot.events import Command, Event, Message, Outlet, Platform, Press, Reply, SendDirect, Shortcut
-from bot.policy import consent, languages
+from bot.feature import Feature
+from bot.features import admin, catchup, facts, forget, notes, preferences, recall, reminders, sync, transfer
+from bot.features.reminders import delivery
+from bot.features.sync import introduction
+from bot.features.sync.changes import Changes
+from bot.policy import answering, consent
 from bot.policy.admission import not_served, require_admin
-from bot.reminders.delivery import MISSED
-from bot.replies import buttons
+from bot.replies import actions, buttons
+from bot.replies.buttons import Choice
+from bot.replies.failures import explanation
 from bot.request import Request, load_request
 from bot.services import Services
-from bot.sync import introduction
-from bot.sync.changes import Changes
-from bot.sync.history import HistoryReader
 from bot.text import translation
-from bot.text.translation import speaking, tr
+from bot.text.translation import N_, speaking, tr
 from memory.audience import Audience
+from memory.errors import describe
 from memory.jobs.worker import Handler
 from memory.kinds import backfills, turns
 from memory.recall.reader import Reader
-from memory.records import SITTING_GAP, Access, Mode, Person, Place, space_key
+from memory.records import SITTING_GAP, Access, Mode, Person, Place, Role, space_key
 from memory.store import clock, jobs, places, spaces
+from memory.store.faults import storage_fault
+
+log = logging.getLogger(__name__)
 
 MODEL_LANES = 8  # Background calls to the model at once.
 
+FEATURES: list[Feature[Any]] = [
+    module.FEATURE
+    for module in (facts, forget, catchup, notes, recall, reminders, preferences, transfer, admin, sync)
+]
+_TABLE = CommandTable(spec for feature in FEATURES for spec in feature.commands)
+COMMANDS, is_command = _TABLE.listed, _TABLE.is_command
+SHORTCUTS = {spec.name: spec for feature in FEATURES for spec in feature.shortcuts}
 
-def job_handlers(services: Services) -> dict[str, Handler]:
-    """Return each kind of job's handler, in the order of their causes, in which they are settled."""
-    erasure, learn = services.erasure, services.background_learning.run
+
+def install(services: Services) -> None:
+    """Give the worker its jobs, in the order of their causes, and the conversation its tools."""
+    erasure, learn, conversation = services.erasure, services.background_learning.run, services.conversation
     learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
-
-    history = HistoryReader(
-        services.database, services.settings, services.admission, services.platforms, _changes(services)
-    )
 
     async def tidy(_: list[str]) -> None:
         services.held_turns.expire()
@@ -45,47 +59,62 @@ def job_handlers(services: Services) -> dict[str, Handler]:
         await backfills.mark_connected(services.database, services.connected)
         await services.expiry.tidy()
 
-    return {
-        jobs.ERASE: Handler(erasure.finish),
-        jobs.TRIM: Handler(services.expiry.trim_context, batch=100),
-        jobs.TIDY: Handler(tidy, every=600),
-        jobs.LEARN: learn_by_model if services.learning_model else Handler(learn, batch=20),
-        jobs.SUMMARISE: Handler(
-            services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()
-        ),
-        jobs.TRACE: Handler(services.tracer.run),
-        jobs.BACKFILL: Handler(history.run, lanes=2),
-        jobs.INDEX: Handler(services.indexer.sync, batch=64),
-        jobs.SCRUB: Handler(erasure.scrub),
-        jobs.COMPACT: Handler(services.indexer.compact),
-    }
-
-
-def _changes(services: Services) -> Changes:
-    return Changes(
-        services.database,
-        services.settings,
-        services.erasure,
-        services.notes,
-        services.admission,
-        services.queues,
+    handlers = services.worker.handlers
+    handlers[jobs.ERASE] = Handler(erasure.finish)
+    handlers[jobs.TRIM] = Handler(services.expiry.trim_context, batch=100)
+    handlers[jobs.TIDY] = Handler(tidy, every=600)
+    handlers[jobs.LEARN] = learn_by_model if conversation.learning_model else Handler(learn, batch=20)
+    handlers[jobs.SUMMARISE] = Handler(
+        services.summariser.run, lanes=MODEL_LANES, again_after=SITTING_GAP.total_seconds()
     )
+    for feature in FEATURES:
+        parts = services.take(feature.parts)
+        handlers.update(feature.jobs(parts) if feature.jobs else {})
+        conversation.tools.extend((tool, parts) for tool in feature.tools)
+        conversation.spoken_commands.extend(partial(run, parts) for run in feature.spoken_commands)
+    handlers[jobs.INDEX] = Handler(services.indexer.sync, batch=64)
+    handlers[jobs.SCRUB] = Handler(erasure.scrub)
+    handlers[jobs.COMPACT] = Handler(services.indexer.compact)
 
 
 class Core:
     def __init__(self, services: Services) -> None:
         self.services = services  # For tests and benchmarks. An adapter uses only the methods and `changes`.
-        self.changes = _changes(services)
+        self.changes = Changes(services.take(sync.FEATURE.parts))
+        self._answering = services.conversation.answering
+        featured = [(feature, services.take(feature.parts)) for feature in FEATURES]
+        self._parts_of_command = {
+            spec.name: parts for feature, parts in featured for spec in feature.commands
+        }
+        self._buttons = {spec.action: partial(spec.run, parts) for f, parts in featured for spec in f.buttons}
+        self._shortcuts = {
+            spec.name: partial(spec.run, parts) for f, parts in featured for spec in f.shortcuts
+        }
+        self._polls = [
+            (poll, partial(poll.run, parts)) for feature, parts in featured for poll in feature.polls
+        ]
+        self._reminders = services.take(reminders.FEATURE.parts)
+
+    async def run(self) -> None:
+        """Do the background work, until cancelled."""
+        services = self.services
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(services.worker.run())
+            tasks.create_task(services.conversation.uses.keep_saving())
+            watch = partial(self._answering.watch, services.connected)
+            tasks.create_task(_repeat("Checking for unanswered messages", answering.RENEW_SECONDS, watch))
+            for poll, work in self._polls:
+                tasks.create_task(_repeat(poll.name, poll.seconds, work))
 
     def attach(self, name: str, platform: Platform, send_direct: SendDirect | None = None) -> None:
         """Give the core a platform to put its questions to. One that cannot send a DM calls `due_reminders`."""
         self.services.platforms[name] = platform
         if send_direct:
-            self.services.reminders.senders[name] = send_direct
+            self.services.senders[name] = send_direct
 
     def detach(self, name: str) -> None:
         self.services.platforms.pop(name, None)
-        self.services.reminders.senders.pop(name, None)
+        self.services.senders.pop(name, None)
         self.services.connected.discard(name)
 
     async def connected(self, name: str) -> None:
@@ -96,11 +125,11 @@ class Core:
 
     async def apologise(self, platform: str) -> None:
         """Say sorry to those whom a crash left waiting on a platform."""
-        await self.services.answering.apologise(platform)
+        await self._answering.apologise(platform)
 
     async def apologised_for(self, message: Message) -> None:
         """Note that an adapter has said sorry for an answer that its stop cut short."""
-        await self.services.answering.end(message)
+        await self._answering.end(message)
 
     def resumed(self, name: str) -> None:
         """Note that a platform delivers events again, and has missed none."""
@@ -113,7 +142,7 @@ class Core:
         """Introduce the bot in a channel that it was added to, or that stands for a space that it was added to."""
         platform = self.services.platforms.get(place.platform)
         if platform and await self.services.serving.greets(place):
-            with speaking(await self.services.language_of_space(place)):
+            with speaking(await self.services.languages.of_space(place)):
                 await introduction.introduce(self.services.database, platform, place, to_space=whole_space)
 
     async def keeps_from(self, platform: str, space: str) -> bool:
@@ -128,10 +157,7 @@ class Core:
 
     async def language_of(self, person: Person, locale: str | None) -> str:
         """Return a person's language, for an adapter that speaks before they do."""
-        services = self.services
-        return await languages.of_person(
-            services.database, person, locale, default=services.settings.language
-        )
+        return await self.services.languages.of_person(person, locale)
 
     async def spaces_written_in(self, person: Person) -> set[str]:
         return await places.spaces_written_in(self.services.database, person)
@@ -147,7 +173,7 @@ class Core:
                 message = replace(message, addressed=True)
                 await self._command_in_chat(message, outlet)
             else:
-                await pipeline.respond(self.services, message, outlet)
+                await pipeline.respond(self.services.conversation, message, outlet)
         except Exception as error:
             text = explanation(error)
             if text and (message.addressed or isinstance(error, RefusalError)):
@@ -175,15 +201,15 @@ class Core:
         )
 
     async def suggest(self, person: Person, command: str, typed: str) -> list[tuple[str, str]]:
-        """Return labels and values for an argument that `suggests`: time zones, or the person's own facts."""
-        if command == timezone.NAME:
-            return timezone.suggestions(typed)
+        """Return labels and values for the argument of a command that `suggests`."""
         reader = Reader(self.services.database, Audience(person, Place.direct(person)))
-        return await shortcuts.suggestions(reader, command, typed)
+        arguments = (argument for spec in COMMANDS if spec.name == command for argument in spec.arguments)
+        suggests = next((argument.suggests for argument in arguments if argument.suggests), None)
+        return await suggests(reader, typed) if suggests else []
 
     async def due_reminders(self, person: Person, now: datetime) -> list[str]:
         """Return the person's due reminders as notices. They count as delivered."""
-        return await self.services.reminders.take_due(person, now)
+        return await delivery.take_due(self._reminders, person, now)
 
     async def base_role(self, platform: str, space: str) -> str | None:
         return await spaces.base_role(self.services.database, space_key(platform, space))
@@ -196,8 +222,9 @@ class Core:
 
     async def settle(self) -> None:
         """Try every queued job once now, whatever its delay."""
-        await self.services.uses.save()
-        await self.services.reminders.send_due()
+        await self.services.conversation.uses.save()
+        for _, work in self._polls:
+            await work()
         await self.services.worker.settle()
 
     def _guess_language(self, event: Event) -> None:
@@ -211,26 +238,26 @@ class Core:
     async def _claimed(self, event: Event) -> Request:
         unserved = not await self._is_served(event.place)
         if unserved:  # The person can still list, export, pause and forget, and the place leaves no trace.
-            event = replace(event, place=Place.direct(event.person), admin=False, reads_history=True)
+            event = event.in_dm()
         request = await load_request(self.services.database, self.services.settings, event)
         request = replace(request, unserved=unserved)
         translation.activate(request.language)
-        await intake.claim(self.services.database, request, briefly=True)
+        await intake.claim(request, briefly=True)
         return request
 
     async def _command(self, command: Command) -> Reply:
         services, request = self.services, await self._claimed(command)
-        spec, argument = find_command(command.text)
+        spec, argument = _TABLE.find(command.text)
         if spec.admin:
             require_admin(request)
         if spec.rate_limited:
             await services.admission.admit(request)
-        reply = await spec.run(services, request, argument)
-        if request.state.missed_a_reminder and spec.name != remind.LIST:
-            reply = replace(reply, notices=[*reply.notices, tr(MISSED)])
-        if spec.stores:
-            return await consent.with_notice(services.database, services.settings, request, reply)
-        return reply
+        reply = await self._followed(
+            request, await spec.run(self._parts_of_command.get(spec.name), request, argument)
+        )
+        if missed := delivery.missed_notice(request, spec.name):
+            reply = replace(reply, notices=[*reply.notices, missed])
+        return await consent.with_notice(services.settings, request, reply) if spec.stores else reply
 
     async def _may_announce(self, reached: LimitError, message: Message, outlet: Outlet) -> bool:
         """Return whether to tell of a limit: always in a DM or to a command, and else once in its window."""
@@ -240,16 +267,11 @@ class Core:
 
     async def _is_follow_up(self, message: Message) -> bool:
         """Return whether a message with no mention is for the bot all the same, in a channel that is on."""
-        database, place = self.services.database, message.place
-        queue = self.services.queues.of(place)
-        async with queue.intake:  # The message that it follows may still be on its way in.
-            request = await load_request(database, self.services.settings, message)
-            if request.state.mode is Mode.OFF:
-                return False
-            parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
-            to_the_bot = place.is_direct or (parent is not None and parent.owner is None)
-            to_the_bot = to_the_bot or self.services.held_turns.has_addressed(request)
-            return to_the_bot or await turns.has_addressed(database, message.person.key, place)
+        services = self.services
+        async with services.queues.of(message.place).intake:  # What it follows may still be on its way in.
+            request = await load_request(services.database, services.settings, message)
+            turn = await intake.as_turn(services.conversation, request, message)
+            return request.state.mode is not Mode.OFF and turn.role is Role.ADDRESSED
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:
         """Run a command that was written as a message, since Slack has no slash commands in threads."""
@@ -262,20 +284,37 @@ class Core:
 
     async def _press(self, press: Press) -> Reply:
         request = await self._claimed(press)
-        choice = await buttons.take(self.services.database, request, press.button)
+        choice = await buttons.take(request, press.button)
         request = replace(request, in_panel=choice.in_panel)
         try:
-            reply = await BUTTONS[choice.action](self.services, request, choice.payload)
+            reply = await self._followed(request, await self._buttons[choice.action](request, choice.payload))
         except RefusalError as refusal:
             reply = Reply(str(refusal))
-        if choice.in_panel and choice.action not in panel.THE_PANEL_ITSELF:
-            return await panel.with_way_back(self.services.database, request, reply)
+        if choice.in_panel and choice.action not in (actions.PANEL.name, actions.PANEL_PAUSE.name):
+            back = await buttons.offer(request, [actions.PANEL.button(N_("Back"), None)])
+            return replace(reply, buttons=[*reply.buttons, *back])
         return reply
 
     async def _shortcut(self, shortcut: Shortcut) -> Reply:
-        return await shortcuts.SHORTCUTS[shortcut.name].run(
-            self.services, await self._claimed(shortcut), shortcut
-        )
+        request = await self._claimed(shortcut)
+        return await self._followed(request, await self._shortcuts[shortcut.name](request, shortcut))
+
+    async def _followed(self, request: Request, outcome: Reply | Choice) -> Reply:
+        """Return a handler's reply or, if it handed over to a button, that button's."""
+        while isinstance(outcome, Choice):
+            changed = await load_request(request.database, self.services.settings, request.event)
+            request = replace(changed, in_panel=request.in_panel, unserved=request.unserved)
+            outcome = await self._buttons[outcome.action](request, outcome.payload)
+        return outcome
+
+
+async def _repeat(name: str, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await work()
+        except Exception as error:
+            log.error("%s failed: %s", name, storage_fault(error) or describe(error))
 
 
 async def _explained(answer: Awaitable[Reply]) -> Reply | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import Enum, auto
-from typing import Protocol
+from typing import Protocol, Self
 
 from memory.records import Access, Memory, Person, Place, Span
 
@@ -58,6 +58,10 @@ class Event:
     progress: Callable[[str], Awaitable[None]] | None = None  # Shows plain text while a long command runs.
     wants_whole_lists: bool = False  # A script gets every listed fact in `Reply.memories`, and not one page.
 
+    def in_dm(self) -> Self:
+        """Return the event as if it had happened in the person's DM."""
+        return replace(self, place=Place.direct(self.person), admin=False, reads_history=True)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Message(Event):
@@ -101,7 +105,7 @@ class Press(Event):
 class Shortcut(Event):
     """A choice from the menu on a message."""
 
-    name: str  # A key of `bot.commands.shortcuts.SHORTCUTS`.
+    name: str  # A key of `bot.core.SHORTCUTS`.
     message_id: str
     author: Person | None  # None for any bot.
     text: str

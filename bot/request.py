@@ -1,14 +1,15 @@
 """One event, with what is stored about its person and place."""
 
-import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from bot.events import Event, Message, Press
 from bot.settings import Settings, access_lists
 from bot.text import timezones, translation
 from bot.text.redaction import clean
-from memory.records import Mode, Origin, Person, Place, SpaceKey, Turn
+from memory.audience import Audience
+from memory.recall.reader import Reader
+from memory.records import Access, Mode, Origin, Person, Place, Role, SpaceKey, Turn
 from memory.store import event_state, people
 from memory.store.database import Database
 from memory.store.event_state import EventState
@@ -18,6 +19,7 @@ Blocked = frozenset[tuple[SpaceKey | None, str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    database: Database
     event: Event
     state: EventState
     remembering: bool  # False while the person has paused, or has yet to opt in.
@@ -26,9 +28,6 @@ class Request:
     blocked: Blocked  # By the host, and by the admins here.
     in_panel: bool = False
     unserved: bool = False  # It came from a space that is not served, and is handled as if in the DM.
-    # Set once a later line will answer for it.
-    superseded: asyncio.Event = field(default_factory=asyncio.Event)
-    asked_in: "Request | None" = None  # The /ask command that this DM message stands for.
 
     @property
     def person(self) -> Person:
@@ -56,6 +55,36 @@ class Request:
     def origin(self) -> Origin:
         return self.place.origin(self.event.at, self.state.era)
 
+    @property
+    def audience(self) -> Audience:
+        """Return the audience of an answer that only the person will see, without what their spaces share."""
+        era = self.state.era
+        if self.place.access is Access.UNKNOWN and self.state.access is not Access.EXTERNAL:
+            era += 1  # After a failed lookup, assume that the place has only just turned external.
+        return Audience(
+            self.person,
+            self.place,
+            era,
+            blocked=self.blocked,
+            local_only=self.state.local_only,
+            private=True,
+            reads_history=self.event.reads_history,
+        )
+
+    @property
+    def reader(self) -> Reader:
+        """Return the reader for an answer that only the person will see."""
+        return Reader(self.database, self.audience)
+
+    @property
+    def admins_reader(self) -> Reader:
+        """Return an admin's reader of this channel, which also hears people who are blocked."""
+        return Reader(self.database, replace(self.audience, blocked=frozenset(), private=False))
+
+    def turn(self, text: str, role: Role) -> Turn:
+        """Return a turn of the person's, said here and now."""
+        return Turn(**self.origin, text=text, owner=self.person.key, speaker=self.speaker, role=role)
+
     def is_current(self, turn: Turn) -> bool:
         """Return whether a turn was said since the person last began afresh here."""
         return turn.position > self.state.fresh_since
@@ -76,30 +105,25 @@ def language_of(settings: Settings, event: Event, state: EventState) -> str:
     )
 
 
-async def load_request(
-    database: Database, settings: Settings, event: Event, asked_in: Request | None = None
-) -> Request:
+async def load_request(database: Database, settings: Settings, event: Event) -> Request:
     state = await event_state.observe(database, event.person, event.place, event.id)
     remembering = not settings.opt_in if state.remembering is None else state.remembering
     if remembering and state.mode is not Mode.OFF:
         await _keep_preferences(database, event, state)
     timezone = timezones.first_known(
-        state.chosen_timezone,
-        (asked_in.event if asked_in else event).timezone,
-        state.timezone,
-        default=settings.timezone,
+        state.chosen_timezone, event.timezone, state.timezone, default=settings.timezone
     )
     blocked = blocked_people(None, settings.block) | blocked_people(
         event.place.space_key, access_lists.parse(state.block)
     )
     return Request(
+        database=database,
         event=event,
         state=state,
         remembering=remembering,
         timezone=timezone,
-        language=asked_in.language if asked_in else language_of(settings, event, state),
+        language=language_of(settings, event, state),
         blocked=blocked,
-        asked_in=asked_in,
     )
 
 

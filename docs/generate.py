@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 
 from adapters.slack.manifest import manifest_json
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from bot.settings import Settings
 
 ROOT = Path(__file__).parent.parent

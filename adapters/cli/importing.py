@@ -15,9 +15,10 @@ from adapters.cli import logs, mapping
 from adapters.cli.plurals import counted
 from adapters.cli.wiring import open_services
 from bot.errors import RefusalError
+from bot.features.transfer import importing, moving
+from bot.features.transfer.entries import Imported, Reading
+from bot.features.transfer.parts import Parts
 from bot.settings import Settings
-from bot.transfer import importing, moving
-from bot.transfer.entries import Imported, Reading
 from memory.errors import SetupError
 from memory.records import Person
 from memory.store import jobs
@@ -63,8 +64,9 @@ async def _import(settings: Settings, by_person: dict[Person, list[Imported]], *
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             task = progress.add_task("Importing", total=sum(map(len, by_person.values())))
             for person, entries in by_person.items():
+                advance = partial(progress.advance, task)
                 outcomes[person] = await moving.move_in(
-                    services, person, entries, partial(progress.advance, task), dry_run=dry_run
+                    services.take(Parts), person, entries, advance, dry_run=dry_run
                 )
             if not dry_run and (waiting := await jobs.keys_of(services.database, jobs.INDEX)):
                 task = progress.add_task("Indexing", total=len(waiting))

@@ -12,8 +12,8 @@ import typer
 from adapters.cli import logs, storage
 from adapters.cli.plurals import counted
 from adapters.cli.wiring import open_embedder
+from bot.features.transfer import exporting
 from bot.settings import Settings
-from bot.transfer import exporting
 from memory.errors import SetupError
 from memory.kinds import reminders
 from memory.lifecycle import accounts, tables

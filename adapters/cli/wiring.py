@@ -4,7 +4,6 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from functools import partial
 from typing import Any
 
 from rich.console import Console
@@ -13,7 +12,9 @@ from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage
 from adapters.cli.plurals import counted
-from bot.core import Core, job_handlers
+from bot.conversation.parts import Conversation
+from bot.conversation.reply_cache import ReplyCache
+from bot.core import Core, install
 from bot.events import Platform
 from bot.learning.background import BackgroundLearning
 from bot.learning.claims import ClaimComparer
@@ -32,13 +33,11 @@ from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
 from bot.policy.held_turns import HeldTurns
+from bot.policy.languages import Languages
 from bot.policy.queues import ConversationQueues
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
-from bot.policy.reply_cache import ReplyCache
 from bot.policy.serving import Serving
-from bot.policy.transfers import Transfers
-from bot.reminders.delivery import ReminderDelivery
 from bot.services import Services
 from bot.settings import Settings, access_lists
 from memory.errors import IndexUnavailableError, SetupError
@@ -71,17 +70,17 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
 async def run_core(services: Services) -> AsyncIterator[Core]:
     """Yield a core on these services, with its background jobs running."""
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(services.uses.save)
-        background = [services.worker.run, services.uses.keep_saving, services.reminders.keep_sending]
-        background.append(partial(services.answering.keep_watching, services.connected))
+        core = Core(services)
+        stack.push_async_callback(services.conversation.uses.save)
+        background = [core.run]
         if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
-            await services.intents.load()
+            await services.conversation.intents.load()
             background.append(services.classifier.prepare)
         for work in background:
             task = asyncio.create_task(work())
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
-        yield Core(services)
+        yield core
 
 
 @asynccontextmanager
@@ -119,6 +118,28 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         recall = Recall(index, embedder)
         classifier = Classifier(embedder, settings.cache_dir)
         learner = Learner(settings, facts, embedder, classifier, topics, platforms)
+        languages = Languages(database, platforms, settings.language)
+        admission = Admission(settings, platforms, RateLimiter(settings.rate_limit, redis), serving)
+        audiences, queues = Audiences(database, platforms), ConversationQueues(settings.max_pending)
+        parent_model = learning_model if settings.thread_parent == "model" else None
+        conversation = Conversation(
+            settings=settings,
+            database=database,
+            platforms=platforms,
+            admission=admission,
+            answering=Answering(database, platforms, languages),
+            audiences=audiences,
+            budget=budget,
+            held_turns=held_turns,
+            queues=queues,
+            recall=recall,
+            uses=UseCounter(database),
+            model=model,
+            learning_model=learning_model,
+            parent_picker=ParentPicker(embedder, parent_model, budget),
+            intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
+            reply_cache=ReplyCache(settings, redis),
+        )
         services = Services(
             settings=settings,
             platforms=platforms,
@@ -135,35 +156,26 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             ),
             tracer=Tracer(database, echoes, worker),
             recall=recall,
-            uses=UseCounter(database),
             indexer=indexer,
             worker=worker,
-            admission=Admission(settings, platforms, RateLimiter(settings.rate_limit, redis), serving),
+            admission=admission,
             serving=serving,
             announcements=Announcements(redis),
-            answering=Answering(database, platforms, settings.language),
-            audiences=Audiences(database, platforms),
+            audiences=audiences,
             budget=budget,
             held_turns=held_turns,
-            queues=ConversationQueues(settings.max_pending),
-            transfers=Transfers(),
-            reply_cache=ReplyCache(settings.reply_cache_seconds, redis),
-            model=model,
-            learning_model=learning_model,
+            languages=languages,
+            queues=queues,
             learner=learner,
             background_learning=BackgroundLearning(
                 database, settings, learner, learning_model, budget, recall
             ),
             summariser=Summariser(database, settings, learning_model, budget, classifier),
-            parent_picker=ParentPicker(
-                embedder, learning_model if settings.thread_parent == "model" else None, budget
-            ),
-            reminders=ReminderDelivery(database, settings.language),
             topics=topics,
             classifier=classifier,
-            intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
+            conversation=conversation,
         )
-        worker.handlers = job_handlers(services)
+        install(services)
         await _finish_rebuilding(indexer, worker)
         await worker.work_off(jobs.ERASE)  # Before anyone is answered from what a crash left of one.
         await worker.schedule_standing_jobs()

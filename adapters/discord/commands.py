@@ -8,8 +8,7 @@ from typing import Any
 
 from discord import AppCommandOptionType, AppCommandType, Locale, Permissions
 
-from bot.commands.shortcuts import ShortcutSpec
-from bot.commands.spec import Argument, CommandSpec
+from bot.feature import Argument, CommandSpec, ShortcutSpec
 from bot.text import translation
 from bot.text.translation import ENGLISH, N_, speaking, tr
 
@@ -36,7 +35,7 @@ LOCALES = {
 }
 
 
-def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
+def declarations(specs: Sequence[CommandSpec[Any]]) -> list[dict[str, Any]]:
     declared: dict[str, dict[str, Any]] = {}
     for spec in specs:
         first, _, second = spec.name.partition(" ")
@@ -59,7 +58,7 @@ def declarations(specs: Sequence[CommandSpec]) -> list[dict[str, Any]]:
     return [entry if name in for_anyone else {**entry, **ADMINS_ONLY} for name, entry in declared.items()]
 
 
-def menu_entries(shortcuts: Iterable[ShortcutSpec]) -> list[dict[str, Any]]:
+def menu_entries(shortcuts: Iterable[ShortcutSpec[Any]]) -> list[dict[str, Any]]:
     """Return the message menu's entries. Discord takes no description, and reports the label."""
     return [
         {**TOP_LEVEL, "type": AppCommandType.message.value, **_localised("name", entry.label)}
@@ -73,7 +72,7 @@ def focused_option(invocation: Mapping[str, Any]) -> tuple[str, str]:
     return name, next((str(option["value"]) for option in options if option.get("focused")), "")
 
 
-def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec]) -> str:
+def as_typed(invocation: Mapping[str, Any], specs: Sequence[CommandSpec[Any]]) -> str:
     """Return a command as one line, such as "/memory search tea"."""
     name, options = _innermost(invocation)
     given = {option["name"]: str(option["value"]) for option in options if option.get("type") != FILE_TYPE}

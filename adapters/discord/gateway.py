@@ -12,9 +12,7 @@ from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.parsing import amend_parsers
 from adapters.discord.places import PLATFORM
 from adapters.discord.servers import Servers, shard_of
-from bot.commands.shortcuts import SHORTCUTS
-from bot.commands.table import COMMANDS
-from bot.core import Core
+from bot.core import COMMANDS, SHORTCUTS, Core
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -19,9 +19,7 @@ from adapters.discord.forms import modal_of, typed_into
 from adapters.discord.places import Places
 from adapters.discord.rendering import Part, escape, render
 from adapters.discord.servers import locale_of
-from bot.commands.shortcuts import SHORTCUTS
-from bot.commands.table import COMMANDS
-from bot.core import Core
+from bot.core import COMMANDS, SHORTCUTS, Core
 from bot.events import KEEPS_MESSAGE, OPENS_FORM, Command, Press, Reply, Shortcut
 from bot.text.translation import speaking, tr
 

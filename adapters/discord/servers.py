@@ -6,7 +6,7 @@ from collections.abc import Callable
 import discord
 
 from adapters.discord.places import PLATFORM
-from bot.sync.changes import Changes
+from bot.features.sync.changes import Changes
 
 
 def shard_of(client: discord.Client, server_id: int) -> int:

@@ -21,8 +21,7 @@ from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
 from adapters.slack.prefix import CommandPrefix
 from adapters.slack.tasks import BackgroundTasks
-from bot.commands.shortcuts import SHORTCUTS
-from bot.core import Core
+from bot.core import SHORTCUTS, Core
 from bot.events import Command, Press, Reply
 from memory.records import Place
 

@@ -20,8 +20,7 @@ from adapters.slack.prefix import CommandPrefix
 from adapters.slack.streaming import EditLimiter
 from adapters.slack.tasks import BackgroundTasks
 from adapters.slack.workspace import PLATFORM, Workspace
-from bot.commands.table import is_command
-from bot.core import Core
+from bot.core import Core, is_command
 from memory.records import Access
 
 log = logging.getLogger(__name__)

@@ -1,11 +1,11 @@
 """The app manifest that an admin pastes into Slack."""
 
 import json
+from typing import Any
 
 from adapters.slack.api import Payload
-from bot.commands.shortcuts import SHORTCUTS
-from bot.commands.spec import CommandSpec
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS, SHORTCUTS
+from bot.feature import CommandSpec
 from bot.text.translation import ENGLISH, speaking, tr
 
 SCOPES = (
@@ -26,9 +26,9 @@ REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
 OTHER_EVENTS = ("app_home_opened", "team_join", "user_change")
 
 
-def slash_commands() -> dict[str, list[CommandSpec]]:
+def slash_commands() -> dict[str, list[CommandSpec[Any]]]:
     """Group the commands by their first word, since Slack has no subcommands."""
-    groups: dict[str, list[CommandSpec]] = {}
+    groups: dict[str, list[CommandSpec[Any]]] = {}
     for spec in COMMANDS:
         groups.setdefault(f"/{spec.name.split()[0]}", []).append(spec)
     return groups
@@ -83,7 +83,7 @@ def manifest_json(prefix: str = "", language: str = ENGLISH) -> str:
         return json.dumps(manifest(prefix), indent=2) + "\n"
 
 
-def _declared(name: str, specs: list[CommandSpec], prefix: str) -> Payload:
+def _declared(name: str, specs: list[CommandSpec[Any]], prefix: str) -> Payload:
     of_group = tr("The {command} commands, answered only to you", command=prefixed(name, prefix))
     description = tr(specs[0].description) if len(specs) == 1 else of_group
     hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))

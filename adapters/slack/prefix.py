@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from adapters.slack.manifest import prefixed, slash_commands
-from bot.commands.table import is_command
+from bot.core import is_command
 from bot.events import Reply
 from bot.text.translation import tr
 

@@ -3,29 +3,32 @@
 import logging
 from dataclasses import dataclass, replace
 
-from bot.conversation import false_claims, reuse
+from bot.conversation import digest, false_claims
+from bot.conversation.attachments import Files
 from bot.conversation.context import Context
+from bot.conversation.exchange import Exchange, Outgoing, Stop
 from bot.conversation.links import Links
+from bot.conversation.parts import Conversation
 from bot.conversation.periods import Period
-from bot.conversation.prompt import Prompt
+from bot.conversation.prompt import Prompt, persona_for
 from bot.conversation.tool_loop import ToolLoop
 from bot.conversation.tools import Toolbox
-from bot.events import Outlet, Reply
+from bot.events import Reply
 from bot.llm.chat import ChatModel
-from bot.llm.errors import ModelError
+from bot.llm.errors import ModelError, PromptRejectedError, PromptTooLongError
+from bot.llm.tokens import estimate_tokens
 from bot.metrics import STAGE_SECONDS
 from bot.replies.lists import shown_text
 from bot.request import Request
-from bot.services import Services
 from bot.text import wording
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory.kinds.reminders import Reminder
-from memory.recall.reader import Reader
+from memory.recall.reader import OutdatedError, Reader
 from memory.records import Role, Turn
 
 log = logging.getLogger(__name__)
 
+FEWEST_TOKENS = 500
 LISTED_MATCHES = 3
 LISTED_LINES = 40
 CUT_OFF = N_("The answer was cut off.")
@@ -41,61 +44,79 @@ class Answer:
     cache_key: str | None = None  # Set if it may be used again.
     unsteered: bool = False  # The model read no words but the person's own.
 
-    @property
-    def reply(self) -> Reply:
-        return Reply(self.text, markdown=self.role is Role.REPLY, memories=self.used.memories)
+
+@dataclass(frozen=True)
+class _Attempt:
+    """What goes into a prompt."""
+
+    context: Context
+    tokens: int
+    suspects: frozenset[int] = frozenset()  # The turns whose absence would explain a success.
+
+    def after(self, error: PromptRejectedError, sent: object) -> "_Attempt | None":
+        """Return the next attempt, which holds less, or None if nothing is left to leave out."""
+        context = self.context
+        if isinstance(error, PromptTooLongError):
+            tokens = min(self.tokens, estimate_tokens(str(sent))) * 2 // 3
+            return replace(self, tokens=tokens) if tokens >= FEWEST_TOKENS else None
+        history = [*context.recent, *context.nearby, *filter(None, [context.parent])]
+        for group in (history, [*context.recalled, *context.surroundings, *context.notes], context.profile):
+            if ids := frozenset(memory.id for memory in group):
+                return _Attempt(context.without(ids), self.tokens, ids if group is history else frozenset())
+        return _Attempt(replace(context, quotations=()), self.tokens) if context.quotations else None
 
 
-def without_model(request: Request, context: Context) -> Answer:
-    if context.period:
-        return _listed_period(request, context.message, context.period)
-    used = Context(
-        message=context.message, profile=context.profile, recalled=context.recalled[:LISTED_MATCHES]
+async def write(
+    parts: Conversation, exchange: Exchange, reader: Reader, context: Context, files: Files
+) -> Answer | Outgoing | Stop:
+    """Return the answer, or a reply that takes its place and is not stored, or why there is neither."""
+    if not (model := parts.model):
+        return _without_model(exchange, context)
+    try:
+        context = await digest.condensed(parts, parts.learning_model or model, exchange, reader, context)
+        return await _until_accepted(parts, model, exchange, reader, context, files)
+    except OutdatedError:
+        return Stop.OUTDATED
+    except ModelError as error:
+        text = tr("Sorry, {cause}. Please try again later.", cause=error.translated)
+        return Outgoing(Reply(text, private=exchange.is_private))
+
+
+async def _until_accepted(
+    parts: Conversation, model: ChatModel, exchange: Exchange, reader: Reader, context: Context, files: Files
+) -> Answer | Outgoing | Stop:
+    """Lay out the prompt and have it answered, leaving more out each time that the provider rejects it."""
+    persona, timezone = persona_for(parts.settings, exchange.home), exchange.request.timezone
+    attempt = _Attempt(context.without(parts.rejected_turns), parts.settings.prompt_tokens)
+    while True:
+        prompt = Prompt(attempt.context, files, persona=persona, timezone=timezone, tokens=attempt.tokens)
+        try:
+            outcome = await _by_model(parts, model, exchange, reader, prompt)
+        except PromptRejectedError as error:
+            if not (smaller := attempt.after(error, prompt.messages)):
+                parts.rejected_turns.update(dict.fromkeys({exchange.turn.id} - {0}))
+                raise
+            attempt = smaller
+        else:
+            if outcome is not Stop.SUPERSEDED:
+                parts.rejected_turns.update(dict.fromkeys(attempt.suspects - {0}))
+            return outcome
+
+
+async def _by_model(
+    parts: Conversation, model: ChatModel, exchange: Exchange, reader: Reader, prompt: Prompt
+) -> Answer | Outgoing | Stop:
+    cache_key = await parts.reply_cache.key(exchange, reader, prompt.context)
+    if cache_key and (cached := await _from_cache(parts, reader, prompt, cache_key)):
+        return cached
+    toolbox = Toolbox(
+        parts.tools, exchange, reader, prompt, parts.settings.prompt_tokens // 2, parts.rejected_turns
     )
-    # A fact learned with no model has the same words as its message.
-    if found := dict.fromkeys(f"• {shown_text(memory, 300)}" for memory in used.memories):
-        lines = [tr("No model is set, so here is what I remember:"), *found]
-    else:
-        lines = [tr("No model is set, so I can only show what I remember, and nothing matches yet.")]
-    if request.event.attachments:
-        lines.append(tr("Without a model I cannot read files."))
-    return Answer("\n".join(lines), used, Role.LISTING)
-
-
-def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
-    period = period.only(period.lines[-LISTED_LINES:])
-    lines = (
-        f"{wording.day_and_time(turn.at.astimezone(request.timezone))} "
-        f"{one_line(turn.speaker, 40)}: {shown_text(turn, 150)}"
-        for turn in period.lines
-    )
-    text = "\n".join(
-        [tr("No model is set, so here is what was said:"), *lines, *period.notes(request.timezone)]
-    )
-    return Answer(text, Context(message=message, period=period), Role.LISTING)
-
-
-async def by_model(
-    services: Services,
-    model: ChatModel,
-    request: Request,
-    reader: Reader,
-    prompt: Prompt,
-    outlet: Outlet,
-    new_reminders: list[Reminder],
-) -> Answer:
-    used = prompt.context
-    cache_key = await reuse.key(services.settings, request, reader, used)
-    if cache_key and (cached := await reuse.find(services.reply_cache, reader, cache_key)):
-        # Masking may have changed the stored text, and its own prompt may have recalled other memories.
-        receipt = await reader.receipt(cached.id)
-        text = Links.of(used, prompt.other_texts, receipt.recalled if receipt else ()).guarded(cached.text)
-        # Listed in the receipt, so that whatever erases the first reply erases its copy.
-        return Answer(text, replace(used, recent=[*used.recent, cached]), unsteered=bool(cached.unsteered))
-
-    toolbox = Toolbox(services, request, reader, prompt, new_reminders)
     with STAGE_SECONDS.labels("model").time():
-        text, last = await ToolLoop(model, services.budget, request, reader, toolbox, outlet).run(prompt)
+        outcome = await ToolLoop(model, parts.budget, toolbox).run(prompt)
+    if isinstance(outcome, Outgoing | Stop):
+        return outcome
+    text, last = outcome
     if not (text := false_claims.corrected(text) or toolbox.summary):
         log.warning("The model returned no text.")
         raise ModelError(
@@ -113,3 +134,43 @@ async def by_model(
         cache_key=None if notes or toolbox.was_used else cache_key,
         unsteered=not toolbox.may_be_steered,
     )
+
+
+async def _from_cache(parts: Conversation, reader: Reader, prompt: Prompt, key: str) -> Answer | None:
+    reply_id, used = await parts.reply_cache.get(key), prompt.context
+    if not (reply_id and (cached := await reader.repeatable_reply(reply_id))):
+        return None
+    # Masking may have changed the stored text, and its own prompt may have recalled other memories.
+    receipt = await reader.receipt(cached.id)
+    text = Links.of(used, prompt.other_texts, receipt.recalled if receipt else ()).guarded(cached.text)
+    # Listed in the receipt, so that whatever erases the first reply erases its copy.
+    return Answer(text, replace(used, recent=[*used.recent, cached]), unsteered=bool(cached.unsteered))
+
+
+def _without_model(exchange: Exchange, context: Context) -> Answer:
+    if context.period:
+        return _listed_period(exchange.request, context.message, context.period)
+    used = Context(
+        message=context.message, profile=context.profile, recalled=context.recalled[:LISTED_MATCHES]
+    )
+    # A fact learned with no model has the same words as its message.
+    if found := dict.fromkeys(f"• {shown_text(memory, 300)}" for memory in used.memories):
+        lines = [tr("No model is set, so here is what I remember:"), *found]
+    else:
+        lines = [tr("No model is set, so I can only show what I remember, and nothing matches yet.")]
+    if exchange.attachments:
+        lines.append(tr("Without a model I cannot read files."))
+    return Answer("\n".join(lines), used, Role.LISTING)
+
+
+def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
+    period = period.only(period.lines[-LISTED_LINES:])
+    lines = (
+        f"{wording.day_and_time(turn.at.astimezone(request.timezone))} "
+        f"{one_line(turn.speaker, 40)}: {shown_text(turn, 150)}"
+        for turn in period.lines
+    )
+    text = "\n".join(
+        [tr("No model is set, so here is what was said:"), *lines, *period.notes(request.timezone)]
+    )
+    return Answer(text, Context(message=message, period=period), Role.LISTING)

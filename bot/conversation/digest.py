@@ -4,6 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from bot.conversation.context import Context
+from bot.conversation.exchange import Exchange
+from bot.conversation.parts import Conversation
 from bot.conversation.periods import Period
 from bot.conversation.transcript import Transcript, as_json
 from bot.errors import RefusalError
@@ -23,12 +26,19 @@ SHARE = 0.6  # Of the prompt's tokens, for a period or for one stage's part.
 SHRINKS_BY = 6  # At least, at each stage.
 
 
-def room(prompt_tokens: int) -> int:
-    return int(prompt_tokens * SHARE)
-
-
-def fits(period: Period, transcript: Transcript, tokens: int) -> bool:
-    return sum(map(transcript.cost, period.lines)) <= tokens
+async def condensed(
+    parts: Conversation, model: ChatModel, exchange: Exchange, reader: Reader, context: Context
+) -> Context:
+    """Return the context with its period summarised, if that is too long for a prompt."""
+    tokens, request = int(parts.settings.prompt_tokens * SHARE), exchange.request
+    transcript = Transcript(exchange.turn, request.timezone, tokens // 8, labelled=False)
+    if not context.period or sum(map(transcript.cost, context.period.lines)) <= tokens:
+        return context
+    await exchange.place_in_line.aclose()  # It takes many calls, so it must not hold up its conversation.
+    digester = Digester(
+        model, parts.budget, Payer.of(request), reader, transcript, tokens, exchange.show_progress
+    )
+    return replace(context, period=await digester.condensed(context.period))
 
 
 @dataclass(frozen=True)

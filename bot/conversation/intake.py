@@ -1,103 +1,139 @@
-"""Decides what a message is to the bot, and stores it accordingly."""
+"""Decides what a message is to the bot, stores it accordingly, and puts it in line if it gets an answer."""
 
+import secrets
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from bot.conversation import forget_that
+from bot.conversation.exchange import Exchange
+from bot.conversation.parts import Conversation
 from bot.errors import RefusalError
 from bot.events import Message, Outlet, Reply
 from bot.learning.learner import background_work
+from bot.metrics import STAGE_SECONDS
 from bot.policy.budget import Payer
-from bot.request import Request
-from bot.services import Services
+from bot.request import Request, load_request
+from bot.text import translation
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
 from memory.kinds import turns
 from memory.records import Access, Mode, Reach, Role, Turn
 from memory.store import claims
-from memory.store.database import Database
 
 ONLY_A_FILE = N_("(sent a file)")
 ONLY_A_QUOTATION = N_("(shared a message)")
 
 
-async def admit(
-    services: Services, request: Request, message: Message, outlet: Outlet
-) -> Turn | Reply | None:
-    """Return the turn to answer, or a confirmation to post. Any other is dealt with here, or raises RefusalError."""
-    database = services.database
-    if request.state.is_duplicate or request.state.mode is Mode.OFF:
-        return None
-    turn = await _as_turn(services, request, message)
-    if turn.role is not Role.ADDRESSED:
-        if turn.text and await services.admission.is_allowed(request):
-            await keep(services, request, turn)
-        return None
-    if reply := await forget_that.confirmation(services, request, turn, can_whisper=outlet.can_whisper):
-        services.held_turns.forget_conversation(request)
-        # Not stored, because it may repeat the very words that are to go.
-        await claim(database, request)
-        return reply
-    try:
-        await _require_capacity(services, request)
-        if not (turn.text or message.attachments or message.quotations):
-            raise RefusalError(tr("I'm here. Write me something, or see /memory help."))
-    except RefusalError:
-        await claim(database, request)
-        raise
-    return replace(turn, text=turn.text or (tr(ONLY_A_FILE) if message.attachments else tr(ONLY_A_QUOTATION)))
+async def take_message(
+    parts: Conversation, message: Message, outlet: Outlet, in_flight: AsyncExitStack
+) -> Exchange | Reply | None:
+    """Return the exchange to answer, the reply to a spoken command, or None if the message gets no answer."""
+    async with parts.queues.of(message.place).intake:
+        with STAGE_SECONDS.labels("intake").time():
+            request = await load_request(parts.database, parts.settings, message)
+            translation.activate(request.language)
+            if request.state.is_duplicate or request.state.mode is Mode.OFF:
+                return None
+            turn = await as_turn(parts, request, message)
+            if turn.role is Role.ADDRESSED:
+                return await _accept(parts, Exchange(request, request, turn, outlet=outlet), in_flight)
+            if turn.text and await parts.admission.is_allowed(request):
+                await _keep(parts, request, turn)
+            return None
 
 
-async def keep(services: Services, request: Request, turn: Turn) -> Turn:
-    """Store a message. A paused person's is only held, and returned as it is, with no id."""
-    if request.remembering:
-        return await turns.add_message(
-            services.database, turn, str(request.event.id), background_work(services.settings, turn.role)
-        )
-    if turn.role is Role.ADDRESSED:
-        await claim(services.database, request)
-        services.held_turns.hold_message(request, turn)
-    return turn
+async def take_question(
+    parts: Conversation, request: Request, question: str, in_flight: AsyncExitStack
+) -> Exchange | Reply:
+    """Return the exchange for a command's question, which is kept in the DM, or the reply to a spoken command."""
+    # The command's id is unique only where it was typed.
+    in_dm = replace(request.event.in_dm(), id=f"ask-{secrets.token_hex(8)}")
+    async with parts.queues.of(in_dm.place).intake:
+        home = await load_request(parts.database, parts.settings, in_dm)
+        turn = replace(home.turn(question, Role.ADDRESSED), source=request.event.id)
+        return await _accept(parts, Exchange(request, home, turn), in_flight)
 
 
-def can_be_joined(request: Request, message: Message, turn: Turn) -> bool:
-    """Return whether this is a plain DM line, all of which the next line's prompt will hold."""
-    points_at_more = message.attachments or message.reply_to
-    return bool(request.place.is_direct and turn.id and not (request.asked_in or points_at_more))
+async def wait_in_line(parts: Conversation, exchange: Exchange, in_flight: AsyncExitStack) -> None:
+    """Wait until the conversation's earlier messages are answered, and hold up the later ones."""
+    turn = parts.queues.of(exchange.home.place).turn_of(exchange.home.person.key)
+    await in_flight.enter_async_context(exchange.place_in_line)
+    await exchange.place_in_line.enter_async_context(turn)
 
 
-async def claim(database: Database, request: Request, *, briefly: bool = False) -> None:
-    """Claim the id of an event whose text is not kept, so that it is still acted on only once."""
-    if request.event.id is not None:
-        await claims.claim_event(database, request.place.channel_key, request.event.id, briefly=briefly)
-
-
-async def _as_turn(services: Services, request: Request, message: Message) -> Turn:
-    database, place = services.database, request.place
+async def as_turn(parts: Conversation, request: Request, message: Message) -> Turn:
+    """Return a message as it is stored. It is addressed if it replies to the bot, or follows up in a thread."""
+    database, place, mode = parts.database, request.place, request.state.mode
     parent = await turns.header(database, place, message.reply_to) if message.reply_to else None
-    to_the_bot = message.addressed or place.is_direct or (parent and parent.owner is None)
-    to_the_bot = to_the_bot or services.held_turns.has_addressed(request)
-    if to_the_bot or await turns.has_addressed(database, request.person.key, place):
-        role = Role.ADDRESSED
-    else:
-        role = Role.HEARD if request.state.mode.keeps_all else Role.CONTEXT
-    return Turn(
-        **request.origin,
-        text=clean(message.text),
-        owner=request.person.key,
-        speaker=request.speaker,
-        source=(request.asked_in or request).event.id,
+    is_addressed = (
+        message.addressed
+        or place.is_direct
+        or (parent is not None and parent.owner is None)
+        or parts.held_turns.has_addressed(request)
+        or await turns.has_addressed(database, request.person.key, place)
+    )
+    overheard = Role.HEARD if mode.keeps_all else Role.CONTEXT
+    return replace(
+        request.turn(clean(message.text), Role.ADDRESSED if is_addressed else overheard),
+        source=message.id,
         link=message.link,
-        role=role,
-        reach=Reach.SPACE
-        if request.state.mode is Mode.SHARE and place.access is Access.OPEN
-        else Reach.USUAL,
+        reach=Reach.SPACE if mode is Mode.SHARE and place.access is Access.OPEN else Reach.USUAL,
         parent_id=parent.id if parent else None,
     )
 
 
-async def _require_capacity(services: Services, request: Request) -> None:
-    if not request.asked_in:  # A command has been admitted already.
-        await services.admission.admit(request)
-    if services.model and (over_budget := await services.budget.refusal(Payer.of(request))):
+async def claim(request: Request, *, briefly: bool = False) -> None:
+    """Claim the id of an event whose text is not kept, so that it is still acted on only once."""
+    if request.event.id is not None:
+        await claims.claim_event(
+            request.database, request.place.channel_key, request.event.id, briefly=briefly
+        )
+
+
+async def _accept(parts: Conversation, exchange: Exchange, in_flight: AsyncExitStack) -> Exchange | Reply:
+    """Store what was asked, and count it as waiting until `in_flight` closes. May raise RefusalError."""
+    home, message, turn = exchange.home, exchange.message, exchange.turn
+    for spoken_command in parts.spoken_commands:
+        if reply := await spoken_command(exchange):
+            await claim(home)  # Not stored, because it may repeat the very words that are to go.
+            return reply
+    try:
+        await _admit(parts, exchange)
+    except RefusalError:
+        await claim(home)
+        raise
+    queue = parts.queues.of(home.place)
+    in_flight.enter_context(parts.queues.waiting_in(queue, home.person.key))
+    if message:  # The platform itself shows that a command failed.
+        await in_flight.enter_async_context(parts.answering.of(message))
+    if not turn.text:
+        turn = replace(turn, text=tr(ONLY_A_FILE if exchange.attachments else ONLY_A_QUOTATION))
+    exchange.turn = await _keep(parts, home, turn)
+    # Plain lines in a DM can share one answer, since the last one's prompt holds all of the others.
+    is_plain = message is not None and not (message.attachments or message.reply_to)
+    exchange.superseded, exchange.quotations = queue.join(
+        message.quotations if message else (),
+        joinable=is_plain and home.place.is_direct and bool(exchange.turn.id),
+    )
+    return exchange
+
+
+async def _admit(parts: Conversation, exchange: Exchange) -> None:
+    request, message = exchange.request, exchange.message
+    if message:  # A command has been admitted already.
+        await parts.admission.admit(request)
+    if parts.model and (over_budget := await parts.budget.refusal(Payer.of(request))):
         raise over_budget
-    services.queues.require_room(request.place, request.person.key)
+    parts.queues.require_room(exchange.home.place, request.person.key)
+    if message and not (exchange.turn.text or message.attachments or message.quotations):
+        raise RefusalError(tr("I'm here. Write me something, or see /memory help."))
+
+
+async def _keep(parts: Conversation, request: Request, turn: Turn) -> Turn:
+    """Store a message. A paused person's is only held, and returned as it is, with no id."""
+    if request.remembering:
+        work = background_work(parts.settings, turn.role)
+        return await turns.add_message(parts.database, turn, str(request.event.id), work)
+    if turn.role is Role.ADDRESSED:
+        await claim(request)
+        parts.held_turns.hold_message(request, turn)
+    return turn

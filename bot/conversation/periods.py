@@ -102,8 +102,7 @@ async def read(
     return Period(
         [memory for memory in found if isinstance(memory, Turn) and memory.id != but],
         [memory for memory in found if isinstance(memory, Summary)],
-        keeps_little=not place.is_direct
-        and (request.asked_in or request).state.mode in (Mode.CONTEXT, Mode.OFF),
+        keeps_little=not place.is_direct and request.state.mode in (Mode.CONTEXT, Mode.OFF),
         history_hidden=not reader.audience.reads_history,
         cut_short=len(found) == MOST_MESSAGES,
     )

@@ -25,12 +25,6 @@ NOTES_TOKENS = 400
 CLIPPED = N_("I had room for only the start and the end of a long file.")
 
 
-def build(settings: Settings, request: Request, context: Context, files: Files, tokens: int) -> "Prompt":
-    return Prompt(
-        context, files, persona=persona_for(settings, request), timezone=request.timezone, tokens=tokens
-    )
-
-
 def persona_for(settings: Settings, request: Request) -> str:
     return request.state.persona or settings.persona or prompts.PERSONA
 

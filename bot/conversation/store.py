@@ -1,20 +1,24 @@
 """Stores a reply, with the receipt of all that its prompt held."""
 
 from bot.conversation.answer import Answer
+from bot.conversation.exchange import Exchange, Outgoing, Stop
+from bot.conversation.parts import Conversation
+from bot.events import Reply
 from bot.learning.learner import background_work
 from bot.llm.completion import BOT_NAME
-from bot.request import Request
-from bot.services import Services
 from bot.text.redaction import clean
 from memory.audience import Audience
 from memory.kinds import turns
-from memory.records import Turn
+from memory.recall.reader import OutdatedError
+from memory.records import Role, Turn
 
 
-async def save_reply(services: Services, request: Request, audience: Audience, answer: Answer) -> Turn | None:
-    """Return the stored reply, or None for a paused person, whose reply is only held. May raise OutdatedError."""
-    used = answer.used
-    reply = Turn(
+async def save_reply(
+    parts: Conversation, exchange: Exchange, audience: Audience, answer: Answer
+) -> Outgoing | Stop:
+    """Store the reply, or for a paused person only hold it, unless what it drew on has changed meanwhile."""
+    request, used = exchange.home, answer.used
+    turn = Turn(
         **request.origin,
         text=clean(answer.text),
         owner=None,
@@ -25,19 +29,25 @@ async def save_reply(services: Services, request: Request, audience: Audience, a
         without_history=not request.event.reads_history or None,
         unsteered=answer.unsteered,
     )
-    stored = await turns.add_reply(
-        services.database,
-        reply,
-        background_work(services.settings, answer.role),
-        audience=audience,
-        held=used.stored,
-        recalled={memory.id for memory in used.memories},
-        unstored=[used.parent] if used.parent and not used.parent.id else [],
-    )
-    if not request.remembering:
-        services.held_turns.hold_reply(request, reply, used.held, used.stored)
+    try:
+        stored = await turns.add_reply(
+            parts.database,
+            turn,
+            background_work(parts.settings, answer.role),
+            audience=audience,
+            held=used.stored,
+            recalled={memory.id for memory in used.memories},
+            unstored=[used.parent] if used.parent and not used.parent.id else [],
+        )
+        if not request.remembering:
+            parts.held_turns.hold_reply(request, turn, used.held, used.stored)
+    except OutdatedError:
+        return Stop.OUTDATED
     if stored:
-        services.uses.count(used.recalled)
+        parts.uses.count(used.recalled)
         if answer.cache_key:
-            await services.reply_cache.put(answer.cache_key, stored.id)
-    return stored
+            await parts.reply_cache.put(answer.cache_key, stored.id)
+    reply = Reply(
+        answer.text, markdown=answer.role is Role.REPLY, private=exchange.is_private, memories=used.memories
+    )
+    return Outgoing(reply, stored)

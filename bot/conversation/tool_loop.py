@@ -6,16 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.conversation.exchange import Outgoing, Stop
 from bot.conversation.prompt import Prompt
 from bot.conversation.tools import ERROR, Toolbox, arguments_of
-from bot.events import Outlet
+from bot.events import Reply
 from bot.llm.chat import ChatModel
 from bot.llm.completion import ChatMessage, Completion, ToolCall
 from bot.llm.tokens import estimate_tokens
 from bot.policy.budget import Budget, Payer
-from bot.policy.queues import SupersededError
-from bot.request import Request
-from memory.recall.reader import OutdatedError, Reader
+from memory.recall.reader import OutdatedError
 
 MOST_ROUNDS = 3
 MOST_CALLS = 8  # In one round.
@@ -25,25 +24,28 @@ MOST_CALLS = 8  # In one round.
 class ToolLoop:
     model: ChatModel
     budget: Budget
-    request: Request
-    reader: Reader
     toolbox: Toolbox
-    outlet: Outlet
     _said: list[str] = field(default_factory=list)  # In earlier rounds.
     _growing: Completion = field(default_factory=Completion)
 
-    async def run(self, prompt: Prompt) -> tuple[str, Completion]:
-        """Return all that the model said, and its last completion."""
+    async def run(self, prompt: Prompt) -> tuple[str, Completion] | Outgoing | Stop:
+        """Return all that the model said with its last completion, or a tool's reply that takes their place."""
         messages, results, made = prompt.messages, [], set[tuple[str, str]]()
         for number in range(MOST_ROUNDS):
             completion = await self._call(messages, self.toolbox.offered, prompt.images)
+            if completion is None:
+                return Stop.SUPERSEDED
             calls = [
                 call for call in completion.calls[:MOST_CALLS] if (call.name, call.arguments) not in made
             ]
             if not calls and (completion.text or not completion.calls):
                 return self._joined(completion.text), completion
             made.update((call.name, call.arguments) for call in calls)
-            outcomes = [await self.toolbox.run(call) for call in calls]
+            outcomes = []
+            for call in calls:
+                if isinstance(outcome := await self.toolbox.run(call), Reply):
+                    return Outgoing(outcome)
+                outcomes.append(outcome)
             # Words before a call that failed may claim that it worked.
             self._said.append(
                 "" if any(outcome.startswith(ERROR) for outcome in outcomes) else completion.text
@@ -56,15 +58,16 @@ class ToolLoop:
         system, *rest = prompt.messages
         system = {**system, "content": "\n".join([system["content"], "\nYour tools answered:", *results])}
         completion = await self._call([system, *rest], (), prompt.images)
-        return self._joined(completion.text), completion
+        return (self._joined(completion.text), completion) if completion else Stop.SUPERSEDED
 
     async def _call(
         self, messages: Sequence[ChatMessage], tools: Sequence[Mapping[str, Any]], images: Sequence[str]
-    ) -> Completion:
-        await self.reader.check(self.toolbox.context.stored)
-        payer, superseded = Payer.of(self.request), self.request.superseded
+    ) -> Completion | None:
+        """Return what the model wrote, or None if a later line came before any of it was shown."""
+        await self.toolbox.reader.check(self.toolbox.context.stored)
+        payer, superseded = Payer.of(self.toolbox.exchange.request), self.toolbox.exchange.superseded
         if superseded.is_set() and not self._said:
-            raise SupersededError
+            return None
         calling = asyncio.create_task(self.model.answer(messages, tools, images, self._on_growth))
         watching = asyncio.create_task(superseded.wait())
         try:
@@ -72,7 +75,7 @@ class ToolLoop:
             if not (calling.done() or self._said or self._growing.draft):  # Nothing has been shown yet.
                 calling.cancel()
                 await self.budget.spend(payer, estimate_tokens(str(messages)))
-                raise SupersededError
+                return None
             completion = await self.budget.charge(payer, calling)
         finally:
             calling.cancel()
@@ -86,12 +89,13 @@ class ToolLoop:
 
         async def draft() -> str:
             try:
-                await self.reader.check(self.toolbox.context.stored)
+                await self.toolbox.reader.check(self.toolbox.context.stored)
             except OutdatedError:
                 return ""
             return self.toolbox.with_links("\n\n".join(filter(None, [*self._said[:earlier], so_far.draft])))
 
-        self.outlet.draft(draft)
+        if outlet := self.toolbox.exchange.outlet:
+            outlet.draft(draft)
 
     def _joined(self, last: str) -> str:
         """Return the words of all rounds, since those before a call may be part of the answer."""

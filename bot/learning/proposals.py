@@ -2,11 +2,12 @@
 
 import json
 import re
-from typing import Any
+from typing import Annotated, Any
 
 import json_repair
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema, field_validator
 
+from bot.llm.schemas import schema_of
 from memory.records import FactKind
 
 MOST_PER_CALL = 40
@@ -15,51 +16,20 @@ _OPENING = re.compile(r"""\{\s*["']?(?:facts|quote|text)\b|\[\s*\{|\A\[\s*\]""")
 _EMPTY = re.compile(r"""(?:\{\s*["']?facts["']?\s*:\s*)?\[\s*\]""")
 _CUT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
-FACT_SCHEMA: dict[str, Any] = {
-    "type": "object",
-    "properties": {
-        "quote": {"type": "string", "description": "The person's exact words."},
-        "text": {"type": "string", "description": "The fact, in the quote's language."},
-        "kind": {"type": "string", "enum": list(FactKind)},
-        "topic": {"type": "string"},
-        "importance": {"type": "number"},
-        "confidence": {"type": "number"},
-        "sensitive": {"type": "boolean"},
-        "replaces": {
-            "type": "string",
-            "description": "The text of a known fact that is now untrue, or empty.",
-        },
-        "starts": {
-            "type": "string",
-            "description": "YYYY-MM-DD, for an appointment or a passing state, or empty.",
-        },
-        "ends": {"type": "string", "description": "YYYY-MM-DD, or empty."},
-    },
-    "additionalProperties": False,
-}
-FACTS_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "facts": {"type": "array", "items": {**FACT_SCHEMA, "required": list(FACT_SCHEMA["properties"])}}
-    },
-    "required": ["facts"],
-    "additionalProperties": False,
-}
-
 
 class Proposal(BaseModel):
     """A fact that a model proposes. Only its text and its quote must be valid."""
 
-    text: str
-    quote: str
-    kind: FactKind | None = None
+    quote: str = Field(description="The person's exact words.")
+    text: str = Field(description="The fact, in the quote's language.")
+    kind: Annotated[FactKind | None, WithJsonSchema({"type": "string", "enum": list(FactKind)})] = None
     topic: str = ""
     importance: float = 0.5
     confidence: float = 0.8
     sensitive: bool = False
-    replaces: str = ""
-    starts: str = ""
-    ends: str = ""
+    replaces: str = Field("", description="The text of a known fact that is now untrue, or empty.")
+    starts: str = Field("", description="YYYY-MM-DD, for an appointment or a passing state, or empty.")
+    ends: str = Field("", description="YYYY-MM-DD, or empty.")
 
     @field_validator(
         "kind", "topic", "importance", "confidence", "sensitive", "replaces", "starts", "ends", mode="wrap"
@@ -70,6 +40,16 @@ class Proposal(BaseModel):
             return validate(value.lower() if isinstance(value, str) else value)
         except ValidationError:
             return cls.model_fields[about.field_name].default
+
+
+# A provider's strict mode wants every field required, and no other allowed.
+_FACT_SCHEMA = {**schema_of(Proposal), "required": list(Proposal.model_fields), "additionalProperties": False}
+FACTS_SCHEMA = {
+    "type": "object",
+    "properties": {"facts": {"type": "array", "items": _FACT_SCHEMA}},
+    "required": ["facts"],
+    "additionalProperties": False,
+}
 
 
 def parse(answer: str) -> list[Proposal] | None:

@@ -1,13 +1,12 @@
 """Keeps track of the messages that are being answered, and says sorry for those that a crash cut short."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from bot.events import Message, Platform
-from bot.policy import languages
+from bot.policy.languages import Languages
 from bot.text.translation import N_, speaking, tr
 from memory.errors import describe
 from memory.store import unanswered
@@ -25,7 +24,7 @@ RENEW_SECONDS = unanswered.LEASE_SECONDS / 3
 class Answering:
     database: Database
     platforms: Mapping[str, Platform]
-    language: str  # For a person whose own is unknown.
+    languages: Languages
     _in_flight: set[Key] = field(default_factory=set)
 
     @asynccontextmanager
@@ -61,19 +60,12 @@ class Answering:
             if is_ours_to_tell and await unanswered.remove(self.database, one.key):
                 last[one.person, one.place] = one
         for one in last.values():
-            with speaking(await languages.of_person(self.database, one.person, default=self.language)):
+            with speaking(await self.languages.of_person(one.person)):
                 await self.platforms[platform_name].reply(one.person, one.place, one.message_id, tr(SORRY))
 
-    async def keep_watching(self, connected: Collection[str]) -> None:
-        """Renew this process's leases, and say sorry for a replica that has died, until cancelled."""
-        while True:
-            await asyncio.sleep(RENEW_SECONDS)
-            try:
-                if self._in_flight:
-                    await unanswered.renew(self.database, list(self._in_flight))
-                for name in list(connected):
-                    await self.apologise(name)
-            except Exception as error:
-                log.error(
-                    "Unanswered messages could not be checked: %s", storage_fault(error) or describe(error)
-                )
+    async def watch(self, connected: Collection[str]) -> None:
+        """Renew this process's leases, and say sorry for a replica that has died."""
+        if self._in_flight:
+            await unanswered.renew(self.database, list(self._in_flight))
+        for name in list(connected):
+            await self.apologise(name)

@@ -8,28 +8,13 @@ from bot.events import Platform
 from bot.request import Request, blocked_people
 from bot.settings import access_lists
 from memory.audience import Audience
+from memory.recall.reader import Reader
 from memory.records import Access, ChannelKey, Place
 from memory.store import places
 from memory.store.database import Database
 from memory.store.places import Source
 
 MOST_SPACES = 10  # For a DM, each needs a question to the platform.
-
-
-def private_audience(request: Request) -> Audience:
-    """Return the audience of an answer that only the person will see, without what their spaces share."""
-    era = request.state.era
-    if request.place.access is Access.UNKNOWN and request.state.access is not Access.EXTERNAL:
-        era += 1  # After a failed lookup, assume that the place has only just turned external.
-    return Audience(
-        request.person,
-        request.place,
-        era,
-        blocked=request.blocked,
-        local_only=request.state.local_only,
-        private=True,
-        reads_history=request.event.reads_history,
-    )
 
 
 @dataclass(frozen=True)
@@ -39,12 +24,13 @@ class Audiences:
     database: Database
     platforms: Mapping[str, Platform]
 
-    async def of_answer(self, request: Request) -> Audience:
-        """Return the audience of an answer that everyone in the place will see, or of an /ask."""
-        if request.asked_in or request.place.is_direct:
-            return await self.private(request.asked_in or request)
+    async def reader(self, request: Request, *, private: bool = True) -> Reader:
+        """Return the reader for an answer that the person alone, or else the whole place, will see."""
+        return Reader(self.database, await (self._private if private else self._public)(request))
+
+    async def _public(self, request: Request) -> Audience:
         off = await places.switched_off(self.database, request.person)
-        audience, place = replace(private_audience(request), private=False, switched_off=off), request.place
+        audience, place = replace(request.audience, private=False, switched_off=off), request.place
         if audience.has_outsiders:
             return audience
         own = await places.open_sources(self.database, request.person, place)
@@ -56,7 +42,7 @@ class Audiences:
             replace(audience, still_open=still_open & {p.channel_key for p in own}), offered, still_open
         )
 
-    async def private(self, request: Request) -> Audience:
+    async def _private(self, request: Request) -> Audience:
         """Return the audience of a private answer, with what the person's spaces share."""
         person, place = request.person, request.place
         platform = self.platforms.get(place.platform)
@@ -75,9 +61,7 @@ class Audiences:
         if request.event.full_member and place.access in (Access.OPEN, Access.RESTRICTED):
             theirs.add(place.space)
         offered = [source for source in offered if source.place.space in theirs]
-        return _with(
-            private_audience(request), offered, await self._still_open([s.place for s in offered], but=place)
-        )
+        return _with(request.audience, offered, await self._still_open([s.place for s in offered], but=place))
 
     async def _still_open(self, sources: Iterable[Place], *, but: Place) -> frozenset[ChannelKey]:
         others = {source.channel_key: source for source in sources if source.channel_key != but.channel_key}

@@ -31,7 +31,7 @@ class Payer(NamedTuple):
 
     @classmethod
     def of(cls, request: Request) -> "Payer":
-        return cls(request.person.key, (request.asked_in or request).place.space_key)
+        return cls(request.person.key, request.place.space_key)
 
 
 class Budget:

@@ -11,7 +11,6 @@ from bot.settings import Settings
 from bot.text import wording
 from bot.text.translation import N_, tr
 from memory.store import people
-from memory.store.database import Database
 
 
 def require_remembering(request: Request) -> None:
@@ -38,15 +37,13 @@ def _who_sees_it(settings: Settings) -> str:
 
 
 async def with_notice(
-    database: Database, settings: Settings, request: Request, reply: Reply, *, can_whisper: bool = True
+    settings: Settings, request: Request, reply: Reply, *, can_whisper: bool = True
 ) -> Reply:
     """Add the first-contact notice to a reply, unless the person has had it."""
     # A form takes the place of the rest of a reply. Several first messages can be on their way at once.
-    if request.state.told or reply.form or not await people.mark_told(database, request.person.key):
+    if request.state.told or reply.form or not await people.mark_told(request.database, request.person.key):
         return reply
     if can_whisper:
         return replace(reply, notices=[*reply.notices, notice(settings, request)])
-    opener = await buttons.offer(
-        database, request, [actions.NOTICE.button(N_("What I keep about you"), None)]
-    )
+    opener = await buttons.offer(request, [actions.NOTICE.button(N_("What I keep about you"), None)])
     return replace(reply, buttons=[*reply.buttons, *opener])

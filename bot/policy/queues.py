@@ -20,10 +20,6 @@ BUSY = N_("I have too many messages to answer right now. Please try again in a m
 BUSY_SECONDS = 60
 
 
-class SupersededError(Exception):
-    """The person has written another line, whose answer will cover this one."""
-
-
 @dataclass
 class ConversationQueue:
     """Messages are stored at once, under `intake`, even while an earlier one is being answered."""

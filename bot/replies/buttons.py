@@ -11,10 +11,11 @@ from bot.events import KEEPS_MESSAGE, OPENS_FORM, Button
 from bot.request import Request
 from bot.text.translation import N_, tr
 from memory.store import offers
-from memory.store.database import Database
 
 P = TypeVar("P")
 
+NOTHING: TypeAdapter[None] = TypeAdapter(None)
+NUMBER = TypeAdapter(int)  # A page, or a memory's id.
 LIFETIME_SECONDS = 86400
 STALE = N_("That button was already used or has expired, so nothing changed. Run the command again.")
 
@@ -45,6 +46,10 @@ class Action(Generic[P]):
     payload: TypeAdapter[P]
     opens_form: bool = False
 
+    def pressed(self, payload: P) -> Choice:
+        """Return a choice with no label: for a form, or for a handler that answers as this button would."""
+        return self.button("", payload, final=True)
+
     def button(
         self,
         label: str,
@@ -59,14 +64,14 @@ class Action(Generic[P]):
         return Choice(label, self.name, stored, final, danger, self.opens_form, keeps_message, number=number)
 
 
-async def offer(
-    database: Database, request: Request, choices: Sequence[Choice], *, holds_text: bool = False
-) -> list[Button]:
+async def offer(request: Request, choices: Sequence[Choice], *, holds_text: bool = False) -> list[Button]:
     """Store the choices of one reply, and return their buttons."""
     if not choices:
         return []
     stored = [choice._replace(in_panel=request.in_panel) for choice in choices]
-    token = await offers.add(database, request.person.key, stored, LIFETIME_SECONDS, holds_text=holds_text)
+    token = await offers.add(
+        request.database, request.person.key, stored, LIFETIME_SECONDS, holds_text=holds_text
+    )
     buttons = []
     for number, choice in enumerate(choices):
         ending = OPENS_FORM if choice.opens_form else KEEPS_MESSAGE if choice.keeps_message else ""
@@ -74,27 +79,27 @@ async def offer(
     return buttons
 
 
-async def offer_undo(database: Database, request: Request, undo: Choice, old: offers.OldText) -> list[Button]:
+async def offer_undo(request: Request, undo: Choice, old: offers.OldText) -> list[Button]:
     """Store a choice that holds an old text. Erasing any of the memories that it rests on withdraws it."""
     stored = [undo._replace(in_panel=request.in_panel)]
-    token = await offers.add_undo(database, request.person.key, stored, LIFETIME_SECONDS, old)
+    token = await offers.add_undo(request.database, request.person.key, stored, LIFETIME_SECONDS, old)
     return [undo.button(f"{token}:0")] if token else []
 
 
-async def form_id(database: Database, request: Request, action: Action[P], payload: P) -> str:
+async def form_id(request: Request, action: Action[P], payload: P) -> str:
     """Return the id of a form. Sending it is a press, of a button that nobody sees."""
-    return (await offer(database, request, [action.button("", payload, final=True)]))[0].id
+    return (await offer(request, [action.pressed(payload)]))[0].id
 
 
-async def take(database: Database, request: Request, button_id: str) -> Choice:
+async def take(request: Request, button_id: str) -> Choice:
     """Return the choice that was pressed, or raise RefusalError."""
     token, _, number = button_id.removesuffix(KEEPS_MESSAGE).removesuffix(OPENS_FORM).partition(":")
-    owner, choices = await offers.find(database, token) or (None, [])
+    owner, choices = await offers.find(request.database, token) or (None, [])
     choice = {str(n): Choice(*fields) for n, fields in enumerate(choices)}.get(number)
     if choice is None:
         raise RefusalError(tr(STALE))
     if owner != request.person.key:
         raise RefusalError(tr("That button belongs to someone else, so nothing changed."))
-    if choice.final and not await offers.use_up(database, token):
+    if choice.final and not await offers.use_up(request.database, token):
         raise RefusalError(tr(STALE))
     return choice

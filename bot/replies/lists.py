@@ -10,23 +10,19 @@ from bot.replies.buttons import Choice
 from bot.request import Request
 from bot.text import wording
 from bot.text.addresses import unclickable
+from bot.text.redaction import clean
 from bot.text.translation import N_, tr
 from bot.text.wording import one_line
-from memory.records import Access, Fact, FactKind, Memory, Note, Reach, Summary
-from memory.store import places
-from memory.store.database import Sql
+from memory.kinds.reminders import Reminder
+from memory.recall.reader import Reader
+from memory.records import Fact, Memory, Note, Summary
 
 T = TypeVar("T")
 
 PAGE = 10
 ITEM_CHARACTERS = 200
-_KIND_NAMES = {
-    FactKind.IDENTITY: N_("identity"),
-    FactKind.PREFERENCE: N_("preference"),
-    FactKind.HABIT: N_("habit"),
-    FactKind.EVENT: N_("event"),
-    FactKind.INSTRUCTION: N_("instruction"),
-}
+SUGGESTIONS, SUGGESTION_CHARACTERS = 25, 100  # Discord's limits.
+TYPED_CHARACTERS = 200  # Each word becomes a condition in SQL.
 
 
 def paged(
@@ -44,30 +40,6 @@ def paged(
 def position(page: int, count: int) -> str:
     """Return which page this is of a list with `count` entries."""
     return tr("page {page} of {pages}", page=page, pages=math.ceil(count / PAGE))
-
-
-def kind_name(kind: FactKind | None) -> str:
-    return tr(_KIND_NAMES[kind]) if kind else tr("fact")
-
-
-async def where_used(sql: Sql, facts: Sequence[Fact]) -> list[str]:
-    """Return, in words, where each fact is used."""
-    channels = await places.describe(sql, (fact.channel for fact in facts))
-
-    def describe(fact: Fact) -> str:
-        source = channels.get(fact.channel)
-        if fact.reach is Reach.EVERYWHERE and not (source and source.is_off):
-            return tr("everywhere")
-        if fact.reach is Reach.DIRECT or not source or source.is_off:
-            return tr("only in DMs")
-        channel = f"#{one_line(source.name, 40)}" if source.name else tr("the channel where you said it")
-        if fact.access is source.access is Access.OPEN:
-            return tr(
-                "in DMs, {channel} and the other channels there that no outsider can read", channel=channel
-            )
-        return tr("in DMs and {channel}", channel=channel)
-
-    return [describe(fact) for fact in facts]
 
 
 def shown_text(memory: Memory, limit: int = ITEM_CHARACTERS) -> str:
@@ -110,22 +82,29 @@ def number_of(request: Request, memory: Memory) -> int | None:
     return memory.number if isinstance(memory, Fact) and is_own and not memory.replaced_at else None
 
 
-async def fact_items(sql: Sql, request: Request, facts: Sequence[Fact]) -> list[Item]:
+def forget_buttons(request: Request, shown: Sequence[Memory], first: int = 1) -> list[Choice]:
     return [
-        Item(
-            f"{fact.number}.",
-            shown_text(fact),
-            tr(
-                "used {where}; {kind}, {day}",
-                where=where,
-                kind=kind_name(fact.category),
-                day=day(request, fact),
-            ),
-            fact.link,
-        )
-        for fact, where in zip(facts, await where_used(sql, facts), strict=True)
+        actions.FORGET.button(N_("Forget {number}"), [memory.id], danger=True, number=number)
+        for number, memory in enumerate(shown, first)
+        if memory.owner == request.person.key
     ]
 
 
-def change_buttons(facts: Sequence[Fact]) -> list[Choice]:
-    return [actions.SHOW_FACT.button(N_("Change {number}"), fact.id, number=fact.number) for fact in facts]
+def reminder_items(request: Request, shown: Sequence[Reminder], first: int = 1) -> list[Item]:
+    def detail(reminder: Reminder) -> str:
+        due = reminder.due.astimezone(request.timezone)
+        when = f"{wording.weekday(due, short=True)} {wording.day_and_time(due)}"
+        if reminder.undeliverable:
+            return tr("reminder for {when}, which I could not send by DM", when=when)
+        return tr("reminder for {when}", when=when)
+
+    return [
+        Item(f"{number}.", one_line(reminder.text, ITEM_CHARACTERS), detail(reminder))
+        for number, reminder in enumerate(shown, first)
+    ]
+
+
+async def suggested_facts(reader: Reader, typed: str) -> list[tuple[str, Fact]]:
+    """Return the person's facts that hold what they have typed so far, each with its label."""
+    found = await reader.facts_containing(clean(typed)[:TYPED_CHARACTERS], SUGGESTIONS)
+    return [(one_line(f"{fact.number}. {fact.text}", SUGGESTION_CHARACTERS), fact) for fact in found]

@@ -1,10 +1,12 @@
 """Dates as people write them, in several languages. These calls take tens of milliseconds: run them in a thread."""
 
 import re
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+from bot.errors import RefusalError
 from bot.text import translated_times, translation
+from bot.text.translation import tr
 
 LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "ru", "id", "ja", "zh", "ko"]
 LONGEST = 300
@@ -152,3 +154,24 @@ def _upcoming(text: str, now: datetime, languages: list[str]) -> _Reading | None
 def _could_be_a_date(words: str) -> bool:
     too_short = len(words) < _SHORTEST_WORD and words.isascii() and words.isalpha()
     return not (too_short or words.isdecimal())
+
+
+def full_date(text: str, now: datetime) -> datetime | None:
+    """Return the start of the day, if a text is just a day, a month and a year. Run it in a thread."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        try:
+            return datetime.combine(date.fromisoformat(text), time(), now.tzinfo)
+        except ValueError:
+            raise RefusalError(
+                tr("There is no day {day}. Write year-month-day, as in 2025-03-01.", day=text)
+            ) from None
+    if len(text) > LONGEST or not re.search(r"\d{4}", text):
+        return None
+    from dateparser.date import DateDataParser  # Imported only if used: it takes a third of a second.
+
+    settings: dict[str, Any] = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    try:
+        found = DateDataParser(LANGUAGES, settings=settings).get_date_data(text).date_obj
+    except (ValueError, OverflowError):
+        return None
+    return datetime.combine(found.date(), time(), now.tzinfo) if found else None

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from sqlalchemy import column, text
 
-from bot.sync import changes
+from bot.features.sync import changes
 from memory.errors import IndexUnavailableError
 from memory.index.edge import EdgeIndex
 from memory.index.indexer import Indexer

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiohttp import web
 
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from bot.text.translation import TRANSLATED
 from tests.chat import files_holding
 from tests.languages import english_in, said_in

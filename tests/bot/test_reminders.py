@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from bot.events import Command, Delivery
-from bot.reminders.delivery import ReminderDelivery
+from bot.features.reminders.delivery import ReminderDelivery
 from memory.kinds import reminders
 from memory.lifecycle import identity
 from memory.records import Person, Place

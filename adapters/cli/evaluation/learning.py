@@ -70,8 +70,8 @@ class Trial:
         self._accepted: set[tuple[str, str | None]] = set()
         # Learning is run from here, so that no retry of one case can fall into another.
         del services.worker.handlers[jobs.LEARN]
-        if services.learning_model:
-            self._watch(services.learning_model)
+        if services.conversation.learning_model:
+            self._watch(services.conversation.learning_model)
 
     async def run(self, number: int, case: Case) -> None:
         person, database = Person(PLATFORM, f"case-{number}", "User"), self._services.database

@@ -1,6 +1,6 @@
 from adapters.discord.commands import as_typed, declarations
-from bot.commands.spec import Argument, CommandSpec
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
+from bot.feature import Argument, CommandSpec
 from tests.standins.discord import MANAGE_SERVER
 
 

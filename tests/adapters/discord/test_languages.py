@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from tests.languages import MEMBERS, NOTICE, english_in, said_in
 from tests.standins.discord import MANAGE_SERVER, Interaction
 

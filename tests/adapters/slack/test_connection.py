@@ -7,7 +7,7 @@ import pytest
 
 from adapters.slack import serve, socket_mode
 from adapters.slack.manifest import manifest
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from bot.settings import Settings
 from memory.errors import SetupError
 from tests.process import confidant

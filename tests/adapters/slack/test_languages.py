@@ -5,7 +5,7 @@ import json
 import pytest
 
 from adapters.common import stopping
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from tests.languages import MEMBERS, NOTICE, english_in, said_in
 from tests.standins.model import Gate
 

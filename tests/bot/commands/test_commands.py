@@ -1,6 +1,6 @@
 import pytest
 
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS
 from memory.kinds import facts
 
 pytestmark = pytest.mark.both_databases

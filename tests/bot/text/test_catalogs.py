@@ -13,8 +13,7 @@ from adapters.discord import commands, forms, rendering
 from adapters.slack.forms import TITLE_LIMIT
 from adapters.slack.manifest import manifest_json
 from adapters.slack.rendering import LABEL_LIMIT
-from bot.commands.shortcuts import SHORTCUTS
-from bot.commands.table import COMMANDS
+from bot.core import COMMANDS, SHORTCUTS
 from bot.text.translation import LANGUAGES, TRANSLATED, speaking, tr
 from tests.conftest import ROOT
 from tests.languages import catalog

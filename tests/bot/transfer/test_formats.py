@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.errors import RefusalError
-from bot.transfer import importing, refusals
-from bot.transfer.entries import Reason
+from bot.features.transfer import importing, refusals
+from bot.features.transfer.entries import Reason
 from memory.kinds.facts import MAX_CHARACTERS
 
 FACTS = ["Lives in Zürich", "Runs 1.5 km a day"]

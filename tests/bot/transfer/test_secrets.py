@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.transfer import importing
+from bot.features.transfer import importing
 from tests.chat import files_holding
 
 BEFORE, AFTER = "Keeps bees on the roof.", "Owns a quokka called Bo."

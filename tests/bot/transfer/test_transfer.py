@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.transfer import importing
+from bot.features.transfer import importing
 from tests.chat import files_holding
 
 pytestmark = pytest.mark.both_databases

@@ -1,1 +1,0 @@
-"""The commands. `table` lists them."""

@@ -1,0 +1,70 @@
+"""A question on its way to an answer, and how that can end."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bot.conversation.periods import Period
+from bot.events import Attachment, Message, Outlet, Quotation, Reply
+from bot.replies.buttons import Choice
+from bot.request import Request
+from memory.records import Turn
+
+
+@dataclass
+class Exchange:
+    request: Request  # Where it was asked, which decides who reads the answer.
+    home: Request  # Where it is kept: the same, except that /ask is kept in the DM.
+    turn: Turn
+    _: KW_ONLY
+    outlet: Outlet | None = None  # None for a command, whose answer is private and comes whole.
+    quotations: Sequence[Quotation] = ()
+    period: Period | None = None  # Given by /memory catchup.
+    superseded: asyncio.Event = field(default_factory=asyncio.Event)  # Set once a later line answers for it.
+    place_in_line: AsyncExitStack = field(
+        default_factory=AsyncExitStack
+    )  # Closing it lets the next go ahead.
+    # What tools did that only the person may read, each with the button that opens it where that needs one.
+    asides: dict[str, Choice] = field(default_factory=dict)
+
+    @property
+    def message(self) -> Message | None:
+        return self.request.event if isinstance(self.request.event, Message) else None
+
+    @property
+    def attachments(self) -> Sequence[Attachment]:
+        return self.message.attachments if self.message else ()
+
+    @property
+    def is_private(self) -> bool:
+        return self.outlet is None or self.request.place.is_direct
+
+    @property
+    def can_whisper(self) -> bool:
+        return self.outlet is None or self.outlet.can_whisper
+
+    async def show_progress(self, text: str) -> None:
+        async def draft() -> str:
+            return text
+
+        if self.outlet:
+            self.outlet.draft(draft)
+        if self.request.event.progress:
+            await self.request.event.progress(text)
+
+
+class Outgoing(NamedTuple):
+    """A reply that is ready to post, with its turn if that was stored."""
+
+    reply: Reply
+    stored: Turn | None = None
+
+
+class Stop(Enum):
+    """Why a step gave no answer."""
+
+    SUPERSEDED = auto()  # The person has written another line, whose answer covers this one.
+    OUTDATED = auto()  # Something that the prompt held was erased or narrowed meanwhile.

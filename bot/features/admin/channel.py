@@ -1,0 +1,73 @@
+"""What a channel keeps of messages that are not addressed to the bot."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.errors import RefusalError
+from bot.events import Reply
+from bot.features.admin import moderation
+from bot.features.admin.parts import Parts
+from bot.policy import auditing
+from bot.replies import buttons
+from bot.request import Request
+from bot.text import wording
+from bot.text.translation import N_, speaking, tr
+from memory.records import CONTEXT_MESSAGES, Access, Mode, Place
+
+MEANINGS = {
+    Mode.LISTEN: N_("I keep every message in this channel, and can recall it here."),
+    Mode.SHARE: N_(
+        "I keep every message in this channel, and use it to answer any member in any channel here "
+        "that no outsider can read, and in their DMs."
+    ),
+    Mode.CONTEXT: N_(
+        "I keep this channel's last {most} messages for a day, to follow the "
+        "conversation. Only messages addressed to me are remembered."
+    ),
+    Mode.OFF: N_("I ignore this channel, mentions included. Commands still work."),
+}
+ANNOUNCEMENTS = {
+    Mode.LISTEN: N_("An admin turned listening on. From now on, {meaning} /forget erases yours."),
+    Mode.SHARE: N_("An admin turned sharing on. From now on, {meaning} /forget erases yours."),
+}
+
+
+def meaning(mode: Mode) -> str:
+    return tr(MEANINGS[mode], most=CONTEXT_MESSAGES)
+
+
+async def set_mode(parts: Parts, request: Request, word: str) -> Reply:
+    if not word:
+        mode = request.state.mode
+        return Reply(tr("This channel's mode is {mode}: {meaning}", mode=mode, meaning=meaning(mode)))
+    if word.lower() not in MEANINGS:
+        raise RefusalError(tr("A channel's mode is listen, share, context or off."))
+    mode = Mode(word.lower())
+    if mode is Mode.SHARE and request.place.access is not Access.OPEN:
+        raise RefusalError(
+            tr("Only a channel that every member, and nobody else, can read is shared. Use listen here.")
+        )
+    if mode.keeps_all and request.state.mode is not mode:
+        await announce(parts, request.place, lambda: tr(ANNOUNCEMENTS[mode], meaning=meaning(mode)))
+    await auditing.for_channel(request, f"set the mode to {mode}", mode=mode, mode_since=time.time())
+    text = tr("This channel's mode is now {mode}: {meaning}", mode=mode, meaning=meaning(mode))
+    if mode is Mode.OFF:
+        await parts.expiry.clear_context(request.place)
+        purge = moderation.PREVIEW_PURGE.button(N_("Purge what it kept"), request.place.channel_key)
+        text = wording.sentences(text, tr("What it kept is used in no other channel."))
+        return Reply(text, buttons=await buttons.offer(request, [purge]))
+    return Reply(text)
+
+
+async def announce(parts: Parts, place: Place, write: Callable[[], str]) -> None:
+    """Post what `write` gives in the space's language, not the admin's, or raise RefusalError."""
+    with speaking(await parts.languages.of_space(place)):
+        text = write()
+    if not await parts.platforms[place.platform].announce(replace(place, thread=""), text):
+        raise RefusalError(
+            tr(
+                "I listen only where I can tell the members so, and I could not post here. "
+                "Add me to this channel and let me send messages, then try again."
+            )
+        )

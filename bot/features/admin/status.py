@@ -1,0 +1,60 @@
+"""A space's whole set-up, on one page."""
+
+from bot.events import Reply
+from bot.features.admin import limits
+from bot.features.admin.moderation import EVERYWHERE
+from bot.features.admin.parts import Parts
+from bot.request import Request
+from bot.text import counts, translation
+from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
+from memory.records import Access, Mode
+from memory.store import moderation
+
+MOST_PERSONAS = 8
+NAMES_CHARACTERS = 300  # Of the channels in one mode.
+_KINDS = {"turn": counts.messages, "note": counts.notes, "fact": counts.facts, "summary": counts.summaries}
+_ACCESS = {Access.OPEN: N_("open"), Access.RESTRICTED: N_("restricted")}
+
+
+async def status(parts: Parts, request: Request, _: str) -> Reply:
+    set_up = await moderation.set_up_of(request.database, request.place.space_key)
+    kept = ", ".join(count(set_up.kept[kind]) for kind, count in _KINDS.items())
+    lines = [tr("Kept from the channels here: {things}", things=kept)]
+    for mode in Mode:
+        if names := [f"#{one.name} ({_access(one.access)})" for one in set_up.channels if one.mode is mode]:
+            shown = one_line(", ".join(names), NAMES_CHARACTERS)
+            lines.append(
+                plural(
+                    "Mode {mode}, {count} channel: {names}",
+                    "Mode {mode}, {count} channels: {names}",
+                    len(names),
+                    mode=mode,
+                    names=shown,
+                )
+            )
+    persona = set_up.persona or tr("the default")
+    lines.append(tr("Persona: {text}", text=one_line(persona, 100)))
+    personas = [
+        tr("Persona in #{channel}: {text}", channel=one.name, text=one_line(one.persona, 60))
+        for one in set_up.channels
+        if one.persona
+    ]
+    lines += personas[:MOST_PERSONAS]
+    if more := len(personas[MOST_PERSONAS:]):
+        lines.append(
+            plural("{count} more channel with a persona.", "{count} more channels with a persona.", more)
+        )
+    if request.place.platform == "discord":
+        lines.append(tr("Base role: {role}", role=set_up.base_role or "@everyone"))
+    language = translation.own_name(await parts.languages.of_space(request.place))
+    lines.append(tr("Language: {language}", language=language))
+    everywhere = "off" if request.state.local_only else "on"
+    lines.append(
+        tr("Everywhere is {setting}. {meaning}", setting=everywhere, meaning=tr(EVERYWHERE[everywhere]))
+    )
+    return Reply("\n".join([*lines, *await limits.described(parts, request)]))
+
+
+def _access(access: Access) -> str:
+    return tr(_ACCESS[access]) if access in _ACCESS else tr("external")

@@ -1,0 +1,18 @@
+from dataclasses import dataclass
+
+from bot.learning.classifier import Classifier
+from bot.learning.learner import Learner
+from bot.learning.topics import Topics
+from bot.policy.admission import Admission
+from bot.settings import Settings
+from memory.kinds.facts import Facts
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: Settings
+    facts: Facts
+    admission: Admission
+    learner: Learner
+    classifier: Classifier
+    topics: Topics

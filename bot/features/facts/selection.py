@@ -1,0 +1,68 @@
+"""How a person names several memories at once: by numbers, words, kind or period."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.errors import RefusalError
+from bot.features.facts import display
+from bot.text import dates
+from bot.text.translation import N_, tr
+from memory.records import Fact
+from memory.words import fold
+
+_ONE_OR_RANGE = r"#?(\d{1,9})(?:\s*[-–]\s*#?(\d{1,9}))?"
+_LIST = rf"{_ONE_OR_RANGE}(?:[.,\s]+{_ONE_OR_RANGE})*[.,:)]?"
+_NUMBERS = re.compile(rf"{_LIST}(?:\s+except\s+{_LIST})?")
+_PERIOD_WORD = re.compile(r"(?:^|\s)(since|before)\s", re.IGNORECASE)
+_MONTH_OR_DAY = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
+NO_SUCH_FACT = N_("You have no fact {number}. /memory list shows the numbers.")
+
+
+def are_numbers(text: str) -> bool:
+    """Return whether a text is only numbers and ranges, as in "2 5-9" or "1-50 except 7"."""
+    return bool(_NUMBERS.fullmatch(text))
+
+
+def numbered(facts: Sequence[Fact], numbers: str) -> list[Fact]:
+    """Return the facts that `numbers` names. A range may have gaps, but a single number must exist."""
+    wanted, _, spared = numbers.partition("except")
+    known = {fact.number for fact in facts}
+    chosen = _among(known, wanted) - _among(known, spared)
+    if not chosen:
+        raise RefusalError(tr("You have no facts with those numbers. /memory list shows the numbers."))
+    return [fact for fact in facts if fact.number in chosen]
+
+
+def _among(known: set[int], numbers: str) -> set[int]:
+    found = set()
+    for first, last in re.findall(_ONE_OR_RANGE, numbers):
+        if not last and int(first) not in known:
+            raise RefusalError(tr(NO_SUCH_FACT, number=first))
+        low, high = int(first), int(last or first)
+        if low > high:
+            turned = f"{high}-{low}"
+            raise RefusalError(tr("Put the lower number first, as in {range}.", range=turned))
+        found |= {number for number in known if low <= number <= high} if last else {low}
+    return found
+
+
+def filtered(facts: Sequence[Fact], line: str, now: datetime) -> list[Fact]:
+    """Return the facts that pass every filter of a line such as "habit tea since 2025-03-01". Run it in a thread."""
+    words, *periods = _PERIOD_WORD.split(line)
+    for side, when in zip(periods[::2], periods[1::2], strict=True):
+        if edge := dates.full_date(when.strip(), now) or dates.start_of_period(when, now):
+            facts = [fact for fact in facts if (fact.at < edge) == (side.lower() == "before")]
+        else:
+            words += f" {side} {when}"
+    for word in fold(words).split():
+        facts = [fact for fact in facts if _matches(fact, word, now)]
+    return list(facts)
+
+
+def _matches(fact: Fact, word: str, now: datetime) -> bool:
+    if (kind := fact.category) and word in (kind, f"{kind}s", fold(display.kind_name(kind))):
+        return True
+    if _MONTH_OR_DAY.fullmatch(word) and fact.at.astimezone(now.tzinfo).isoformat().startswith(word):
+        return True
+    return word in fold(f"{fact.text} {fact.quote or ''}")

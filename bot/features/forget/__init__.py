@@ -1,0 +1,40 @@
+"""Forgetting: always a preview first, and erasure only at the press of a button."""
+
+from bot.conversation.tools import Tool
+from bot.feature import Argument, CommandSpec, Feature, handles
+from bot.features.forget import commands, in_chat, previews
+from bot.features.forget.parts import Parts
+from bot.replies import actions
+from bot.text.translation import N_
+
+FEATURE = Feature(
+    Parts,
+    commands=[
+        CommandSpec(
+            "forget",
+            N_(
+                'Erase your facts and messages that have these words, or "before <date>", or "all". Asks first.'
+            ),
+            commands.forget,
+            [
+                Argument(
+                    N_("words"),
+                    N_('Words to look for, "before 2025-03-01", or "all".'),
+                    suggests=commands.suggest_words,
+                )
+            ],
+        )
+    ],
+    buttons=[
+        handles(actions.FORGET, commands.erase_listed),
+        handles(previews.FORGET_MATCHES, commands.erase_matches),
+        handles(previews.FORGET_ALL, commands.erase_all),
+        handles(actions.CANCEL, commands.cancel),
+        handles(actions.PREVIEW, commands.preview_listed),
+        handles(previews.PREVIEW_PAGE, commands.turn_preview),
+        handles(commands.FORGET_HELD_TEXT, commands.erase_held_text),
+        handles(actions.PREVIEW_ALL, commands.preview_all),
+    ],
+    tools=[Tool("offer_to_forget", in_chat.OfferToForget, in_chat.offer_to_forget)],
+    spoken_commands=[in_chat.spoken_command],
+)

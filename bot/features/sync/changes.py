@@ -1,0 +1,110 @@
+"""What the platform says has been edited, deleted, moved or left. No method here raises."""
+
+import logging
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
+
+from bot.events import Edit
+from bot.features.sync.parts import Parts
+from bot.learning.learner import background_work
+from bot.request import load_request
+from bot.text.redaction import clean
+from memory.errors import describe
+from memory.kinds import turns
+from memory.lifecycle import identity
+from memory.lifecycle.selections import DeletedMessages, DeletedPlace, EditedAway
+from memory.records import Mode, Person, Place, space_key
+from memory.store import spaces
+from memory.store.faults import storage_fault
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+LONGEST_WAIT_SECONDS = 30
+GIVE_UP_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Changes:
+    parts: Parts
+
+    async def message_edited(self, edit: Edit) -> None:
+        queue = self.parts.queues.of(edit.place)
+        async with queue.intake:
+            await _persistently("An edit", lambda: self._apply_edit(edit))
+
+    async def _apply_edit(self, edit: Edit) -> None:
+        database, text = self.parts.database, clean(edit.text)
+        request = await load_request(database, self.parts.settings, edit)
+        # Whoever could not add a message cannot add to one. What their edit takes away still goes.
+        may_add = request.remembering and request.state.mode is not Mode.OFF
+        may_add = may_add and await self.parts.admission.is_allowed(request)
+        await self.parts.notes.follow_edit(edit.place, edit.id, text, may_add=may_add)
+        old = await turns.header(database, edit.place, edit.id)
+        if not old:
+            await self.parts.erasure.erase(EditedAway(edit.place, edit.id, text))
+        elif old.owner == edit.person.key:
+            work = background_work(self.parts.settings, old.role)
+            await turns.edit_message(
+                database, self.parts.erasure, old.id, text, edit.at, work, may_add=may_add
+            )
+
+    async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
+        """Erase deleted messages. The place may be left out only where ids are unique across the platform."""
+        await _persistently(
+            "A deletion", lambda: self.parts.erasure.erase(DeletedMessages(platform, ids, place))
+        )
+
+    async def place_deleted(self, place: Place) -> None:
+        """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
+        queue = self.parts.queues.of(place)
+        async with queue.intake:
+            await _persistently("A channel's deletion", lambda: self.parts.erasure.erase(DeletedPlace(place)))
+
+    async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:
+        """Give a person what was stored under their former homes, and return whether that worked."""
+
+        async def apply() -> bool:
+            await identity.merge(self.parts.database, person, former_homes)
+            return True
+
+        return bool(await _persistently("A person's move", apply))
+
+    async def space_left(self, platform: str, space: str) -> None:
+        """Note that the bot was removed, so that all from there is erased in 7 days. An outage is no removal."""
+        log.warning("Removed from %s %s. Its memory goes in 7 days, unless I am added back.", platform, space)
+        await _persistently(
+            "A removal", lambda: spaces.record_left(self.parts.database, space_key(platform, space))
+        )
+
+    async def space_joined(self, platform: str, space: str) -> None:
+        """Note that the bot is in a space. Call this at every start too."""
+        await _persistently(
+            "A return", lambda: spaces.record_joined(self.parts.database, space_key(platform, space))
+        )
+
+    async def known_spaces(self, platform: str) -> set[str]:
+        """Return the spaces seen so far, for finding those that removed the bot while it was down."""
+        return (
+            await _persistently("A list of spaces", lambda: spaces.known(self.parts.database, platform))
+            or set()
+        )
+
+
+async def _persistently(what: str, apply: Callable[[], Awaitable[T]]) -> T | None:
+    """Apply a change, waiting for a database that is away, since the platform will not say it again."""
+    try:
+        async for attempt in AsyncRetrying(
+            retry=retry_if_exception(lambda error: bool(storage_fault(error))),
+            wait=wait_exponential(max=LONGEST_WAIT_SECONDS),
+            stop=stop_after_delay(GIVE_UP_SECONDS),
+            reraise=True,
+        ):
+            with attempt:
+                return await apply()
+    except Exception as error:
+        log.error("%s could not be applied: %s", what, describe(error))
+    return None

@@ -1,0 +1,182 @@
+"""Tidies text as people paste or save it into Markdown, and reads what stands at a line's start."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.errors import RefusalError
+from bot.features.transfer import refusals
+from bot.text import translation
+from bot.text.dates import LANGUAGES
+from bot.text.translation import tr
+from memory.words import sentences
+
+LABEL_WORDS = 3  # A longer line that ends in a colon may be a mere introduction.
+DEEPEST = 8  # Levels of bullets.
+WRAPPED_AT = 50  # No editor wraps a shorter line.
+MOST_WORDED_DATES = 200  # Each takes milliseconds. Later ones stay in their facts' text.
+LONGEST_LINE = 20_000  # The Markdown parser can take seconds for a longer one.
+COLONS = (":", "：")
+
+_MARKER = re.compile(r"[-*+–—](?:\s+|$)|[•◦▪‣●○■·・]\s*|\(?\d{1,5}[.)]\s+|\d{1,5}[、．）]\s*")
+_RULE = re.compile(r"(?:[-*_=═─] ?){3,}")
+# Colour codes, zero-width spaces and direction marks come along with copied text, and would hide a bullet.
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b\u200e\u200f\u2060\ufeff]")
+_QUOTE_MARKS = re.compile(r"^ {0,3}(?:>(?: |$))+")
+_SENTENCE_END = re.compile(r"[.!?。！？؟।…][\"'”’»)*_]{0,3}$")
+_ABBREVIATION = re.compile(r"(?:\b[A-Z][a-z]{0,2}|\.\w|\b\d\d?)\.$")
+_DAY = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]\d\d?:\d\d[\d:.+Z-]{0,20})?"
+_BRACKETED = re.compile(
+    r"[\[(【（]([^\[\]()【】（）]{1,40})[\])】）](?!\()[.:：]?\s*(?P<dash>[-–—]\s+)?(?=\S)"
+)
+_PLAIN_DAY = re.compile(rf"({_DAY})\s*(?:[:：]|[-–—]\s)\s*(?=\S)")
+_CLAUDE_TAGS = ("stated", "observed", "inferred")
+
+
+def check_count(count: int, most: int) -> None:
+    if count > most:
+        raise RefusalError(
+            tr(refusals.TOO_MANY, count=translation.number(count), most=translation.number(most))
+        )
+
+
+def word_count(text: str) -> int:
+    """Return about how many words a text has. Chinese and Japanese have one in two characters."""
+    return max(
+        len(text.split()), sum(unicodedata.east_asian_width(letter) == "W" for letter in text[:200]) // 2
+    )
+
+
+def is_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-5:]))
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return a text's sentences. In doubt, as after "Dr." or "e.g.", two stay together."""
+    found: list[list[str]] = []
+    for part in sentences(text):
+        if found and (part[0].islower() or _ABBREVIATION.search(found[-1][-1][-6:])):
+            found[-1].append(part)
+        else:
+            found.append([part])
+    return [" ".join(parts) for parts in found]
+
+
+def tidied(text: str) -> str:
+    """Return Markdown in which every item has a dash, and each line outside a list is a block of its own."""
+    lines = [_QUOTE_MARKS.sub("", line).rstrip() for line in _UNSEEN.sub("", text).expandtabs(4).splitlines()]
+    lines = _unwrapped(_unflattened(lines[0]) if len(lines) == 1 and len(text) <= LONGEST_LINE else lines)
+    tidy: list[str] = []
+    indents: list[int] = []  # Of the open bullets, as they were written.
+    under_label = False
+    for raw, following in zip(lines, [*lines[1:], ""], strict=False):
+        line, indent = raw.strip(), len(raw) - len(raw.lstrip())
+        marker = _MARKER.match(line)
+        under_label = under_label and bool(line) and not re.search(r"[:：]|^[#|*_]", line)
+        if _RULE.fullmatch(line):
+            tidy.append("\n---")
+            indents = []
+        elif marker or under_label or _is_dated(line):
+            indents = [*(outer for outer in indents if outer < indent), indent][-DEEPEST:]
+            tidy.append(f"{'  ' * (len(indents) - 1)}- {_as_text(line[marker.end() if marker else 0 :])}")
+            under_label = under_label and not marker
+        elif line and indents and indent > indents[-1]:  # The rest of a bullet.
+            tidy.append(f"{'  ' * len(indents)}{_as_text(line)}")
+        elif line:
+            in_table = line.startswith("|") and tidy and tidy[-1].lstrip("\n").startswith("|")
+            tidy.append(line if in_table else f"\n# {line}" if following.startswith("===") else f"\n{line}")
+            indents, under_label = [], line.rstrip("*").endswith(COLONS) and word_count(line) <= LABEL_WORDS
+    return "\n".join(tidy)
+
+
+def _is_dated(line: str) -> bool:
+    found = _BRACKETED.match(line)
+    return bool(found["dash"] or re.fullmatch(_DAY, found[1]) if found else _PLAIN_DAY.match(line))
+
+
+def _unflattened(line: str) -> list[str]:
+    """Return the items of a list that lost its line breaks, as in the option of a Discord command."""
+    if line.startswith("1. "):
+        items: list[str] = []
+        start = 0
+        while (end := line.find(f" {len(items) + 2}. ", start)) > 0:
+            items.append(line[start:end])
+            start = end + 1
+        return [*items, line[start:]]
+    if _is_dated(line):
+        return re.split(r" (?=\[\d{4}-\d\d-\d\d\]|\[[^\[\]]{1,40}\] - )", line)
+    return re.split(r" (?=• )", line) if line.startswith("• ") else [line]
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Join the lines of prose that an editor wrapped: all are long but the last, which ends a sentence."""
+    runs: list[list[str]] = []
+    for line in lines:
+        text, before = line.strip(), runs[-1][-1] if runs else ""
+        opens = not text or text[0] in "#|" or text.startswith("**") or _MARKER.match(text) or _is_dated(text)
+        if (
+            opens
+            or len(before) < WRAPPED_AT
+            or before.startswith("#")
+            or before.endswith(COLONS)
+            or is_sentence(before)
+        ):
+            runs.append([])
+        runs[-1].append(line)
+    return [
+        line
+        for run in runs
+        for line in ([" ".join(run)] if is_sentence(run[-1]) and run[0].lstrip()[:1] != "|" else run)
+    ]
+
+
+def _as_text(item: str) -> str:
+    """Keep an item that begins with a number or a sign from opening another block."""
+    return re.sub(r"^(\d*)([.)#>+-])(?= )", r"\1\\\2", item)
+
+
+class Dates:
+    """Reads the dates of one page. One that is unclear, such as 03/05/2024 or "March 2024", stays in the text."""
+
+    def __init__(self) -> None:
+        self._worded: dict[str, datetime | None] = {}
+
+    def leading(self, line: str) -> tuple[datetime | None, str]:
+        """Return the date with which a line begins, and the rest of the line."""
+        if not (found := _BRACKETED.match(line) or _PLAIN_DAY.match(line)):
+            return None, line
+        at = self.day(found[1])
+        # Assistants that are asked for "[date] - memory" write "[unknown]" where they have none.
+        undated = found.groupdict().get("dash") and line[0] == "[" and not re.search(r"\d", found[1])
+        return (at, line[found.end() :]) if at or undated or found[1] in _CLAUDE_TAGS else (None, line)
+
+    def day(self, text: str) -> datetime | None:
+        """Return the day that a whole text names, at noon so that it is that day in nearly every time zone."""
+        found = None
+        if numbers := re.fullmatch(_DAY, text):
+            with suppress(ValueError):  # An impossible date stays in the text.
+                found = datetime(int(numbers[1]), int(numbers[2]), int(numbers[3]), tzinfo=UTC)
+        elif numbers := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
+            month, day = sorted([int(numbers[1]), int(numbers[2])])
+            with suppress(ValueError):
+                found = (
+                    datetime(int(numbers[3]), month, day, tzinfo=UTC) if day > 12 or day == month else None
+                )
+        elif len(text) <= 40 and re.search(r"\d{4}", text) and re.search(r"[^\W\d]", text):
+            if text not in self._worded and len(self._worded) < MOST_WORDED_DATES:
+                self._worded[text] = _in_words(text)
+            found = self._worded.get(text)
+        return found.replace(hour=12, tzinfo=UTC) if found and 1970 < found.year < 3000 else None
+
+
+def _in_words(text: str) -> datetime | None:
+    from dateparser.date import DateDataParser  # Imported only if used: it takes a third of a second.
+
+    settings: dict[str, Any] = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    try:
+        found: datetime | None = DateDataParser(LANGUAGES, settings=settings).get_date_data(text).date_obj
+    except (ValueError, OverflowError):
+        return None
+    return found

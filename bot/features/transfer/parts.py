@@ -1,0 +1,16 @@
+from dataclasses import dataclass, field
+
+from bot.learning.classifier import Classifier
+from bot.settings import Settings
+from memory.kinds.facts import Facts
+from memory.records import PersonKey
+from memory.store.database import Database
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: Settings
+    database: Database
+    facts: Facts
+    classifier: Classifier
+    running: set[tuple[PersonKey, str]] = field(default_factory=set)  # Exports and imports, in this process.

@@ -1,1 +1,0 @@
-"""Setting reminders, and sending them when they are due."""

@@ -1,1 +1,0 @@
-"""Keeps memory in step with what happens on the platform."""
