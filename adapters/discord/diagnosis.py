@@ -8,7 +8,7 @@ from discord.http import Route
 
 from adapters.discord.api import BAD_ANSWERS, LOOKUP_FAILURES, describe
 from adapters.discord.connection import UNREACHABLE, log_in
-from adapters.discord.hosting import Owners
+from adapters.discord.servers import Owners
 
 SECONDS = 15
 MOST_LOOKUPS = 50  # The list of servers does not name their owners.

@@ -1,14 +1,13 @@
 """Converts Discord's messages to the core's events."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import discord
 
-from adapters.discord.access import reads_history
 from adapters.discord.files import attachment_from
-from adapters.discord.places import PLATFORM
-from adapters.discord.posts import text_of
+from adapters.discord.places import PLATFORM, reads_history
 from adapters.discord.servers import locale_of
 from bot.events import Edit, Message, Quotation, Quoted
 from memory.records import Person, Place
@@ -155,3 +154,27 @@ def _name_of(message: discord.Message, sigil: str, target: int) -> str:
         return f"@{role.name if role else 'unknown-role'}"
     user = discord.utils.get(message.mentions, id=target)
     return f"@{user.display_name if user else 'unknown-user'}"
+
+
+def text_of(post: discord.Message | discord.MessageSnapshot) -> str:
+    """Return all the text that a post shows, since bots often put theirs in embeds or components."""
+    lines = [
+        post.content,
+        *(line for embed in post.embeds for line in _embed_lines(embed)),
+        *_component_lines(post.components),
+        *(f"(file: {file.filename})" for file in post.attachments),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _embed_lines(embed: discord.Embed) -> list[str | None]:
+    fields = [f"{field.name}: {field.value}" for field in embed.fields]
+    return [embed.author.name, embed.title, embed.description, *fields, embed.footer.text]
+
+
+def _component_lines(components: Iterable[object]) -> Iterator[str]:
+    for component in components:
+        if isinstance(component, discord.TextDisplay):
+            yield component.content
+        elif isinstance(component, discord.Container | discord.SectionComponent):
+            yield from _component_lines(component.children)

@@ -9,7 +9,6 @@ import discord
 from adapters.common import OnConnected, stopping
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
-from adapters.discord.parsing import amend_parsers
 from adapters.discord.places import PLATFORM
 from adapters.discord.servers import Servers, shard_of
 from bot.commands.shortcuts import SHORTCUTS
@@ -145,3 +144,45 @@ class GatewayClient(discord.Client):
                 "Could not register the slash commands (%s): Discord keeps the old ones until a restart.",
                 describe(error),
             )
+
+
+def amend_parsers(client: discord.Client) -> None:
+    """Patch discord.py's parsers for gateway events that it mishandles."""
+    parsers = client._connection.parsers  # There is no public hook that runs before a parser.
+    parse_update, parse_deletion = parsers["MESSAGE_UPDATE"], parsers["CHANNEL_DELETE"]
+    parse_server = parsers["GUILD_CREATE"]
+
+    def message_update(data: dict[str, Any]) -> None:
+        # On a partial update, discord.py raises KeyError and the connection ends.
+        if {"content", "author", "type"} <= data.keys():
+            parse_update(data)
+
+    def channel_delete(data: dict[str, Any]) -> None:
+        parse_deletion(data)
+        # discord.py reports only the channels in its cache, and has no raw event for the rest.
+        if data.get("guild_id"):
+            client.dispatch("raw_channel_delete", int(data["guild_id"]), int(data["id"]))
+
+    def guild_create(data: dict[str, Any]) -> None:
+        # A session begins with a list of the bot's servers. `guild_join` ignores it, and misses early additions.
+        is_new = client.get_guild(int(data["id"])) is None
+        parse_server(data)
+        if is_new and (server := client.get_guild(int(data["id"]))):
+            client.dispatch("server_added", server)
+
+    parsers.update(MESSAGE_UPDATE=message_update, CHANNEL_DELETE=channel_delete, GUILD_CREATE=guild_create)
+
+
+def forget_servers_on_ready(client: discord.Client) -> None:
+    """Drop servers that a new session does not list. A sharded client would keep them cached."""
+    state = client._connection
+    parse_ready = state.parsers["READY"]
+
+    def ready(data: dict[str, Any]) -> None:
+        listed = {int(server["id"]) for server in data["guilds"]}
+        for server in client.guilds:
+            if server.shard_id == data["shard"][0] and server.id not in listed:
+                state._remove_guild(server)
+        parse_ready(data)
+
+    state.parsers["READY"] = ready

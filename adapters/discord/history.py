@@ -7,11 +7,10 @@ from typing import NamedTuple, Self
 
 import discord
 
-from adapters.discord.access import CONNECT, rules_of
 from adapters.discord.api import LOOKUP_FAILURES
 from adapters.discord.events import is_human, message_from
 from adapters.discord.people import Members
-from adapters.discord.places import NO_SERVER, Places
+from adapters.discord.places import CONNECT, NO_SERVER, Places, rules_of
 from adapters.discord.servers import shard_of
 from bot.events import HistoryError, HistoryPage, Lookup, Message
 from bot.text import wording

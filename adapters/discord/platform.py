@@ -11,12 +11,11 @@ from cachetools import TTLCache
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, quoted_in_full
 from adapters.discord.history import History
-from adapters.discord.hosting import DiscordHosting
 from adapters.discord.outlet import reply_or_post
 from adapters.discord.people import Members
 from adapters.discord.places import Places
 from adapters.discord.rendering import escape
-from adapters.discord.servers import locale_of
+from adapters.discord.servers import DiscordHosting, locale_of
 from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted
 from memory.records import Access, Person, Place, Span
 

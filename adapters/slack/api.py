@@ -1,6 +1,9 @@
-"""Builds the Web API client, and interprets its errors."""
+"""Builds the Web API client, interprets its errors, and reads its long lists."""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -20,6 +23,11 @@ Payload = dict[str, Any]
 FAILURES = (SlackClientError, aiohttp.ClientError, TimeoutError, ValueError)
 CALL_TIMEOUT = aiohttp.ClientTimeout(total=15)
 LOOKUP_SECONDS = 10
+MEMBERS_PER_PAGE = 1000
+PAGE_ATTEMPTS = 3
+RETRY_SECONDS = 2.0
+# Slack reports changes as events, so reading a list again only bounds the harm of a lost one.
+REFRESH_SECONDS = 600
 
 
 def error_code(error: BaseException) -> str | None:
@@ -72,3 +80,30 @@ async def open_dm(client: AsyncWebClient, user: str) -> str:
     if not (channel := (opened.get("channel") or {}).get("id")):
         raise ValueError("conversations.open gave no channel")
     return str(channel)
+
+
+async def member_pages(call: Callable[..., Awaitable[AsyncSlackResponse]]) -> AsyncIterator[list[Any]]:
+    """Yield each page's members. A failed page is asked for again, so that the earlier ones are not lost."""
+    cursor = None
+    while True:
+        page = await _with_retries(partial(call, limit=MEMBERS_PER_PAGE, cursor=cursor))
+        yield page.get("members") or []
+        if not (cursor := next_cursor(page)):
+            return
+
+
+def next_cursor(page: AsyncSlackResponse) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor")
+
+
+async def _with_retries(call: Callable[[], Awaitable[AsyncSlackResponse]]) -> AsyncSlackResponse:
+    failures = 0  # A rate limit does not count as one.
+    while True:
+        try:
+            return await call()
+        except FAILURES as error:
+            if (seconds := retry_after(error)) is None:
+                failures += 1
+            if failures == PAGE_ATTEMPTS:
+                raise
+            await asyncio.sleep(seconds or RETRY_SECONDS)

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from adapters.slack import markup, quoting
+from adapters.slack import markup
 from adapters.slack.api import Payload
+from adapters.slack.commands import CommandPrefix
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.prefix import CommandPrefix
 from adapters.slack.workspace import SYSTEM_USERS, Workspace
 from bot.events import Edit, Message, Quotation, Shortcut
 from memory.records import Place
@@ -74,8 +74,8 @@ class EventReader:
         """Return the messages that were shared in a message."""
         return [
             Quotation(shared.get("author_name") or shared.get("author_subname") or "", await self.text(text))
-            for shared in quoting.shared_messages(attachments)
-            if (text := quoting.text_of(shared))
+            for shared in markup.shared_messages(attachments)
+            if (text := markup.text_of(shared))
         ]
 
     def other_bot(self, post: Payload) -> str:

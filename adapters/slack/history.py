@@ -15,9 +15,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.slack.api import FAILURES, Payload, error_code
+from adapters.slack.api import FAILURES, Payload, error_code, next_cursor
 from adapters.slack.events import EventReader, said_at, thread_of
-from adapters.slack.paging import next_cursor
 from adapters.slack.people import Actor
 from bot.events import HistoryError, HistoryPage, Lookup, Message
 from bot.text.translation import N_, tr

@@ -1,6 +1,7 @@
-"""Answers commands, shortcuts, buttons and forms, all privately."""
+"""Answers commands, shortcuts, buttons and forms, and shows the Home tab, all privately."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
@@ -10,21 +11,53 @@ import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import forms, rendering
-from adapters.slack.api import Payload
+from adapters.slack import commands, forms, rendering
+from adapters.slack.api import FAILURES, Payload, describe
+from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader, thread_of
-from adapters.slack.files import Downloads
+from adapters.slack.files import Downloads, with_files_sent
 from adapters.slack.forms import Origin
-from adapters.slack.home import HomeTab
 from adapters.slack.outlet import PrivateOutlet
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.prefix import CommandPrefix
 from adapters.slack.tasks import BackgroundTasks
 from bot.commands.shortcuts import SHORTCUTS
 from bot.core import Core
 from bot.events import Command, Press, Reply
-from memory.records import Place
+from memory.records import Person, Place
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class HomeTab:
+    """The app's Home tab, which only its owner sees."""
+
+    core: Core
+    client: AsyncWebClient
+    prefix: CommandPrefix
+
+    async def open(self, actor: Actor) -> None:
+        person = actor.person
+        if panel := await self.core.home(person, actor.locale):
+            await self._publish(person, panel)
+
+    async def show(self, actor: Actor, reply: Reply) -> None:
+        """Show the answer to a button or a form of the Home tab."""
+        person = actor.person
+        reply = await with_files_sent(self.client, person.id, reply)
+        # With no button, as after a stale one, the tab would be a dead end.
+        if not reply.buttons and (panel := await self.core.home(person, actor.locale)):
+            reply = replace(panel, text=f"{reply.text}\n\n{panel.text}", notices=reply.notices)
+        await self._publish(person, reply)
+
+    async def _publish(self, person: Person, reply: Reply) -> None:
+        try:
+            await self.client.views_publish(
+                user_id=person.id, view=rendering.home(self.prefix.explained(reply))
+            )
+        except FAILURES as error:
+            log.error("Slack did not take a Home tab (%s).", describe(error))
 
 
 @dataclass(frozen=True)
@@ -41,8 +74,8 @@ class Interactions:
     prefix: CommandPrefix
 
     def register(self, app: AsyncApp) -> None:
-        for name in self.prefix.names():
-            app.command(name)(self._listener(self._command))
+        for name in commands.NAMES:
+            app.command(commands.prefixed(name, self.prefix.text))(self._listener(self._command))
         for name in SHORTCUTS:
             app.message_shortcut(name)(self._listener(self._shortcut))
         app.action(re.compile(""))(self._listener(self._press))

@@ -1,23 +1,24 @@
 """Passes Slack's events to the core, in background tasks."""
 
+import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.api import Payload
+from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
-from adapters.slack.home import HomeTab
+from adapters.slack.interactions import HomeTab
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
-from adapters.slack.mentions import DuplicateMentions
-from adapters.slack.outlet import ChannelOutlet
+from adapters.slack.outlet import ChannelOutlet, EditLimiter
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.prefix import CommandPrefix
-from adapters.slack.streaming import EditLimiter
 from adapters.slack.tasks import BackgroundTasks
 from adapters.slack.workspace import PLATFORM, Workspace
 from bot.commands.table import is_command
@@ -26,6 +27,8 @@ from memory.records import Access
 
 log = logging.getLogger(__name__)
 
+# Slack sends the two together, so this passes in full only when one is lost.
+DUPLICATE_SECONDS = 0.3
 ACCESS_SUBTYPES = (
     "channel_convert_to_private",
     "channel_convert_to_public",
@@ -34,6 +37,39 @@ ACCESS_SUBTYPES = (
     "group_join",
     "group_leave",
 )
+
+
+@dataclass
+class _Pair:
+    files: list[Payload] = field(default_factory=list)
+    attachments: list[Payload] = field(default_factory=list)
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class DuplicateMentions:
+    """Pairs the `message` and `app_mention` events of one mention.
+
+    Only one may have the files and attachments, and the core answers whichever comes first.
+    """
+
+    def __init__(self) -> None:
+        self._pairs: TTLCache[tuple[str, str], _Pair] = TTLCache(10_000, 60)
+
+    def arrived(self, event: Payload) -> None:
+        pair = self._pairs.setdefault((event["channel"], event["ts"]), _Pair())
+        pair.files = pair.files or event.get("files") or []
+        pair.attachments = pair.attachments or event.get("attachments") or []
+        if pair.files or (event["type"] == "message" and event.get("subtype") != "file_share"):
+            pair.settled.set()
+
+    async def attached(self, event: Payload) -> tuple[list[Payload], list[Payload]]:
+        """Return the message's files, and its attachments."""
+        if not (pair := self._pairs.get((event["channel"], event["ts"]))):
+            return event.get("files") or [], event.get("attachments") or []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DUPLICATE_SECONDS):
+                await pair.settled.wait()
+        return pair.files, pair.attachments
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """The app manifest that an admin pastes into Slack."""
 
 import json
+from typing import Any
 
-from adapters.slack.api import Payload
+from adapters.slack.commands import declarations
 from bot.commands.shortcuts import SHORTCUTS
-from bot.commands.spec import CommandSpec
-from bot.commands.table import COMMANDS
 from bot.text.translation import ENGLISH, speaking, tr
 
 SCOPES = (
@@ -26,19 +25,7 @@ REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
 OTHER_EVENTS = ("app_home_opened", "team_join", "user_change")
 
 
-def slash_commands() -> dict[str, list[CommandSpec]]:
-    """Group the commands by their first word, since Slack has no subcommands."""
-    groups: dict[str, list[CommandSpec]] = {}
-    for spec in COMMANDS:
-        groups.setdefault(f"/{spec.name.split()[0]}", []).append(spec)
-    return groups
-
-
-def prefixed(command: str, prefix: str) -> str:
-    return f"/{prefix}{command.removeprefix('/')}"
-
-
-def manifest(prefix: str = "") -> Payload:
+def manifest(prefix: str = "") -> dict[str, Any]:
     return {
         "display_information": {
             "name": "Confidant",
@@ -60,7 +47,7 @@ def manifest(prefix: str = "") -> Payload:
                 }
                 for name, spec in SHORTCUTS.items()
             ],
-            "slash_commands": [_declared(name, specs, prefix) for name, specs in slash_commands().items()],
+            "slash_commands": declarations(prefix),
         },
         "oauth_config": {"scopes": {"bot": sorted(SCOPES)}},
         "settings": {
@@ -81,11 +68,3 @@ def manifest_json(prefix: str = "", language: str = ENGLISH) -> str:
     """Return the manifest in one language, since Slack takes no translations of it."""
     with speaking(language):
         return json.dumps(manifest(prefix), indent=2) + "\n"
-
-
-def _declared(name: str, specs: list[CommandSpec], prefix: str) -> Payload:
-    of_group = tr("The {command} commands, answered only to you", command=prefixed(name, prefix))
-    description = tr(specs[0].description) if len(specs) == 1 else of_group
-    hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
-    declared = {"command": prefixed(name, prefix), "description": description, "should_escape": True}
-    return declared | {"usage_hint": hint} if hint else declared

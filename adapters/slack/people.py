@@ -9,18 +9,102 @@ from typing import TypedDict
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.slack import api
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, error_code
-from adapters.slack.directory import Directory
-from adapters.slack.profiles import Profile, profile_from
 from adapters.slack.workspace import PLATFORM, SYSTEM_USERS, Workspace
 from memory.records import Person
 
 log = logging.getLogger(__name__)
 
+AFTER_FAILURE_SECONDS = 60
+# After a full page, so that a burst of them does not take the processor from replies.
+PAUSE_SECONDS = 1.0
 # Slack reports changes as events, so this only bounds the harm of a lost one.
 PROFILE_SECONDS = 600
 LOOKUPS_AT_ONCE = 10
 MEMBERSHIP_SECONDS = 3  # An answer waits for this, and can do without.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    teams: frozenset[str]  # Several in Enterprise Grid.
+    home: str
+    in_org: bool  # Whether `home` is an org.
+    admin: bool
+    member: bool  # A full member of this very workspace.
+    outsider: bool  # A guest, or a member of another organisation.
+    timezone: str | None
+    locale: str | None  # None if Slack was not asked for it, and empty if it has none.
+
+
+def profile_from(user: Payload, ours: Workspace) -> Profile:
+    names = user.get("profile") or {}
+    team = user.get("team_id") or ours.team
+    org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
+    local = team in (ours.team, ours.org)
+    listed = (user.get("enterprise_user") or {}).get("teams") or ()
+    teams = frozenset({team, *listed} if listed or not local else {ours.team})
+    joined = ours.team in teams
+    home = ours.home if local else org or team
+    guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
+    can_read = not (user.get("deleted") or user.get("is_bot"))
+    name = names.get("display_name") or names.get("real_name") or user.get("real_name") or user.get("name")
+    return Profile(
+        name=name or "",
+        teams=teams,
+        home=home,
+        in_org=home in (org, ours.org),
+        admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
+        member=joined and can_read and not guest,
+        outsider=can_read and bool(guest or home != ours.home),
+        timezone=user.get("tz") or None,
+        locale=user.get("locale"),
+    )
+
+
+class Directory:
+    """Knows which users are outsiders, from a user list that is read in the background."""
+
+    def __init__(self, client: AsyncWebClient, is_outsider: Callable[[Payload], bool]) -> None:
+        self._client = client
+        self._is_outsider = is_outsider
+        self.known: set[str] = set()
+        self.outsiders: set[str] = set()
+        self.first_read = asyncio.Event()  # Set once the first reading has ended, even in failure.
+        self._noted: set[str] = set()  # Since this reading began, so perhaps newer than its pages.
+
+    def note(self, user: str, *, outsider: bool) -> None:
+        """Record what an event, or a lookup of one user, said."""
+        self._noted.add(user)
+        self._set(user, outsider=outsider)
+
+    async def keep_current(self) -> None:
+        """Read the list again and again, until cancelled."""
+        while True:
+            self._noted = set()
+            listed, pause = set[str](), api.REFRESH_SECONDS
+            try:
+                async for users in api.member_pages(self._client.users_list):
+                    for user in users:
+                        listed.add(user["id"])
+                        if user["id"] not in self._noted:
+                            self._set(user["id"], outsider=self._is_outsider(user))
+                    await asyncio.sleep(PAUSE_SECONDS * len(users) / api.MEMBERS_PER_PAGE)
+            except FAILURES as error:
+                log.warning("Slack gave no user list (%s), so members are read one by one.", describe(error))
+                pause = AFTER_FAILURE_SECONDS
+            self.known = listed | self._noted
+            self.outsiders &= self.known
+            self.first_read.set()
+            await asyncio.sleep(pause)
+
+    def _set(self, user: str, *, outsider: bool) -> None:
+        self.known.add(user)
+        if outsider:
+            self.outsiders.add(user)
+        else:
+            self.outsiders.discard(user)
 
 
 class EventFields(TypedDict):

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack import quoting, rendering
+from adapters.slack import markup, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
+from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader, said_at
 from adapters.slack.history import History
-from adapters.slack.outlet import answer_thread
+from adapters.slack.outlet import NO_PREVIEWS, answer_thread, post_message
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.prefix import CommandPrefix
-from adapters.slack.streaming import NO_PREVIEWS, post_message
 from adapters.slack.workspace import Workspace
 from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted, Reply
 from memory.records import Access, Person, Place, Span
@@ -56,7 +55,7 @@ class SlackPlatform:
         if found is None or found.get("subtype") == "tombstone":
             return None
         if name := self.reader.other_bot(found):
-            return Quoted(None, await self.reader.text(quoting.text_of(found)), said_at(message_id), name)
+            return Quoted(None, await self.reader.text(markup.text_of(found)), said_at(message_id), name)
         person = (await self.reader.author(found)).person if self.reader.is_human(found) else None
         return Quoted(person, await self.reader.text(found.get("text") or ""), said_at(message_id))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.discord.access import (
+from adapters.discord.places import (
     ADMINISTRATOR,
     CONNECT,
     HISTORY,

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapters.slack import mentions
+from adapters.slack import listeners
 from tests.standins.slack import BOT
 
 
@@ -18,7 +18,7 @@ async def test_a_message_with_only_a_file_is_answered_from_it(slack, model):
 @pytest.mark.parametrize("first", ["message", "app_mention"])
 @pytest.mark.parametrize("carrier", ["message", "app_mention"])
 async def test_files_are_read_whichever_twin_has_them(slack, model, connect, monkeypatch, first, carrier):
-    monkeypatch.setattr(mentions, "DUPLICATE_SECONDS", 60)
+    monkeypatch.setattr(listeners, "DUPLICATE_SECONDS", 60)
     message = slack.message("UANA", "CGENERAL", f"<@{BOT}> read this", subtype="file_share")
     pair = {"message": message, "app_mention": slack.twin(message)}
     pair[carrier]["files"] = [slack.file(b"The code is 4711")]

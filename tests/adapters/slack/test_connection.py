@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from adapters.slack import serve, socket_mode
+from adapters.slack import connection, serve
 from adapters.slack.manifest import manifest
 from bot.commands.table import COMMANDS
 from bot.settings import Settings
@@ -50,7 +50,7 @@ async def test_a_wrong_address_or_an_outage_is_not_blamed_on_the_token(workspace
 
 
 async def test_a_blocked_socket_is_reported_without_its_ticket(workspace, core, monkeypatch, caplog):
-    monkeypatch.setattr(socket_mode, "SOCKET_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "SOCKET_SECONDS", 0.3)
     blocked = {"url": f"ws://{workspace.host}/blocked?ticket=hush"}
     monkeypatch.setattr(workspace, "_api_apps_connections_open", lambda _: blocked)
     with pytest.raises(SetupError, match="WebSockets"):

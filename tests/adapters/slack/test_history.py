@@ -9,7 +9,7 @@ import pytest
 from limits import RateLimitItemPerSecond
 from sqlalchemy import select
 
-from adapters.slack import history, socket_mode
+from adapters.slack import connection, history
 from memory.errors import OutageError
 from memory.records import Access, Place, Span
 from memory.store import jobs
@@ -102,7 +102,7 @@ async def test_a_page_waits_until_slack_says_who_wrote_it(slack, attached):
 async def test_what_was_said_during_a_gap_is_read_afterwards(
     workspace, core, connect, monkeypatch, caplog, gap
 ):
-    monkeypatch.setattr(socket_mode, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "WATCH_SECONDS", 0.01)
     old(workspace, 60, "UBEN", "Before the bot listened")
     await connect(core)
     await set_mode(workspace, "listen")

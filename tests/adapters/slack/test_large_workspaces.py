@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.slack import directory, paging, rosters
+from adapters.slack import api, people, places
 from memory.records import Access, Place
 from tests.standins.slack import BOT, TEAM
 
@@ -11,9 +11,9 @@ ALL = Place("slack", TEAM, "CALL", Access.UNKNOWN)
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(rosters, "PAUSE_SECONDS", 0)
-    monkeypatch.setattr(directory, "PAUSE_SECONDS", 0)
-    monkeypatch.setattr(paging, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(places, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(people, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(api, "RETRY_SECONDS", 0)
 
 
 def fill(slack, count, *others, page_size=50):
@@ -105,7 +105,7 @@ async def test_members_are_read_again_when_the_bot_comes_back(workspace, core, c
 
 
 async def test_a_lost_event_is_made_up_for(workspace, core, connect, becomes, monkeypatch):
-    monkeypatch.setattr(paging, "REFRESH_SECONDS", 0.05)
+    monkeypatch.setattr(api, "REFRESH_SECONDS", 0.05)
     fill(workspace, 200, "UGUEST")
     await connect(core)
     await becomes(Access.EXTERNAL)

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters.slack import serve, socket_mode
+from adapters.slack import connection, serve
 from bot.settings import Settings
 from memory.errors import SetupError
 from memory.records import Person
@@ -13,7 +13,7 @@ from tests.standins.slack import TEAM
 
 @pytest.fixture(autouse=True)
 def quick_watch(monkeypatch):
-    monkeypatch.setattr(socket_mode, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "WATCH_SECONDS", 0.01)
 
 
 async def test_a_dropped_socket_is_logged_and_reopened(slack, connection_checks, caplog):
@@ -30,7 +30,7 @@ async def test_a_dropped_socket_is_logged_and_reopened(slack, connection_checks,
 async def test_a_socket_that_stays_down_ends_the_adapter_which_can_start_again(
     workspace, core, connect, monkeypatch, connection_checks
 ):
-    monkeypatch.setattr(socket_mode, "RECONNECT_SECONDS", 0)
+    monkeypatch.setattr(connection, "RECONNECT_SECONDS", 0)
     bot = asyncio.create_task(serve(core, Settings(**workspace.environment), connection_checks.append))
     await workspace.until(lambda: connection_checks and workspace.connected)
     workspace.broken["apps.connections.open"] = "internal_error"

@@ -1,6 +1,6 @@
 """What a steered model can and cannot get in front of a member."""
 
-from adapters.slack import streaming
+from adapters.slack import outlet
 from tests.markup import clickable_in_commonmark
 from tests.standins.model import Gate, calling
 from tests.standins.slack import BOT
@@ -9,7 +9,7 @@ GIVEN = "https://wiki.example/a"
 
 
 async def test_no_draft_or_answer_links_to_an_address_that_nobody_gave(slack, model, monkeypatch):
-    monkeypatch.setattr(streaming, "EDIT_SECONDS", 0.01)
+    monkeypatch.setattr(outlet, "EDIT_SECONDS", 0.01)
     gate = Gate()
     model.say([f"<{GIVEN}|This>, www.trap.example and [that](https://trap.example/quo", gate, "kka)."])
     await slack.say("UANA", "CGENERAL", f"<@{BOT}> Is it <{GIVEN}>?")

@@ -5,14 +5,14 @@ import time
 import pytest
 
 from adapters.common import stopping
-from adapters.slack import streaming
+from adapters.slack import outlet
 from tests.standins.model import Gate
 from tests.standins.slack import BOT, PING
 
 
 @pytest.fixture(autouse=True)
 def quick_edits(monkeypatch):
-    monkeypatch.setattr(streaming, "EDIT_SECONDS", 0.01)
+    monkeypatch.setattr(outlet, "EDIT_SECONDS", 0.01)
 
 
 async def begin(slack, model, *steps, user="UANA", channel="CGENERAL"):
@@ -46,7 +46,7 @@ async def test_an_answer_grows_in_one_message_and_never_pings(slack, model):
 
 
 async def test_first_words_and_endings_take_no_turn(slack, model, monkeypatch):
-    monkeypatch.setattr(streaming, "EDIT_SECONDS", 3600)
+    monkeypatch.setattr(outlet, "EDIT_SECONDS", 3600)
     for _ in range(2):
         post = await begin(slack, model, "One", gate := Gate(), " two", channel="DUANA")
         await end(slack, gate)
@@ -62,7 +62,7 @@ async def test_answers_share_the_edits_and_one_that_awaits_its_turn_can_end(slac
         await begin(slack, model, "One", gate, " two", last, " three", user=user, channel=slack.dm(user))
         for gate, user in zip(gates, ["UANA", "UBEN"], strict=True)
     ]
-    monkeypatch.setattr(streaming, "EDIT_SECONDS", 3600)
+    monkeypatch.setattr(outlet, "EDIT_SECONDS", 3600)
     for gate in gates:
         gate.open()
     await slack.until(lambda: slack.called("chat.update"))

@@ -1,24 +1,40 @@
-"""Adds and removes the workspace's command prefix, of which the core knows nothing."""
+"""Declares the core's commands as slash commands, with a prefix of which the core knows nothing."""
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
-from adapters.slack.manifest import prefixed, slash_commands
-from bot.commands.table import is_command
+from bot.commands.table import COMMANDS, is_command
 from bot.events import Reply
 from bot.text.translation import tr
 
+# Slack has no subcommands, so it knows only each command's first word.
+NAMES = list(dict.fromkeys(f"/{spec.name.split()[0]}" for spec in COMMANDS))
 # ASCII, because Japanese and Chinese put no space round a command.
-_COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(slash_commands())})\b", re.ASCII)
+_COMMAND = re.compile(rf"(?<![\w/])(?:{'|'.join(NAMES)})\b", re.ASCII)
+
+
+def prefixed(command: str, prefix: str) -> str:
+    return f"/{prefix}{command.removeprefix('/')}"
+
+
+def declarations(prefix: str) -> list[dict[str, Any]]:
+    """Return the manifest's slash commands."""
+    return [_declaration(name, prefix) for name in NAMES]
+
+
+def _declaration(name: str, prefix: str) -> dict[str, Any]:
+    specs = [spec for spec in COMMANDS if f"/{spec.name.split()[0]}" == name]
+    of_group = tr("The {command} commands, answered only to you", command=prefixed(name, prefix))
+    description = tr(specs[0].description) if len(specs) == 1 else of_group
+    hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
+    declared = {"command": prefixed(name, prefix), "description": description, "should_escape": True}
+    return declared | {"usage_hint": hint} if hint else declared
 
 
 @dataclass(frozen=True)
 class CommandPrefix:
     text: str
-
-    def names(self) -> set[str]:
-        """Return each command's prefixed name, and the plain one that an old manifest still sends."""
-        return {name for plain in slash_commands() for name in (plain, prefixed(plain, self.text))}
 
     def stripped(self, line: str) -> str:
         """Return a command without its prefix, and any other text unchanged."""
