@@ -12,10 +12,10 @@ import typer
 from adapters.cli import backups, importing, invocation, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
 from adapters.cli.evaluation import answers, learning
-from adapters.cli.setup import validation, wizard
-from adapters.cli.setup.env_file import EnvFile
+from adapters.cli.setup import wizard
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
+from adapters.platforms import PLATFORMS
 from bot.settings import load_settings
 from memory.errors import SetupError
 from memory.store import faults
@@ -54,7 +54,8 @@ def start(
         else:
             if sys.stdin.isatty():
                 setup = f"{invocation.command()} setup"
-                print(f"This is the terminal chat. `{setup}` connects Discord, Slack and a model.")
+                titles = ", ".join(platform.title for platform in PLATFORMS)
+                print(f"This is the terminal chat. `{setup}` connects {titles} and a model.")
             chat()
 
 
@@ -83,9 +84,10 @@ def run() -> None:
     """Run the bot on every platform that has tokens."""
     settings = logs.initialize(logging.INFO)
     if not (platforms := serving.configured_platforms(settings)):
+        confidant = invocation.command()
+        tokens = ", or ".join(" and ".join(platform.tokens) for platform in PLATFORMS)
         raise SetupError(
-            f"No token is set: run `{invocation.command()} setup`, or put DISCORD_TOKEN, or SLACK_BOT_TOKEN and "
-            f"SLACK_APP_TOKEN, in .env (`{invocation.command()} chat` needs none)."
+            f"No token is set: run `{confidant} setup`, or put {tokens}, in .env (`{confidant} chat` needs none)."
         )
     asyncio.run(serving.serve(settings, platforms))
 
@@ -116,27 +118,9 @@ app.command("import", rich_help_panel=DATA)(importing.import_memories)
 app.add_typer(person.app, name="person", rich_help_panel=DATA)
 
 
-@app.command(rich_help_panel=MORE)
-def manifest(
-    prefix: Annotated[
-        str | None,
-        typer.Option(help="Put before each command's name. The default is CONFIDANT_SLACK_PREFIX."),
-    ] = None,
-) -> None:
-    """Print the Slack app's manifest."""
-    from adapters.slack.manifest import manifest_json  # A platform's library is loaded only if it is used.
-
-    name, values = "CONFIDANT_SLACK_PREFIX", validation.in_effect(EnvFile.read())
-    configured = values.get(name, "")
-    settings, problems = validation.validate_each({**values, name: configured if prefix is None else prefix})
-    if name in problems:
-        source = name if prefix is None else "--prefix"
-        raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
-    if problem := problems.get("CONFIDANT_LANGUAGE"):
-        raise SetupError(f"{problem}.")
-    print(manifest_json(settings.slack_prefix, settings.language), end="")
-    if settings.slack_prefix != configured.strip().lower():
-        print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)
+for platform in PLATFORMS:
+    for name, subcommand in platform.commands.items():
+        app.command(name, rich_help_panel=MORE)(subcommand)
 
 
 @app.command("eval", rich_help_panel=MORE)

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from adapters.platforms import PLATFORMS
 from memory.errors import SetupError
 from memory.records import Person
 
-HELP = "write a mem0 user id, a comma, and discord:ID or slack:WORKSPACE:ID"
+HELP = "write a mem0 user id, a comma, and " + " or ".join(platform.account_usage for platform in PLATFORMS)
 
-_ACCOUNT = re.compile(r"(discord|slack|console) *: *([^\s,;|][^,;|\t]*)", re.IGNORECASE)
+_IDS = {platform.name: platform.account_pattern for platform in PLATFORMS} | {"console": "(?P<id>.+)"}
+_ACCOUNT = re.compile(rf"({'|'.join(_IDS)}) *: *([^\s,;|][^,;|\t]*)", re.IGNORECASE)
 _PAIR = re.compile(
     rf"(?:- )?(.+?)(?: *(?:[-=]>|[=→:]) *| +)[\"']?({_ACCOUNT.pattern}?)[\"']?,?", re.IGNORECASE
 )
-_IDS = {"discord": r"()(\d+)", "slack": r"([TE][A-Z\d]+) *: *([UW][A-Z\d]+)", "console": r"()(.+)"}
 
 
 def read(path: Path, user_ids: Collection[str]) -> dict[str, Person]:
@@ -85,4 +86,4 @@ def _person(account: str) -> Person | None:
     platform, _, rest = account.partition(":")
     platform = platform.strip().lower()
     ids = re.fullmatch(_IDS[platform], rest.strip())
-    return ids and Person(platform, ids[2], home=ids[1])
+    return ids and Person(platform, ids["id"], home=ids.groupdict().get("home", ""))

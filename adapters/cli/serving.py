@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import importlib
 import logging
 import signal
 import time
@@ -15,6 +14,8 @@ from tenacity import AsyncRetrying, retry_always, wait_exponential
 
 from adapters.cli.monitoring import Monitor
 from adapters.cli.wiring import open_services, run_core
+from adapters.common.declaration import Declaration
+from adapters.platforms import PLATFORMS
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError, describe
@@ -25,16 +26,11 @@ FIRST_RETRY_SECONDS = 5
 LAST_RETRY_SECONDS = 300  # Discord resets a token that signs in 1,000 times in a day.
 
 
-def configured_platforms(settings: Settings) -> list[str]:
-    """Return the names of the platforms that have a token."""
-    tokens = {
-        "discord": settings.discord_token,
-        "slack": settings.slack_bot_token or settings.slack_app_token,
-    }
-    return [name for name, token in tokens.items() if token]
+def configured_platforms(settings: Settings) -> list[Declaration]:
+    return [platform for platform in PLATFORMS if platform.has_token(settings)]
 
 
-async def serve(settings: Settings, platforms: Sequence[str]) -> None:
+async def serve(settings: Settings, platforms: Sequence[Declaration]) -> None:
     """Run the platforms and jobs until a signal. A second signal drops the replies in flight."""
     running = asyncio.create_task(_run(settings, platforms))
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -51,16 +47,18 @@ async def serve(settings: Settings, platforms: Sequence[str]) -> None:
         raise typer.Exit(1) from None
 
 
-async def _run(settings: Settings, platforms: Sequence[str]) -> None:
+async def _run(settings: Settings, platforms: Sequence[Declaration]) -> None:
     monitor = Monitor()
     async with monitor.serving(settings), open_services(settings) as services, run_core(services) as core:
         monitor.database = services.database
         supervisor = Supervisor(core, settings, platforms)
-        monitor.checks = {name: partial(supervisor.is_connected, name) for name in platforms}
+        monitor.checks = {
+            platform.name: partial(supervisor.is_connected, platform.name) for platform in platforms
+        }
         if not platforms:
             log.info("Running the background jobs.")
             await asyncio.Event().wait()
-        running = [asyncio.create_task(supervisor.keep_running(name)) for name in platforms]
+        running = [asyncio.create_task(supervisor.keep_running(platform)) for platform in platforms]
         try:
             done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -69,29 +67,26 @@ async def _run(settings: Settings, platforms: Sequence[str]) -> None:
             raise
         finally:
             monitor.checks["running"] = lambda: False
-            for each in running:
-                each.cancel()
+            for task in running:
+                task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
 
 
 class Supervisor:
     """Restarts platforms that fail, and knows which are connected."""
 
-    def __init__(self, core: Core, settings: Settings, platforms: Sequence[str]) -> None:
+    def __init__(self, core: Core, settings: Settings, platforms: Sequence[Declaration]) -> None:
         self._core = core
         self._settings = settings
-        self._problems = dict.fromkeys(platforms, "")  # Why each platform last stopped.
-        self._connection_checks: dict[
-            str, Callable[[], bool]
-        ] = {}  # Has an entry for each that ever connected.
+        self._problems = {platform.name: "" for platform in platforms}  # Why each platform last stopped.
+        self._connection_checks: dict[str, Callable[[], bool]] = {}  # Of each that ever connected.
 
     def is_connected(self, name: str) -> bool:
         return name in self._connection_checks and self._connection_checks[name]()
 
-    async def keep_running(self, name: str) -> None:
+    async def keep_running(self, platform: Declaration) -> None:
         """Run a platform until cancelled. Raise SetupError if all have failed and none ever connected."""
-        # A platform's library is loaded only if that platform is used.
-        adapter = importlib.import_module(f"adapters.{name}")
+        name, adapter = platform.name, platform.load()
         gc.freeze()  # Or every full collection walks all that was imported, while replies wait.
         async for attempt in AsyncRetrying(
             retry=retry_always,  # An adapter never ends by itself unless it has failed.
@@ -100,7 +95,7 @@ class Supervisor:
                 "%s Trying again in %g seconds.", self._problems[name], state.upcoming_sleep
             ),
         ):
-            started, problem = time.monotonic(), f"{name.title()} closed the connection."
+            started, problem = time.monotonic(), f"{platform.title} closed the connection."
             try:
                 await adapter.serve(
                     self._core, self._settings, partial(self._connection_checks.__setitem__, name)
@@ -108,7 +103,7 @@ class Supervisor:
             except SetupError as error:
                 problem = str(error)
             except Exception as error:
-                problem = f"The {name.title()} adapter failed ({describe(error)})."
+                problem = f"The {platform.title} adapter failed ({describe(error)})."
             if (task := asyncio.current_task()) and task.cancelling():  # It failed while stopping.
                 log.error("%s", problem)
                 return

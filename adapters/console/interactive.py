@@ -17,8 +17,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
-from adapters.console import stdin
-from adapters.console.escapes import without_controls
+from adapters.common import terminal
 from adapters.console.events import PLATFORM, Session
 from adapters.console.line import Line
 from adapters.console.outlet import LiveAnswer
@@ -73,13 +72,13 @@ async def _watch_reminders(console: Console, session: Session, user: str) -> Non
 
 def _show_reminders(console: Console, reminders: Sequence[str]) -> None:
     for reminder in reminders:
-        console.print(Text(f"\n{without_controls(reminder)}", "bold"), soft_wrap=True)
+        console.print(Text(f"\n{terminal.without_controls(reminder)}", "bold"), soft_wrap=True)
 
 
 async def _converse(console: Console, session: Session, user: str, locale: str | None) -> None:
     live = sys.stdout.isatty() and console.is_interactive  # With FORCE_COLOR, a pipe is interactive too.
     buttons_showing = False
-    async for text in stdin.each(_typed) if sys.stdin.isatty() else _piped():
+    async for text in terminal.read_in_thread(_typed) if sys.stdin.isatty() else _piped():
         if _is_word(text, *_GOODBYES):
             return
         if not text:
@@ -134,26 +133,26 @@ def _typed() -> str | None:
 
 
 async def _piped() -> AsyncIterator[str]:
-    async for line in stdin.lines():
+    async for line in terminal.input_lines():
         try:
-            yield stdin.as_text(line)
+            yield terminal.as_text(line)
         except ValueError as error:
             print(error, file=sys.stderr)
 
 
 def _show(console: Console, reply: Reply) -> None:
-    text = without_controls(reply.as_text)
+    text = terminal.without_controls(reply.as_text)
     if reply.markdown and console.is_terminal:
         console.print(Markdown(text, hyperlinks=False))
     else:
         console.print(Text(text), soft_wrap=True)
     for aside in (*map(_save, reply.files), *reply.notices):
-        console.print(Text(without_controls(aside), "dim"), soft_wrap=True)
+        console.print(Text(terminal.without_controls(aside), "dim"), soft_wrap=True)
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         console.print(
             Text.assemble(
-                (without_controls(labels), "bold cyan"), " ", (tr("(type one to choose it)"), "dim")
+                (terminal.without_controls(labels), "bold cyan"), " ", (tr("(type one to choose it)"), "dim")
             ),
             soft_wrap=True,
         )

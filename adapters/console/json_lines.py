@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from adapters.console import stdin
+from adapters.common import terminal
 from adapters.console.events import Session
 from adapters.console.line import Line, LineError
 from adapters.console.outlet import Answer
@@ -15,7 +15,7 @@ from bot.events import Reply
 
 async def serve(core: Core) -> None:
     session = Session(core)
-    async for raw in stdin.lines():
+    async for raw in terminal.input_lines():
         print(json.dumps(await answer_line(session, raw)), flush=True)
 
 
@@ -28,7 +28,7 @@ async def answer_line(session: Session, raw: bytes) -> dict[str, Any]:
 
 def _parse(raw: bytes) -> Line:
     try:
-        return Line.model_validate_json(stdin.as_text(raw))
+        return Line.model_validate_json(terminal.as_text(raw))
     except ValidationError as error:
         problems = (
             ": ".join([*map(str, p["loc"]), p["msg"].removeprefix("Value error, ")])

@@ -12,7 +12,7 @@ from rich.segment import SegmentLines
 from rich.text import Text
 
 from adapters.common.streaming import Stream
-from adapters.console.escapes import without_controls
+from adapters.common.terminal import without_controls
 from bot.events import Draft, Reply
 
 INTERVAL = 0.08

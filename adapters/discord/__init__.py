@@ -1,5 +1,21 @@
-"""Confidant on Discord."""
+"""Discord, through discord.py."""
 
-from adapters.discord.connection import serve
+from adapters.common.declaration import Adapter, Declaration
 
-__all__ = ["serve"]
+PLATFORM = "discord"
+
+
+def _load() -> Adapter:
+    from adapters.discord import connection, setup
+
+    return Adapter(connection.serve, setup.CHECKS, setup.ask, setup.list_servers)
+
+
+DECLARATION = Declaration(
+    name=PLATFORM,
+    tokens=["DISCORD_TOKEN"],
+    load=_load,
+    id_pattern=r"[0-9]+",
+    account_pattern=r"(?P<id>\d+)",
+    account_usage="discord:ID",
+)

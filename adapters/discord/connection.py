@@ -11,7 +11,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from adapters.common import OnConnected
+from adapters.common.declaration import OnConnected
 from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
 from adapters.discord.gateway import GatewayUnreachableError, forget_servers_on_ready
 from adapters.discord.listeners import ConfidantClient
@@ -35,7 +35,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
     if settings.discord_token is None:
         raise SetupError("DISCORD_TOKEN is not set: copy it from Bot in the Discord Developer Portal.")
     token = settings.discord_token.get_secret_value()
-    _configure_library(settings)
+    configure_library(settings)
     new_client: Callable[..., ConfidantClient] = ConfidantClient
     if (count := settings.discord_shard_count) is not None:
         ids = sorted(set(settings.discord_shard_ids or range(count)))
@@ -51,7 +51,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         await _run(new_client(core, settings, on_connected, message_content=False), token)
 
 
-def _configure_library(settings: Settings) -> None:
+def configure_library(settings: Settings) -> None:
     """Set discord.py's process-wide options."""
     if settings.discord_api_url:
         Route.BASE = settings.discord_api_url.rstrip("/")
@@ -65,7 +65,9 @@ def _configure_library(settings: Settings) -> None:
 async def _run(client: ConfidantClient, token: str) -> None:
     async with client:
         try:
-            await log_in(client, token, LOGIN_SECONDS, SetupError)
+            await log_in(client, token, LOGIN_SECONDS)
+        except CALL_FAILURES as error:
+            raise SetupError(UNREACHABLE.format(describe(error))) from None
         except BAD_ANSWERS as error:
             raise SetupError(
                 "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
@@ -89,8 +91,8 @@ async def _run(client: ConfidantClient, token: str) -> None:
             ) from None
 
 
-async def log_in(client: discord.Client, token: str, seconds: float, unreachable: type[Exception]) -> None:
-    """Log in over HTTP. Raise SetupError for a bad token, and `unreachable` if Discord is down."""
+async def log_in(client: discord.Client, token: str, seconds: float) -> None:
+    """Log in over HTTP. Raise SetupError for a bad token."""
     if not (token.isascii() and token.isprintable()):
         raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
     try:
@@ -98,8 +100,6 @@ async def log_in(client: discord.Client, token: str, seconds: float, unreachable
             await client.login(token)
     except discord.LoginFailure:
         raise SetupError(REJECTED) from None
-    except CALL_FAILURES as error:
-        raise unreachable(UNREACHABLE.format(describe(error))) from None
 
 
 class ShardedClient(ConfidantClient, discord.AutoShardedClient):

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import discord
 
+from adapters.discord import PLATFORM
 from adapters.discord.files import attachment_from
-from adapters.discord.places import PLATFORM, reads_history
+from adapters.discord.places import reads_history
 from adapters.discord.servers import locale_of
 from bot.events import Edit, Message, Quotation, Quoted
 from memory.records import Person, Place

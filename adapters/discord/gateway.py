@@ -6,10 +6,11 @@ from typing import Any
 
 import discord
 
-from adapters.common import OnConnected, stopping
+from adapters.common import stopping
+from adapters.common.declaration import OnConnected
+from adapters.discord import PLATFORM
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import declarations, menu_entries
-from adapters.discord.places import PLATFORM
 from adapters.discord.servers import Servers, shard_of
 from bot.commands.shortcuts import SHORTCUTS
 from bot.commands.table import COMMANDS

@@ -7,14 +7,14 @@ from typing import Any
 
 import discord
 
-from adapters.common import OnConnected
+from adapters.common.declaration import OnConnected
 from adapters.common.ordering import ChannelLocks
-from adapters.discord import interactions
+from adapters.discord import PLATFORM, interactions
 from adapters.discord.api import describe
 from adapters.discord.events import edit_from, is_human, is_withheld, message_from, person_of
 from adapters.discord.gateway import GatewayClient
 from adapters.discord.outlet import ChannelOutlet
-from adapters.discord.places import PLATFORM, Places, bare_place, places_of_thread, rules_of
+from adapters.discord.places import Places, bare_place, places_of_thread, rules_of
 from adapters.discord.platform import DiscordPlatform
 from adapters.discord.servers import channel_to_greet
 from bot.core import Core

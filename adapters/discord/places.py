@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import discord
 from cachetools import LRUCache
 
+from adapters.discord import PLATFORM
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
 from memory.records import Access, Person, Place
 
@@ -20,7 +21,6 @@ VIEW = discord.Permissions(view_channel=True).value
 HISTORY = discord.Permissions(read_message_history=True).value
 CONNECT = discord.Permissions(connect=True).value
 ADMINISTRATOR = discord.Permissions(administrator=True).value
-PLATFORM = "discord"
 NO_SERVER = "@me"  # The space of group DMs, as in Discord's own links.
 
 

@@ -9,8 +9,9 @@ from typing import Self
 
 import discord
 
+from adapters.discord import PLATFORM
 from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
-from adapters.discord.places import NO_SERVER, PLATFORM
+from adapters.discord.places import NO_SERVER
 from bot.sync.changes import Changes
 from memory.records import Person
 

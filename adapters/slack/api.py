@@ -1,4 +1,4 @@
-"""Builds the Web API client, interprets its errors, and reads its long lists."""
+"""Builds the Web API client, signs in with it, interprets its errors, and reads its long lists."""
 
 import asyncio
 import logging
@@ -17,6 +17,9 @@ from slack_sdk.http_retry.builtin_async_handlers import (
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot.settings import Settings
+from memory.errors import SetupError
+
 Payload = dict[str, Any]
 
 # The SDK raises ValueError when a body is not the JSON object that it expects.
@@ -28,6 +31,14 @@ PAGE_ATTEMPTS = 3
 RETRY_SECONDS = 2.0
 # Slack reports changes as events, so reading a list again only bounds the harm of a lost one.
 REFRESH_SECONDS = 600
+BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+SIGN_IN_SECONDS = 20
+OUTAGES = ("fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable")
+TOKEN_FIXES = {
+    BOT_TOKEN: "set it to the Bot User OAuth Token (xoxb-) from the app's OAuth & Permissions page",
+    APP_TOKEN: "set it to an app-level token (xapp-) with the connections:write scope, "
+    "from the app's Basic Information page",
+}
 
 
 def error_code(error: BaseException) -> str | None:
@@ -107,3 +118,44 @@ async def _with_retries(call: Callable[[], Awaitable[AsyncSlackResponse]]) -> As
             if failures == PAGE_ATTEMPTS:
                 raise
             await asyncio.sleep(seconds or RETRY_SECONDS)
+
+
+def require_valid_characters(setting: str, token: str) -> None:
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError(f"{setting} holds a character that no token has: {TOKEN_FIXES[setting]}.")
+
+
+def configured_token(setting: str, settings: Settings) -> str:
+    """Return one of the two tokens, or raise SetupError if it is missing or malformed."""
+    secret = settings.slack_bot_token if setting == BOT_TOKEN else settings.slack_app_token
+    token = secret.get_secret_value().strip() if secret else ""
+    if not token:
+        raise SetupError(f"Slack needs {setting} too: {TOKEN_FIXES[setting]}.")
+    require_valid_characters(setting, token)
+    return token
+
+
+async def sign_in(
+    client: AsyncWebClient,
+    setting: str,
+    token: str,
+    seconds: float = SIGN_IN_SECONDS,
+    unreachable: type[Exception] = SetupError,
+) -> AsyncSlackResponse:
+    """Return Slack's answer. Raise SetupError if it rejects the token, and `unreachable` if it is down."""
+    try:
+        async with asyncio.timeout(seconds):
+            if setting == APP_TOKEN:
+                return await client.apps_connections_open(app_token=token)
+            answer = await client.auth_test()
+    except FAILURES as error:
+        if (code := error_code(error)) and code not in OUTAGES:
+            raise SetupError(f"Slack rejected {setting} ({code}): {TOKEN_FIXES[setting]}.") from None
+        raise unreachable(
+            f"Slack's API cannot be reached ({describe(error)}): "
+            "check the network, and SLACK_API_URL if you set it."
+        ) from None
+    # auth.test also accepts an app-level token, and a person's own.
+    if not answer.get("user_id") or token.startswith("xoxp-"):
+        raise SetupError(f"{setting} is not a bot's token: {TOKEN_FIXES[setting]}.")
+    return answer

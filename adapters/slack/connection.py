@@ -10,7 +10,6 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 import aiohttp
-from pydantic import SecretStr
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.adapter.socket_mode.async_internals import send_async_response
@@ -20,9 +19,18 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.common import OnConnected, stopping
-from adapters.slack.api import CALL_TIMEOUT, library_logger, web_client
-from adapters.slack.auth import FIXES, call_with_token, require_bot_token, require_valid_characters
+from adapters.common import stopping
+from adapters.common.declaration import OnConnected
+from adapters.slack import PLATFORM
+from adapters.slack.api import (
+    APP_TOKEN,
+    BOT_TOKEN,
+    CALL_TIMEOUT,
+    configured_token,
+    library_logger,
+    sign_in,
+    web_client,
+)
 from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
@@ -33,7 +41,7 @@ from adapters.slack.people import People
 from adapters.slack.places import Places, Rosters
 from adapters.slack.platform import SlackPlatform
 from adapters.slack.tasks import BackgroundTasks, Watchers, report
-from adapters.slack.workspace import PLATFORM, Workspace
+from adapters.slack.workspace import Workspace
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -47,16 +55,14 @@ SOCKET_SECONDS = 20
 
 async def serve(core: Core, settings: Settings, on_connected: OnConnected = lambda _: None) -> None:
     """Connect to Slack, and answer there until cancelled."""
-    bot_token = _token("SLACK_BOT_TOKEN", settings.slack_bot_token)
-    app_token = _token("SLACK_APP_TOKEN", settings.slack_app_token)
+    bot_token = configured_token(BOT_TOKEN, settings)
+    app_token = configured_token(APP_TOKEN, settings)
     # The SDK would warn the operator, who can do nothing about it, at each answer.
     warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
     async with AsyncExitStack() as stack:
         session = await stack.enter_async_context(aiohttp.ClientSession(timeout=CALL_TIMEOUT))
         client = web_client(bot_token, settings.slack_api_url, session)
-        auth_test = await call_with_token("SLACK_BOT_TOKEN", client.auth_test())
-        require_bot_token(bot_token, auth_test)
-        workspace = Workspace.from_auth_test(auth_test)
+        workspace = Workspace.from_auth_test(await sign_in(client, BOT_TOKEN, bot_token))
         for space in workspace.spaces:
             await core.changes.space_joined(PLATFORM, space)
 
@@ -89,14 +95,6 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         on_connected(socket.is_up)
         log.info("Connected to Slack workspace %s.", workspace.team)
         await socket.watch(partial(core.disconnected, PLATFORM), partial(core.connected, PLATFORM))
-
-
-def _token(name: str, secret: SecretStr | None) -> str:
-    token = secret.get_secret_value().strip() if secret else ""
-    if not token:
-        raise SetupError(f"Slack needs {name} too: {FIXES[name]}.")
-    require_valid_characters(name, token)
-    return token
 
 
 def bolt_app(client: AsyncWebClient, workspace: Workspace) -> AsyncApp:
@@ -137,8 +135,7 @@ class Socket(AsyncSocketModeHandler):
 
     async def open(self) -> None:
         # The SDK would retry a rejected token for ever.
-        call = self.app.client.apps_connections_open(app_token=self.app_token)
-        self.client.wss_uri = (await call_with_token("SLACK_APP_TOKEN", call)).get("url")
+        self.client.wss_uri = (await sign_in(self.app.client, APP_TOKEN, self.app_token)).get("url")
         try:
             async with asyncio.timeout(SOCKET_SECONDS):
                 await self.connect_async()  # type: ignore[no-untyped-call]

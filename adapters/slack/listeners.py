@@ -10,6 +10,7 @@ from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.slack import PLATFORM
 from adapters.slack.api import Payload
 from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader
@@ -20,7 +21,7 @@ from adapters.slack.outlet import ChannelOutlet, EditLimiter
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.tasks import BackgroundTasks
-from adapters.slack.workspace import PLATFORM, Workspace
+from adapters.slack.workspace import Workspace
 from bot.commands.table import is_command
 from bot.core import Core
 from memory.records import Access

@@ -1,11 +1,16 @@
-"""The app manifest that an admin pastes into Slack."""
+"""The app manifest that an admin pastes into Slack, and the `confidant manifest` command."""
 
 import json
-from typing import Any
+import sys
+from typing import Annotated, Any
 
+import typer
+
+from adapters.common.environment import EnvFile, in_effect, validate_each
 from adapters.slack.commands import declarations
 from bot.commands.shortcuts import SHORTCUTS
 from bot.text.translation import ENGLISH, speaking, tr
+from memory.errors import SetupError
 
 SCOPES = (
     "app_mentions:read",
@@ -68,3 +73,23 @@ def manifest_json(prefix: str = "", language: str = ENGLISH) -> str:
     """Return the manifest in one language, since Slack takes no translations of it."""
     with speaking(language):
         return json.dumps(manifest(prefix), indent=2) + "\n"
+
+
+def print_manifest(
+    prefix: Annotated[
+        str | None,
+        typer.Option(help="Put before each command's name. The default is CONFIDANT_SLACK_PREFIX."),
+    ] = None,
+) -> None:
+    """Print the Slack app's manifest."""
+    name, values = "CONFIDANT_SLACK_PREFIX", in_effect(EnvFile.read())
+    configured = values.get(name, "")
+    settings, problems = validate_each({**values, name: configured if prefix is None else prefix})
+    if name in problems:
+        source = name if prefix is None else "--prefix"
+        raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
+    if problem := problems.get("CONFIDANT_LANGUAGE"):
+        raise SetupError(f"{problem}.")
+    print(manifest_json(settings.slack_prefix, settings.language), end="")
+    if settings.slack_prefix != configured.strip().lower():
+        print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)

@@ -5,7 +5,6 @@ from typing import Self
 
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-PLATFORM = "slack"
 SYSTEM_USERS = frozenset({"USLACKBOT", "USLACK"})  # The authors of Slack's own notices.
 
 

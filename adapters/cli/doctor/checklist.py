@@ -1,38 +1,46 @@
 """Runs every check and prints a line for each, with the fix for a failure."""
 
+import asyncio
+import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from difflib import get_close_matches
+from enum import StrEnum
+from functools import partial
 
-from adapters.cli.doctor import allow_list, models, servers, services, storage
-from adapters.cli.doctor.check import Check, Outcome
+from adapters.cli.doctor import access, models, storage
 from adapters.cli.plurals import counted
-from adapters.cli.setup.env_file import EnvFile
-from adapters.cli.setup.validation import NAMES, SECRETS, in_effect, validate_each
-from adapters.console.escapes import without_controls
-from memory.errors import SetupError
+from adapters.common.checks import Check, LimitationError, NotCheckedError
+from adapters.common.environment import NAMES, SECRETS, EnvFile, in_effect, validate_each
+from adapters.common.terminal import without_controls
+from adapters.platforms import PLATFORMS
+from bot.settings import Settings
+from memory.errors import SetupError, describe
+from memory.store.disk import DiskFullError
 
-CHECKS = [
-    Check("Allow list", allow_list.examine, ("CONFIDANT_ALLOW",)),
-    Check("Discord token", services.discord_token, ("DISCORD_",)),
-    Check("Discord intent", services.discord_intent, after="Discord token"),
-    Check("Discord servers", servers.examine, ("CONFIDANT_ALLOW", "CONFIDANT_DATA"), after="Discord token"),
-    Check("Slack bot token", services.slack_bot_token, ("SLACK_",)),
-    Check("Slack scopes", services.slack_scopes, after="Slack bot token"),
-    Check("Slack app token", services.slack_app_token, ("SLACK_",)),
-    Check("Model", services.reply_model, ("OPENAI_", "CONFIDANT_MODEL"), model_calls=1),
+MODEL_AND_STORAGE_CHECKS = [
+    Check("Model", models.reply_model, ("OPENAI_", "CONFIDANT_MODEL"), model_calls=1),
     Check("Context", models.context, ("CONFIDANT_PROMPT_TOKENS",), after="Model"),
     Check("Tools", models.tool_round, after="Model", model_calls=2),
-    Check("Learning model", services.learning_model, ("OPENAI_", "CONFIDANT_LEARNING_MODEL"), model_calls=1),
+    Check("Learning model", models.learning_model, ("OPENAI_", "CONFIDANT_LEARNING_MODEL"), model_calls=1),
     Check(
         "JSON answers", models.structured_answer, ("CONFIDANT_LEARNING_MODEL",), after="Model", model_calls=1
     ),
-    Check("Embedder", services.embedder, ("CONFIDANT_EMBEDDING_", "CONFIDANT_CACHE_DIR"), seconds=120),
+    Check("Embedder", models.embedder, ("CONFIDANT_EMBEDDING_", "CONFIDANT_CACHE_DIR"), seconds=120),
     Check("Database", storage.database, ("CONFIDANT_DATA",), seconds=120),
     Check("Index", storage.index, ("CONFIDANT_DATA", "QDRANT_"), seconds=120),
     Check("Redis", storage.redis, ("REDIS_",)),
 ]
 SHORTEST_SECRET = 8  # Placeholders such as "none" are ordinary words.
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    SKIPPED = "skip"
+    WARNING = "warn"
+    FAILED = "FAIL"
+
 
 Finding = tuple[str, Outcome, str]
 
@@ -50,10 +58,22 @@ def run() -> bool:
         outcomes[finding[1]] += 1
     failures, warnings = outcomes[Outcome.FAILED], outcomes[Outcome.WARNING]
     if failures:
-        print(f"\n{counted(failures, 'problem', 'problems')} to fix.")
+        print(f"\n{counted(failures, 'problem')} to fix.")
     else:
         print(f"\nIt will run, with {counted(warnings, 'warning')}." if warnings else "\nNo problems found.")
     return not failures
+
+
+def _checks() -> Iterator[Check]:
+    yield Check("Allow list", access.allow_list, ("CONFIDANT_ALLOW",))
+    for platform in PLATFORMS:
+        adapter = platform.load()
+        yield from adapter.checks
+        if adapter.list_servers:
+            examine = partial(access.servers, platform.name, adapter.list_servers)
+            reads = ("CONFIDANT_ALLOW", "CONFIDANT_DATA")
+            yield Check(f"{platform.title} servers", examine, reads, after=adapter.checks[0].name)
+    yield from MODEL_AND_STORAGE_CHECKS
 
 
 def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
@@ -70,15 +90,39 @@ def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
     if not (problems or warnings):
         yield "Settings", Outcome.OK, "All are valid."
     outcomes: dict[str, Outcome] = {}
-    for check in CHECKS:
+    for check in _checks():
         if bad := [name for name in invalid if name.startswith(check.reads)]:
             outcome, text = Outcome.SKIPPED, f"Not checked until {bad[0]} is corrected."
         elif check.after and outcomes[check.after] is not Outcome.OK:
             outcome, text = Outcome.SKIPPED, f"Needs a working {check.after}."
         else:
-            outcome, text = check.run(settings)
+            outcome, text = run_check(check, settings)
         outcomes[check.name] = outcome
         yield check.name, outcome, text
+
+
+def run_check(check: Check, settings: Settings) -> tuple[Outcome, str]:
+    """Run the check in a daemon thread, since a blocking call cannot be cancelled."""
+    result: Future[tuple[Outcome, str]] = Future()
+    threading.Thread(target=lambda: result.set_result(_outcome(check, settings)), daemon=True).start()
+    seconds = check.seconds + check.model_calls * settings.model_timeout
+    try:
+        return result.result(seconds)
+    except TimeoutError:
+        return Outcome.FAILED, f"No result in {seconds:g} s: check the network and the disk."
+
+
+def _outcome(check: Check, settings: Settings) -> tuple[Outcome, str]:
+    try:
+        return Outcome.OK, asyncio.run(check.examine(settings))
+    except NotCheckedError as reason:
+        return Outcome.SKIPPED, str(reason)
+    except LimitationError as limitation:
+        return Outcome.WARNING, str(limitation)
+    except (SetupError, ConnectionError, DiskFullError) as error:
+        return Outcome.FAILED, str(error)
+    except Exception as error:
+        return Outcome.FAILED, f"The check broke ({describe(error)}): check its settings, or report this."
 
 
 def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
@@ -94,9 +138,11 @@ def _misspelt(values: Mapping[str, str]) -> Iterator[str]:
 
 def _unknown(file: EnvFile) -> Iterator[str]:
     """Report names in `.env` that other bots use, such as DISCORD_BOT_TOKEN or OPENAI_MODEL."""
+    prefixes = ("OPENAI_", *(f"{platform.name.upper()}_" for platform in PLATFORMS))
+    unset = [name for name in NAMES if name not in file.values]
     for name, value in file.values.items():
-        if value and name not in NAMES and name.startswith(("DISCORD_", "SLACK_", "OPENAI_")):
-            close = get_close_matches(name, [one for one in NAMES if one not in file.values], n=1, cutoff=0.8)
+        if value and name not in NAMES and name.startswith(prefixes):
+            close = get_close_matches(name, unset, n=1, cutoff=0.8)
             fix = f"did you mean {close[0]}?" if close else "docs/settings.md lists the names."
             yield f"{name} in .env is not one of Confidant's settings: {fix}"
 

@@ -1,17 +1,24 @@
-"""Checks of what the chat models can do beyond answering: tools, JSON and a whole prompt."""
+"""Checks that the models answer, and can use tools, write JSON and take a whole prompt."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
+from rapidfuzz import process
+
+from adapters.cli import invocation, model_list
 from adapters.cli.doctor import context_size
-from adapters.cli.doctor.check import LimitationError, NotCheckedError
+from adapters.common.checks import LimitationError, NotCheckedError
 from bot.learning import proposals
 from bot.llm import chat, prompts
-from bot.llm.completion import ChatMessage
+from bot.llm.completion import ChatMessage, Completion
+from bot.llm.embeddings import RemoteEmbedder
 from bot.llm.errors import ModelError
 from bot.settings import Settings
+from memory.errors import SetupError
+from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 
+GREETING = [{"role": "user", "content": "Reply with the one word: ready"}]
 TOOL_NAME = "get_locker_number"
 TOOL = {
     "type": "function",
@@ -30,6 +37,58 @@ TOOL_RESULT = "417"
 DISCLOSURE = {"known": [], "messages": [{"text": "I work at a bakery."}]}
 WITHOUT_TOOLS = "Commands still work. For tools, choose a model and a chat template that support them."
 WITHOUT_JSON = "Learning will keep only plain statements: set CONFIDANT_LEARNING_MODEL to a stronger model."
+
+
+async def reply_model(settings: Settings) -> str:
+    if not settings.model:
+        raise NotCheckedError(
+            f"Not set up, so the bot answers with what it remembers. `{invocation.command()} setup` adds one."
+        )
+    return await _test_model(settings, "CONFIDANT_MODEL", settings.model, lambda chat: chat.answer(GREETING))
+
+
+async def learning_model(settings: Settings) -> str:
+    if not (name := settings.learning_model):
+        raise NotCheckedError("The same as the model." if settings.model else "Not set up.")
+    return await _test_model(settings, "CONFIDANT_LEARNING_MODEL", name, lambda chat: chat.complete(GREETING))
+
+
+async def embedder(settings: Settings) -> str:
+    if settings.embedding_url:
+        async with RemoteEmbedder.connect(settings) as remote:
+            return f"{remote.name} gives {remote.dimensions} dimensions."
+    local = LocalEmbedder(settings.embedding_model or DEFAULT_MODEL, settings.cache_dir)
+    return f"{local.name} gives {len(await local.embed_query('hello'))} dimensions."
+
+
+async def _test_model(
+    settings: Settings, setting: str, name: str, call: Callable[[chat.ChatModel], Awaitable[Completion]]
+) -> str:
+    """Return that the model answers, or raise SetupError with the fix."""
+    fix = f"check {setting}, OPENAI_BASE_URL and OPENAI_API_KEY"
+    async with chat.connect(settings) as client:
+        try:
+            completion = await call(chat.ChatModel(client, name, settings))
+        except ModelError as error:
+            fix = await _likely_fix(settings, setting, name) or fix
+            raise SetupError(f"No answer from {name} ({error}): {fix}.") from None
+    if not completion.text:
+        raise SetupError(f"The answer from {name} was empty: {fix}.")
+    return f"{name} answers."
+
+
+async def _likely_fix(settings: Settings, setting: str, name: str) -> str | None:
+    """Return the fix that the server's list of models points to, if any."""
+    try:
+        names = await model_list.fetch(settings)
+        if names is None and await model_list.address_with_v1(settings):
+            return "add /v1 to OPENAI_BASE_URL"
+    except SetupError:  # The failed call has said as much.
+        return None
+    if not names or name in names or f"{name}:latest" in names:
+        return None
+    nearest = [match[0] for match in process.extract(name, names, processor=str.lower, limit=3)]
+    return f"set {setting} to a model that the server lists, such as {' or '.join(nearest)}"
 
 
 async def tool_round(settings: Settings) -> str:
@@ -83,7 +142,7 @@ async def context(settings: Settings) -> str:
 async def _model(settings: Settings, name: str | None, advice: str) -> AsyncIterator[chat.ChatModel]:
     """Yield the model, and turn a failed call into a warning with this advice."""
     if not name:
-        raise NotCheckedError("Not set up.")
+        raise NotCheckedError
     async with chat.connect(settings) as client:
         try:
             yield chat.ChatModel(client, name, settings)

@@ -3,15 +3,16 @@
 import asyncio
 import os
 import re
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import select, text
 from sqlalchemy.exc import DatabaseError
 
 from adapters.cli import storage, wiring
-from adapters.cli.doctor.check import NotCheckedError
 from adapters.cli.plurals import counted
+from adapters.common.checks import NotCheckedError
 from bot.settings import Settings
 from memory.audience import keys_of
 from memory.errors import IndexDamagedError, SetupError
@@ -19,6 +20,7 @@ from memory.index import documents
 from memory.index.embedder import DEFAULT_MODEL, stamp_name
 from memory.index.protocol import Index, Sparse
 from memory.store import jobs, marks, memories, migrations, schema
+from memory.store.database import Database
 from memory.store.disk import require_room, require_writable
 
 SEARCHED = 1000
@@ -52,7 +54,7 @@ async def database(settings: Settings) -> str:
 async def index(settings: Settings) -> str:
     """Check that the index can be searched and holds what the database says it should."""
     store, due, keys = await _expected(settings)
-    stamp, held = await _contents(settings, keys)
+    stamp, indexed = await _contents(settings, keys)
     if stamp is None:
         if due > 0:
             raise SetupError(f"It is missing or damaged, though no memory is lost: {REINDEX}.")
@@ -63,15 +65,15 @@ async def index(settings: Settings) -> str:
             name = stamp_name(name)
     if not (stamp.startswith(f"{name} ") and stamp.endswith(f" recipe {documents.RECIPE} store {store}")):
         return "It was built for another embedder, version or database. The next start rebuilds it."
-    if held < due:
-        raise SetupError(f"It holds {held:,} of {due:,} memories: {REINDEX}.")
-    return f"It holds {counted(held, 'memory', 'memories')}."
+    if indexed < due:
+        raise SetupError(f"It holds {indexed:,} of {due:,} memories: {REINDEX}.")
+    return f"It holds {counted(indexed, 'memory', 'memories')}."
 
 
 async def redis(settings: Settings) -> str:
     async with AsyncExitStack() as stack:
         if not (client := await wiring.open_redis(settings, stack)):
-            raise NotCheckedError("Not set up.")
+            raise NotCheckedError
         try:
             async with asyncio.timeout(5):
                 await client.ping()
@@ -82,21 +84,29 @@ async def redis(settings: Settings) -> str:
     return "It answers."
 
 
+@asynccontextmanager
+async def reading_database(settings: Settings, purpose: str) -> AsyncIterator[Database | None]:
+    """Yield the database, or None if there is none yet. Skip the check if it cannot be read."""
+    if not (settings.database_url or os.path.isfile(settings.data_dir / storage.DATABASE_FILE)):  # noqa: ASYNC240, PTH113
+        yield None
+        return
+    try:
+        async with storage.database_of(settings) as opened:
+            yield opened
+    except (SetupError, DatabaseError):
+        raise NotCheckedError(f"There is no readable database {purpose}.") from None
+
+
 async def _expected(settings: Settings) -> tuple[str | None, int, list[str]]:
     """Return the database's id, how many memories should be indexed by now, and the newest one's keys."""
-    if not (settings.database_url or os.path.isfile(settings.data_dir / storage.DATABASE_FILE)):  # noqa: ASYNC240, PTH113
-        return None, 0, []
-    try:
-        async with storage.database_of(settings) as sql:
-            if not await migrations.revision(sql):
-                return None, 0, []
-            due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
-            ids = schema.memories.c.id
-            newest = await sql.fetch(select(ids).where(memories.IS_SEARCHABLE).order_by(ids.desc()).limit(1))
-            found = await memories.by_ids(sql, [row.id for row in newest])
-            return await marks.get(sql, "store"), due, [key for memory in found for key in keys_of(memory)]
-    except (SetupError, DatabaseError):
-        raise NotCheckedError("There is no readable database to compare it with.") from None
+    async with reading_database(settings, "to compare it with") as sql:
+        if not sql or not await migrations.revision(sql):
+            return None, 0, []
+        due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
+        ids = schema.memories.c.id
+        newest = await sql.fetch(select(ids).where(memories.IS_SEARCHABLE).order_by(ids.desc()).limit(1))
+        found = await memories.by_ids(sql, [row.id for row in newest])
+        return await marks.get(sql, "store"), due, [key for memory in found for key in keys_of(memory)]
 
 
 async def _contents(settings: Settings, keys: list[str]) -> tuple[str | None, int]:

@@ -1,7 +1,4 @@
-"""Asks for the provider, its key and the model.
-
-Scripts rely on these being three answers, of which the first may be an address or empty.
-"""
+"""Asks for the provider, its key and the model."""
 
 import asyncio
 import ipaddress
@@ -10,9 +7,9 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from adapters.cli import model_list, providers
-from adapters.cli.doctor import services
+from adapters.cli.doctor import models
 from adapters.cli.providers import RESOURCE, Provider
-from adapters.cli.setup.questions import UNSET, Questions, on_terminal, say
+from adapters.common.questions import UNSET, Questions, on_terminal, say
 from memory.errors import SetupError
 
 ADDRESS, KEY, MODEL = "OPENAI_BASE_URL", "OPENAI_API_KEY", "CONFIDANT_MODEL"
@@ -206,7 +203,7 @@ def _try_model(questions: Questions) -> bool:
     """Try the model, say how it went, and return whether it answered."""
     say(f"  Asking {questions.settings.model} for one word. A local model may have to load first.")
     try:
-        say(f"  {asyncio.run(services.reply_model(questions.settings))}")
+        say(f"  {asyncio.run(models.reply_model(questions.settings))}")
     except SetupError as error:
         say(f"  {error}")
         return False

@@ -10,12 +10,15 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
+from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
-from adapters.cli.doctor import models, servers, storage
-from adapters.cli.doctor.check import Check, LimitationError, Outcome
+from adapters.cli.doctor import access, models, storage
+from adapters.cli.doctor.checklist import Outcome, run_check
+from adapters.common.checks import Check, LimitationError
 from adapters.console.events import Session
 from adapters.console.line import Line
+from adapters.discord.setup import list_servers
 from adapters.slack.manifest import SCOPES
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -229,10 +232,10 @@ def test_a_check_that_blocks_or_breaks_is_one_failure():
     async def breaks(_):
         raise ValueError("a secret")
 
-    outcome, text = Check("Slow", blocks, seconds=0.05).run(Settings())
+    outcome, text = run_check(Check("Slow", blocks, seconds=0.05), Settings())
     release.set()
     assert (outcome, text[:19]) == (Outcome.FAILED, "No result in 0.05 s")
-    outcome, text = Check("Broken", breaks).run(Settings())
+    outcome, text = run_check(Check("Broken", breaks), Settings())
     assert outcome is Outcome.FAILED
     assert "secret" not in text
 
@@ -240,13 +243,14 @@ def test_a_check_that_blocks_or_breaks_is_one_failure():
 async def test_a_strangers_discord_server_is_named_with_the_way_to_allow_it(
     discord, start_core, variables, monkeypatch
 ):
-    monkeypatch.setattr(Route, "BASE", Route.BASE)  # The check sets it for the whole process.
+    monkeypatch.setattr(Route, "BASE", Route.BASE)  # The check sets these for the whole process.
+    monkeypatch.setattr(DiscordWebSocket, "DEFAULT_GATEWAY", DiscordWebSocket.DEFAULT_GATEWAY)
     settings = Settings(**variables, **discord.environment)
     discord.public = True
     with pytest.raises(LimitationError, match=f"CONFIDANT_ALLOW=space:{SERVER} "):
-        await servers.examine(settings)
+        await access.servers("discord", list_servers, settings)
     discord.server_owner = discord.user("owner")["id"]
-    assert "1 server, and serves each" in await servers.examine(settings)
+    assert "1 server, and serves each" in await access.servers("discord", list_servers, settings)
     discord.server_owner = discord.user("stranger")["id"]
     await spaces.record_served((await start_core()).services.database, space_key("discord", SERVER))
-    assert "1 server, and serves each" in await servers.examine(settings)
+    assert "1 server, and serves each" in await access.servers("discord", list_servers, settings)

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-import adapters.discord
-import adapters.slack
+import adapters.discord.connection
+import adapters.slack.connection
 from adapters.cli import serving
+from adapters.platforms import PLATFORMS
 from bot.settings import Settings
 from memory.errors import SetupError
 from tests.process import logged, on_both_platforms
@@ -91,7 +92,7 @@ async def test_with_no_platform_able_to_start_each_gets_a_sentence(environment):
     assert second.startswith("Slack rejected")
 
 
-@pytest.mark.parametrize("platforms", [["discord"], ["discord", "slack"]])
+@pytest.mark.parametrize("platforms", [PLATFORMS[:1], PLATFORMS[:2]], ids=["alone", "beside another"])
 async def test_a_platform_that_fails_is_retried_ever_more_slowly(variables, monkeypatch, caplog, platforms):
     failures, recovered = [SetupError("Unreachable."), KeyError("a secret"), OSError()], asyncio.Event()
 
@@ -107,8 +108,8 @@ async def test_a_platform_that_fails_is_retried_ever_more_slowly(variables, monk
         on_connected(lambda: True)
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(adapters.discord, "serve", flaky)
-    monkeypatch.setattr(adapters.slack, "serve", steady)
+    monkeypatch.setattr(adapters.discord.connection, "serve", flaky)
+    monkeypatch.setattr(adapters.slack.connection, "serve", steady)
     monkeypatch.setattr(serving, "FIRST_RETRY_SECONDS", 0.01)
     bot = asyncio.create_task(serving.serve(Settings(**variables), platforms))
     await asyncio.wait_for(recovered.wait(), 60)

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from aiohttp import web
 
-from adapters.cli.setup.env_file import EnvFile
+from adapters.common.environment import EnvFile
 from adapters.slack.manifest import manifest_json
 from bot.settings import load_settings
 from memory.index.embedder import MULTILINGUAL_MODEL
@@ -56,6 +56,7 @@ async def test_a_new_admin_is_asked_again_until_each_answer_works(shell, model):
         *("localhost", model.url, "sk-a-secret-key", "typo", "", "", "reply"),
         *("lots", "-5", "1.5", "50,000", "none"),
         *("planet:3", "space:1 # ours", "space:1, role:2"),
+        "",
     ]
     code, out, errors = await run(shell, "setup", answers=answers)
 
@@ -92,7 +93,7 @@ async def test_what_is_there_is_kept_even_if_it_is_bad(shell, slack):
     )
     ENV.write_text(before)
     slack.broken["auth.test"] = "service_unavailable"
-    code, out, _ = await run(shell, "setup", answers=["", BOT_TOKEN, "", "", "", "", "7", "", "-"])
+    code, out, _ = await run(shell, "setup", answers=["", BOT_TOKEN, "", "", "", "", "7", "", "-", ""])
 
     assert code == 0
     assert ENV.read_text() == (
@@ -117,9 +118,9 @@ async def test_the_languages_pick_the_embedder_unless_the_admin_chose_one(shell)
 
 
 async def test_an_allow_list_that_would_lock_everyone_out_is_caught(shell):
-    _, out, _ = await run(shell, "setup", answers=[*[""] * 8, "channel:general, role:12, person:U01"])
+    _, out, _ = await run(shell, "setup", answers=[*[""] * 8, "channel:general, role:12, person:U01", ""])
     assert "has the id general:" in out
-    await run(shell, "setup", answers=[*[""] * 8, "Everyone"])
+    await run(shell, "setup", answers=[*[""] * 8, "Everyone", ""])
     assert ENV.read_text() == "CONFIDANT_ALLOW=\n"
 
 
@@ -172,7 +173,7 @@ def test_a_linked_file_stays_linked():
 async def test_the_manifest_and_setups_link_are_in_the_hosts_language(shell):
     ENV.write_text("CONFIDANT_LANGUAGE=Deutsch\n")
     assert await run(shell, "manifest") == (0, manifest_json("", "de"), "")
-    _, out, _ = await run(shell, "setup", answers=[""] * 9)
+    _, out, _ = await run(shell, "setup", answers=[""] * 10)
     link = re.search(r"https://api.slack.com/apps\S+", out)[0]
     assert json.loads(parse_qs(urlsplit(link).query)["manifest_json"][0]) == json.loads(
         manifest_json("", "de")
@@ -194,7 +195,7 @@ async def test_the_manifest_takes_its_prefix_from_the_option_or_the_settings(she
 
 
 async def test_the_default_budget_is_named_and_can_be_turned_off(shell):
-    _, out, _ = await run(shell, "setup", answers=[*[""] * 6, "None", "", ""])
+    _, out, _ = await run(shell, "setup", answers=[*[""] * 6, "None", "", "", ""])
     assert "1,000,000" in out
     assert ENV.read_text() == "CONFIDANT_PERSON_BUDGET=off\n"
     assert load_settings().person_budget_on("discord") is None

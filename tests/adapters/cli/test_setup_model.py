@@ -10,8 +10,8 @@ import pytest
 from aiohttp import web
 
 from adapters.cli import providers
-from adapters.cli.doctor import services
-from adapters.cli.setup.env_file import EnvFile
+from adapters.cli.doctor import models
+from adapters.common.environment import EnvFile
 from bot.llm import chat
 from bot.settings import Settings
 from docs.generate import ROOT
@@ -74,7 +74,7 @@ def set_up(command, server, monkeypatch):
     monkeypatch.setattr("logging.disable", lambda: None)  # It would last into other tests.
 
     async def run(*answers, **environment):
-        lines = ["", "", "", *answers, "77", "", ""]
+        lines = ["", "", "", *answers, "77", "", "", ""]
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join([*lines, ""]).encode())))
         out = await command("setup", **environment)
         values = {name: value for name, value in EnvFile.read().values.items() if value}
@@ -232,7 +232,7 @@ async def test_a_wrong_name_gets_the_nearest_and_another_try(set_up, server):
 async def test_doctor_finds_a_missing_v1(server):
     settings = Settings(OPENAI_BASE_URL=server.url.removesuffix("/v1"), CONFIDANT_MODEL="small")
     with pytest.raises(SetupError, match="add /v1 to OPENAI_BASE_URL"):
-        await services.reply_model(settings)
+        await models.reply_model(settings)
 
 
 async def test_geminis_prefix_is_dropped_and_a_files_folder_is_not(set_up, server):

@@ -5,7 +5,7 @@ import pytest
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
-from adapters.discord import serve
+from adapters.discord.connection import serve
 from bot.core import Core
 from bot.settings import Settings
 from tests.standins.discord import DiscordStandIn

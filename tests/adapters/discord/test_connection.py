@@ -4,7 +4,7 @@ from asyncio.subprocess import STDOUT
 
 import pytest
 
-from adapters.discord import serve
+from adapters.discord.connection import serve
 from memory.errors import SetupError
 from tests.process import confidant
 from tests.standins.discord import TOKEN

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from adapters.common import stopping
-from adapters.discord import serve
+from adapters.discord.connection import serve
 from adapters.discord.listeners import ConfidantClient
 from bot.settings import Settings
 from memory.errors import SetupError

@@ -8,7 +8,7 @@ import discord
 import pytest
 from sqlalchemy import select
 
-from adapters.discord import serve
+from adapters.discord.connection import serve
 from adapters.discord.servers import Servers
 from memory.errors import OutageError, SetupError
 from memory.records import Access, Person, Place, Span

@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from adapters.slack import serve
+from adapters.slack.connection import serve
 from bot.settings import Settings
 from bot.text.translation import LANGUAGES
 from tests.languages import NOTICE, said_in

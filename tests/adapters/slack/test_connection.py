@@ -5,7 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from adapters.slack import connection, serve
+from adapters.slack import connection
+from adapters.slack.connection import serve
 from adapters.slack.manifest import manifest
 from bot.commands.table import COMMANDS
 from bot.settings import Settings

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from adapters.slack import connection, serve
+from adapters.slack import connection
+from adapters.slack.connection import serve
 from bot.settings import Settings
 from memory.errors import SetupError
 from memory.records import Person

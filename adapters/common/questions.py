@@ -1,21 +1,23 @@
 """Asks for settings, on a terminal or through a pipe, and holds the answers until they are written."""
 
+import asyncio
 import getpass
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
 
-from adapters.cli.setup import env_file, validation
-from adapters.console import stdin
-from adapters.console.escapes import without_controls
+from adapters.common import environment, terminal
 from bot.settings import Settings
 from memory.errors import SetupError
+
+T = TypeVar("T")
 
 UNSET = "-"
 QUOTES = ("''", '""', "``", "\u2018\u2019", "\u201c\u201d")  # Documents and chat apps curl them.
 
 
 def say(text: str = "") -> None:
-    print(without_controls(text), flush=True)
+    print(terminal.without_controls(text), flush=True)
 
 
 def on_terminal() -> bool:
@@ -36,11 +38,11 @@ class Questions:
 
     @property
     def settings(self) -> Settings:
-        return validation.validate_each(self.values)[0]
+        return environment.validate_each(self.values)[0]
 
     @property
     def problems(self) -> dict[str, str]:
-        return validation.validate_each(self.values)[1]
+        return environment.validate_each(self.values)[1]
 
     def ask(
         self,
@@ -73,42 +75,41 @@ class Questions:
             except SetupError as error:
                 say(f"  Kept, but it does not work. {error}")
 
-    def choose(self, label: str, choices: Sequence[str], current: str) -> str:
-        """Ask until the answer is one of `choices`, of which the first is the default."""
-        while True:
-            try:
-                answer = self.read(f"{label} [{current}]: ") or current
-            except EOFError:
-                if on_terminal():
-                    raise
-                return current  # A script need not answer a choice.
-            if answer in (*choices, UNSET):
-                return choices[0] if answer == UNSET else answer
-            say(f"  Type {' or '.join(choices)}.")
-
     def set(self, name: str, value: str, check: Callable[[str], None] = lambda _: None) -> None:
         """Take a value as the answer, or raise SetupError with what is wrong with it."""
-        if not env_file.can_hold(value):
+        if not environment.can_hold(value):
             raise SetupError("Type the value alone, with no quotes, comment, ${variable} or control keys.")
-        if name in validation.SECRETS and not value.isascii():
+        if name in environment.SECRETS and not value.isascii():
             raise SetupError(
                 "That has a character that no key has, such as … or •: copy the whole key again."
             )
-        if problem := validation.validate_each(self.values | {name: value})[1].get(name):
+        if problem := environment.validate_each(self.values | {name: value})[1].get(name):
             raise SetupError(f"{problem}.")
         check(value)
         self.answers[name] = value
+
+    def check_online(self, call: Coroutine[Any, Any, T], address_setting: str) -> T | None:
+        """Return a call's result, or None if it cannot be made, so that setup works offline."""
+        if problem := self.problems.get(address_setting):
+            call.close()
+            say(f"  Kept without a check. {problem}.")
+            return None
+        try:
+            return asyncio.run(call)
+        except ConnectionError as error:
+            say(f"  Kept without a check. {error}")
+            return None
 
     def read(self, prompt: str, *, secret: bool = False) -> str:
         """Return one answer, without the spaces and quotes round it."""
         while True:
             try:
-                return _without_quotes(_read_line(without_controls(prompt), secret=secret))
+                return _without_quotes(_read_line(terminal.without_controls(prompt), secret=secret))
             except ValueError as error:
                 say(f"  {error}")
 
     def _read_setting(self, name: str, label: str) -> str:
-        secret, current = name in validation.SECRETS, self.values.get(name)
+        secret, current = name in environment.SECRETS, self.values.get(name)
         shown = "set" if secret or "://" in (current or "") else current  # An address can hold a password.
         answer = self.read(f"{label} [{shown}]: " if current else f"{label}: ", secret=secret)
         # People paste a whole line of another .env.
@@ -121,7 +122,7 @@ def _read_line(prompt: str, *, secret: bool) -> str:
     say(prompt)
     if not (line := sys.stdin.buffer.readline()):
         raise EOFError
-    return stdin.as_text(line)
+    return terminal.as_text(line)
 
 
 def _without_quotes(answer: str) -> str:

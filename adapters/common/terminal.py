@@ -1,7 +1,8 @@
-"""Reads standard input without holding up the event loop."""
+"""Reads standard input without holding up the event loop, and makes text safe to print."""
 
 import asyncio
 import os
+import re
 import stat
 import sys
 import threading
@@ -9,12 +10,19 @@ from collections.abc import AsyncIterator, Callable
 from queue import SimpleQueue
 from typing import TypeVar
 
+# Control characters but tab and newline, and the overrides that make text read backwards.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 1024 * 1024
 
 
-async def each(read: Callable[[], T | None]) -> AsyncIterator[T]:
+def without_controls(text: str) -> str:
+    """Remove control characters, so that text cannot steer the terminal."""
+    return _CONTROLS.sub("", text)
+
+
+async def read_in_thread(read: Callable[[], T | None]) -> AsyncIterator[T]:
     """Call a blocking `read` each time that a value is wanted, until it gives None."""
     loop = asyncio.get_running_loop()
     wanted: SimpleQueue[asyncio.Future[T | None]] = SimpleQueue()
@@ -46,7 +54,7 @@ def _deliver(future: asyncio.Future[T | None], value: T | None) -> None:
         future.set_result(value)
 
 
-def lines() -> AsyncIterator[bytes]:
+def input_lines() -> AsyncIterator[bytes]:
     """Yield each line, cutting an overlong one just past the limit."""
     if sys.platform != "win32" and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
         return _piped_lines()
@@ -59,7 +67,7 @@ def lines() -> AsyncIterator[bytes]:
             rest = source.readline(MAX_LINE_BYTES)
         return line or None
 
-    return each(read)
+    return read_in_thread(read)
 
 
 async def _piped_lines() -> AsyncIterator[bytes]:
