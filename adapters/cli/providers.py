@@ -1,8 +1,18 @@
-"""The model providers that `confidant setup` offers. A test holds the table in docs/models.md to this list."""
+"""The model providers that `confidant setup` offers, and what their servers say of their models."""
 
+import asyncio
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import openai
+
+from bot.llm import chat, errors
+from bot.settings import Settings
+from memory.errors import SetupError
 
 RESOURCE = "RESOURCE"  # In an address, stands for the part that only the admin knows.
+LIST_SECONDS = 10
+CONTEXT_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -11,9 +21,7 @@ class Provider:
     address: str  # Empty for OpenAI, which is the default of OPENAI_BASE_URL.
     note: str = ""
     needs_key: bool = True
-    background_concurrency: int | None = (
-        8  # None leaves the default, for a server that runs one call at a time.
-    )
+    background_concurrency: int | None = 8  # None for a server that runs one call at a time.
 
     def serves(self, address: str) -> bool:
         """Return whether `address` is this provider's."""
@@ -22,6 +30,7 @@ class Provider:
         return address.startswith(start) and address.endswith(end) if resource else address == self.address
 
 
+# A test holds the table in docs/models.md to this list.
 PROVIDERS = [
     Provider("OpenAI", "", "`CONFIDANT_REASONING_EFFORT=low` makes a reasoning model quicker."),
     Provider(
@@ -66,3 +75,95 @@ def at(address: str | None) -> Provider:
     """Return the provider at a value of OPENAI_BASE_URL, or a plain one if it is none of the list."""
     unknown = Provider("another server", address or "", needs_key=False, background_concurrency=None)
     return next((provider for provider in PROVIDERS if provider.serves(address or "")), unknown)
+
+
+async def list_models(settings: Settings) -> list[str] | None:
+    """Return the models' names in the server's order, or None if it gives no list.
+
+    Raise SetupError if the server cannot be reached, or rejects the key.
+    """
+    provider = at(settings.openai_base_url).name
+    if provider == "Azure":  # It lists the models that could be deployed, but a call names a deployment.
+        return None
+    try:
+        async with chat.connect(settings) as client, asyncio.timeout(LIST_SECONDS):
+            options: Any = {"follow_redirects": False, "max_retries": 0}
+            if provider == "Anthropic":
+                # This route is its own API's: it takes no bearer token, and gives 20 a page unless told.
+                headers = {"x-api-key": client.api_key, "anthropic-version": "2023-06-01"}
+                options |= {"headers": headers | {"Authorization": openai.omit}, "params": {"limit": 1000}}
+            body = await client.get("models", cast_to=object, options=options)
+    except (TimeoutError, openai.APIConnectionError):
+        raise SetupError("The server does not answer: check its address, and that it runs.") from None
+    except openai.APIError as error:
+        if errors.status_of(error) == 401:  # Not 403: a key may be allowed to chat, and not to list.
+            raise SetupError("The server wants a key, or another key.") from None
+        return None
+    except ValueError:  # Not JSON.
+        return None
+    names = _names(body)
+    return [name.removeprefix("models/") for name in names] if names and provider == "Gemini" else names
+
+
+async def address_with_v1(settings: Settings) -> str | None:
+    """Return the address with /v1 added, if it lacks that and the server lists models there."""
+    address = (settings.openai_base_url or "").rstrip("/")
+    if not address or address.endswith("/v1"):
+        return None
+    longer = f"{address}/v1"
+    return (
+        None if await list_models(settings.model_copy(update={"openai_base_url": longer})) is None else longer
+    )
+
+
+def _names(body: object) -> list[str] | None:
+    if isinstance(body, dict) and "data" in body:
+        body = body["data"] or []  # Ollama gives null when it has none.
+    if not isinstance(body, list):
+        return None
+    ids = (entry.get("id") for entry in body if isinstance(entry, dict))
+    return list(dict.fromkeys(name for name in ids if name and isinstance(name, str)))
+
+
+class ContextSize(NamedTuple):
+    tokens: int
+    how_to_raise: str
+
+
+async def context_size(client: openai.AsyncOpenAI, model: str) -> ContextSize | None:
+    """Return the context's size, or None if the server does not say. Ollama says only once the model is loaded."""
+    client = client.with_options(timeout=CONTEXT_SECONDS, max_retries=0)
+    listed = _entry(await _get(client, "models"), "data", "id", model)
+    if size := _size(listed, "max_model_len", "raise vLLM's --max-model-len"):
+        return size
+    if size := _size(listed, "context_length", "choose a model with a larger context"):
+        return size
+    # Ollama's and llama.cpp's own routes stand beside /v1.
+    root = str(client.base_url).rstrip("/").removesuffix("/v1")
+    loaded = _entry(await _get(client, f"{root}/api/ps"), "models", "name", model, f"{model}:latest")
+    if size := _size(loaded, "context_length", "raise OLLAMA_CONTEXT_LENGTH where Ollama runs"):
+        return size
+    slot = (await _get(client, f"{root}/props")).get("default_generation_settings")
+    return _size(slot, "n_ctx", "raise llama-server's --ctx-size")
+
+
+async def _get(client: openai.AsyncOpenAI, url: str) -> dict[str, Any]:
+    """Return a route's JSON object, or an empty one if the server has no such route."""
+    try:
+        body = await client.get(url, cast_to=object, options={"follow_redirects": False})
+    except (openai.APIError, ValueError):  # It is another kind of server.
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+def _entry(body: dict[str, Any], listing: str, key: str, *names: str) -> object:
+    """Return the entry of `body[listing]` whose `key` is one of `names`, or None."""
+    entries = body.get(listing)
+    if not isinstance(entries, list):
+        return None
+    return next((entry for entry in entries if isinstance(entry, dict) and entry.get(key) in names), None)
+
+
+def _size(entry: object, key: str, how_to_raise: str) -> ContextSize | None:
+    tokens = entry.get(key) if isinstance(entry, dict) else None
+    return ContextSize(tokens, how_to_raise) if isinstance(tokens, int) and tokens > 0 else None

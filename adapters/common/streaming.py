@@ -1,8 +1,11 @@
-"""Shows an answer as it is written, by paced edits that roll over into further messages."""
+"""Shows an answer as it is written, and a long command's progress, by paced edits."""
 
 import asyncio
 import logging
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from math import inf
 from typing import Generic, Protocol, TypeVar
 
 from bot.events import Draft
@@ -93,3 +96,24 @@ class Stream(Generic[Part]):
         for message_id, _ in reversed([*superseded, *surplus]):
             await self._writer.delete(message_id)
         return True
+
+
+class PacedProgress:
+    """An `Event.progress` that drops what comes too soon. `show` logs a failure, and returns whether it worked."""
+
+    def __init__(
+        self, show: Callable[[str], Awaitable[bool]], interval: float, max_calls: float = inf
+    ) -> None:
+        self._show = show
+        self._interval = interval
+        self._max_calls = max_calls
+        self._due = -inf
+        self.calls = 0
+
+    async def __call__(self, text: str) -> None:
+        if self.calls >= self._max_calls or time.monotonic() < self._due:
+            return
+        self.calls, self._due = self.calls + 1, inf
+        # Platforms ban a client for too many refused calls, so the first refusal ends it.
+        if await self._show(text):
+            self._due = time.monotonic() + self._interval

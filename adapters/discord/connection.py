@@ -13,8 +13,7 @@ from yarl import URL
 
 from adapters.common.declaration import OnConnected
 from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
-from adapters.discord.gateway import GatewayUnreachableError, forget_servers_on_ready
-from adapters.discord.listeners import ConfidantClient
+from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -107,7 +106,7 @@ class ShardedClient(ConfidantClient, discord.AutoShardedClient):
 
     def __init__(self, *args: Any, shard_count: int, shard_ids: list[int], **options: Any) -> None:
         super().__init__(*args, shard_count=shard_count, shard_ids=shard_ids, **options)
-        forget_servers_on_ready(self)
+        _forget_servers_on_ready(self)
         self._own_shards = frozenset(shard_ids)
 
     async def launch_shard(self, gateway: URL, shard_id: int, *, initial: bool = False) -> None:
@@ -125,3 +124,18 @@ class ShardedClient(ConfidantClient, discord.AutoShardedClient):
 
     async def on_shard_ready(self, shard_id: int) -> None:
         await self._session_ready(shard_id)
+
+
+def _forget_servers_on_ready(client: discord.Client) -> None:
+    """Drop servers that a new session does not list. A sharded client would keep them cached."""
+    state = client._connection
+    parse_ready = state.parsers["READY"]
+
+    def ready(data: dict[str, Any]) -> None:
+        listed = {int(server["id"]) for server in data["guilds"]}
+        for server in client.guilds:
+            if server.shard_id == data["shard"][0] and server.id not in listed:
+                state._remove_guild(server)
+        parse_ready(data)
+
+    state.parsers["READY"] = ready

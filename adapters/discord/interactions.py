@@ -10,7 +10,7 @@ from typing import Any
 import discord
 from discord.app_commands import Choice
 
-from adapters.common.progress import PacedProgress
+from adapters.common.streaming import PacedProgress
 from adapters.discord.api import CALL_FAILURES, describe
 from adapters.discord.commands import as_typed, focused_option
 from adapters.discord.events import person_of, quoted_from, roles_of

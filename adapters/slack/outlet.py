@@ -13,8 +13,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
-from adapters.common.progress import PacedProgress
-from adapters.common.streaming import Stream
+from adapters.common.streaming import PacedProgress, Stream
 from adapters.slack import rendering
 from adapters.slack.api import FAILURES, Payload, describe, error_code, retry_after
 from adapters.slack.commands import CommandPrefix

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 
 from rapidfuzz import process
 
-from adapters.cli import invocation, model_list
-from adapters.cli.doctor import context_size
+from adapters.cli import invocation, providers
 from adapters.common.checks import LimitationError, NotCheckedError
 from bot.learning import proposals
 from bot.llm import chat, prompts
@@ -80,8 +79,8 @@ async def _test_model(
 async def _likely_fix(settings: Settings, setting: str, name: str) -> str | None:
     """Return the fix that the server's list of models points to, if any."""
     try:
-        names = await model_list.fetch(settings)
-        if names is None and await model_list.address_with_v1(settings):
+        names = await providers.list_models(settings)
+        if names is None and await providers.address_with_v1(settings):
             return "add /v1 to OPENAI_BASE_URL"
     except SetupError:  # The failed call has said as much.
         return None
@@ -127,7 +126,7 @@ async def structured_answer(settings: Settings) -> str:
 async def context(settings: Settings) -> str:
     """Check that the server's context holds a whole prompt."""
     async with chat.connect(settings) as client:
-        size = await context_size.ask(client, str(settings.model))
+        size = await providers.context_size(client, str(settings.model))
     if not size:
         raise NotCheckedError("The server does not say how large it is.")
     if size.tokens <= settings.prompt_tokens:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from adapters.cli import model_list, providers
+from adapters.cli import providers
 from adapters.cli.doctor import models
 from adapters.cli.providers import RESOURCE, Provider
 from adapters.common.questions import UNSET, Questions, on_terminal, say
@@ -159,12 +159,12 @@ def _list_models(questions: Questions, provider: Provider) -> list[str]:
         return []
     if provider.needs_key and not questions.values.get(KEY):
         raise SetupError(f"{provider.name} needs a key.")
-    names = asyncio.run(model_list.fetch(questions.settings))
+    names = asyncio.run(providers.list_models(questions.settings))
     typed_now = names is None and ADDRESS in questions.answers and provider not in providers.PROVIDERS
-    if typed_now and (address := asyncio.run(model_list.address_with_v1(questions.settings))):
+    if typed_now and (address := asyncio.run(providers.address_with_v1(questions.settings))):
         say("  Added /v1 to the address, since the server answers there.")
         questions.answers[ADDRESS] = address
-        names = asyncio.run(model_list.fetch(questions.settings))
+        names = asyncio.run(providers.list_models(questions.settings))
     if not names:
         say("  The server gives no list of models." if names is None else "  The server has no models yet.")
         return []

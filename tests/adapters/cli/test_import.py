@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapters.cli import mapping
+from adapters.cli.importing import read_mapping
 from memory.errors import SetupError
 from memory.records import Person
 from tests.chat import files_holding
@@ -86,7 +86,7 @@ async def test_an_export_without_user_ids_is_refused(move):
 )
 def test_the_mapping_is_read_as_people_save_it(tmp_path, text):
     (tmp_path / "map").write_bytes(text.format("Discord: 42", "slack:T1:U2").encode())
-    assert mapping.read(tmp_path / "map", {"Lind, Oda", "b", "c"}) == {
+    assert read_mapping(tmp_path / "map", {"Lind, Oda", "b", "c"}) == {
         "Lind, Oda": Person("discord", "42"),
         "b": Person("slack", "U2", home="T1"),
     }
@@ -107,4 +107,4 @@ def test_the_mapping_is_read_as_people_save_it(tmp_path, text):
 def test_a_bad_mapping_is_refused_with_its_line(tmp_path, data, cause):
     (tmp_path / "map").write_bytes(data)
     with pytest.raises(SetupError, match=cause):
-        mapping.read(tmp_path / "map", {"a", "b"})
+        read_mapping(tmp_path / "map", {"a", "b"})
