@@ -12,7 +12,7 @@ from discord.http import Route
 from yarl import URL
 
 from adapters.common.declaration import OnConnected
-from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
+from adapters.discord.api import BAD_ANSWERS, FAILURES, WebPageError, describe
 from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from bot.core import Core
 from bot.settings import Settings
@@ -65,12 +65,12 @@ async def _run(client: ConfidantClient, token: str) -> None:
     async with client:
         try:
             await log_in(client, token, LOGIN_SECONDS)
-        except CALL_FAILURES as error:
-            raise SetupError(UNREACHABLE.format(describe(error))) from None
-        except BAD_ANSWERS as error:
+        except (WebPageError, *BAD_ANSWERS) as error:
             raise SetupError(
                 "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
             ) from error
+        except FAILURES as error:
+            raise SetupError(UNREACHABLE.format(describe(error))) from None
         try:
             await client.listen()
         except GatewayUnreachableError:

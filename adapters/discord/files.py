@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
-from adapters.discord.api import CALL_FAILURES, describe
+from adapters.discord.api import FAILURES, describe
 from bot.events import Attachment, DownloadError
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ async def _download(address: str, api_url: str | None, limit: int) -> bytes:
             session.get(address, allow_redirects=False) as response,
         ):
             return await read_body(response, limit)
-    except (DownloadError, *CALL_FAILURES) as error:
+    except (DownloadError, *FAILURES) as error:
         cause = str(error) if isinstance(error, DownloadError) else describe(error)
         log.warning("Could not fetch a file from Discord (%s).", cause)
         raise DownloadError(cause) from None

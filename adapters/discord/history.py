@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import discord
 
-from adapters.discord.api import LOOKUP_FAILURES
+from adapters.discord.api import FAILURES
 from adapters.discord.events import is_human, message_from
 from adapters.discord.people import Members
 from adapters.discord.places import CONNECT, NO_SERVER, Places, rules_of
@@ -94,7 +94,7 @@ class History:
             raise _lacks([VIEW_CHANNEL, READ_HISTORY]) from None
         except discord.NotFound:
             raise HistoryError(tr(GONE)) from None
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             raise OutageError from error
 
     def _server_of(self, place: Place) -> discord.Guild:

@@ -11,7 +11,7 @@ import discord
 from discord.app_commands import Choice
 
 from adapters.common.streaming import PacedProgress
-from adapters.discord.api import CALL_FAILURES, describe
+from adapters.discord.api import FAILURES, describe
 from adapters.discord.commands import as_typed, focused_option
 from adapters.discord.events import person_of, quoted_from, roles_of
 from adapters.discord.files import attachment_from
@@ -43,13 +43,13 @@ async def answer(interaction: discord.Interaction, core: Core, places: Places, a
             await _suggest(interaction, core)
         elif interaction.type in ANSWERED:
             await _answer(interaction, core, places, api_url)
-    except CALL_FAILURES as error:
+    except FAILURES as error:
         log.warning("Could not answer Discord interaction %s (%s).", interaction.id, describe(error))
 
 
 async def interrupt(interaction: discord.Interaction, reply: Reply) -> None:
     """Show `reply` in place of the answer."""
-    with suppress(*CALL_FAILURES):
+    with suppress(*FAILURES):
         if interaction.type in ANSWERED:
             await _show(interaction, reply)
 
@@ -81,7 +81,7 @@ async def _answer(interaction: discord.Interaction, core: Core, places: Places, 
 async def _show_progress(interaction: discord.Interaction, text: str) -> bool:
     try:
         await interaction.edit_original_response(content=escape(text))
-    except CALL_FAILURES as error:
+    except FAILURES as error:
         log.warning("Could not show the progress of interaction %s (%s).", interaction.id, describe(error))
         return False
     return True

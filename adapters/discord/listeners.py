@@ -11,7 +11,7 @@ from adapters.common import stopping
 from adapters.common.declaration import OnConnected
 from adapters.common.ordering import ChannelLocks
 from adapters.discord import PLATFORM, interactions
-from adapters.discord.api import CALL_FAILURES, describe
+from adapters.discord.api import FAILURES, describe, refuse_web_pages
 from adapters.discord.commands import declarations, menu_entries
 from adapters.discord.events import edit_from, is_human, is_withheld, message_from, person_of
 from adapters.discord.outlet import ChannelOutlet
@@ -53,6 +53,7 @@ class ConfidantClient(discord.Client):
             **options,
         )
         _amend_parsers(self)
+        refuse_web_pages(self)
         self._core = core
         self._on_connected = on_connected
         self._servers = Servers(self, core.changes)
@@ -158,7 +159,7 @@ class ConfidantClient(discord.Client):
         commands = [*declarations(COMMANDS), *menu_entries(SHORTCUTS.values())]
         try:
             await self.http.bulk_upsert_global_commands(application_id, commands)
-        except CALL_FAILURES as error:
+        except FAILURES as error:
             log.warning(
                 "Could not register the slash commands (%s): Discord keeps the old ones until a restart.",
                 describe(error),

@@ -11,7 +11,7 @@ from typing import Any
 import discord
 
 from adapters.common.streaming import Stream
-from adapters.discord.api import CALL_FAILURES, LOOKUP_FAILURES, describe
+from adapters.discord.api import FAILURES, describe
 from adapters.discord.rendering import Part, render
 from bot.events import Draft, Reply
 
@@ -54,7 +54,7 @@ class ChannelOutlet:
             while not self._writer.sent:
                 await self._channel.typing()
                 await asyncio.sleep(TYPING_SECONDS)
-        except CALL_FAILURES as error:
+        except FAILURES as error:
             log.info("Could not show typing in Discord channel %s (%s).", self._channel.id, describe(error))
 
 
@@ -74,7 +74,7 @@ class ChannelWriter:
         options: dict[str, Any] = part.options() | {"suppress_embeds": True}
         try:
             message = await send(part.content, **options)
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning(
                 "Could not post in Discord channel %s (%s): check that the bot may send messages there.",
                 self._channel.id,
@@ -95,7 +95,7 @@ class ChannelWriter:
                 suppress=True,
                 allowed_mentions=discord.AllowedMentions.none(),
             )
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not edit Discord message %s (%s).", message_id, describe(error))
             return False
         return True
@@ -103,7 +103,7 @@ class ChannelWriter:
     async def delete(self, message_id: str) -> None:
         try:
             await self.sent[message_id].delete()
-        except CALL_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not delete Discord message %s (%s).", message_id, describe(error))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import discord
 from cachetools import TTLCache
 
-from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
+from adapters.discord.api import FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.servers import shard_of
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class Members:
             return _Membership(roles, admitted=not held_back)
         except discord.NotFound:
             return _Membership(frozenset(), admitted=False)
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not look up a member of Discord server %s (%s).", server_id, describe(error))
             return None
 

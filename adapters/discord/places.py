@@ -12,7 +12,7 @@ import discord
 from cachetools import LRUCache
 
 from adapters.discord import PLATFORM
-from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
+from adapters.discord.api import FAILURES, LOOKUP_SECONDS, describe
 from memory.records import Access, Person, Place
 
 log = logging.getLogger(__name__)
@@ -228,7 +228,7 @@ class Places:
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel = await self._client.fetch_channel(channel_id)
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not look up Discord channel %s (%s).", channel_id, describe(error))
             return None
         if isinstance(channel, discord.Thread):

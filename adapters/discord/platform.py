@@ -8,7 +8,7 @@ from typing import Any
 import discord
 from cachetools import TTLCache
 
-from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
+from adapters.discord.api import FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.events import parent_of, quoted_in_full
 from adapters.discord.history import History
 from adapters.discord.outlet import reply_or_post
@@ -49,7 +49,7 @@ class DiscordPlatform:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel = await self._channel(place)
                 message = await channel.fetch_message(int(message_id))
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not read Discord message %s (%s).", message_id, describe(error))
             return None
         return quoted_in_full(message, self._bot_id)
@@ -58,7 +58,7 @@ class DiscordPlatform:
         try:
             channel = await self._channel(place)
             await channel.send(escape(text))
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not announce in Discord channel %s (%s).", place.channel, describe(error))
             return False
         return True
@@ -67,7 +67,7 @@ class DiscordPlatform:
         try:
             channel: Any = await self._channel(place)
             await reply_or_post(channel.get_partial_message(int(message_id)), escape(text))
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not post in Discord channel %s (%s).", place.channel, describe(error))
 
     async def locale_of(self, place: Place) -> str | None:
@@ -78,7 +78,7 @@ class DiscordPlatform:
             channel = await self._channel(Place.direct(person))
             # For a few minutes, Discord drops a second message with the same nonce.
             await channel.send(escape(text), nonce=key, suppress_embeds=True)
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not send a Discord DM (%s).", describe(error))
             closed = isinstance(error, discord.Forbidden | discord.NotFound) and error.code != DMS_TOO_FAST
             return Delivery.REFUSED if closed else Delivery.FAILED
@@ -91,7 +91,7 @@ class DiscordPlatform:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel: Any = await self._channel(place)
                 await channel.get_partial_message(int(message_id)).add_reaction("\N{BRAIN}")
-        except LOOKUP_FAILURES as error:
+        except FAILURES as error:
             log.warning("Could not react to Discord message %s (%s).", message_id, describe(error))
 
     async def belongs(self, person: Person, spaces: Collection[str], roles: Collection[str]) -> bool | None:

@@ -10,7 +10,7 @@ from typing import Self
 import discord
 
 from adapters.discord import PLATFORM
-from adapters.discord.api import LOOKUP_FAILURES, LOOKUP_SECONDS, describe
+from adapters.discord.api import FAILURES, LOOKUP_SECONDS, describe
 from adapters.discord.places import NO_SERVER
 from bot.sync.changes import Changes
 from memory.records import Person
@@ -110,7 +110,7 @@ class DiscordHosting:
                 try:
                     async with asyncio.timeout(LOOKUP_SECONDS):
                         self._owners = Owners.of(await self._client.application_info())
-                except LOOKUP_FAILURES as error:
+                except FAILURES as error:
                     log.warning("Could not look up who owns the Discord application (%s).", describe(error))
                     self._fresh_until = 0.0
             return self._owners

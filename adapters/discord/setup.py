@@ -8,7 +8,7 @@ import discord
 from adapters.common.checks import Check, token_to_check
 from adapters.common.declaration import ServerList
 from adapters.common.questions import Questions, say
-from adapters.discord.api import LOOKUP_FAILURES, describe
+from adapters.discord.api import BAD_ANSWERS, FAILURES, describe
 from adapters.discord.connection import UNREACHABLE, configure_library, log_in
 from adapters.discord.servers import Owners
 from bot.settings import Settings
@@ -89,5 +89,5 @@ async def _logged_in(token: str, settings: Settings) -> AsyncIterator[discord.Cl
         async with discord.Client(intents=discord.Intents.none()) as client:
             await log_in(client, token, SECONDS)
             yield client
-    except LOOKUP_FAILURES as error:
+    except (*FAILURES, *BAD_ANSWERS) as error:
         raise ConnectionError(UNREACHABLE.format(describe(error))) from None

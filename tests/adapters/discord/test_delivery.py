@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.standins.discord import BOT, BOT_ROLE, MESSAGE_CONTENT
+from memory.records import Access, Place
+from tests.standins.discord import BOT, BOT_ROLE, MESSAGE_CONTENT, SERVER
 
 
 def answered(server):
@@ -99,3 +100,18 @@ async def test_without_the_content_intent_dms_and_mentions_work(standin, running
         assert answered(standin)[1:] == [last["id"]]
         assert await standin.direct("ana", "hello")
     assert "Message Content intent is off" in caplog.text
+
+
+async def test_a_proxys_web_page_is_a_failed_call_and_a_bug_is_not(server, core, monkeypatch, caplog):
+    await server.direct("ana", "Hello")
+    platform = core.services.platforms["discord"]
+    place = Place("discord", SERVER, "1", Access.OPEN)
+
+    async def web_page(response):
+        return "<html>Sign in</html>"
+
+    monkeypatch.setattr("discord.http.json_or_text", web_page)
+    assert not await platform.announce(place, "Hello")
+    assert "(WebPageError)" in caplog.text
+    with pytest.raises(TypeError):
+        await platform.announce(place, None)
