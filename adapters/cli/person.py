@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -35,16 +35,13 @@ Home = Annotated[str | None, typer.Option(help="The Slack workspace or org, wher
 def show(account: Account, home: Home = None) -> None:
     """Count what is kept about a person."""
 
-    async def run(settings: Settings) -> None:
-        async with _database(settings) as database:
-            person = await _find(database, account, home)
-            await accounts.record(database, person, "looked up")
-            print(f"{account} has {await _summary(database, person)}.")
-            print(
-                f"Their memory is {'on' if await _is_remembering(database, settings, person) else 'paused'}."
-            )
+    async def work(settings: Settings, database: Database) -> None:
+        person = await _find(database, account, home)
+        await accounts.record(database, person, "looked up")
+        print(f"{account} has {await _summary(database, person)}.")
+        print(f"Their memory is {'on' if await _is_remembering(database, settings, person) else 'paused'}.")
 
-    asyncio.run(run(logs.initialize()))
+    asyncio.run(_with_database(work))
 
 
 @app.command()
@@ -55,15 +52,14 @@ def export(
 ) -> None:
     """Write the files that the person's /memory export would give."""
 
-    async def run(settings: Settings) -> None:
-        async with _database(settings) as database:
-            person = await _find(database, account, home)
-            remembering = await _is_remembering(database, settings, person)
-            files = exporting.as_files(await tables.export_of(database, person), remembering=remembering)
-            _write({folder / file.name: file.data for file in files})
-            await accounts.record(database, person, "exported")
+    async def work(settings: Settings, database: Database) -> None:
+        person = await _find(database, account, home)
+        remembering = await _is_remembering(database, settings, person)
+        files = exporting.as_files(await tables.export_of(database, person), remembering=remembering)
+        _write({folder / file.name: file.data for file in files})
+        await accounts.record(database, person, "exported")
 
-    asyncio.run(run(logs.initialize()))
+    asyncio.run(_with_database(work))
 
 
 @app.command()
@@ -74,47 +70,46 @@ def erase(
 ) -> None:
     """Erase all of a person's memories, DMs included, as their /forget all would."""
 
-    async def run(settings: Settings) -> None:
-        async with _database(settings) as database, AsyncExitStack() as stack:
-            person = await _find(database, account, home)
-            if not yes:
-                typer.confirm(
-                    f"Erase {await _summary(database, person)} of {account}? It cannot be undone.", abort=True
-                )
+    async def work(settings: Settings, database: Database) -> None:
+        person = await _find(database, account, home)
+        if not yes:
+            typer.confirm(
+                f"Erase {await _summary(database, person)} of {account}? It cannot be undone.", abort=True
+            )
+        async with AsyncExitStack() as stack:
             erasure = Erasure(database, EchoFinder(database, await open_embedder(settings, stack)))
             print(f"Erased {counted(await accounts.erase(database, erasure, person), 'memory', 'memories')}.")
-            try:
-                await tables.scrub(database)
-            except Exception as error:
-                print(
-                    f"The bytes stay in the database's files until the bot next scrubs them ({type(error).__name__})."
-                )
+        try:
+            await tables.scrub(database)
+        except Exception as error:
+            print(
+                f"The bytes stay in the database's files until the bot next scrubs them ({type(error).__name__})."
+            )
 
-    asyncio.run(run(logs.initialize()))
+    asyncio.run(_with_database(work))
 
 
 @app.command("audit")
 def show_audit() -> None:
     """List the last uses of these commands."""
 
-    async def run(settings: Settings) -> None:
-        async with _database(settings) as database:
-            for at, entry in await audit.latest(database, accounts.HOST):
-                print(f"{at.astimezone(settings.timezone):%Y-%m-%d %H:%M} {entry.actor} {entry.change}")
+    async def work(settings: Settings, database: Database) -> None:
+        for at, entry in await audit.latest(database, accounts.HOST):
+            print(f"{at.astimezone(settings.timezone):%Y-%m-%d %H:%M} {entry.actor} {entry.change}")
 
-    asyncio.run(run(logs.initialize()))
+    asyncio.run(_with_database(work))
 
 
-@asynccontextmanager
-async def _database(settings: Settings) -> AsyncIterator[Database]:
-    """Open the database beside a running bot, provided that it is fully migrated."""
+async def _with_database(work: Callable[[Settings, Database], Awaitable[None]]) -> None:
+    """Run `work` on the database beside a running bot, provided that it is fully migrated."""
+    settings = logs.initialize()
     storage.require_data(settings)
     async with storage.database_of(settings) as database:
         if await migrations.revision(database) != migrations.newest():
             raise SetupError(
                 "The database is empty or from an earlier version: start this version of the bot once first."
             )
-        yield database
+        await work(settings, database)
 
 
 async def _find(database: Database, account: str, home: str | None) -> Person:

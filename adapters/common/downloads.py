@@ -1,11 +1,14 @@
 """Checks where an attachment is fetched from, and limits how much of it is read."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Awaitable, Callable, Iterable
 
 import aiohttp
 from yarl import URL
 
 from bot.events import DownloadError
+
+log = logging.getLogger(__name__)
 
 DOWNLOAD_SECONDS = 30
 
@@ -18,6 +21,16 @@ def is_trusted(address: str | URL, hosts: Iterable[str], api_url: str | None) ->
     except ValueError:
         return False
     return origin in allowed
+
+
+async def download(platform: str, fetch: Callable[[int], Awaitable[bytes]], limit: int) -> bytes:
+    """Return what `fetch` reads. Log any failure without the address, and raise it as DownloadError."""
+    try:
+        return await fetch(limit)
+    except (DownloadError, aiohttp.ClientError, OSError, ValueError) as error:
+        cause = str(error) if isinstance(error, DownloadError) else type(error).__name__
+        log.warning("Could not fetch a file from %s (%s).", platform, cause)
+        raise DownloadError(cause) from None
 
 
 async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytes:

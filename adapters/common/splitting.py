@@ -33,9 +33,9 @@ def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[st
                 current, size = current + line, size + measure(line)
                 break
             if current == reopening:
-                head = _head(
-                    line, room - (measure(f"\n{inside.closing}") if inside and not after else 0), measure
-                )
+                if inside and not after:
+                    room -= measure(f"\n{inside.closing}")
+                head = fitting_start(line, room, measure)
                 head, line = (head, line[len(head) :]) if inside or after else _cut_prose(line, len(head))
                 current += head
             parts.append(_closed(current, inside))
@@ -54,13 +54,16 @@ def _closed(text: str, fence: _Fence | None) -> str:
     return text.removesuffix("\n") + f"\n{fence.closing}" if fence else text
 
 
-def _head(line: str, room: int, measure: Callable[[str], int]) -> str:
-    """Return as much of an overlong line as fits, ending at a space if one is near."""
-    end = max(room, 1)
-    while end > 1 and (size := measure(line[:end])) > room:
-        end = max(1, min(end - 1, end * room // size))
-    space = line.rfind(" ", end // 2, end)
-    return line[: space + 1 if space > 0 else end]
+def fitting_start(text: str, room: int, measure: Callable[[str], int]) -> str:
+    """Return as much of `text` as fits, ending at a line break or a space if one is near."""
+    end = min(len(text), max(room, 1))
+    while end > 1 and (size := measure(text[:end])) > room:
+        end = max(1, end * room // size)
+    if end < len(text):
+        for gap in "\n ":
+            if (position := text.rfind(gap, end // 2, end)) >= 0:
+                return text[: position + 1]
+    return text[:end]
 
 
 def _cut_prose(line: str, end: int) -> tuple[str, str]:
@@ -72,9 +75,8 @@ def _cut_prose(line: str, end: int) -> tuple[str, str]:
             end = found.start()
         elif found.end() > end > 3 * _SPAN_ROOM:  # It is longer than a message.
             ticks, end = found[1], end - _SPAN_ROOM
-            space = " " * (
-                len(ticks) > 1
-            )  # Only such a span can hold a backtick, which must not touch its own.
+            # Only a span with several backticks can hold one, which must not touch its own.
+            space = " " if len(ticks) > 1 else ""
             return f"{line[:end]}{space}{ticks}", f"{ticks}{space}{line[end:]}"
     return line[:end], line[end:]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import discord
@@ -43,15 +43,13 @@ class Cursor(NamedTuple):
         return " ".join(map(str, [self.before, *self.channels])) if self.channels else None
 
 
+@dataclass(frozen=True)
 class History:
-    def __init__(
-        self, client: discord.Client, places: Places, members: Members, bot_id: int, shards: Collection[int]
-    ) -> None:
-        self._client = client
-        self._places = places
-        self._members = members
-        self._bot_id = bot_id
-        self._shards = shards
+    client: discord.Client
+    places: Places
+    members: Members
+    bot_id: int
+    shards: Collection[int]
 
     async def page(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         """Return one page. discord.py waits out the rate limits."""
@@ -63,7 +61,7 @@ class History:
         if not message_id.isdecimal():
             return Lookup.NOT_GONE
         async with self._reading(place) as channel:
-            source = self._client.get_partial_messageable(
+            source = self.client.get_partial_messageable(
                 int(place.thread or place.channel), guild_id=channel.guild.id
             )
             try:
@@ -76,14 +74,14 @@ class History:
                 return Lookup.GONE
             if not is_human(message):
                 return Lookup.NOT_GONE
-            now = await self._places.in_server(channel.guild.id, channel.id)
+            now = await self.places.in_server(channel.guild.id, channel.id)
             return await self._convert(message, replace(now, thread=place.thread))
 
     @asynccontextmanager
     async def _reading(self, place: Place) -> AsyncIterator[discord.abc.GuildChannel | discord.Thread]:
         """Give a channel whose history the bot may read, and turn failures into the core's errors."""
         server = self._server_of(place)
-        if not self._client.intents.message_content:
+        if not self.client.intents.message_content:
             raise HistoryError(tr(NO_INTENT))
         channel_id = int(place.channel)
         try:
@@ -100,11 +98,11 @@ class History:
     def _server_of(self, place: Place) -> discord.Guild:
         if place.space == NO_SERVER:
             raise HistoryError(tr("Discord lets me read the history only of a server's channels."))
-        server = self._client.get_guild(int(place.space))
+        server = self.client.get_guild(int(place.space))
         if server and not server.unavailable:
             return server
-        is_ours = shard_of(self._client, int(place.space)) in self._shards
-        if server is None and is_ours and self._client.is_ready():
+        is_ours = shard_of(self.client, int(place.space)) in self.shards
+        if server is None and is_ours and self.client.is_ready():
             raise HistoryError(tr(GONE))
         # The job stays queued, until the server is back or the process that holds it takes the job.
         raise OutageError
@@ -113,7 +111,7 @@ class History:
         self, channel: discord.abc.GuildChannel | discord.Thread, span: Span, cursor: Cursor
     ) -> HistoryPage:
         current, *rest = cursor.channels
-        place = await self._places.in_server(channel.guild.id, channel.id)
+        place = await self.places.in_server(channel.guild.id, channel.id)
         if current != channel.id:
             place = replace(place, thread=str(current))
         found = await self._fetch(channel, current, cursor.before or _just_after(span))
@@ -132,7 +130,7 @@ class History:
     ) -> list[discord.Message]:
         if current == channel.id and isinstance(channel, discord.ForumChannel):  # It has only threads.
             return []
-        source = self._client.get_partial_messageable(current, guild_id=channel.guild.id)
+        source = self.client.get_partial_messageable(current, guild_id=channel.guild.id)
         try:
             return [message async for message in source.history(limit=PAGE, before=discord.Object(before))]
         except discord.NotFound:
@@ -142,10 +140,10 @@ class History:
 
     async def _convert(self, message: discord.Message, place: Place) -> Message:
         # Past messages come without their authors' roles, which the allow and block lists go by.
-        roles = await self._members.roles_in(int(place.space), message.author.id)
+        roles = await self.members.roles_in(int(place.space), message.author.id)
         if roles is None:
             raise OutageError
-        converted = message_from(message, place, self._bot_id, None)
+        converted = message_from(message, place, self.bot_id, None)
         return replace(
             converted,
             at=message.created_at,

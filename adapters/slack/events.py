@@ -29,6 +29,15 @@ def thread_of(message: Payload) -> str:
     return "" if message.get("thread_ts") in (None, message.get("ts")) else str(message["thread_ts"])
 
 
+def is_message_id(text: str) -> bool:
+    return bool(re.fullmatch(r"\d+\.\d+", text))
+
+
+def is_placeholder(post: Payload) -> bool:
+    """Return whether this stands for a deleted message that has replies."""
+    return post.get("subtype") == "tombstone"
+
+
 @dataclass(frozen=True)
 class EventReader:
     workspace: Workspace

@@ -10,7 +10,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from adapters.common.downloads import DOWNLOAD_SECONDS, is_trusted, read_body
+from adapters.common.downloads import DOWNLOAD_SECONDS, download, is_trusted, read_body
 from adapters.slack.api import FAILURES, Payload, describe, open_dm
 from bot.events import Attachment, DownloadError, File, Reply
 from bot.text.translation import N_, tr
@@ -36,18 +36,11 @@ class Downloads:
 
     def attachment(self, file: Payload) -> Attachment:
         address = file.get("url_private_download") or file.get("url_private") or ""
-        read = partial(self._read, address)
+        read = partial(download, "Slack", partial(self._fetch, address))
         return Attachment(file.get("name") or "", file.get("size") or 0, file.get("mimetype") or "", read)
 
-    async def _read(self, address: str, limit: int) -> bytes:
-        try:
-            return await self._follow(URL(address), limit)
-        except (DownloadError, *FAILURES) as error:
-            cause = str(error) if isinstance(error, DownloadError) else describe(error)
-            log.warning("Slack did not give a file (%s).", cause)
-            raise DownloadError(cause) from None
-
-    async def _follow(self, url: URL, limit: int) -> bytes:
+    async def _fetch(self, address: str, limit: int) -> bytes:
+        url = URL(address)
         for _ in range(MAX_REDIRECTS + 1):
             # The request carries the bot's token.
             if not is_trusted(url, FILE_HOSTS, self.api_url):

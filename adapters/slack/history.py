@@ -1,12 +1,11 @@
 """Reads a channel's history and its threads, a page at a time."""
 
 import asyncio
-import re
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from limits import RateLimitItemPerMinute
 from limits.aio.storage import MemoryStorage
@@ -16,7 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.slack.api import FAILURES, Payload, error_code, next_cursor
-from adapters.slack.events import EventReader, said_at, thread_of
+from adapters.slack.events import EventReader, is_message_id, is_placeholder, said_at, thread_of
 from adapters.slack.people import Actor
 from bot.events import HistoryError, HistoryPage, Lookup, Message
 from bot.text.translation import N_, tr
@@ -81,52 +80,47 @@ class History:
                 threads = [post["ts"] for post in posts if post.get("reply_count")]
             messages = await self._messages(channel, posts)
         following = " ".join([before, *threads]) if threads or before != END else None
-        others = [post["ts"] for post in posts if not (self._reader.is_human(post) or _is_placeholder(post))]
+        others = [post["ts"] for post in posts if not (self._reader.is_human(post) or is_placeholder(post))]
         return HistoryPage(messages, following, others)
 
     async def look_up(self, channel: str, ts: str) -> Message | Lookup:
         """Return one message. `conversations.replies` takes the timestamp of any, in a thread or not."""
-        if not re.fullmatch(r"\d+\.\d+", ts):
+        if not is_message_id(ts):
             return Lookup.NOT_GONE
         with _explained():
-            call = partial(self._client.conversations_replies, channel=channel, ts=ts)
             try:
-                page = await self._paced("replies", call, None, limit=1)
+                page = await self._call("replies", channel=channel, ts=ts, limit=1)
             except SlackApiError as error:
                 if error_code(error) != "thread_not_found":
                     raise
                 return Lookup.GONE if await self._would_show(channel, ts) else Lookup.NOT_GONE
             posts = [post for post in page.get("messages") or () if post["ts"] == ts]
-            if any(map(_is_placeholder, posts)):
+            if any(map(is_placeholder, posts)):
                 return Lookup.GONE
             return next(iter(await self._messages(channel, posts)), Lookup.NOT_GONE)
 
     async def _would_show(self, channel: str, ts: str) -> bool:
         """Return whether Slack shows the channel as far back as this, since a hidden message is not found either."""
-        call = partial(self._client.conversations_history, channel=channel, latest=ts)
-        older = await self._paced("history", call, None, limit=1)
+        older = await self._call("history", channel=channel, latest=ts, limit=1)
         is_recent = time.time() - float(ts) < FREE_PLAN_SECONDS
         return is_recent or bool(older.get("messages"))
 
     async def _top_level(self, channel: str, oldest: str, latest: str) -> tuple[list[Payload], str]:
         """Return the newest posts between two times, and the time before which there are more, or END."""
-        call = partial(self._client.conversations_history, channel=channel, oldest=oldest, latest=latest)
-        page = await self._paced("history", call, None)
+        page = await self._call("history", channel=channel, oldest=oldest, latest=latest)
         while not page.get("messages") and (cursor := next_cursor(page)):
-            page = await self._paced("history", call, cursor)
+            page = await self._call("history", channel=channel, oldest=oldest, latest=latest, cursor=cursor)
         posts: list[Payload] = page.get("messages") or []
         more = posts and (page.get("has_more") or next_cursor(page))
         return posts, min((post["ts"] for post in posts), key=float) if more else END
 
     async def _replies(self, channel: str, thread: str, oldest: str, latest: str) -> list[Payload]:
-        call = partial(
-            self._client.conversations_replies, channel=channel, ts=thread, oldest=oldest, latest=latest
-        )
+        period: Payload = {"oldest": oldest, "latest": latest}
         replies: list[Payload] = []
         cursor = None
         while True:
             try:
-                page = await self._paced("replies", call, cursor)
+                page = await self._call("replies", channel=channel, ts=thread, cursor=cursor, **period)
             except SlackApiError as error:
                 if error_code(error) == "thread_not_found":  # Deleted since it was listed.
                     return []
@@ -135,18 +129,15 @@ class History:
             if not (cursor := next_cursor(page)):
                 return replies
 
-    async def _paced(
-        self,
-        method: str,
-        call: Callable[..., Awaitable[AsyncSlackResponse]],
-        cursor: str | None,
-        *,
-        limit: int = PAGE_SIZE,
-    ) -> AsyncSlackResponse:
+    async def _call(self, method: str, *, limit: int = PAGE_SIZE, **arguments: Any) -> AsyncSlackResponse:
+        """Call `conversations.history` or `conversations.replies`, within that method's rate limit."""
         while not await self._limiter.hit(CALLS, method):
             window = await self._limiter.get_window_stats(CALLS, method)
             await asyncio.sleep(window.reset_time - time.time())
-        return await call(limit=limit, cursor=cursor)
+        call = (
+            self._client.conversations_history if method == "history" else self._client.conversations_replies
+        )
+        return await call(limit=limit, **arguments)
 
     async def _messages(self, channel: str, posts: list[Payload]) -> list[Message]:
         reader = self._reader
@@ -167,11 +158,6 @@ class History:
             edited = (post.get("edited") or {}).get("ts")
             messages.append(replace(message, edited_at=said_at(edited) if edited else None))
         return messages
-
-
-def _is_placeholder(post: Payload) -> bool:
-    """Return whether this stands for a deleted message that has replies."""
-    return post.get("subtype") == "tombstone"
 
 
 @contextmanager

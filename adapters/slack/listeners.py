@@ -13,7 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.slack import PLATFORM
 from adapters.slack.api import Payload
 from adapters.slack.commands import CommandPrefix
-from adapters.slack.events import EventReader
+from adapters.slack.events import EventReader, is_placeholder
 from adapters.slack.files import Downloads
 from adapters.slack.interactions import HomeTab
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
@@ -109,8 +109,7 @@ class Listeners:
             self._recheck(channel)
         elif subtype == "message_deleted":
             self.tasks.start_in_order(channel, partial(self._delete, event, event["deleted_ts"]))
-        elif subtype == "message_changed" and event["message"].get("subtype") == "tombstone":
-            # A deleted message that has replies stays as a placeholder.
+        elif subtype == "message_changed" and is_placeholder(event["message"]):
             self.tasks.start_in_order(channel, partial(self._delete, event, event["message"]["ts"]))
         elif subtype == "message_changed" and self.reader.is_edit(event):
             self.tasks.start_in_order(channel, partial(self._edit, event, shared=shared))
@@ -167,9 +166,7 @@ class Listeners:
             attachments=[self.downloads.attachment(file) for file in files],
             quotations=await self.reader.quotations(attachments),
         )
-        outlet = ChannelOutlet(
-            self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix, tasks=self.tasks
-        )
+        outlet = ChannelOutlet(self.client, event["channel"], message, self.limiter, self.prefix, self.tasks)
         if is_command(message.text):  # Any other message shows its progress as a draft.
             message = replace(message, progress=outlet.progress)
         # Not awaited: the channel's other threads must not wait for this answer.

@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
@@ -69,28 +68,24 @@ class EditLimiter:
         await asyncio.sleep(self._limited_until - time.monotonic())
 
 
+@dataclass
 class ChannelOutlet:
+    client: AsyncWebClient
+    channel: str
+    asked: Message
+    limiter: EditLimiter
+    prefix: CommandPrefix
+    tasks: BackgroundTasks
+
     can_whisper = True
 
-    def __init__(
-        self,
-        client: AsyncWebClient,
-        channel: str,
-        asked: Message,
-        *,
-        limiter: EditLimiter,
-        prefix: CommandPrefix,
-        tasks: BackgroundTasks,
-    ) -> None:
-        self._client = client
-        self._channel = channel
-        self._asked = asked
-        self._prefix = prefix
-        self._tasks = tasks
-        self._answer_thread = answer_thread(asked.place, asked.id)
-        self._new_answer = partial(StreamedReply, client, limiter, channel, self._answer_thread or None)
+    def __post_init__(self) -> None:
+        self._answer_thread = answer_thread(self.asked.place, self.asked.id)
         self._answer = self._new_answer()
         self.progress = PacedProgress(self._whisper, PROGRESS_SECONDS, PROGRESS_NOTES)
+
+    def _new_answer(self) -> "StreamedReply":
+        return StreamedReply(self.client, self.limiter, self.channel, self._answer_thread or None)
 
     @asynccontextmanager
     async def typing(self) -> AsyncIterator[None]:
@@ -103,18 +98,18 @@ class ChannelOutlet:
 
     def _set_status(self, status: str) -> None:
         """Set the status in the background. Outside threads, Slack gives apps no indicator."""
-        channel, thread = self._channel, self._answer_thread
+        channel, thread = self.channel, self._answer_thread
 
         async def send() -> None:
             try:
-                await self._client.assistant_threads_setStatus(
+                await self.client.assistant_threads_setStatus(
                     channel_id=channel, thread_ts=thread, status=status
                 )
             except FAILURES as error:
                 log.info("Slack took no thread status in %s (%s).", channel, describe(error))
 
         if thread:
-            self._tasks.start_in_order(f"{channel}/{thread}", send)
+            self.tasks.start_in_order(f"{channel}/{thread}", send)
 
     def draft(self, current: Draft) -> None:
         self._answer.draft(current)
@@ -123,8 +118,8 @@ class ChannelOutlet:
         self._answer.abandon()
 
     async def post(self, reply: Reply) -> Sequence[str]:
-        place, user = self._asked.place, self._asked.person.id
-        reply = await with_files_sent(self._client, user, self._prefix.explained(reply))
+        place, user = self.asked.place, self.asked.person.id
+        reply = await with_files_sent(self.client, user, self.prefix.explained(reply))
         shown, ephemeral = rendering.messages(reply, place.thread), rendering.notices(reply)
         if reply.private and not place.is_direct:
             shown, ephemeral = [], shown + ephemeral
@@ -133,13 +128,13 @@ class ChannelOutlet:
         # Slack shows an ephemeral message in a thread only once that thread exists.
         thread = self._answer_thread if posted else place.thread
         for message in ephemeral:
-            if not await _post_ephemeral(self._client, self._channel, thread, user, message):
+            if not await _post_ephemeral(self.client, self.channel, thread, user, message):
                 break
         return posted
 
     async def _whisper(self, text: str) -> bool:
-        asked, note = self._asked, rendering.messages(Reply(text))[0]
-        return await _post_ephemeral(self._client, self._channel, asked.place.thread, asked.person.id, note)
+        asked, note = self.asked, rendering.messages(Reply(text))[0]
+        return await _post_ephemeral(self.client, self.channel, asked.place.thread, asked.person.id, note)
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.slack import markup, rendering
 from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
 from adapters.slack.commands import CommandPrefix
-from adapters.slack.events import EventReader, said_at
+from adapters.slack.events import EventReader, is_message_id, is_placeholder, said_at
 from adapters.slack.history import History
 from adapters.slack.outlet import NO_PREVIEWS, answer_thread, post_message
 from adapters.slack.people import People
@@ -52,7 +51,7 @@ class SlackPlatform:
             log.warning("Slack did not give message %s of %s (%s).", message_id, channel, describe(error))
             return None
         found = next((each for each in answer.get("messages") or () if each.get("ts") == message_id), None)
-        if found is None or found.get("subtype") == "tombstone":
+        if found is None or is_placeholder(found):
             return None
         if name := self.reader.other_bot(found):
             return Quoted(None, await self.reader.text(markup.text_of(found)), said_at(message_id), name)
@@ -90,7 +89,7 @@ class SlackPlatform:
         return Delivery.SENT
 
     async def react(self, person: Person, place: Place, message_id: str) -> None:
-        if not re.fullmatch(r"\d+\.\d+", message_id):  # An /ask, which has no message.
+        if not is_message_id(message_id):  # An /ask, which has no message.
             return
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):

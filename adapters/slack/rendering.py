@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from adapters.common.splitting import split
+from adapters.common.splitting import fitting_start, split
 from adapters.slack.api import Payload
 from adapters.slack.markup import escape, escape_markdown, sent_bytes, sent_length, unescape
 from bot.events import Button, Item, Picker, Reply
@@ -81,15 +81,10 @@ def _literal(text: str) -> Payload:
 def _cut(text: str, limit: int, measure: Callable[[str], int] = sent_length) -> Iterator[str]:
     """Split plain text, without the code fences that `split` would add."""
     while text:
-        end = min(len(text), limit)
-        while (length := measure(text[:end])) > limit:
-            end = end * limit // length
-        if end < len(text):
-            breaks = (text.rfind(gap, end // 2, end) + 1 for gap in "\n ")
-            end = next(filter(None, breaks), end)
-        if text[:end].strip():
-            yield text[:end]
-        text = text[end:]
+        part = fitting_start(text, limit, measure)
+        if part.strip():
+            yield part
+        text = text[len(part) :]
 
 
 def _blocks(reply: Reply, thread: str) -> Iterator[_Block]:
