@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from adapters.cli import backups, importing, invocation, logs, person, serving, upkeep
+from adapters.cli import importing, invocation, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
 from adapters.cli.evaluation import answers, learning
 from adapters.cli.setup import wizard
@@ -112,7 +112,7 @@ def chat(
     asyncio.run(talk())
 
 
-for command in (upkeep.reindex, backups.backup, backups.restore, upkeep.jobs):
+for command in (upkeep.reindex, upkeep.backup, upkeep.restore, upkeep.jobs):
     app.command(rich_help_panel=DATA)(command)
 app.command("import", rich_help_panel=DATA)(importing.import_memories)
 app.add_typer(person.app, name="person", rich_help_panel=DATA)

@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import partial
 
 import typer
-from tenacity import AsyncRetrying, retry_always, wait_exponential
 
 from adapters.cli.monitoring import Monitor
 from adapters.cli.wiring import open_services, run_core
@@ -88,13 +87,8 @@ class Supervisor:
         """Run a platform until cancelled. Raise SetupError if all have failed and none ever connected."""
         name, adapter = platform.name, platform.load()
         gc.freeze()  # Or every full collection walks all that was imported, while replies wait.
-        async for attempt in AsyncRetrying(
-            retry=retry_always,  # An adapter never ends by itself unless it has failed.
-            wait=wait_exponential(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS, exp_base=3),
-            before_sleep=lambda state: log.error(
-                "%s Trying again in %g seconds.", self._problems[name], state.upcoming_sleep
-            ),
-        ):
+        pause: float = FIRST_RETRY_SECONDS
+        while True:  # An adapter never ends by itself unless it has failed.
             started, problem = time.monotonic(), f"{platform.title} closed the connection."
             try:
                 await adapter.serve(
@@ -111,5 +105,7 @@ class Supervisor:
             if all(self._problems.values()) and not self._connection_checks:
                 raise SetupError("\n".join(self._problems.values()))
             if time.monotonic() - started > LAST_RETRY_SECONDS:
-                attempt.retry_state.attempt_number = 1  # After a long run, the waits start short again.
-            attempt.retry_state.set_result(problem)
+                pause = FIRST_RETRY_SECONDS  # After a long run, the pauses start short again.
+            log.error("%s Trying again in %g seconds.", problem, pause)
+            await asyncio.sleep(pause)
+            pause = min(pause * 3, LAST_RETRY_SECONDS)

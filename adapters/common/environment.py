@@ -116,7 +116,7 @@ def _comment_of(binding: Binding, newline: str) -> str:
     return ""
 
 
-class _ExplicitSettings(Settings):
+class ExplicitSettings(Settings):
     """Settings that ignore the environment and `.env`."""
 
     model_config = SettingsConfigDict(env_file=None)
@@ -150,7 +150,7 @@ def validate_each(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
         if name in good:
             continue
         try:
-            _ExplicitSettings(**good, **{name: values[name]})  # type: ignore[arg-type]
+            ExplicitSettings(**good, **{name: values[name]})  # type: ignore[arg-type]
         except ValidationError as error:
             problem = error.errors()[0]
             reason = problem["msg"].removeprefix("Value error, ")
@@ -160,4 +160,4 @@ def validate_each(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
         else:
             good[name] = values[name]
             del problems[name]
-    return _ExplicitSettings(**good), problems
+    return ExplicitSettings(**good), problems

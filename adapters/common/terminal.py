@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
-from queue import SimpleQueue
+from concurrent.futures import Future
 from typing import TypeVar
 
 # Control characters but tab and newline, and the overrides that make text read backwards.
@@ -22,36 +22,25 @@ def without_controls(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
+def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
+    """Start a blocking call. An executor's thread would keep the process alive until it returned."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
 async def read_in_thread(read: Callable[[], T | None]) -> AsyncIterator[T]:
     """Call a blocking `read` each time that a value is wanted, until it gives None."""
-    loop = asyncio.get_running_loop()
-    wanted: SimpleQueue[asyncio.Future[T | None]] = SimpleQueue()
-
-    def serve() -> None:
-        while True:
-            future = wanted.get()
-            value = None
-            try:
-                value = read()
-            finally:
-                if not loop.is_closed():
-                    loop.call_soon_threadsafe(_deliver, future, value)
-            if value is None:
-                return
-
-    # An executor's thread would keep the process alive until the next line came.
-    threading.Thread(target=serve, daemon=True).start()
-    while True:
-        future = loop.create_future()
-        wanted.put(future)
-        if (value := await future) is None:
-            return
+    while (value := await asyncio.wrap_future(in_daemon_thread(read))) is not None:
         yield value
-
-
-def _deliver(future: asyncio.Future[T | None], value: T | None) -> None:
-    if not future.cancelled():
-        future.set_result(value)
 
 
 def input_lines() -> AsyncIterator[bytes]:

@@ -43,12 +43,12 @@ class Answer:
 
 
 class LiveAnswer(Answer):
-    """Draws an answer as it is written. Leaving its `with` block clears the drawing."""
+    """Draws an answer as it is written, as its stream's `MessageWriter`. Leaving its `with` block clears it."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
         self._live = Live(console=console, auto_refresh=False, transient=True)
-        self._stream = Stream(_ScreenWriter(self._live), INTERVAL)
+        self._stream = Stream(self, INTERVAL)
 
     def __enter__(self) -> Self:
         return self
@@ -69,13 +69,6 @@ class LiveAnswer(Answer):
     async def progress(self, text: str) -> None:
         self._live.start()
         self._live.update(Text(without_controls(text), "dim"), refresh=True)
-
-
-class _ScreenWriter:
-    """A `MessageWriter` that shows one message."""
-
-    def __init__(self, live: Live) -> None:
-        self._live = live
 
     def parts(self, draft: str) -> list[str]:
         return [without_controls(draft)]

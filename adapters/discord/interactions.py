@@ -66,8 +66,8 @@ async def _suggest(interaction: discord.Interaction, core: Core) -> None:
 
 async def _answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
     if not _opens_form(interaction):
-        # Nothing is done unless this succeeds, because the person could not be told of it.
-        await _acknowledge(interaction)
+        # Discord allows three seconds for this. If it fails, nothing is done: the person could not be told.
+        await interaction.response.defer(ephemeral=True, thinking=_message_to_replace(interaction) is None)
     progress = PacedProgress(partial(_show_progress, interaction), PROGRESS_SECONDS)
     reply = await _ask_core(interaction, core, places, api_url, progress)
     if reply and reply.form and not interaction.response.is_done():
@@ -91,11 +91,6 @@ def _opens_form(interaction: discord.Interaction) -> bool:
     """Return whether a button opens a form. A modal must be the very first response."""
     data: Mapping[str, Any] = interaction.data or {}
     return interaction.type is discord.InteractionType.component and data["custom_id"].endswith(OPENS_FORM)
-
-
-async def _acknowledge(interaction: discord.Interaction) -> None:
-    """Defer the answer as ephemeral. Discord allows three seconds for this."""
-    await interaction.response.defer(ephemeral=True, thinking=_message_to_replace(interaction) is None)
 
 
 def _message_to_replace(interaction: discord.Interaction) -> discord.Message | None:

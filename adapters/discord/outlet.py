@@ -22,11 +22,14 @@ EDIT_SECONDS = 1.5  # Discord allows a channel about five edits in five seconds.
 
 
 class ChannelOutlet:
+    """Posts one answer, as the `MessageWriter` of its own stream. discord.py retries after a rate limit."""
+
     def __init__(self, question: discord.Message, *, can_whisper: bool) -> None:
         self.can_whisper = can_whisper  # Only in the DM: an ordinary message cannot be ephemeral.
         self._channel = question.channel
-        self._writer = ChannelWriter(question)
-        self._stream = Stream(self._writer, EDIT_SECONDS)
+        self._question = question
+        self._sent: dict[str, discord.Message] = {}
+        self._stream = Stream(self, EDIT_SECONDS)
 
     @asynccontextmanager
     async def typing(self) -> AsyncIterator[None]:
@@ -51,20 +54,11 @@ class ChannelOutlet:
     async def _keep_typing(self) -> None:
         try:
             # A new message clears the indicator and an edit does not, so it would outlast the answer.
-            while not self._writer.sent:
+            while not self._sent:
                 await self._channel.typing()
                 await asyncio.sleep(TYPING_SECONDS)
         except FAILURES as error:
             log.info("Could not show typing in Discord channel %s (%s).", self._channel.id, describe(error))
-
-
-class ChannelWriter:
-    """A `MessageWriter` for one answer. discord.py itself retries after a rate limit."""
-
-    def __init__(self, question: discord.Message) -> None:
-        self.sent: dict[str, discord.Message] = {}
-        self._question = question
-        self._channel = question.channel
 
     def parts(self, draft: str) -> list[Part]:
         return render(Reply(draft, markdown=True))
@@ -81,7 +75,7 @@ class ChannelWriter:
                 describe(error),
             )
             return None
-        self.sent[str(message.id)] = message
+        self._sent[str(message.id)] = message
         return str(message.id)
 
     async def edit(self, message_id: str, part: Part) -> bool:
@@ -89,7 +83,7 @@ class ChannelWriter:
             return False
         try:
             # An edit inherits neither setting from the message.
-            await self.sent[message_id].edit(
+            await self._sent[message_id].edit(
                 content=part.content,
                 view=part.view,
                 suppress=True,
@@ -102,7 +96,7 @@ class ChannelWriter:
 
     async def delete(self, message_id: str) -> None:
         try:
-            await self.sent[message_id].delete()
+            await self._sent[message_id].delete()
         except FAILURES as error:
             log.warning("Could not delete Discord message %s (%s).", message_id, describe(error))
 

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
@@ -20,6 +21,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from bot.settings import Settings
 from memory.errors import SetupError
 
+SYSTEM_USERS = frozenset({"USLACKBOT", "USLACK"})  # The authors of Slack's own notices.
 Payload = dict[str, Any]
 
 # The SDK raises ValueError when a body is not the JSON object that it expects.
@@ -39,6 +41,42 @@ TOKEN_FIXES = {
     APP_TOKEN: "set it to an app-level token (xapp-) with the connections:write scope, "
     "from the app's Basic Information page",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workspace:
+    """The workspace that the bot is installed in."""
+
+    team: str
+    org: str  # Empty outside Enterprise Grid.
+    url: str
+    bot_user: str
+    bot_id: str
+
+    @classmethod
+    def from_auth_test(cls, answer: AsyncSlackResponse) -> Self:
+        return cls(
+            team=answer.get("team_id") or "",
+            org=answer.get("enterprise_id") or "",
+            url=(answer.get("url") or "https://slack.com").rstrip("/"),
+            bot_user=answer.get("user_id") or "",
+            bot_id=answer.get("bot_id") or "",
+        )
+
+    @property
+    def home(self) -> str:
+        """Return the id within which user ids are unique: the org's, else the team's."""
+        return self.org or self.team
+
+    @property
+    def spaces(self) -> set[str]:
+        """Return the spaces of its channels and of its DMs, which differ in Enterprise Grid."""
+        return {self.team, self.home}
+
+    def link(self, channel: str, ts: str, thread: str) -> str:
+        """Build a message's permalink without an API call."""
+        link = f"{self.url}/archives/{channel}/p{ts.replace('.', '')}"
+        return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
 
 
 def error_code(error: BaseException) -> str | None:

@@ -26,6 +26,7 @@ from adapters.slack.api import (
     APP_TOKEN,
     BOT_TOKEN,
     CALL_TIMEOUT,
+    Workspace,
     configured_token,
     library_logger,
     sign_in,
@@ -35,13 +36,12 @@ from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader
 from adapters.slack.files import Downloads
 from adapters.slack.history import History
-from adapters.slack.interactions import HomeTab, Interactions
+from adapters.slack.interactions import Interactions
 from adapters.slack.listeners import Listeners
 from adapters.slack.people import People
 from adapters.slack.places import Places, Rosters
 from adapters.slack.platform import SlackPlatform
 from adapters.slack.tasks import BackgroundTasks, Watchers, report
-from adapters.slack.workspace import Workspace
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -73,7 +73,6 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         places = Places(client, workspace, Rosters(client, people, watchers))
         prefix = CommandPrefix(settings.slack_prefix)
         downloads = Downloads(client, session, settings.slack_api_url)
-        home = HomeTab(core, client, prefix)
         reader = EventReader(workspace, people, places, prefix)
         platform = SlackPlatform(client, workspace, people, places, prefix, reader, History(client, reader))
         core.attach(PLATFORM, platform, platform.send_direct)
@@ -83,10 +82,8 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         stack.push_async_callback(tasks.finish)
         stack.push_async_callback(watchers.stop)  # Also before the wait, since a watcher can start tasks.
         app = bolt_app(client, workspace)
-        events = Listeners(core, client, workspace, people, places, reader, tasks, downloads, home, prefix)
-        events.register(app)
-        actions = Interactions(core, client, session, downloads, people, places, reader, tasks, home, prefix)
-        actions.register(app)
+        Listeners(core, client, workspace, people, places, reader, tasks, downloads, prefix).register(app)
+        Interactions(core, client, downloads, people, places, reader, tasks, prefix).register(app)
 
         socket = Socket(app, app_token)
         stack.push_async_callback(socket.close_async)  # Runs first, so that other replicas get new events.

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from adapters.slack import markup
-from adapters.slack.api import Payload
+from adapters.slack.api import SYSTEM_USERS, Payload, Workspace
 from adapters.slack.commands import CommandPrefix
 from adapters.slack.people import Actor, People
 from adapters.slack.places import Places
-from adapters.slack.workspace import SYSTEM_USERS, Workspace
 from bot.events import Edit, Message, Quotation, Shortcut
 from memory.records import Place
 

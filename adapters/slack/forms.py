@@ -25,13 +25,6 @@ class Origin(NamedTuple):
     home: bool = False  # The Home tab, which has neither a channel nor a response URL.
 
 
-class Submission(NamedTuple):
-    form_id: str
-    origin: Origin
-    text: str
-    files: list[Payload]
-
-
 async def open_form(client: AsyncWebClient, trigger: str | None, form: Form, origin: Origin) -> bool:
     """Open a modal, and return whether that worked. A trigger lasts only 3 seconds."""
     if not trigger or len(form.text) > INPUT_LIMIT:
@@ -44,11 +37,12 @@ async def open_form(client: AsyncWebClient, trigger: str | None, form: Form, ori
     return True
 
 
-def submission(view: Payload) -> Submission:
+def submitted(view: Payload) -> tuple[Origin, str, list[Payload]]:
+    """Return where a form was opened, and the text and files that it was sent with."""
     values = view["state"]["values"]
     text, file = (values.get(name, {}).get(name) or {} for name in ("text", "file"))
     origin = Origin(*json.loads(view["private_metadata"]))
-    return Submission(view["callback_id"], origin, text.get("value") or "", file.get("files") or [])
+    return origin, text.get("value") or "", file.get("files") or []
 
 
 def _modal(form: Form, origin: Origin) -> Payload:

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 from typing import Any
 
-import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -24,53 +23,20 @@ from adapters.slack.tasks import BackgroundTasks
 from bot.commands.shortcuts import SHORTCUTS
 from bot.core import Core
 from bot.events import Command, Press, Reply
-from memory.records import Person, Place
+from memory.records import Place
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class HomeTab:
-    """The app's Home tab, which only its owner sees."""
-
-    core: Core
-    client: AsyncWebClient
-    prefix: CommandPrefix
-
-    async def open(self, actor: Actor) -> None:
-        person = actor.person
-        if panel := await self.core.home(person, actor.locale):
-            await self._publish(person, panel)
-
-    async def show(self, actor: Actor, reply: Reply) -> None:
-        """Show the answer to a button or a form of the Home tab."""
-        person = actor.person
-        reply = await with_files_sent(self.client, person.id, reply)
-        # With no button, as after a stale one, the tab would be a dead end.
-        if not reply.buttons and (panel := await self.core.home(person, actor.locale)):
-            reply = replace(panel, text=f"{reply.text}\n\n{panel.text}", notices=reply.notices)
-        await self._publish(person, reply)
-
-    async def _publish(self, person: Person, reply: Reply) -> None:
-        try:
-            await self.client.views_publish(
-                user_id=person.id, view=rendering.home(self.prefix.explained(reply))
-            )
-        except FAILURES as error:
-            log.error("Slack did not take a Home tab (%s).", describe(error))
 
 
 @dataclass(frozen=True)
 class Interactions:
     core: Core
     client: AsyncWebClient
-    session: aiohttp.ClientSession
     downloads: Downloads
     people: People
     places: Places
     reader: EventReader
     tasks: BackgroundTasks
-    home: HomeTab
     prefix: CommandPrefix
 
     def register(self, app: AsyncApp) -> None:
@@ -80,6 +46,7 @@ class Interactions:
             app.message_shortcut(name)(self._listener(self._shortcut))
         app.action(re.compile(""))(self._listener(self._press))
         app.view_submission(re.compile(""))(self._listener(self._submit))
+        app.event("app_home_opened")(self._on_home_opened)
 
     def _listener(
         self, handle: Callable[[Payload, str | None], Coroutine[Any, Any, None]]
@@ -91,6 +58,15 @@ class Interactions:
             self.tasks.start(handle(body, context.get("envelope_id")))
 
         return listener
+
+    async def _on_home_opened(self, event: Payload) -> None:
+        if event.get("tab") == "home":
+            self.tasks.start(self._open_home(event["user"]))
+
+    async def _open_home(self, user: str) -> None:
+        actor = await self.people.actor(user, None)
+        if panel := await self.core.home(actor.person, actor.locale):
+            await self._publish_home(actor, panel)
 
     async def _command(self, body: Payload, envelope: str | None) -> None:
         origin = Origin(body.get("channel_id") or "", body.get("response_url"))
@@ -137,17 +113,18 @@ class Interactions:
         await self._answer(self.core.press(press), actor, outlet, trigger=body.get("trigger_id"))
 
     async def _submit(self, body: Payload, envelope: str | None) -> None:
-        actor, sent = await self._actor(body), forms.submission(body["view"])
+        actor, view = await self._actor(body), body["view"]
+        origin, text, files = forms.submitted(view)
         press = Press(
             **actor.fields,
-            place=await self._place(actor, sent.origin),
+            place=await self._place(actor, origin),
             id=envelope,
-            button=sent.form_id,
-            text=sent.text,
-            attachments=[self.downloads.attachment(file) for file in sent.files],
+            button=view["callback_id"],
+            text=text,
+            attachments=[self.downloads.attachment(file) for file in files],
         )
         # No trigger: a form sent empty gets an explanation, not the same form again.
-        await self._answer(self.core.press(press), actor, self._outlet(actor, sent.origin), trigger=None)
+        await self._answer(self.core.press(press), actor, self._outlet(actor, origin), trigger=None)
 
     async def _actor(self, body: Payload) -> Actor:
         user = body["user"]
@@ -159,7 +136,7 @@ class Interactions:
         return replace(await self.places.of_actor(actor, origin.channel), thread=origin.thread)
 
     def _outlet(self, actor: Actor, origin: Origin, *, in_place: bool = False) -> PrivateOutlet:
-        return PrivateOutlet(self.client, self.session, origin, actor.person.id, in_place=in_place)
+        return PrivateOutlet(self.client, self.downloads.session, origin, actor.person.id, in_place=in_place)
 
     async def _answer(
         self, answering: Awaitable[Reply | None], actor: Actor, outlet: PrivateOutlet, *, trigger: str | None
@@ -178,7 +155,18 @@ class Interactions:
             await self._show(reply, actor, outlet)
 
     async def _show(self, reply: Reply, actor: Actor, outlet: PrivateOutlet) -> None:
-        if outlet.origin.home:
-            await self.home.show(actor, reply)
-        else:
+        if not outlet.origin.home:
             await outlet.post(self.prefix.explained(reply))
+            return
+        reply = await with_files_sent(self.client, actor.person.id, reply)
+        # With no button, as after a stale one, the Home tab would be a dead end.
+        if not reply.buttons and (panel := await self.core.home(actor.person, actor.locale)):
+            reply = replace(panel, text=f"{reply.text}\n\n{panel.text}", notices=reply.notices)
+        await self._publish_home(actor, reply)
+
+    async def _publish_home(self, actor: Actor, reply: Reply) -> None:
+        view = rendering.home(self.prefix.explained(reply))
+        try:
+            await self.client.views_publish(user_id=actor.person.id, view=view)
+        except FAILURES as error:
+            log.error("Slack did not take a Home tab (%s).", describe(error))

@@ -11,17 +11,15 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import PLATFORM
-from adapters.slack.api import Payload
+from adapters.slack.api import Payload, Workspace
 from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader, is_placeholder
 from adapters.slack.files import Downloads
-from adapters.slack.interactions import HomeTab
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
 from adapters.slack.outlet import ChannelOutlet, EditLimiter
 from adapters.slack.people import People
 from adapters.slack.places import Places
 from adapters.slack.tasks import BackgroundTasks
-from adapters.slack.workspace import Workspace
 from bot.commands.table import is_command
 from bot.core import Core
 from memory.records import Access
@@ -83,7 +81,6 @@ class Listeners:
     reader: EventReader
     tasks: BackgroundTasks
     downloads: Downloads
-    home: HomeTab
     prefix: CommandPrefix
     limiter: EditLimiter = field(default_factory=EditLimiter)
     duplicates: DuplicateMentions = field(default_factory=DuplicateMentions)
@@ -91,7 +88,6 @@ class Listeners:
     def register(self, app: AsyncApp) -> None:
         app.event("message")(self.on_message)
         app.event("app_mention")(self.on_message)
-        app.event("app_home_opened")(self.on_home_opened)
         app.event("user_change")(self.on_user_change)
         app.event("team_join")(self.on_team_join)
         for name in ACCESS_EVENTS:
@@ -117,10 +113,6 @@ class Listeners:
             if event.get("channel_type") != "im":
                 self.duplicates.arrived(event)
             self.tasks.start_in_order(channel, partial(self._receive, event, shared=shared))
-
-    async def on_home_opened(self, event: Payload) -> None:
-        if event.get("tab") == "home":
-            self.tasks.start(self._open_home(event["user"]))
 
     async def on_access_change(self, event: Payload) -> None:
         channel, kind, user = event["channel"], event["type"], event.get("user")
@@ -171,9 +163,6 @@ class Listeners:
             message = replace(message, progress=outlet.progress)
         # Not awaited: the channel's other threads must not wait for this answer.
         self.tasks.start(self.tasks.converse(self.core, message, outlet))
-
-    async def _open_home(self, user: str) -> None:
-        await self.home.open(await self.people.actor(user, None))
 
     async def _edit(self, event: Payload, *, shared: bool) -> None:
         edit = await self.reader.edit(event, shared=shared)

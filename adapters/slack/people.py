@@ -10,8 +10,15 @@ from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import PLATFORM, api
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, error_code
-from adapters.slack.workspace import SYSTEM_USERS, Workspace
+from adapters.slack.api import (
+    FAILURES,
+    LOOKUP_SECONDS,
+    SYSTEM_USERS,
+    Payload,
+    Workspace,
+    describe,
+    error_code,
+)
 from memory.records import Person
 
 log = logging.getLogger(__name__)

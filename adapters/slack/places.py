@@ -12,10 +12,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.slack import PLATFORM, api
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, open_dm
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, Workspace, describe, open_dm
 from adapters.slack.people import Actor, People
 from adapters.slack.tasks import Watchers
-from adapters.slack.workspace import Workspace
 from memory.records import Access, Place
 
 log = logging.getLogger(__name__)

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack import markup, rendering
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, describe, error_code
+from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Workspace, describe, error_code
 from adapters.slack.commands import CommandPrefix
 from adapters.slack.events import EventReader, is_message_id, is_placeholder, said_at
 from adapters.slack.history import History
 from adapters.slack.outlet import NO_PREVIEWS, answer_thread, post_message
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.workspace import Workspace
 from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted, Reply
 from memory.records import Access, Person, Place, Span
 

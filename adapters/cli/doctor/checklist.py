@@ -1,10 +1,8 @@
 """Runs every check and prints a line for each, with the fix for a failure."""
 
 import asyncio
-import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
 from difflib import get_close_matches
 from enum import StrEnum
 from functools import partial
@@ -13,7 +11,7 @@ from adapters.cli.doctor import access, models, storage
 from adapters.cli.plurals import counted
 from adapters.common.checks import Check, LimitationError, NotCheckedError
 from adapters.common.environment import NAMES, SECRETS, EnvFile, in_effect, validate_each
-from adapters.common.terminal import without_controls
+from adapters.common.terminal import in_daemon_thread, without_controls
 from adapters.platforms import PLATFORMS
 from bot.settings import Settings
 from memory.errors import SetupError, describe
@@ -103,11 +101,9 @@ def _findings(file: EnvFile, values: Mapping[str, str]) -> Iterator[Finding]:
 
 def run_check(check: Check, settings: Settings) -> tuple[Outcome, str]:
     """Run the check in a daemon thread, since a blocking call cannot be cancelled."""
-    result: Future[tuple[Outcome, str]] = Future()
-    threading.Thread(target=lambda: result.set_result(_outcome(check, settings)), daemon=True).start()
     seconds = check.seconds + check.model_calls * settings.model_timeout
     try:
-        return result.result(seconds)
+        return in_daemon_thread(partial(_outcome, check, settings)).result(seconds)
     except TimeoutError:
         return Outcome.FAILED, f"No result in {seconds:g} s: check the network and the disk."
 

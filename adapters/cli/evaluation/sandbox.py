@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import track
 
 from adapters.cli.wiring import open_services, run_core
+from adapters.common.environment import ExplicitSettings
 from bot.core import Core
 from bot.services import Services
 from bot.settings import Settings
@@ -51,12 +52,11 @@ def with_progress(items: Sequence[T], label: str) -> Iterable[T]:
 
 def _isolated(settings: Settings, folder: Path) -> Settings:
     values: dict[str, Any] = {
-        str(about.validation_alias): getattr(settings, name) if name in BORROWED else about.default
-        for name, about in Settings.model_fields.items()
+        str(Settings.model_fields[name].validation_alias): getattr(settings, name) for name in BORROWED
     }
     values.update(
         CONFIDANT_DATA_DIR=folder,
         CONFIDANT_RATE_LIMIT="off",
         CONFIDANT_LEARNING_MODEL=settings.background_model,
     )
-    return Settings(**values)
+    return ExplicitSettings(**values)
