@@ -65,7 +65,7 @@ def import_memories(
         if entry.user_id in accounts:
             by_person[accounts[entry.user_id]].append(entry)
     asyncio.run(_import(settings, by_person, dry_run=dry_run))
-    for line in _left_out(reading, accounts):
+    for line in _describe_skipped(reading, accounts):
         print(line)
     if dry_run:
         print("This was a dry run, so nothing was stored.")
@@ -89,7 +89,7 @@ async def _import(settings: Settings, by_person: dict[Person, list[Imported]], *
         print(f"{user_ids} ({account}), {counted(len(entries), 'memory', 'memories')}: {outcomes[person]}")
 
 
-def _left_out(reading: Reading, accounts: dict[str, Person]) -> Iterator[str]:
+def _describe_skipped(reading: Reading, accounts: dict[str, Person]) -> Iterator[str]:
     """Yield a line for all that was not imported. It names rows by number, since their text is private."""
     counts = Counter(entry.user_id for entry in reading.facts)
     for user_id, count in counts.items():
@@ -97,7 +97,7 @@ def _left_out(reading: Reading, accounts: dict[str, Person]) -> Iterator[str]:
             memories = counted(count, "memory", "memories")
             yield f"{user_id or '(no user id)'}, {memories}: skipped, because the mapping has no account for it"
     for reason, skipped in reading.skipped_by_reason().items():
-        numbers = [f"row {one.number}" if one.number else "a title" for one in skipped[:ROWS_SHOWN]]
+        numbers = [f"row {row.number}" if row.number else "a title" for row in skipped[:ROWS_SHOWN]]
         yield reason.value.format(count=f"{len(skipped):,}", examples=", ".join(numbers))
     if unused := accounts.keys() - reading.people:
         yield f"In the mapping, but not in the export: {', '.join(sorted(unused))}."

@@ -118,13 +118,15 @@ async def _find(database: Database, account: str, home: str | None) -> Person:
     if not person_id:
         raise SetupError("Name the person as PLATFORM:ID, such as discord:1234 or slack:U01ABC.")
     found = [
-        one for one in await accounts.find(database, platform.lower(), person_id) if home in (None, one.home)
+        person
+        for person in await accounts.find(database, platform.lower(), person_id)
+        if home in (None, person.home)
     ]
     if not found:
         raise SetupError(f"Nothing is known of {account}: check the platform, the id and any --home.")
     if len(found) > 1:
         raise SetupError(
-            f"Several accounts have that id: choose one with --home {' or --home '.join(p.home for p in found)}."
+            f"Several accounts have that id: choose one with --home {' or --home '.join(person.home for person in found)}."
         )
     return found[0]
 

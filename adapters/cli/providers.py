@@ -71,7 +71,7 @@ PROVIDERS = [
 ]
 
 
-def at(address: str | None) -> Provider:
+def provider_at(address: str | None) -> Provider:
     """Return the provider at a value of OPENAI_BASE_URL, or a plain one if it is none of the list."""
     unknown = Provider("another server", address or "", needs_key=False, background_concurrency=None)
     return next((provider for provider in PROVIDERS if provider.serves(address or "")), unknown)
@@ -82,7 +82,7 @@ async def list_models(settings: Settings) -> list[str] | None:
 
     Raise SetupError if the server cannot be reached, or rejects the key.
     """
-    provider = at(settings.openai_base_url).name
+    provider = provider_at(settings.openai_base_url).name
     if provider == "Azure":  # It lists the models that could be deployed, but a call names a deployment.
         return None
     try:

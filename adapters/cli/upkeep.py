@@ -185,8 +185,8 @@ async def _restore_sqlite(
 async def _refuse_to_overwrite(database: Database, overwrite: bool) -> None:
     def holds_data(connection: Connection) -> bool:
         migrations.revision_of(connection)
-        telling = [schema.memories, schema.people, schema.channels]
-        present = (table for table in telling if inspect(connection).has_table(table.name))
+        tables_of_data = [schema.memories, schema.people, schema.channels]
+        present = (table for table in tables_of_data if inspect(connection).has_table(table.name))
         return any(connection.execute(select(func.count()).select_from(table)).scalar() for table in present)
 
     async with database.snapshot() as connection:

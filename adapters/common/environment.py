@@ -54,15 +54,19 @@ class EnvFile:
     @property
     def unreadable_lines(self) -> list[int]:
         """Return the numbers of the lines that are neither a setting nor a comment."""
-        return [_line_of(b) for b in self._bindings if b.error or (b.key and b.value is None)]
+        return [
+            _line_of(binding)
+            for binding in self._bindings
+            if binding.error or (binding.key and binding.value is None)
+        ]
 
     @property
     def lines_docker_misreads(self) -> list[int]:
         """Return the numbers of the lines that are not plain NAME=value."""
         return [
-            _line_of(b)
-            for b in self._bindings
-            if b.key and b.original.string.strip() != f"{b.key.upper()}={b.value}"
+            _line_of(binding)
+            for binding in self._bindings
+            if binding.key and binding.original.string.strip() != f"{binding.key.upper()}={binding.value}"
         ]
 
     def changed(self, changes: Mapping[str, str]) -> "EnvFile":

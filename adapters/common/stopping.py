@@ -15,6 +15,7 @@ APOLOGY_SECONDS = 3
 
 
 def grace(settings: Settings) -> float:
+    """Return the seconds that a stop waits for the answers in flight."""
     return min(settings.model_timeout, ANSWERING_SECONDS) + POSTING_SECONDS
 
 

@@ -35,7 +35,7 @@ def _with_options_as_buttons(reply: Reply) -> Reply:
     """Return a reply with a button for each option of its multi-select, such as "Leave out 3"."""
     if not (picker := reply.picker):
         return reply
-    numbers = {one.label.rstrip("."): one.value for one in picker.options}
+    numbers = {option.label.rstrip("."): option.value for option in picker.options}
     options = [
         _OptionButton(
             f"{picker.label} {number}", picker.id, english=f"{picker.english} {number}", value=value
@@ -56,7 +56,9 @@ class Session:
     def button(self, user: str, label: str) -> Button | None:
         """Return the user's button with this label, in their language or in English."""
         wanted, offered = fold(label.strip()), self._buttons.get(user, ())
-        return next((b for b in offered if wanted in (fold(b.label), fold(b.english))), None)
+        return next(
+            (button for button in offered if wanted in (fold(button.label), fold(button.english))), None
+        )
 
     async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
         answer = await self._act(line, answer or Answer(), whole_lists=whole_lists)
@@ -104,7 +106,7 @@ class Session:
             await self._core.changes.message_edited(Edit(**{**event, "id": line.edit}, text=text))
         elif line.press is not None:
             if not (button := self.button(line.user, line.press)):
-                offered = ", ".join(b.label for b in self._buttons.get(line.user, ())) or "none"
+                offered = ", ".join(button.label for button in self._buttons.get(line.user, ())) or "none"
                 raise LineError(f"This user has no such button. Their latest buttons: {offered}.")
             picked = [button.value] if isinstance(button, _OptionButton) else []
             answer.reply = await self._core.press(Press(**event, button=button.id, picked=picked))

@@ -31,8 +31,8 @@ def _parse(raw: bytes) -> Line:
         return Line.model_validate_json(terminal.as_text(raw))
     except ValidationError as error:
         problems = (
-            ": ".join([*map(str, p["loc"]), p["msg"].removeprefix("Value error, ")])
-            for p in error.errors()[:3]
+            ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
+            for problem in error.errors()[:3]
         )
         raise LineError("; ".join(problems)) from None
     except ValueError as error:
@@ -48,6 +48,8 @@ def _as_json(answer: Answer) -> dict[str, Any]:
         "private": reply.private,
         "buttons": [button.label for button in reply.buttons],
         "notices": [*reply.notices, *answer.reminders],
-        "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories],
+        "memories": [
+            {"kind": memory.kind, "text": memory.text, "source": memory.source} for memory in reply.memories
+        ],
         **({"files": files} if files else {}),
     }

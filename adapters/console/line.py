@@ -44,7 +44,9 @@ class Line(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_means_default(cls, fields: Any) -> Any:
-        return {k: v for k, v in fields.items() if v is not None} if isinstance(fields, dict) else fields
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None}
 
     @field_validator("at")
     @classmethod
@@ -62,10 +64,8 @@ class Line(BaseModel):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        actions = [
-            each for each in (self.text, self.press, self.delete, self.settle or None) if each is not None
-        ]
-        if len(actions) != 1:
+        actions = (self.text, self.press, self.delete, self.settle or None)
+        if sum(action is not None for action in actions) != 1:
             raise ValueError("give exactly one of text, press, delete or settle")
         if self.edit and self.text is None:
             raise ValueError("give the new text with edit")

@@ -79,7 +79,7 @@ class History:
 
     @asynccontextmanager
     async def _reading(self, place: Place) -> AsyncIterator[discord.abc.GuildChannel | discord.Thread]:
-        """Give a channel whose history the bot may read, and turn failures into the core's errors."""
+        """Yield a channel whose history the bot may read, and turn failures into the core's errors."""
         server = self._server_of(place)
         if not self.client.intents.message_content:
             raise HistoryError(tr(NO_INTENT))
@@ -123,7 +123,8 @@ class History:
         else:
             following = Cursor(rest)
         messages = [await self._convert(message, place) for message in reversed(wanted) if is_human(message)]
-        return HistoryPage(messages, following.as_text, [str(one.id) for one in wanted if not is_human(one)])
+        others = [str(message.id) for message in wanted if not is_human(message)]
+        return HistoryPage(messages, following.as_text, others)
 
     async def _fetch(
         self, channel: discord.abc.GuildChannel | discord.Thread, current: int, before: int
@@ -169,7 +170,7 @@ def _require_permissions(channel: discord.abc.GuildChannel | discord.Thread) -> 
         READ_HISTORY: granted.read_message_history,
         N_("Connect"): granted.connect or not rules_of(holder).needed & CONNECT,
     }
-    if missing := [name for name, held in needed.items() if not held]:
+    if missing := [name for name, is_granted in needed.items() if not is_granted]:
         raise _lacks(missing)
 
 
@@ -190,14 +191,6 @@ async def _public_threads(channel: discord.abc.GuildChannel | discord.Thread, sp
             break
         threads.append(thread)
     threads += channel.threads  # The gateway tells of any that was reopened meanwhile.
-    return sorted(
-        {
-            thread.id
-            for thread in threads
-            if thread.parent_id == channel.id
-            and not thread.is_private()
-            and not (
-                thread.last_message_id and discord.utils.snowflake_time(thread.last_message_id) < span.since
-            )
-        }
-    )
+    public = (thread for thread in threads if thread.parent_id == channel.id and not thread.is_private())
+    first_id = discord.utils.time_snowflake(span.since)  # Ids grow with time.
+    return sorted({thread.id for thread in public if (thread.last_message_id or first_id) >= first_id})

@@ -34,12 +34,13 @@ class Members:
         # The lists also hold other platforms' ids.
         role_servers = {self._server_of(int(role)) for role in roles if role.isdecimal()}
         ids = {int(space) for space in spaces if space.isdecimal()} | role_servers
-        held = await asyncio.gather(*(self.roles_in(each, user_id) for each in ids if self._may_be_in(each)))
+        servers = filter(self._may_be_in, ids)
+        memberships = await asyncio.gather(*(self.roles_in(server_id, user_id) for server_id in servers))
         # Every member holds @everyone, whose id is the server's.
-        if any(each and not each.isdisjoint([*spaces, *roles]) for each in held):
+        if any(own_roles and not own_roles.isdisjoint([*spaces, *roles]) for own_roles in memberships):
             return True
         role_elsewhere = 0 in role_servers and len(self._shards) < (self._client.shard_count or 1)
-        return None if None in held or role_elsewhere else False
+        return None if None in memberships or role_elsewhere else False
 
     async def is_full_member(self, server_id: int, user_id: int, base_role: str | None) -> bool:
         """Return whether the user is a full member, asking each time: no event tells of a member who left."""
@@ -59,8 +60,8 @@ class Members:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 member = await self._client.http.get_member(server_id, user_id)
             roles = frozenset(map(str, [server_id, *member["roles"]]))
-            held_back = member.get("pending") or member.get("flags", 0) & GUEST
-            return _Membership(roles, admitted=not held_back)
+            is_waiting_or_guest = member.get("pending") or member.get("flags", 0) & GUEST
+            return _Membership(roles, admitted=not is_waiting_or_guest)
         except discord.NotFound:
             return _Membership(frozenset(), admitted=False)
         except FAILURES as error:

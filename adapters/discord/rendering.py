@@ -99,7 +99,9 @@ def _one_message(text: str, items: Sequence[Item]) -> list[Part]:
     for shown in chain([items], shortened):
         body = "\n".join([*overflow, *_lines(shown)])
         if utf16_length(body) <= ALL_EMBEDS_LIMIT:
-            return [Part(content, embeds=[discord.Embed(description=d) for d in _split(body, EMBED_LIMIT)])]
+            return [
+                Part(content, embeds=[discord.Embed(description=page) for page in _split(body, EMBED_LIMIT)])
+            ]
     return []
 
 
@@ -135,8 +137,10 @@ def _view(buttons: Sequence[Button], picker: Picker | None) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     if picker:
         options = [
-            discord.SelectOption(label=one_line(f"{one.label} {one.text}", OPTION_LIMIT), value=one.value)
-            for one in picker.options
+            discord.SelectOption(
+                label=one_line(f"{option.label} {option.text}", OPTION_LIMIT), value=option.value
+            )
+            for option in picker.options
         ]
         view.add_item(
             discord.ui.Select(

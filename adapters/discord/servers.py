@@ -72,7 +72,8 @@ class Owners:
     def of(cls, application: discord.AppInfo) -> Self:
         team = application.team.members if application.team else []
         # The list also has people who were only invited.
-        joined = (one.id for one in team if one.membership_state is discord.TeamMembershipState.accepted)
+        accepted = discord.TeamMembershipState.accepted
+        joined = (member.id for member in team if member.membership_state is accepted)
         return cls(frozenset([application.owner.id, *joined]), application.bot_public)
 
     def vouch_for(self, server: discord.Guild) -> bool:

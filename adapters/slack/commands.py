@@ -36,20 +36,20 @@ def _declaration(name: str, prefix: str) -> dict[str, Any]:
 class CommandPrefix:
     text: str
 
-    def stripped(self, line: str) -> str:
+    def remove_from(self, line: str) -> str:
         """Return a command without its prefix, and any other text unchanged."""
         plain = "/" + line[len(self.text) + 1 :]
         return plain if line.lower().startswith(f"/{self.text}") and is_command(plain) else line
 
-    def added(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         """Return the bot's own words with the prefix on each command that they name."""
         return _COMMAND.sub(lambda name: prefixed(name[0], self.text), text)
 
-    def explained(self, reply: Reply) -> Reply:
+    def explain_in(self, reply: Reply) -> Reply:
         """Prefix the commands in notices. The text may quote a fact, so it only gets a note."""
         if not self.text:
             return reply
-        notices = [self.added(notice) for notice in reply.notices]
+        notices = [self.add_to(notice) for notice in reply.notices]
         named = None if reply.markdown else _COMMAND.search(reply.text)
         if not named:
             return replace(reply, notices=notices)

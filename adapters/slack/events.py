@@ -73,7 +73,7 @@ class EventReader:
             id=ts,
             at=said_at(ts),
             # In a thread, only the core knows whether it is a follow-up, and so may be a command.
-            text=await (self.line(words) if addressed or thread else self.text(words)),
+            text=await (self.command_or_text(words) if addressed or thread else self.text(words)),
             addressed=addressed,
             link=self.workspace.link(event["channel"], ts, thread),
         )
@@ -86,7 +86,7 @@ class EventReader:
             if (text := markup.text_of(shared))
         ]
 
-    def other_bot(self, post: Payload) -> str:
+    def other_bots_name(self, post: Payload) -> str:
         """Return the author's name if that is a bot other than this one, or else nothing."""
         bot = post.get("bot_id")
         if not bot or bot == self.workspace.bot_id or post.get("user") == self.workspace.bot_user:
@@ -94,7 +94,7 @@ class EventReader:
         return str(post.get("username") or (post.get("bot_profile") or {}).get("name") or bot)
 
     async def shortcut(self, body: Payload, actor: Actor, place: Place, envelope: str | None) -> Shortcut:
-        message, ours = body["message"], self.workspace
+        message, workspace = body["message"], self.workspace
         return Shortcut(
             **actor.fields,
             place=place,
@@ -102,9 +102,9 @@ class EventReader:
             name=body["callback_id"],
             message_id=message["ts"],
             author=(await self.author(message)).person if self.is_human(message) else None,
-            text=await self.text(markup.without_mention(message.get("text") or "", ours.bot_user)),
+            text=await self.text(markup.without_mention(message.get("text") or "", workspace.bot_user)),
             said_at=said_at(message["ts"]),
-            link=ours.link(body["channel"]["id"], message["ts"], place.thread),
+            link=workspace.link(body["channel"]["id"], message["ts"], place.thread),
         )
 
     def is_edit(self, event: Payload) -> bool:
@@ -128,9 +128,9 @@ class EventReader:
             return Place.direct((await self.people.actor(user, None)).person)
         return None if kind == "im" else self.places.bare(channel)
 
-    async def line(self, text: str) -> str:
+    async def command_or_text(self, text: str) -> str:
         """Return readable text that may be a command, keeping ids for the commands that take them."""
-        text = self.prefix.stripped(text)
+        text = self.prefix.remove_from(text)
         return markup.readable(text, {}, keep_ids=True) if _TAKES_IDS.match(text) else await self.text(text)
 
     async def text(self, text: str) -> str:

@@ -72,7 +72,7 @@ class History:
         # Slack leaves out both ends, and a span includes them.
         oldest, latest = f"{max(since - 1e-6, 0):.6f}", f"{until + 1e-6:.6f}"
         before, *threads = cursor.split() or [latest]
-        with _explained():
+        with _translating_errors():
             if threads:
                 posts = await self._replies(channel, threads.pop(0), oldest, latest)
             else:
@@ -87,19 +87,19 @@ class History:
         """Return one message. `conversations.replies` takes the timestamp of any, in a thread or not."""
         if not is_message_id(ts):
             return Lookup.NOT_GONE
-        with _explained():
+        with _translating_errors():
             try:
                 page = await self._call("replies", channel=channel, ts=ts, limit=1)
             except SlackApiError as error:
                 if error_code(error) != "thread_not_found":
                     raise
-                return Lookup.GONE if await self._would_show(channel, ts) else Lookup.NOT_GONE
+                return Lookup.GONE if await self._shows_history_at(channel, ts) else Lookup.NOT_GONE
             posts = [post for post in page.get("messages") or () if post["ts"] == ts]
             if any(map(is_placeholder, posts)):
                 return Lookup.GONE
             return next(iter(await self._messages(channel, posts)), Lookup.NOT_GONE)
 
-    async def _would_show(self, channel: str, ts: str) -> bool:
+    async def _shows_history_at(self, channel: str, ts: str) -> bool:
         """Return whether Slack shows the channel as far back as this, since a hidden message is not found either."""
         older = await self._call("history", channel=channel, latest=ts, limit=1)
         is_recent = time.time() - float(ts) < FREE_PLAN_SECONDS
@@ -161,7 +161,7 @@ class History:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     """Turn Slack's failures into the core's errors."""
     try:
         yield

@@ -79,7 +79,7 @@ class Interactions:
             **actor.fields,
             place=await self._place(actor, origin),
             id=envelope,
-            text=await self.reader.line(f"{body['command']} {body.get('text') or ''}".strip()),
+            text=await self.reader.command_or_text(f"{body['command']} {body.get('text') or ''}".strip()),
             progress=outlet.progress(),
         )
         await self._answer(self.core.command(command), actor, outlet, trigger=body.get("trigger_id"))
@@ -156,7 +156,7 @@ class Interactions:
 
     async def _show(self, reply: Reply, actor: Actor, outlet: PrivateOutlet) -> None:
         if not outlet.origin.home:
-            await outlet.post(self.prefix.explained(reply))
+            await outlet.post(self.prefix.explain_in(reply))
             return
         reply = await with_files_sent(self.client, actor.person.id, reply)
         # With no button, as after a stale one, the Home tab would be a dead end.
@@ -165,7 +165,7 @@ class Interactions:
         await self._publish_home(actor, reply)
 
     async def _publish_home(self, actor: Actor, reply: Reply) -> None:
-        view = rendering.home(self.prefix.explained(reply))
+        view = rendering.home(self.prefix.explain_in(reply))
         try:
             await self.client.views_publish(user_id=actor.person.id, view=view)
         except FAILURES as error:

@@ -141,13 +141,13 @@ class Listeners:
         )
 
     async def on_removal(self, body: Payload, event: Payload) -> None:
-        ours = self.workspace
+        workspace = self.workspace
         revoked = (event.get("tokens") or {}).get("bot") or ()
         # The socket carries the events of every workspace that has the app.
-        here = (body.get("team_id") or ours.team) in ours.spaces
-        if here and (event["type"] == "app_uninstalled" or ours.bot_user in revoked):
+        here = (body.get("team_id") or workspace.team) in workspace.spaces
+        if here and (event["type"] == "app_uninstalled" or workspace.bot_user in revoked):
             log.error("Slack revoked SLACK_BOT_TOKEN: install the app again, set the new token and restart.")
-            for space in ours.spaces:
+            for space in workspace.spaces:
                 self.tasks.start(self.core.changes.space_left(PLATFORM, space))
 
     async def _receive(self, event: Payload, *, shared: bool) -> None:

@@ -92,7 +92,7 @@ def sent_bytes(text: str) -> int:
 
 def shared_messages(attachments: list[Payload]) -> list[Payload]:
     """Return the attachments that show another message, as opposed to a web page's preview."""
-    return [each for each in attachments if each.get("is_share") or each.get("is_msg_unfurl")]
+    return [post for post in attachments if post.get("is_share") or post.get("is_msg_unfurl")]
 
 
 def text_of(post: Payload) -> str:
@@ -101,8 +101,8 @@ def text_of(post: Payload) -> str:
     # `text` is often a copy of the blocks, for notifications.
     if lines.count(post.get("text") or "") > 1:
         lines.remove(post["text"])
-    attached = [text_of(each) for each in post.get("attachments") or ()]
-    nested = [text_of(each.get("message") or {}) for each in post.get("message_blocks") or () if not lines]
+    attached = [text_of(attachment) for attachment in post.get("attachments") or ()]
+    nested = [text_of(block.get("message") or {}) for block in post.get("message_blocks") or () if not lines]
     return "\n".join(filter(None, [*lines, *attached, *nested])) or post.get("fallback") or ""
 
 

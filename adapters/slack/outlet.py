@@ -119,7 +119,7 @@ class ChannelOutlet:
 
     async def post(self, reply: Reply) -> Sequence[str]:
         place, user = self.asked.place, self.asked.person.id
-        reply = await with_files_sent(self.client, user, self.prefix.explained(reply))
+        reply = await with_files_sent(self.client, user, self.prefix.explain_in(reply))
         shown, ephemeral = rendering.messages(reply, place.thread), rendering.notices(reply)
         if reply.private and not place.is_direct:
             shown, ephemeral = [], shown + ephemeral

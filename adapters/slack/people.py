@@ -45,15 +45,15 @@ class Profile:
     locale: str | None  # None if Slack was not asked for it, and empty if it has none.
 
 
-def profile_from(user: Payload, ours: Workspace) -> Profile:
+def profile_from(user: Payload, workspace: Workspace) -> Profile:
     names = user.get("profile") or {}
-    team = user.get("team_id") or ours.team
+    team = user.get("team_id") or workspace.team
     org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
-    local = team in (ours.team, ours.org)
+    local = team in (workspace.team, workspace.org)
     listed = (user.get("enterprise_user") or {}).get("teams") or ()
-    teams = frozenset({team, *listed} if listed or not local else {ours.team})
-    joined = ours.team in teams
-    home = ours.home if local else org or team
+    teams = frozenset({team, *listed} if listed or not local else {workspace.team})
+    joined = workspace.team in teams
+    home = workspace.home if local else org or team
     guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
     can_read = not (user.get("deleted") or user.get("is_bot"))
     name = names.get("display_name") or names.get("real_name") or user.get("real_name") or user.get("name")
@@ -61,10 +61,10 @@ def profile_from(user: Payload, ours: Workspace) -> Profile:
         name=name or "",
         teams=teams,
         home=home,
-        in_org=home in (org, ours.org),
+        in_org=home in (org, workspace.org),
         admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
         member=joined and can_read and not guest,
-        outsider=can_read and bool(guest or home != ours.home),
+        outsider=can_read and bool(guest or home != workspace.home),
         timezone=user.get("tz") or None,
         locale=user.get("locale"),
     )
@@ -160,23 +160,23 @@ class People:
 
         `inside` says that only someone of this organisation can have caused the event.
         """
-        ours, profile = self._workspace, await self.find(user)
-        team = team or ours.team
+        workspace, profile = self._workspace, await self.find(user)
+        team = team or workspace.team
         home = self._homes.get(team, team)
         if profile is None:
-            home = ours.org if inside and ours.org else home
-        elif team in ours.spaces or team in profile.teams or home == profile.home:
+            home = workspace.org if inside and workspace.org else home
+        elif team in workspace.spaces or team in profile.teams or home == profile.home:
             home = profile.home
         else:
             profile = None  # Someone else, who has the same id in another workspace.
         person = Person(PLATFORM, user, (profile and profile.name) or name or user, home=home)
         if profile and profile.in_org:
-            await self._merge_old_keys(person, profile.teams | ({team} - ours.spaces))
+            await self._merge_old_keys(person, profile.teams | ({team} - workspace.spaces))
         # Without a profile, another workspace of the same org cannot be told from a stranger's.
-        stranger = home != ours.home and not ours.org
+        stranger = home != workspace.home and not workspace.org
         return Actor(
             person,
-            admin=profile is not None and profile.admin and team in ours.spaces,
+            admin=profile is not None and profile.admin and team in workspace.spaces,
             outsider=profile.outsider if profile else stranger,
             timezone=profile.timezone if profile else None,
             locale=await self._locale(user, profile) if profile else None,

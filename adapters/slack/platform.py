@@ -49,17 +49,17 @@ class SlackPlatform:
         except FAILURES as error:
             log.warning("Slack did not give message %s of %s (%s).", message_id, channel, describe(error))
             return None
-        found = next((each for each in answer.get("messages") or () if each.get("ts") == message_id), None)
+        found = next((post for post in answer.get("messages") or () if post.get("ts") == message_id), None)
         if found is None or is_placeholder(found):
             return None
-        if name := self.reader.other_bot(found):
+        if name := self.reader.other_bots_name(found):
             return Quoted(None, await self.reader.text(markup.text_of(found)), said_at(message_id), name)
         person = (await self.reader.author(found)).person if self.reader.is_human(found) else None
         return Quoted(person, await self.reader.text(found.get("text") or ""), said_at(message_id))
 
     async def announce(self, place: Place, text: str) -> bool:
-        messages = rendering.messages(Reply(self.prefix.added(text), private=False))
-        return all([await post_message(self.client, place.channel, None, each) for each in messages])
+        messages = rendering.messages(Reply(self.prefix.add_to(text), private=False))
+        return all([await post_message(self.client, place.channel, None, message) for message in messages])
 
     async def reply(self, person: Person, place: Place, message_id: str, text: str) -> None:
         try:
@@ -67,8 +67,8 @@ class SlackPlatform:
         except FAILURES as error:
             log.warning("Could not open a Slack DM (%s).", describe(error))
             return
-        for each in rendering.messages(Reply(text, private=False)):
-            await post_message(self.client, channel, answer_thread(place, message_id) or None, each)
+        for message in rendering.messages(Reply(text, private=False)):
+            await post_message(self.client, channel, answer_thread(place, message_id) or None, message)
 
     async def locale_of(self, place: Place) -> str | None:
         return await self.places.locale_of(place.channel)
@@ -105,8 +105,10 @@ class SlackPlatform:
         return profile.member if profile else None
 
     async def is_full_member(self, person: Person, space: str) -> bool:
-        ours = self.workspace
-        return (space, person.home) == (ours.team, ours.home) and await self.people.is_full_member(person.id)
+        workspace = self.workspace
+        return (space, person.home) == (workspace.team, workspace.home) and await self.people.is_full_member(
+            person.id
+        )
 
     async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         return await self.pages.page(place.channel, span, cursor)

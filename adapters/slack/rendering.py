@@ -107,8 +107,8 @@ def _blocks(reply: Reply, thread: str) -> Iterator[_Block]:
 
 def _multi_select(picker: Picker, thread: str) -> _Block:
     options = [
-        {"text": _plain(next(_cut(f"{one.label} {one.text}", LABEL_LIMIT))), "value": one.value}
-        for one in picker.options
+        {"text": _plain(next(_cut(f"{option.label} {option.text}", LABEL_LIMIT))), "value": option.value}
+        for option in picker.options
     ]
     select = {"type": "multi_static_select", "action_id": picker.id, "options": options}
     block = {"type": "section", "text": _plain(picker.label), "accessory": select}

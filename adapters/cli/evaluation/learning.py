@@ -57,7 +57,11 @@ class Report:
 
     def count(self, verdict: str, by_model: bool) -> int:
         """Return how many facts were invented or, for any other verdict, how many cases got it."""
-        cases = [f.case for f in self.findings if (f.verdict, f.by_model) == (verdict, by_model)]
+        cases = [
+            finding.case
+            for finding in self.findings
+            if (finding.verdict, finding.by_model) == (verdict, by_model)
+        ]
         return len(cases if verdict == "invented" else set(cases))
 
 
@@ -109,12 +113,12 @@ class Trial:
         known = await facts.current(self._services.database, self._owner)
         checked = [
             await learner.verified(
-                person, turn, one, known=known, asked="", timezone=self._services.settings.timezone
+                person, turn, proposal, known=known, asked="", timezone=self._services.settings.timezone
             )
-            for one in proposed or []
+            for proposal in proposed or []
             for turn in batch
         ]
-        self._accepted.update((one.fact.text, one.fact.quote) for one in checked if one)
+        self._accepted.update((learned.fact.text, learned.fact.quote) for learned in checked if learned)
         self._report.junk += proposed is None or (bool(proposed) and not any(checked))
 
 
@@ -146,12 +150,16 @@ def lines(report: Report, *, every_fact: bool = False) -> Iterator[str]:
     yield ""
     learners = {True: "The model", False: "Its fallback"} if report.model else {False: "Built-in learner"}
     for by_model, name in learners.items():
-        found, invented, stale = (report.count(one, by_model) for one in ("found", "invented", "stale"))
+        found, invented, stale = (
+            report.count(verdict, by_model) for verdict in ("found", "invented", "stale")
+        )
         yield f"{name}: found {found} of {wanted}, invented {invented}, left stale {stale} of {updates}."
     if report.model:
         yield f"Calls: {report.calls}, of which {report.failures.total()} failed and {report.junk} gave junk."
         yield from (f"  {count} failed because {reason}." for reason, count in report.failures.most_common())
-    listed = [f for f in report.findings if every_fact or f.verdict in ("invented", "stale")]
+    listed = [
+        finding for finding in report.findings if every_fact or finding.verdict in ("invented", "stale")
+    ]
     if listed:
         yield ""
     for finding in listed:

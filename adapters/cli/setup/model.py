@@ -29,7 +29,7 @@ def ask(questions: Questions) -> None:
         if choice == NO_MODEL:
             questions.answers |= {MODEL: "", LEARNING_MODEL: ""}
             return
-        provider = providers.at(questions.values.get(ADDRESS))
+        provider = providers.provider_at(questions.values.get(ADDRESS))
         questions.ask(KEY, f"Your {provider.name} key" if provider.needs_key else "Its key, if it needs one")
         # A key in the shell does not make OpenAI this person's choice.
         chosen = bool(choice or questions.answers.get(KEY) or before.get(ADDRESS) or before.get(MODEL))
@@ -58,7 +58,7 @@ def _ask_provider(questions: Questions) -> str:
     """Set the address, and return the menu's entry or what else was typed."""
     if problem := questions.problems.get(ADDRESS):
         say(f"  {problem}.")
-    current = providers.at(questions.values.get(ADDRESS)).name
+    current = providers.provider_at(questions.values.get(ADDRESS)).name
     while answer := questions.read(f"Provider's number, name or address [{current}]: "):
         try:
             if answer == UNSET:
@@ -103,7 +103,7 @@ def _set_typed_address(questions: Questions, typed: str) -> None:
 def _switch_to(questions: Questions, entry: str) -> None:
     """Set the address of a menu's entry, and drop the settings that belong to the server before it."""
     before = questions.values.get(ADDRESS, "")
-    provider = next((one for one in providers.PROVIDERS if one.name == entry), None)
+    provider = next((known for known in providers.PROVIDERS if known.name == entry), None)
     if provider is None:
         questions.ask(ADDRESS, "Its address, such as http://127.0.0.1:1234/v1", convert=_base_url)
     elif RESOURCE in provider.address:
@@ -113,7 +113,7 @@ def _switch_to(questions: Questions, entry: str) -> None:
     address = questions.values.get(ADDRESS, "")
     if not (provider.serves(address) if provider else address):
         raise SetupError("That needs an address. Choose again.")
-    old, new = providers.at(before), providers.at(address)
+    old, new = providers.provider_at(before), providers.provider_at(address)
     if address.rstrip("/") != before.rstrip("/"):
         if stale := [name for name in (KEY, MODEL, LEARNING_MODEL) if questions.values.get(name)]:
             say(f"  Removed, as they were for the server before: {', '.join(stale)}.")
