@@ -125,9 +125,8 @@ async def _find(database: Database, account: str, home: str | None) -> Person:
     if not found:
         raise SetupError(f"Nothing is known of {account}: check the platform, the id and any --home.")
     if len(found) > 1:
-        raise SetupError(
-            f"Several accounts have that id: choose one with --home {' or --home '.join(person.home for person in found)}."
-        )
+        homes = " or --home ".join(person.home for person in found)
+        raise SetupError(f"Several accounts have that id: choose one with --home {homes}.")
     return found[0]
 
 

@@ -102,9 +102,9 @@ async def test_without_the_content_intent_dms_and_mentions_work(standin, running
     assert "Message Content intent is off" in caplog.text
 
 
-async def test_a_proxys_web_page_is_a_failed_call_and_a_bug_is_not(server, core, monkeypatch, caplog):
+async def test_a_proxys_web_page_is_a_failed_call_and_a_bug_is_not(server, attached, monkeypatch, caplog):
     await server.direct("ana", "Hello")
-    platform = core.services.platforms["discord"]
+    platform = attached["discord"]
     place = Place("discord", SERVER, "1", Access.OPEN)
 
     async def web_page(response):
