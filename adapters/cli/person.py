@@ -117,11 +117,8 @@ async def _find(database: Database, account: str, home: str | None) -> Person:
     platform, _, person_id = account.partition(":")
     if not person_id:
         raise SetupError("Name the person as PLATFORM:ID, such as discord:1234 or slack:U01ABC.")
-    found = [
-        person
-        for person in await accounts.find(database, platform.lower(), person_id)
-        if home in (None, person.home)
-    ]
+    with_that_id = await accounts.find(database, platform.lower(), person_id)
+    found = [person for person in with_that_id if home in (None, person.home)]
     if not found:
         raise SetupError(f"Nothing is known of {account}: check the platform, the id and any --home.")
     if len(found) > 1:

@@ -1,6 +1,8 @@
 """Lets an adapter's work finish before it stops."""
 
 import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any, Protocol
 
 from bot.core import Core
@@ -44,14 +46,24 @@ class PendingTasks:
         try:
             await core.converse(message, outlet)
         except asyncio.CancelledError:
-            if message.addressed and (apology := self.apology(private=message.place.is_direct)):
+            if message.addressed and (apology := self._apology(private=message.place.is_direct)):
                 await outlet.post(apology)
                 await core.apologised_for(message)
             raise
         finally:
             outlet.abandon()
 
-    def apology(self, *, private: bool = True) -> Reply | None:
+    @asynccontextmanager
+    async def apologising(self, show: Callable[[Reply], Awaitable[None]]) -> AsyncIterator[None]:
+        """Show an apology if a stop cuts a command's or a button's answer short."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            if apology := self._apology():
+                await show(apology)
+            raise
+
+    def _apology(self, *, private: bool = True) -> Reply | None:
         """Return the reply for a task that a stop has timed out, else None."""
         return Reply(tr(TRY_AGAIN), private=private) if self._overdue else None
 

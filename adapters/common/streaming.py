@@ -99,7 +99,7 @@ class Stream(Generic[Part]):
 
 
 class PacedProgress:
-    """An `Event.progress` that skips notes that come too soon. `show` logs a failure, and returns whether it worked."""
+    """An `Event.progress` that skips notes that come too soon. `show` returns whether it worked."""
 
     def __init__(
         self, show: Callable[[str], Awaitable[bool]], interval: float, max_calls: float = inf

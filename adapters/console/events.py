@@ -55,10 +55,10 @@ class Session:
 
     def button(self, user: str, label: str) -> Button | None:
         """Return the user's button with this label, in their language or in English."""
-        wanted, offered = fold(label.strip()), self._buttons.get(user, ())
-        return next(
-            (button for button in offered if wanted in (fold(button.label), fold(button.english))), None
-        )
+        for button in self._buttons.get(user, ()):
+            if fold(label.strip()) in (fold(button.label), fold(button.english)):
+                return button
+        return None
 
     async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
         answer = await self._act(line, answer or Answer(), whole_lists=whole_lists)

@@ -150,10 +150,9 @@ def _show(console: Console, reply: Reply) -> None:
         console.print(Text(terminal.without_controls(aside), "dim"), soft_wrap=True)
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
-        console.print(
-            Text.assemble(
-                (terminal.without_controls(labels), "bold cyan"), " ", (tr("(type one to choose it)"), "dim")
-            ),
-            soft_wrap=True,
+        buttons, hint = (
+            (terminal.without_controls(labels), "bold cyan"),
+            (tr("(type one to choose it)"), "dim"),
         )
+        console.print(Text.assemble(buttons, " ", hint), soft_wrap=True)
     console.print()

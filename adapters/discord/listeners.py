@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import discord
@@ -219,12 +220,8 @@ class ConfidantClient(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self._pending.add()
-        try:
+        async with self._pending.apologising(partial(interactions.interrupt, interaction)):
             await interactions.answer(interaction, self._core, self._places, self._api_url)
-        except asyncio.CancelledError:
-            if apology := self._pending.apology():
-                await interactions.interrupt(interaction, apology)
-            raise
 
     async def on_guild_channel_update(
         self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel

@@ -99,9 +99,8 @@ def _one_message(text: str, items: Sequence[Item]) -> list[Part]:
     for shown in chain([items], shortened):
         body = "\n".join([*overflow, *_lines(shown)])
         if utf16_length(body) <= ALL_EMBEDS_LIMIT:
-            return [
-                Part(content, embeds=[discord.Embed(description=page) for page in _split(body, EMBED_LIMIT)])
-            ]
+            embeds = [discord.Embed(description=page) for page in _split(body, EMBED_LIMIT)]
+            return [Part(content, embeds=embeds)]
     return []
 
 

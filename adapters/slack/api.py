@@ -28,11 +28,13 @@ Payload = dict[str, Any]
 FAILURES = (SlackClientError, aiohttp.ClientError, TimeoutError, ValueError)
 CALL_TIMEOUT = aiohttp.ClientTimeout(total=15)
 LOOKUP_SECONDS = 10
+
 MEMBERS_PER_PAGE = 1000
 PAGE_ATTEMPTS = 3
 RETRY_SECONDS = 2.0
 # Slack reports changes as events, so reading a list again only bounds the harm of a lost one.
 REFRESH_SECONDS = 600
+
 BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
 SIGN_IN_SECONDS = 20
 OUTAGES = ("fatal_error", "internal_error", "ratelimited", "request_timeout", "service_unavailable")

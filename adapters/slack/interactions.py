@@ -1,6 +1,5 @@
 """Answers commands, shortcuts, buttons and forms, and shows the Home tab, all privately."""
 
-import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Coroutine
@@ -142,12 +141,8 @@ class Interactions:
         self, answering: Awaitable[Reply | None], actor: Actor, outlet: PrivateOutlet, *, trigger: str | None
     ) -> None:
         """Show the core's reply or open its form, and apologise if a stop cuts it short."""
-        try:
+        async with self.tasks.apologising(lambda apology: self._show(apology, actor, outlet)):
             reply = await answering
-        except asyncio.CancelledError:
-            if apology := self.tasks.apology():
-                await self._show(apology, actor, outlet)
-            raise
         if reply and reply.form and await forms.open_form(self.client, trigger, reply.form, outlet.origin):
             if reply.notices:
                 await self._show(Reply("", notices=reply.notices), actor, replace(outlet, in_place=False))

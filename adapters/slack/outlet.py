@@ -156,9 +156,8 @@ class PrivateOutlet:
 
     async def post(self, reply: Reply) -> None:
         reply = await with_files_sent(self.client, self.user, reply)
-        for number, message in enumerate(
-            rendering.messages(reply, self.origin.thread) + rendering.notices(reply)
-        ):
+        messages = rendering.messages(reply, self.origin.thread) + rendering.notices(reply)
+        for number, message in enumerate(messages):
             if not await self._send(message, in_place=self.in_place and number == 0):
                 return
 

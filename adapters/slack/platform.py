@@ -105,10 +105,8 @@ class SlackPlatform:
         return profile.member if profile else None
 
     async def is_full_member(self, person: Person, space: str) -> bool:
-        workspace = self.workspace
-        return (space, person.home) == (workspace.team, workspace.home) and await self.people.is_full_member(
-            person.id
-        )
+        is_of_this_workspace = (space, person.home) == (self.workspace.team, self.workspace.home)
+        return is_of_this_workspace and await self.people.is_full_member(person.id)
 
     async def history(self, place: Place, span: Span, cursor: str) -> HistoryPage:
         return await self.pages.page(place.channel, span, cursor)

@@ -22,6 +22,8 @@ from bot.text.wording import one_line
 from memory.records import ChannelKey, Fact, Person, PersonKey, Place
 from memory.store import facts, jobs, turns
 
+NO_MODEL = "No model is set, so this measures the built-in learner."
+
 
 @dataclass(frozen=True)
 class Case:
@@ -57,11 +59,8 @@ class Report:
 
     def count(self, verdict: str, by_model: bool) -> int:
         """Return how many facts were invented or, for any other verdict, how many cases got it."""
-        cases = [
-            finding.case
-            for finding in self.findings
-            if (finding.verdict, finding.by_model) == (verdict, by_model)
-        ]
+        findings = [finding for finding in self.findings if finding.by_model == by_model]
+        cases = [finding.case for finding in findings if finding.verdict == verdict]
         return len(cases if verdict == "invented" else set(cases))
 
 
@@ -141,11 +140,7 @@ def lines(report: Report, *, every_fact: bool = False) -> Iterator[str]:
     """Yield the report's lines."""
     wanted = sum(bool(case.fact) for case in report.cases)
     updates = sum(bool(case.outdated) for case in report.cases)
-    yield (
-        f"Model: {report.model}"
-        if report.model
-        else "No model is set, so this measures the built-in learner."
-    )
+    yield f"Model: {report.model}" if report.model else NO_MODEL
     yield f"Model-labelled set: {wanted - updates} disclosures, {updates} updates, {len(report.cases) - wanted} traps."
     yield ""
     learners = {True: "The model", False: "Its fallback"} if report.model else {False: "Built-in learner"}
