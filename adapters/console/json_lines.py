@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from adapters.console import stdin
+from adapters.common import terminal
 from adapters.console.events import Session
 from adapters.console.line import Line, LineError
 from adapters.console.outlet import Answer
@@ -15,7 +15,7 @@ from bot.events import Reply
 
 async def serve(core: Core) -> None:
     session = Session(core)
-    async for raw in stdin.lines():
+    async for raw in terminal.input_lines():
         print(json.dumps(await answer_line(session, raw)), flush=True)
 
 
@@ -28,11 +28,11 @@ async def answer_line(session: Session, raw: bytes) -> dict[str, Any]:
 
 def _parse(raw: bytes) -> Line:
     try:
-        return Line.model_validate_json(stdin.as_text(raw))
+        return Line.model_validate_json(terminal.as_text(raw))
     except ValidationError as error:
         problems = (
-            ": ".join([*map(str, p["loc"]), p["msg"].removeprefix("Value error, ")])
-            for p in error.errors()[:3]
+            ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
+            for problem in error.errors()[:3]
         )
         raise LineError("; ".join(problems)) from None
     except ValueError as error:
@@ -48,6 +48,8 @@ def _as_json(answer: Answer) -> dict[str, Any]:
         "private": reply.private,
         "buttons": [button.label for button in reply.buttons],
         "notices": [*reply.notices, *answer.reminders],
-        "memories": [{"kind": m.kind, "text": m.text, "source": m.source} for m in reply.memories],
+        "memories": [
+            {"kind": memory.kind, "text": memory.text, "source": memory.source} for memory in reply.memories
+        ],
         **({"files": files} if files else {}),
     }

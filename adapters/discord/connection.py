@@ -4,17 +4,16 @@ import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import discord
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
-from adapters.common import OnConnected
-from adapters.discord.api import BAD_ANSWERS, CALL_FAILURES, describe
-from adapters.discord.gateway import GatewayUnreachableError
-from adapters.discord.listeners import ConfidantClient
-from adapters.discord.shards import ShardedClient
+from adapters.common.declaration import OnConnected
+from adapters.discord.api import BAD_ANSWERS, FAILURES, WebPageError, describe
+from adapters.discord.listeners import ConfidantClient, GatewayUnreachableError
 from bot.core import Core
 from bot.settings import Settings
 from memory.errors import SetupError
@@ -35,7 +34,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
     if settings.discord_token is None:
         raise SetupError("DISCORD_TOKEN is not set: copy it from Bot in the Discord Developer Portal.")
     token = settings.discord_token.get_secret_value()
-    _configure_library(settings)
+    configure_library(settings)
     new_client: Callable[..., ConfidantClient] = ConfidantClient
     if (count := settings.discord_shard_count) is not None:
         ids = sorted(set(settings.discord_shard_ids or range(count)))
@@ -51,7 +50,7 @@ async def serve(core: Core, settings: Settings, on_connected: OnConnected = lamb
         await _run(new_client(core, settings, on_connected, message_content=False), token)
 
 
-def _configure_library(settings: Settings) -> None:
+def configure_library(settings: Settings) -> None:
     """Set discord.py's process-wide options."""
     if settings.discord_api_url:
         Route.BASE = settings.discord_api_url.rstrip("/")
@@ -65,11 +64,13 @@ def _configure_library(settings: Settings) -> None:
 async def _run(client: ConfidantClient, token: str) -> None:
     async with client:
         try:
-            await log_in(client, token, LOGIN_SECONDS, SetupError)
-        except BAD_ANSWERS as error:
+            await log_in(client, token, LOGIN_SECONDS)
+        except (WebPageError, *BAD_ANSWERS) as error:
             raise SetupError(
                 "Something other than Discord's API answered: check your proxy, and DISCORD_API_URL if it is set."
             ) from error
+        except FAILURES as error:
+            raise SetupError(UNREACHABLE.format(describe(error))) from None
         try:
             await client.listen()
         except GatewayUnreachableError:
@@ -89,8 +90,8 @@ async def _run(client: ConfidantClient, token: str) -> None:
             ) from None
 
 
-async def log_in(client: discord.Client, token: str, seconds: float, unreachable: type[Exception]) -> None:
-    """Log in over HTTP. Raise SetupError for a bad token, and `unreachable` if Discord is down."""
+async def log_in(client: discord.Client, token: str, seconds: float) -> None:
+    """Log in over HTTP. Raise SetupError for a bad token."""
     if not (token.isascii() and token.isprintable()):
         raise SetupError("DISCORD_TOKEN holds characters that no token has: copy it again, on one line.")
     try:
@@ -98,5 +99,43 @@ async def log_in(client: discord.Client, token: str, seconds: float, unreachable
             await client.login(token)
     except discord.LoginFailure:
         raise SetupError(REJECTED) from None
-    except CALL_FAILURES as error:
-        raise unreachable(UNREACHABLE.format(describe(error))) from None
+
+
+class ShardedClient(ConfidantClient, discord.AutoShardedClient):
+    """Runs several shards. Given a count, discord.py uses DEFAULT_GATEWAY without asking the API."""
+
+    def __init__(self, *args: Any, shard_count: int, shard_ids: list[int], **options: Any) -> None:
+        super().__init__(*args, shard_count=shard_count, shard_ids=shard_ids, **options)
+        _forget_servers_on_ready(self)
+        self._own_shards = frozenset(shard_ids)
+
+    async def launch_shard(self, gateway: URL, shard_id: int, *, initial: bool = False) -> None:
+        # discord.py calls this again after a failure, for ever. Only its first call is `initial`.
+        if not initial and not self.shards:
+            raise GatewayUnreachableError
+        await super().launch_shard(gateway, shard_id, initial=initial)
+
+    def _note_connection(self, event: str, *args: Any) -> None:
+        if event in ("shard_connect", "shard_resumed", "shard_disconnect"):
+            self._set_connected(args[0], up=event != "shard_disconnect", fresh=event == "shard_connect")
+
+    async def on_ready(self) -> None:
+        """Do nothing: each shard is reconciled alone, since another may be down."""
+
+    async def on_shard_ready(self, shard_id: int) -> None:
+        await self._session_ready(shard_id)
+
+
+def _forget_servers_on_ready(client: discord.Client) -> None:
+    """Drop servers that a new session does not list. A sharded client would keep them cached."""
+    state = client._connection
+    parse_ready = state.parsers["READY"]
+
+    def ready(data: dict[str, Any]) -> None:
+        listed = {int(server["id"]) for server in data["guilds"]}
+        for server in client.guilds:
+            if server.shard_id == data["shard"][0] and server.id not in listed:
+                state._remove_guild(server)
+        parse_ready(data)
+
+    state.parsers["READY"] = ready

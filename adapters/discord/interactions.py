@@ -10,8 +10,8 @@ from typing import Any
 import discord
 from discord.app_commands import Choice
 
-from adapters.common.progress import PacedProgress
-from adapters.discord.api import CALL_FAILURES, describe
+from adapters.common.streaming import PacedProgress
+from adapters.discord.api import FAILURES, describe
 from adapters.discord.commands import as_typed, focused_option
 from adapters.discord.events import person_of, quoted_from, roles_of
 from adapters.discord.files import attachment_from
@@ -41,13 +41,13 @@ async def answer(interaction: discord.Interaction, core: Core, places: Places, a
             await _suggest(interaction, core)
         elif interaction.type in ANSWERED:
             await _answer(interaction, core, places, api_url)
-    except CALL_FAILURES as error:
+    except FAILURES as error:
         log.warning("Could not answer Discord interaction %s (%s).", interaction.id, describe(error))
 
 
 async def interrupt(interaction: discord.Interaction, reply: Reply) -> None:
     """Show `reply` in place of the answer."""
-    with suppress(*CALL_FAILURES):
+    with suppress(*FAILURES):
         if interaction.type in ANSWERED:
             await _show(interaction, reply)
 
@@ -64,8 +64,8 @@ async def _suggest(interaction: discord.Interaction, core: Core) -> None:
 
 async def _answer(interaction: discord.Interaction, core: Core, places: Places, api_url: str | None) -> None:
     if not _opens_form(interaction):
-        # Nothing is done unless this succeeds, because the person could not be told of it.
-        await _acknowledge(interaction)
+        # Discord allows three seconds for this. If it fails, nothing is done: the person could not be told.
+        await interaction.response.defer(ephemeral=True, thinking=_message_to_replace(interaction) is None)
     progress = PacedProgress(partial(_show_progress, interaction), PROGRESS_SECONDS)
     reply = await _ask_core(interaction, core, places, api_url, progress)
     if reply and reply.form and not interaction.response.is_done():
@@ -79,7 +79,7 @@ async def _answer(interaction: discord.Interaction, core: Core, places: Places, 
 async def _show_progress(interaction: discord.Interaction, text: str) -> bool:
     try:
         await interaction.edit_original_response(content=escape(text))
-    except CALL_FAILURES as error:
+    except FAILURES as error:
         log.warning("Could not show the progress of interaction %s (%s).", interaction.id, describe(error))
         return False
     return True
@@ -89,11 +89,6 @@ def _opens_form(interaction: discord.Interaction) -> bool:
     """Return whether a button opens a form. A modal must be the very first response."""
     data: Mapping[str, Any] = interaction.data or {}
     return interaction.type is discord.InteractionType.component and data["custom_id"].endswith(OPENS_FORM)
-
-
-async def _acknowledge(interaction: discord.Interaction) -> None:
-    """Defer the answer as ephemeral. Discord allows three seconds for this."""
-    await interaction.response.defer(ephemeral=True, thinking=_message_to_replace(interaction) is None)
 
 
 def _message_to_replace(interaction: discord.Interaction) -> discord.Message | None:

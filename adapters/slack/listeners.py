@@ -1,30 +1,32 @@
 """Passes Slack's events to the core, in background tasks."""
 
+import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.api import Payload
-from adapters.slack.events import EventReader
+from adapters.slack import PLATFORM
+from adapters.slack.api import Payload, Workspace
+from adapters.slack.commands import CommandPrefix
+from adapters.slack.events import EventReader, is_placeholder
 from adapters.slack.files import Downloads
-from adapters.slack.home import HomeTab
 from adapters.slack.manifest import ACCESS_EVENTS, DELETION_EVENTS, REMOVAL_EVENTS
-from adapters.slack.mentions import DuplicateMentions
-from adapters.slack.outlet import ChannelOutlet
+from adapters.slack.outlet import ChannelOutlet, EditLimiter
 from adapters.slack.people import People
 from adapters.slack.places import Places
-from adapters.slack.prefix import CommandPrefix
-from adapters.slack.streaming import EditLimiter
 from adapters.slack.tasks import BackgroundTasks
-from adapters.slack.workspace import PLATFORM, Workspace
 from bot.core import Core, is_command
 from memory.records import Access
 
 log = logging.getLogger(__name__)
 
+# Slack sends the two together, so this passes in full only when one is lost.
+DUPLICATE_SECONDS = 0.3
 ACCESS_SUBTYPES = (
     "channel_convert_to_private",
     "channel_convert_to_public",
@@ -33,6 +35,39 @@ ACCESS_SUBTYPES = (
     "group_join",
     "group_leave",
 )
+
+
+@dataclass
+class _Pair:
+    files: list[Payload] = field(default_factory=list)
+    attachments: list[Payload] = field(default_factory=list)
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class DuplicateMentions:
+    """Pairs the `message` and `app_mention` events of one mention.
+
+    Only one may have the files and attachments, and the core answers whichever comes first.
+    """
+
+    def __init__(self) -> None:
+        self._pairs: TTLCache[tuple[str, str], _Pair] = TTLCache(10_000, 60)
+
+    def arrived(self, event: Payload) -> None:
+        pair = self._pairs.setdefault((event["channel"], event["ts"]), _Pair())
+        pair.files = pair.files or event.get("files") or []
+        pair.attachments = pair.attachments or event.get("attachments") or []
+        if pair.files or (event["type"] == "message" and event.get("subtype") != "file_share"):
+            pair.settled.set()
+
+    async def attached(self, event: Payload) -> tuple[list[Payload], list[Payload]]:
+        """Return the message's files, and its attachments."""
+        if not (pair := self._pairs.get((event["channel"], event["ts"]))):
+            return event.get("files") or [], event.get("attachments") or []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DUPLICATE_SECONDS):
+                await pair.settled.wait()
+        return pair.files, pair.attachments
 
 
 @dataclass(frozen=True)
@@ -45,7 +80,6 @@ class Listeners:
     reader: EventReader
     tasks: BackgroundTasks
     downloads: Downloads
-    home: HomeTab
     prefix: CommandPrefix
     limiter: EditLimiter = field(default_factory=EditLimiter)
     duplicates: DuplicateMentions = field(default_factory=DuplicateMentions)
@@ -53,7 +87,6 @@ class Listeners:
     def register(self, app: AsyncApp) -> None:
         app.event("message")(self.on_message)
         app.event("app_mention")(self.on_message)
-        app.event("app_home_opened")(self.on_home_opened)
         app.event("user_change")(self.on_user_change)
         app.event("team_join")(self.on_team_join)
         for name in ACCESS_EVENTS:
@@ -71,8 +104,7 @@ class Listeners:
             self._recheck(channel)
         elif subtype == "message_deleted":
             self.tasks.start_in_order(channel, partial(self._delete, event, event["deleted_ts"]))
-        elif subtype == "message_changed" and event["message"].get("subtype") == "tombstone":
-            # A deleted message that has replies stays as a placeholder.
+        elif subtype == "message_changed" and is_placeholder(event["message"]):
             self.tasks.start_in_order(channel, partial(self._delete, event, event["message"]["ts"]))
         elif subtype == "message_changed" and self.reader.is_edit(event):
             self.tasks.start_in_order(channel, partial(self._edit, event, shared=shared))
@@ -80,10 +112,6 @@ class Listeners:
             if event.get("channel_type") != "im":
                 self.duplicates.arrived(event)
             self.tasks.start_in_order(channel, partial(self._receive, event, shared=shared))
-
-    async def on_home_opened(self, event: Payload) -> None:
-        if event.get("tab") == "home":
-            self.tasks.start(self._open_home(event["user"]))
 
     async def on_access_change(self, event: Payload) -> None:
         channel, kind, user = event["channel"], event["type"], event.get("user")
@@ -112,13 +140,13 @@ class Listeners:
         )
 
     async def on_removal(self, body: Payload, event: Payload) -> None:
-        ours = self.workspace
+        workspace = self.workspace
         revoked = (event.get("tokens") or {}).get("bot") or ()
         # The socket carries the events of every workspace that has the app.
-        here = (body.get("team_id") or ours.team) in ours.spaces
-        if here and (event["type"] == "app_uninstalled" or ours.bot_user in revoked):
+        here = (body.get("team_id") or workspace.team) in workspace.spaces
+        if here and (event["type"] == "app_uninstalled" or workspace.bot_user in revoked):
             log.error("Slack revoked SLACK_BOT_TOKEN: install the app again, set the new token and restart.")
-            for space in ours.spaces:
+            for space in workspace.spaces:
                 self.tasks.start(self.core.changes.space_left(PLATFORM, space))
 
     async def _receive(self, event: Payload, *, shared: bool) -> None:
@@ -129,16 +157,11 @@ class Listeners:
             attachments=[self.downloads.attachment(file) for file in files],
             quotations=await self.reader.quotations(attachments),
         )
-        outlet = ChannelOutlet(
-            self.client, event["channel"], message, limiter=self.limiter, prefix=self.prefix, tasks=self.tasks
-        )
+        outlet = ChannelOutlet(self.client, event["channel"], message, self.limiter, self.prefix, self.tasks)
         if is_command(message.text):  # Any other message shows its progress as a draft.
             message = replace(message, progress=outlet.progress)
         # Not awaited: the channel's other threads must not wait for this answer.
         self.tasks.start(self.tasks.converse(self.core, message, outlet))
-
-    async def _open_home(self, user: str) -> None:
-        await self.home.open(await self.people.actor(user, None))
 
     async def _edit(self, event: Payload, *, shared: bool) -> None:
         edit = await self.reader.edit(event, shared=shared)

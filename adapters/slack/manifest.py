@@ -1,12 +1,16 @@
-"""The app manifest that an admin pastes into Slack."""
+"""The app manifest that an admin pastes into Slack, and the `confidant manifest` command."""
 
 import json
-from typing import Any
+import sys
+from typing import Annotated, Any
 
-from adapters.slack.api import Payload
-from bot.core import COMMANDS, SHORTCUTS
-from bot.feature import CommandSpec
+import typer
+
+from adapters.common.environment import EnvFile, in_effect, validate_each
+from adapters.slack.commands import declarations
+from bot.core import SHORTCUTS
 from bot.text.translation import ENGLISH, speaking, tr
+from memory.errors import SetupError
 
 SCOPES = (
     "app_mentions:read",
@@ -26,19 +30,7 @@ REMOVAL_EVENTS = ("app_uninstalled", "tokens_revoked")
 OTHER_EVENTS = ("app_home_opened", "team_join", "user_change")
 
 
-def slash_commands() -> dict[str, list[CommandSpec[Any]]]:
-    """Group the commands by their first word, since Slack has no subcommands."""
-    groups: dict[str, list[CommandSpec[Any]]] = {}
-    for spec in COMMANDS:
-        groups.setdefault(f"/{spec.name.split()[0]}", []).append(spec)
-    return groups
-
-
-def prefixed(command: str, prefix: str) -> str:
-    return f"/{prefix}{command.removeprefix('/')}"
-
-
-def manifest(prefix: str = "") -> Payload:
+def manifest(prefix: str = "") -> dict[str, Any]:
     return {
         "display_information": {
             "name": "Confidant",
@@ -60,7 +52,7 @@ def manifest(prefix: str = "") -> Payload:
                 }
                 for name, spec in SHORTCUTS.items()
             ],
-            "slash_commands": [_declared(name, specs, prefix) for name, specs in slash_commands().items()],
+            "slash_commands": declarations(prefix),
         },
         "oauth_config": {"scopes": {"bot": sorted(SCOPES)}},
         "settings": {
@@ -83,9 +75,21 @@ def manifest_json(prefix: str = "", language: str = ENGLISH) -> str:
         return json.dumps(manifest(prefix), indent=2) + "\n"
 
 
-def _declared(name: str, specs: list[CommandSpec[Any]], prefix: str) -> Payload:
-    of_group = tr("The {command} commands, answered only to you", command=prefixed(name, prefix))
-    description = tr(specs[0].description) if len(specs) == 1 else of_group
-    hint = " | ".join(filter(None, (spec.usage.removeprefix(name).strip() for spec in specs)))
-    declared = {"command": prefixed(name, prefix), "description": description, "should_escape": True}
-    return declared | {"usage_hint": hint} if hint else declared
+def print_manifest(
+    prefix: Annotated[
+        str | None,
+        typer.Option(help="Put before each command's name. The default is CONFIDANT_SLACK_PREFIX."),
+    ] = None,
+) -> None:
+    """Print the Slack app's manifest."""
+    name, values = "CONFIDANT_SLACK_PREFIX", in_effect(EnvFile.read())
+    configured = values.get(name, "")
+    settings, problems = validate_each({**values, name: configured if prefix is None else prefix})
+    if name in problems:
+        source = name if prefix is None else "--prefix"
+        raise SetupError(f"{source} is not valid: use up to 16 letters, digits, - and _, such as my-.")
+    if problem := problems.get("CONFIDANT_LANGUAGE"):
+        raise SetupError(f"{problem}.")
+    print(manifest_json(settings.slack_prefix, settings.language), end="")
+    if settings.slack_prefix != configured.strip().lower():
+        print(f"Set {name}={settings.slack_prefix} too, so that the bot knows these names.", file=sys.stderr)

@@ -9,18 +9,109 @@ from typing import TypedDict
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.api import FAILURES, LOOKUP_SECONDS, Payload, describe, error_code
-from adapters.slack.directory import Directory
-from adapters.slack.profiles import Profile, profile_from
-from adapters.slack.workspace import PLATFORM, SYSTEM_USERS, Workspace
+from adapters.slack import PLATFORM, api
+from adapters.slack.api import (
+    FAILURES,
+    LOOKUP_SECONDS,
+    SYSTEM_USERS,
+    Payload,
+    Workspace,
+    describe,
+    error_code,
+)
 from memory.records import Person
 
 log = logging.getLogger(__name__)
 
+AFTER_FAILURE_SECONDS = 60
+# After a full page, so that a burst of them does not take the processor from replies.
+PAUSE_SECONDS = 1.0
 # Slack reports changes as events, so this only bounds the harm of a lost one.
 PROFILE_SECONDS = 600
 LOOKUPS_AT_ONCE = 10
 MEMBERSHIP_SECONDS = 3  # An answer waits for this, and can do without.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    teams: frozenset[str]  # Several in Enterprise Grid.
+    home: str
+    in_org: bool  # Whether `home` is an org.
+    admin: bool
+    member: bool  # A full member of this very workspace.
+    outsider: bool  # A guest, or a member of another organisation.
+    timezone: str | None
+    locale: str | None  # None if Slack was not asked for it, and empty if it has none.
+
+
+def profile_from(user: Payload, workspace: Workspace) -> Profile:
+    names = user.get("profile") or {}
+    team = user.get("team_id") or workspace.team
+    org = (user.get("enterprise_user") or {}).get("enterprise_id") or user.get("enterprise_id")
+    local = team in (workspace.team, workspace.org)
+    listed = (user.get("enterprise_user") or {}).get("teams") or ()
+    teams = frozenset({team, *listed} if listed or not local else {workspace.team})
+    joined = workspace.team in teams
+    home = workspace.home if local else org or team
+    guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
+    can_read = not (user.get("deleted") or user.get("is_bot"))
+    name = names.get("display_name") or names.get("real_name") or user.get("real_name") or user.get("name")
+    return Profile(
+        name=name or "",
+        teams=teams,
+        home=home,
+        in_org=home in (org, workspace.org),
+        admin=local and joined and bool(user.get("is_admin") or user.get("is_owner")),
+        member=joined and can_read and not guest,
+        outsider=can_read and bool(guest or home != workspace.home),
+        timezone=user.get("tz") or None,
+        locale=user.get("locale"),
+    )
+
+
+class Directory:
+    """Knows which users are outsiders, from a user list that is read in the background."""
+
+    def __init__(self, client: AsyncWebClient, is_outsider: Callable[[Payload], bool]) -> None:
+        self._client = client
+        self._is_outsider = is_outsider
+        self.known: set[str] = set()
+        self.outsiders: set[str] = set()
+        self.first_read = asyncio.Event()  # Set once the first reading has ended, even in failure.
+        self._noted: set[str] = set()  # Since this reading began, so perhaps newer than its pages.
+
+    def note(self, user: str, *, outsider: bool) -> None:
+        """Record what an event, or a lookup of one user, said."""
+        self._noted.add(user)
+        self._set(user, outsider=outsider)
+
+    async def keep_current(self) -> None:
+        """Read the list again and again, until cancelled."""
+        while True:
+            self._noted = set()
+            listed, pause = set[str](), api.REFRESH_SECONDS
+            try:
+                async for users in api.member_pages(self._client.users_list):
+                    for user in users:
+                        listed.add(user["id"])
+                        if user["id"] not in self._noted:
+                            self._set(user["id"], outsider=self._is_outsider(user))
+                    await asyncio.sleep(PAUSE_SECONDS * len(users) / api.MEMBERS_PER_PAGE)
+            except FAILURES as error:
+                log.warning("Slack gave no user list (%s), so members are read one by one.", describe(error))
+                pause = AFTER_FAILURE_SECONDS
+            self.known = listed | self._noted
+            self.outsiders &= self.known
+            self.first_read.set()
+            await asyncio.sleep(pause)
+
+    def _set(self, user: str, *, outsider: bool) -> None:
+        self.known.add(user)
+        if outsider:
+            self.outsiders.add(user)
+        else:
+            self.outsiders.discard(user)
 
 
 class EventFields(TypedDict):
@@ -69,23 +160,23 @@ class People:
 
         `inside` says that only someone of this organisation can have caused the event.
         """
-        ours, profile = self._workspace, await self.find(user)
-        team = team or ours.team
+        workspace, profile = self._workspace, await self.find(user)
+        team = team or workspace.team
         home = self._homes.get(team, team)
         if profile is None:
-            home = ours.org if inside and ours.org else home
-        elif team in ours.spaces or team in profile.teams or home == profile.home:
+            home = workspace.org if inside and workspace.org else home
+        elif team in workspace.spaces or team in profile.teams or home == profile.home:
             home = profile.home
         else:
             profile = None  # Someone else, who has the same id in another workspace.
         person = Person(PLATFORM, user, (profile and profile.name) or name or user, home=home)
         if profile and profile.in_org:
-            await self._merge_old_keys(person, profile.teams | ({team} - ours.spaces))
+            await self._merge_old_keys(person, profile.teams | ({team} - workspace.spaces))
         # Without a profile, another workspace of the same org cannot be told from a stranger's.
-        stranger = home != ours.home and not ours.org
+        stranger = home != workspace.home and not workspace.org
         return Actor(
             person,
-            admin=profile is not None and profile.admin and team in ours.spaces,
+            admin=profile is not None and profile.admin and team in workspace.spaces,
             outsider=profile.outsider if profile else stranger,
             timezone=profile.timezone if profile else None,
             locale=await self._locale(user, profile) if profile else None,

@@ -14,8 +14,8 @@ from memory.lifecycle.erasure import Erasure
 from memory.records import Person
 from memory.store import spaces
 from memory.store.audit import AuditEntry
-from tests.bot.sync.platform import PlatformWithHistory
-from tests.bot.sync.test_history import LINES, held_after_one_page
+from tests.bot.features.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.test_history import LINES, held_after_one_page
 from tests.chat import files_holding
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"

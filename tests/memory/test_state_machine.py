@@ -34,7 +34,7 @@ from bot.settings import Settings
 from memory.lifecycle import backup, restore
 from memory.records import Access, Person, Place
 from memory.store import memories
-from tests.bot.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.platform import PlatformWithHistory
 from tests.chat import Chat
 from tests.memory.oracle import OPEN, Message, Note, Oracle
 from tests.standins.model import Model

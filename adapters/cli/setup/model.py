@@ -1,7 +1,4 @@
-"""Asks for the provider, its key and the model.
-
-Scripts rely on these being three answers, of which the first may be an address or empty.
-"""
+"""Asks for the provider, its key and the model."""
 
 import asyncio
 import ipaddress
@@ -9,10 +6,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from adapters.cli import model_list, providers
-from adapters.cli.doctor import services
+from adapters.cli import providers
+from adapters.cli.doctor import models
 from adapters.cli.providers import RESOURCE, Provider
-from adapters.cli.setup.questions import UNSET, Questions, on_terminal, say
+from adapters.common.questions import UNSET, Questions, on_terminal, say
 from memory.errors import SetupError
 
 ADDRESS, KEY, MODEL = "OPENAI_BASE_URL", "OPENAI_API_KEY", "CONFIDANT_MODEL"
@@ -32,7 +29,7 @@ def ask(questions: Questions) -> None:
         if choice == NO_MODEL:
             questions.answers |= {MODEL: "", LEARNING_MODEL: ""}
             return
-        provider = providers.at(questions.values.get(ADDRESS))
+        provider = providers.provider_at(questions.values.get(ADDRESS))
         questions.ask(KEY, f"Your {provider.name} key" if provider.needs_key else "Its key, if it needs one")
         # A key in the shell does not make OpenAI this person's choice.
         chosen = bool(choice or questions.answers.get(KEY) or before.get(ADDRESS) or before.get(MODEL))
@@ -61,7 +58,7 @@ def _ask_provider(questions: Questions) -> str:
     """Set the address, and return the menu's entry or what else was typed."""
     if problem := questions.problems.get(ADDRESS):
         say(f"  {problem}.")
-    current = providers.at(questions.values.get(ADDRESS)).name
+    current = providers.provider_at(questions.values.get(ADDRESS)).name
     while answer := questions.read(f"Provider's number, name or address [{current}]: "):
         try:
             if answer == UNSET:
@@ -106,7 +103,7 @@ def _set_typed_address(questions: Questions, typed: str) -> None:
 def _switch_to(questions: Questions, entry: str) -> None:
     """Set the address of a menu's entry, and drop the settings that belong to the server before it."""
     before = questions.values.get(ADDRESS, "")
-    provider = next((one for one in providers.PROVIDERS if one.name == entry), None)
+    provider = next((known for known in providers.PROVIDERS if known.name == entry), None)
     if provider is None:
         questions.ask(ADDRESS, "Its address, such as http://127.0.0.1:1234/v1", convert=_base_url)
     elif RESOURCE in provider.address:
@@ -116,7 +113,7 @@ def _switch_to(questions: Questions, entry: str) -> None:
     address = questions.values.get(ADDRESS, "")
     if not (provider.serves(address) if provider else address):
         raise SetupError("That needs an address. Choose again.")
-    old, new = providers.at(before), providers.at(address)
+    old, new = providers.provider_at(before), providers.provider_at(address)
     if address.rstrip("/") != before.rstrip("/"):
         if stale := [name for name in (KEY, MODEL, LEARNING_MODEL) if questions.values.get(name)]:
             say(f"  Removed, as they were for the server before: {', '.join(stale)}.")
@@ -162,12 +159,12 @@ def _list_models(questions: Questions, provider: Provider) -> list[str]:
         return []
     if provider.needs_key and not questions.values.get(KEY):
         raise SetupError(f"{provider.name} needs a key.")
-    names = asyncio.run(model_list.fetch(questions.settings))
+    names = asyncio.run(providers.list_models(questions.settings))
     typed_now = names is None and ADDRESS in questions.answers and provider not in providers.PROVIDERS
-    if typed_now and (address := asyncio.run(model_list.address_with_v1(questions.settings))):
+    if typed_now and (address := asyncio.run(providers.address_with_v1(questions.settings))):
         say("  Added /v1 to the address, since the server answers there.")
         questions.answers[ADDRESS] = address
-        names = asyncio.run(model_list.fetch(questions.settings))
+        names = asyncio.run(providers.list_models(questions.settings))
     if not names:
         say("  The server gives no list of models." if names is None else "  The server has no models yet.")
         return []
@@ -206,7 +203,7 @@ def _try_model(questions: Questions) -> bool:
     """Try the model, say how it went, and return whether it answered."""
     say(f"  Asking {questions.settings.model} for one word. A local model may have to load first.")
     try:
-        say(f"  {asyncio.run(services.reply_model(questions.settings))}")
+        say(f"  {asyncio.run(models.reply_model(questions.settings))}")
     except SetupError as error:
         say(f"  {error}")
         return False

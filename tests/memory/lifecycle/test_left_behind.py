@@ -10,8 +10,8 @@ from sqlalchemy import column, text
 from memory.lifecycle import erasure, removal
 from memory.records import CONTEXT_MESSAGES
 from memory.store.sqlite import SqliteDatabase
-from tests.bot.sync.platform import PlatformWithHistory
-from tests.bot.sync.test_history import admin, held_after_one_page
+from tests.bot.features.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.test_history import admin, held_after_one_page
 from tests.chat import files_holding
 from tests.memory.test_erasure import days_ago
 

@@ -13,7 +13,7 @@ from sqlalchemy import select, text
 from memory.lifecycle import expiry, tables
 from memory.records import Access, Place
 from memory.store import schema
-from tests.bot.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.platform import PlatformWithHistory
 from tests.standins.model import Gate
 
 FORMAT_2 = Path(__file__).parents[2] / "fixtures" / "format-2"
