@@ -62,11 +62,9 @@ class Audience:
         """Return whether the memory may be shown to this audience, or to a model that answers it."""
         if (self.blocked and self._is_blocked(memory)) or (self.local_only and self._is_kept_out(memory)):
             return False
-        if not isinstance(memory, Fact) and self._was_said_here(memory):
+        if memory.policy.heard_by_its_place and self._was_said_here(memory):
             return self.reads_history or _rests_only_on(memory) == self.person.key
-        if _is_for_space(memory) and memory.channel in self._readable(
-            self.noting if isinstance(memory, Note) else self.sharing
-        ):
+        if self._is_offered(memory):
             return True
         if memory.owner != self.person.key:
             return self.alone and memory.channel == Place.direct(self.person).channel_key
@@ -87,7 +85,7 @@ class Audience:
             return False
         people = {Person.from_key(key).id for key in involved} | set((memory.voices or "").split())
         people.discard(self.person.id)
-        return any((space, one) in self.blocked for one in people for space in (memory.space, None))
+        return any((space, other) in self.blocked for other in people for space in (memory.space, None))
 
     def _is_kept_out(self, memory: Memory) -> bool:
         """Return whether it is a fact of the sort that `local_only` keeps out."""
@@ -95,6 +93,11 @@ class Audience:
             return False
         from_outside = memory.space != self.place.space_key or memory.access is Access.DIRECT
         return from_outside or memory.category is FactKind.INSTRUCTION
+
+    def _is_offered(self, memory: Memory) -> bool:
+        """Return whether its channel offers it to a space that the whole audience belongs to."""
+        channels = self.noting if memory.policy.offered_as == "noted" else self.sharing
+        return _is_for_space(memory) and memory.channel in self._readable(channels)
 
     def _readable(self, channels: frozenset[ChannelKey]) -> frozenset[ChannelKey]:
         return channels if self.reads_history else channels - {self.place.channel_key}
@@ -109,8 +112,8 @@ class Audience:
         here = f"{self.place.channel_key} {self.era}" if self.has_outsiders else self.place.channel_key
         said_here = f"said {here}" if self.reads_history else f"wrote {owner} {here}"
         from_space = [
-            *(f"shared {c}" for c in sorted(self._readable(self.sharing))),
-            *(f"noted {c}" for c in sorted(self._readable(self.noting))),
+            *(f"shared {channel}" for channel in sorted(self._readable(self.sharing))),
+            *(f"noted {channel}" for channel in sorted(self._readable(self.noting))),
         ]
         if self.alone:
             own = {said_here, f"said {Place.direct(self.person).channel_key}", f"owned {owner}"}
@@ -127,14 +130,14 @@ class Audience:
     @property
     def blocked_keys(self) -> list[str]:
         """Return the index keys of the memories that blocks hide from this audience."""
-        return [_block_key(space, one) for space, one in self.blocked if one != self.person.id]
+        return [_block_key(space, other) for space, other in self.blocked if other != self.person.id]
 
 
 def keys_of(memory: Memory) -> list[str]:
     """Return the keys under which a memory is indexed."""
     keys = [f"owned {memory.owner}"] if memory.owner else []
     places = (memory.channel, f"{memory.channel} {memory.era}")
-    if not isinstance(memory, Fact):
+    if memory.policy.heard_by_its_place:
         keys += [f"said {place}" for place in places]
         if writer := _rests_only_on(memory):
             keys += [f"wrote {writer} {place}" for place in places]
@@ -145,7 +148,7 @@ def keys_of(memory: Memory) -> list[str]:
     if _may_leave(memory):
         keys.append(f"leaves {memory.owner} {memory.channel}")
     if _is_for_space(memory):
-        keys.append(f"{'noted' if isinstance(memory, Note) else 'shared'} {memory.channel}")
+        keys.append(f"{memory.policy.offered_as} {memory.channel}")
     # With two people in it, a memory stays audible to the one who is not blocked.
     if len(people := _people_in(memory)) == 1:
         keys += [_block_key(space, Person.from_key(*people).id) for space in (memory.space, None)]
@@ -172,13 +175,13 @@ def _rests_only_on(memory: Memory) -> PersonKey | None:
 
 def _is_for_space(memory: Memory) -> bool:
     """Return whether it is a shared message or an All channels note, from a channel that was open."""
-    return isinstance(memory, Turn | Note) and memory.reach is Reach.SPACE and memory.access is Access.OPEN
+    return bool(memory.policy.offered_as) and memory.reach is Reach.SPACE and memory.access is Access.OPEN
 
 
 def _may_leave(memory: Memory) -> bool:
     """Return whether these are a person's own words that the whole space could read when they were said."""
     return (
-        isinstance(memory, Fact | Turn)
+        memory.policy.follows_owner
         and memory.owner is not None
         and memory.access is Access.OPEN
         and memory.reach in (Reach.USUAL, Reach.SPACE)

@@ -1,10 +1,10 @@
-"""The records that all else shares: people, places, and the four kinds of memory."""
+"""The records that all else shares: people, places, and each kind of memory with its policy."""
 
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import ClassVar, NamedTuple, NewType, Self, TypedDict
+from typing import ClassVar, Literal, NamedTuple, NewType, Self, TypedDict
 from urllib.parse import quote, unquote
 
 # A sitting is a stretch of one conversation with no long silence. A slot is a turn's number: its high bits name
@@ -75,6 +75,9 @@ class Role(StrEnum):
     CONTEXT = "context"  # Only as a recent turn, and briefly.
     REPLY = "reply"
     LISTING = "listing"  # The bot's answer when no model is set, which only repeats memories.
+
+
+UNSEARCHABLE_ROLES = (Role.CONTEXT, Role.LISTING)
 
 
 class FactKind(StrEnum):
@@ -186,10 +189,28 @@ class Origin(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Policy:
+    """How one kind of memory is treated. Nothing has a default, so that no question is left unanswered."""
+
+    indexed: bool  # Recall can find it.
+    learned_from: bool  # It can teach facts.
+    listed: bool  # It is in its owner's export.
+    shown_as: str  # How its line in a prompt begins. `{name}` is the speaker, and `{memory}` the record.
+    owners_words: bool  # It holds no words but its owner's, so nobody else can steer a model through it.
+    heard_by_its_place: bool  # Anyone who is answered where it was said may hear it, and not only its owner.
+    follows_owner: bool  # From an open channel, it goes with its owner to the space's other channels.
+    offered_as: Literal["shared", "noted"] | None  # Which channels may offer it to their whole space.
+    shown_to_admins: bool  # Admins see its text in the receipt of a public reply in its channel.
+    goes_with_message: bool  # It is erased and narrowed with the message that its `source` names.
+    expires_with: Literal["messages", "facts"]  # Which of the host's two time limits applies.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Memory:
-    """What turns, facts, notes and summaries share."""
+    """What every kind of memory has. Each field is stored in the column of its name."""
 
     kind: ClassVar[str]
+    policy: ClassVar[Policy]
 
     id: int = 0  # Zero until stored.
     text: str
@@ -210,6 +231,19 @@ class Memory:
     replaced_at: datetime | None = None
     replaced_by: int | None = None
 
+    def __init_subclass__(cls) -> None:
+        if not {"kind", "policy"} <= vars(cls).keys():
+            raise TypeError(f"{cls.__name__} must declare its own `kind` and `policy`.")
+
+    @property
+    def searchable(self) -> bool:
+        return self.policy.indexed
+
+    @property
+    def position(self) -> int:
+        """Return the id that orders it among the memories of the same moment."""
+        return self.id
+
     @property
     def origin(self) -> Origin:
         return Origin(
@@ -224,7 +258,20 @@ class Memory:
 
 @dataclass(frozen=True, kw_only=True)
 class Turn(Memory):
-    kind: ClassVar[str] = "turn"
+    kind = "turn"
+    policy = Policy(
+        indexed=True,
+        learned_from=True,
+        listed=True,
+        shown_as="{name}",
+        owners_words=True,
+        heard_by_its_place=True,
+        follows_owner=True,
+        offered_as="shared",
+        shown_to_admins=True,
+        goes_with_message=False,
+        expires_with="messages",
+    )
 
     role: Role
     parent_id: int | None = None
@@ -242,7 +289,7 @@ class Turn(Memory):
 
     @property
     def searchable(self) -> bool:
-        return self.role not in (Role.CONTEXT, Role.LISTING)
+        return self.policy.indexed and self.role not in UNSEARCHABLE_ROLES
 
     @property
     def position(self) -> int:
@@ -252,7 +299,20 @@ class Turn(Memory):
 
 @dataclass(frozen=True, kw_only=True)
 class Fact(Memory):
-    kind: ClassVar[str] = "fact"
+    kind = "fact"
+    policy = Policy(
+        indexed=True,
+        learned_from=False,
+        listed=True,
+        shown_as="Fact from {name}",
+        owners_words=True,
+        heard_by_its_place=False,
+        follows_owner=True,
+        offered_as=None,
+        shown_to_admins=False,
+        goes_with_message=False,  # Its tellings decide, since several messages can tell it.
+        expires_with="facts",
+    )
 
     owner: PersonKey
     number: int = 0  # What its owner calls it: counts up from 1 for each person.
@@ -269,17 +329,34 @@ class Fact(Memory):
     subject: str | None = None  # Shared by the facts that it could repeat or contradict.
 
     @property
+    def confirmed(self) -> bool:
+        """Return whether its owner has vouched for its wording, by saving, editing or widening it."""
+        return not self.learned or self.reach is Reach.EVERYWHERE
+
+    @property
     def sentence(self) -> str | None:
         """Return the sentence to show beside a model's wording, unless its owner has confirmed that wording."""
-        confirmed = not self.learned or self.reach is Reach.EVERYWHERE
-        return None if confirmed or self.quote == self.text else self.quote
+        return None if self.confirmed or self.quote == self.text else self.quote
 
 
 @dataclass(frozen=True, kw_only=True)
 class Note(Memory):
     """What a member wrote down for a channel or a space. `owner` wrote its words, and `saved_by` saved them."""
 
-    kind: ClassVar[str] = "note"
+    kind = "note"
+    policy = Policy(
+        indexed=True,
+        learned_from=False,
+        listed=True,
+        shown_as="Note by {name}",
+        owners_words=False,  # Others can edit it.
+        heard_by_its_place=True,
+        follows_owner=False,
+        offered_as="noted",
+        shown_to_admins=True,
+        goes_with_message=True,
+        expires_with="facts",
+    )
 
     owner: PersonKey
     saved_by: PersonKey
@@ -289,4 +366,20 @@ class Note(Memory):
 
 @dataclass(frozen=True, kw_only=True)
 class Summary(Memory):
-    kind: ClassVar[str] = "summary"
+    kind = "summary"
+    policy = Policy(
+        indexed=True,
+        learned_from=False,
+        listed=True,
+        shown_as="Summary of a conversation",
+        owners_words=False,
+        heard_by_its_place=True,
+        follows_owner=False,
+        offered_as=None,
+        shown_to_admins=False,
+        goes_with_message=False,
+        expires_with="messages",
+    )
+
+
+KINDS = {record.kind: record for record in Memory.__subclasses__()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.conversation.context import Context
-from memory.records import Fact, Memory, PersonKey, Turn
+from memory.records import Memory, PersonKey, Turn
 
 
 def holds_others_words(context: Context) -> bool:
@@ -23,7 +23,7 @@ def memories_in(context: Context) -> Iterator[Memory]:
 
 
 def _is_own(memory: Memory, asker: PersonKey | None) -> bool:
-    """Return whether a memory holds only the asker's words. Others can edit a note, and a summary blends turns."""
+    """Return whether a memory holds only the asker's words."""
     if isinstance(memory, Turn) and memory.owner is None:
         return bool(memory.unsteered) and memory.answers == asker
-    return isinstance(memory, Turn | Fact) and memory.owner == asker
+    return memory.policy.owners_words and memory.owner == asker

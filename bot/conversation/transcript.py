@@ -10,7 +10,7 @@ from bot.llm.completion import BOT_NAME
 from bot.llm.tokens import clip, estimate_tokens
 from bot.text.translation import tr
 from bot.text.wording import one_line
-from memory.records import Fact, Memory, Note, PersonKey, Summary, Turn
+from memory.records import Fact, Memory, PersonKey, Turn
 from memory.words import fold
 
 MEMORY_TOKENS = 700  # The most that one message or memory may take: enough for any fact in English.
@@ -72,20 +72,16 @@ class Transcript:
 
     def by_date(self, memories: Iterable[Memory]) -> str:
         """Return the memories with their dates, oldest first."""
-        ordered = sorted(memories, key=lambda m: (m.at, m.position if isinstance(m, Turn) else m.id))
+        ordered = sorted(memories, key=lambda m: (m.at, m.position))
         return "\n".join(f"- {m.at.astimezone(self.timezone):%a %Y-%m-%d} {self.line(m)}" for m in ordered)
 
     def line(self, memory: Memory) -> str:
-        match memory:
-            case Fact(replaced_at=datetime() as until):
-                return f"Fact from {self.name(memory)}, no longer true since {self.day(until)}: {self.fact(memory)}"
-            case Fact():
-                return f"Fact from {self.name(memory)}: {self.fact(memory)}"
-            case Note():
-                return f"{self._label(memory)}Note by {self.name(memory)}: {self.quoted(memory)}"
-            case Summary():
-                return f"{self._label(memory)}Summary of a conversation: {self.quoted(memory)}"
-        return f"{self._label(memory)}{self.name(memory)}: {self.quoted(memory)}{self.corrected(memory)}"
+        heading = memory.policy.shown_as.format(name=self.name(memory), memory=memory)
+        if not isinstance(memory, Fact):
+            return f"{self._label(memory)}{heading}: {self.quoted(memory)}{self.corrected(memory)}"
+        if memory.replaced_at:
+            heading += f", no longer true since {self.day(memory.replaced_at)}"
+        return f"{heading}: {self.fact(memory)}"
 
     def day(self, at: datetime) -> str:
         return f"{at.astimezone(self.timezone):%Y-%m-%d}"

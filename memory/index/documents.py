@@ -9,7 +9,8 @@ from memory.index.protocol import MAX_PIECES, Sparse
 from memory.records import Memory
 from memory.words import is_question, sentences, spaced
 
-# Raise this when a change here, in `traits` or in `audience.keys_of` outdates stored points. Indexes then rebuild.
+# Raise this when a change here, in `traits`, in `audience.keys_of` or in an index's layout outdates what is stored.
+# It is part of the stamp, so indexes then rebuild.
 RECIPE = 5
 
 PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.

@@ -160,10 +160,6 @@ class EdgeIndex:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
         return self._shard.count(edge.CountRequest(filter=first))
 
-    async def is_outdated(self) -> bool:
-        # Edge does not report quantisation, which came together with this payload index.
-        return "at" not in self._shard.info().payload_schema
-
     async def compact(self) -> None:
         """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
         source, copy_folder = self._shard, generations.fresh(self._folder)

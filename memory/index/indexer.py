@@ -5,7 +5,7 @@ from memory.errors import IndexUnavailableError
 from memory.index import documents
 from memory.index.protocol import Dense, Embedder, Entry, Index, Sparse
 from memory.index.traits import Traits
-from memory.records import Memory, Turn
+from memory.records import Memory
 from memory.store import jobs, marks, memories
 from memory.store.database import Database, Sql, Transaction
 
@@ -34,8 +34,6 @@ class Indexer:
         async with self._database.write() as transaction:
             opened = await self._index.open(self._embedder.dimensions) == stamp
             if opened and not afresh and await self._is_complete(transaction):
-                if await self._index.is_outdated():
-                    await jobs.enqueue(transaction, jobs.COMPACT)
                 return
             await queue_rebuild(transaction)
             await self._index.reset(stamp, self._embedder.dimensions)
@@ -66,9 +64,7 @@ class Indexer:
     async def sync(self, keys: list[str]) -> None:
         """Make the index agree with SQL about these memories, which may have changed or gone."""
         ids = {int(key) for key in keys}
-        found = [
-            m for m in await memories.by_ids(self._database, ids) if not isinstance(m, Turn) or m.searchable
-        ]
+        found = [memory for memory in await memories.by_ids(self._database, ids) if memory.searchable]
         if gone := ids - {memory.id for memory in found}:
             await self._index.remove(gone)
             async with self._database.write() as transaction:

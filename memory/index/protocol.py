@@ -81,11 +81,8 @@ class Index(Protocol):
     async def count(self) -> int:
         """Return the number of memories in the index."""
 
-    async def is_outdated(self) -> bool:
-        """Return whether the index has an older, slower layout, which `compact` brings up to date."""
-
     async def compact(self) -> None:
-        """Purge removed memories from the index's files, if this process owns them, and update its layout."""
+        """Purge removed memories from the index's files, if this process owns them."""
 
     async def close(self) -> None: ...
 

@@ -55,9 +55,6 @@ class RepairingIndex:
     async def count(self) -> int:
         return await self._index.count()
 
-    async def is_outdated(self) -> bool:
-        return await self._index.is_outdated()
-
     async def compact(self) -> None:
         with self._repairing():
             await self._index.compact()

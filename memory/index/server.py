@@ -200,15 +200,8 @@ class ServerIndex:
     async def count(self) -> int:
         return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
 
-    @_with_retries
-    async def is_outdated(self) -> bool:
-        return (await self._client.get_collection(self._collection)).config.quantization_config is None
-
-    @_with_retries
     async def compact(self) -> None:
-        """Turn quantisation on, if it is off. The server's optimiser does the rest by itself."""
-        if await self.is_outdated():
-            await self._client.update_collection(self._collection, quantization_config=QUANTISATION)
+        """Do nothing: the server's optimiser purges its files by itself."""
 
     async def close(self) -> None:
         await self._client.close()

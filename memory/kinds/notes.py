@@ -42,8 +42,7 @@ class Notes:
             said = await turns.by_message_id(transaction, note.channel, note.source) if note.source else None
             if said and (said.reach is Reach.PLACE or said.access is not Access.OPEN):
                 note = replace(note, reach=Reach.PLACE)  # It travels no further than its message may.
-            note = replace(note, id=await memories.add(transaction, note))
-            await jobs.enqueue(transaction, jobs.INDEX, [note.id])
+            note = await memories.add(transaction, note)
         await self._worker.run_now(jobs.INDEX, [note.id])
         return note
 
@@ -53,8 +52,7 @@ class Notes:
             if not change:
                 return None
             new = replace(new, reach=change.old.reach, first_id=note.first_id or note.id)
-            new = replace(new, id=await memories.add(change.transaction, new))
-            await jobs.enqueue(change.transaction, jobs.INDEX, [new.id])
+            new = await memories.add(change.transaction, new)
             await change.finish(new)
         await self._worker.run_now(jobs.INDEX, [new.id])
         return new

@@ -66,6 +66,5 @@ async def _add(database: Database, covered: Sequence[Turn], text: str) -> None:
             summary = Summary(
                 **covered[-1].origin, text=text, owner=None, speaker="", voices=voices, link=covered[0].link
             )
-            summary_id = await memories.add(transaction, summary)
-            await receipts.add(transaction, summary_id, ids)
-            await jobs.enqueue(transaction, jobs.INDEX, [summary_id])
+            summary = await memories.add(transaction, summary)
+            await receipts.add(transaction, summary.id, ids)

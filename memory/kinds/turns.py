@@ -190,13 +190,14 @@ async def mark_learned(database: Database, ids: Collection[int]) -> None:
 
 
 async def _add(transaction: Transaction, turn: Turn, work: BackgroundWork) -> Turn:
+    learn = work.learn and turn.policy.learned_from
     turn = await rows.add(
-        transaction, replace(turn, to_learn=work.learn or None, to_summarise=work.summarise or None)
+        transaction, replace(turn, to_learn=learn or None, to_summarise=work.summarise or None)
     )
     key = f"{turn.owner} {turn.channel}"
-    if work.learn and work.learn_in_batches:
+    if learn and work.learn_in_batches:
         await jobs.gather(transaction, jobs.LEARN, key, quiet=LEARN_AFTER_QUIET, enough=LEARN_AFTER_MESSAGES)
-    elif work.learn:
+    elif learn:
         await jobs.enqueue(transaction, jobs.LEARN, [key])
     if work.summarise:
         quiet = SITTING_GAP.total_seconds()

@@ -8,7 +8,7 @@ from memory.lifecycle import removal, tables
 from memory.lifecycle.echoes import EchoFinder
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.selections import LeftSpace
-from memory.records import ChannelKey, Fact, Note, Place, Role, Summary, Turn
+from memory.records import KINDS, ChannelKey, Place, Role
 from memory.store import erasures, spaces, turns
 from memory.store.database import Database, in_batches
 from memory.store.memories import columns, ids_where
@@ -19,7 +19,7 @@ EXPIRED_AT_ONCE = 500
 
 
 class Expiry:
-    """Keeps messages and summaries for `message_days`, and facts and notes for `fact_days`. None is for ever."""
+    """Keeps each kind of memory for `message_days` or `fact_days`, as its policy says. None is for ever."""
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Expiry:
         self._database = database
         self._erasure = erasure
         self._echoes = echoes
-        self._lifetimes = {(Turn.kind, Summary.kind): message_days, (Fact.kind, Note.kind): fact_days}
+        self._lifetimes = {"messages": message_days, "facts": fact_days}
 
     async def trim_context(self, channels: list[str]) -> None:
         """Remove all but the newest context messages of these channels."""
@@ -52,8 +52,9 @@ class Expiry:
         for space in await spaces.left_before(self._database, now - GRACE_AFTER_REMOVAL):
             await self._erasure.erase(LeftSpace(space))
         await self._let_lapse(await turns.stale_context(self._database, datetime.now(UTC)))
-        for kinds, days in self._lifetimes.items():
+        for limit, days in self._lifetimes.items():
             if days:
+                kinds = [kind for kind, record in KINDS.items() if record.policy.expires_with == limit]
                 too_old = (columns.kind.in_(kinds), columns.at < now - days * DAY)
                 await self._let_lapse(await ids_where(self._database, *too_old))
 

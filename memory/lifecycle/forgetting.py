@@ -11,7 +11,7 @@ from memory.lifecycle import removal
 from memory.lifecycle.echoes import Echoes
 from memory.lifecycle.matching import matcher
 from memory.lifecycle.selections import Chosen, holding, may_forget
-from memory.records import Fact, Memory, Note, Person, Turn
+from memory.records import Fact, Memory, Person, Turn
 from memory.store import claims, facts, memories, receipts, tellings, turns
 from memory.store.database import Sql, Transaction
 from memory.store.memories import columns, ids_among, ids_where
@@ -63,7 +63,7 @@ async def make_plan(sql: Sql, selection: Chosen) -> Plan:
     made_of_them, unquoted = await _sharing_sentences(sql, forgotten, sources)
     resting = await removal.facts_resting_on(sql, await tellings.in_turns(sql, messages))
     going = {*own, *sources, *made_of_them, *(fact.id for fact in forgotten)}
-    going |= await memories.notes_from(sql, own | sources)
+    going |= await memories.made_from(sql, own | sources)
     going |= {fact.id for fact, other_telling in resting if not other_telling}
     going.difference_update(selection.keep)
     return Plan(chosen, messages, going, going | {fact.id for fact, _ in resting}, unquoted)
@@ -89,10 +89,10 @@ async def carry_out(transaction: Transaction, plan: Plan, scrub_within: float, e
         transaction, await tellings.in_turns(transaction, plan.messages)
     )
     await memories.mark(transaction, plan.unquoted, quote=None)
-    for note in plan.chosen:
+    for memory in plan.chosen:
         # Its message may never have been stored, and a backfill must not bring the words back.
-        if isinstance(note, Note) and note.source:
-            await claims.claim(transaction, note.channel, note.source)
+        if memory.policy.goes_with_message and memory.source:
+            await claims.claim(transaction, memory.channel, memory.source)
     await removal.erase(transaction, plan.going | retracted, scrub_within, echoes)
 
 

@@ -126,9 +126,9 @@ async def _remove(transaction: Transaction, ids: set[int], scrub_within: float) 
     for batch in in_batches(sorted(ids)):  # Oldest first, since a link is passed on to later holders.
         await tables.follow_memories(transaction, batch)
         gone = await transaction.fetch(
-            delete(schema.memories).where(columns.id.in_(batch)).returning(*withdrawals.NAMING)
+            delete(schema.memories).where(columns.id.in_(batch)).returning(columns.uid)
         )
-        await withdrawals.record(transaction, list(map(withdrawals.uid_of, gone)), erased=True)
+        await withdrawals.record(transaction, [row.uid for row in gone], erased=True)
     if ids:
         await jobs.enqueue(transaction, jobs.INDEX, ids)
         await jobs.enqueue(transaction, jobs.SCRUB, delay=scrub_within)

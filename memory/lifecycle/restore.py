@@ -22,6 +22,7 @@ from memory.store import (
     facts,
     marks,
     memories,
+    migrations,
     people,
     places,
     schema,
@@ -89,8 +90,8 @@ def read(connection: Connection) -> Choices | None:
         return [row._asdict() for row in connection.execute(known)]
 
     stored = found.tables["memories"]
-    naming = select(*(stored.c[column.name] for column in withdrawals.NAMING if column.name in stored.c))
-    uids = {row.id: withdrawals.uid_of(row) for row in connection.execute(naming)}
+    # This database is only read, so no migration may have given its rows their uids yet.
+    uids = migrations.uids_in(connection, stored)
     editable = stored.c.owner.is_not(None) & or_(stored.c.kind != Turn.kind, stored.c.edited_at.is_not(None))
     choices = Choices(
         install=_install({row["name"]: row["value"] for row in rows(schema.marks)}),
@@ -147,16 +148,15 @@ async def _make_plan(sql: Sql, choices: Choices, *, same_install: bool) -> _Plan
     record = {row["uid"]: row for row in choices.withdrawals}
     ended = {row.id for row in await sql.fetch(select(schema.reminders.c.id))} & record.keys()
     plan = _Plan(set(), set(), set(), set(), {}, set(), ended, set(ended), {})
-    for row in await sql.fetch(select(*withdrawals.NAMING, columns.reach, columns.role)):
-        uid = withdrawals.uid_of(row)
-        if uid in choices.ids:
-            plan.restored_ids[choices.ids[uid]] = row.id
+    for row in await sql.fetch(select(columns.id, columns.uid, columns.reach, columns.role)):
+        if row.uid in choices.ids:
+            plan.restored_ids[choices.ids[row.uid]] = row.id
         # Trimmed context has no record, and may have been purged or forgotten had it stayed.
         elif same_install and row.role == Role.CONTEXT:
             plan.trimmed.add(row.id)
-        if not (withdrawal := record.get(uid)):
+        if not (withdrawal := record.get(row.uid)):
             continue
-        plan.held.add(uid)
+        plan.held.add(row.uid)
         if withdrawal["edited"]:
             (plan.edited if withdrawal["erased"] else plan.corrected).add(row.id)
         if withdrawal["erased"]:

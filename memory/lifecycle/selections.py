@@ -139,7 +139,7 @@ class Everything(Selection):
 
     async def dependants(self, sql: Sql) -> set[int]:
         theirs = await ids_where(sql, may_forget(self.person))
-        return {*theirs, *await memories.notes_from(sql, theirs)}
+        return {*theirs, *await memories.made_from(sql, theirs)}
 
     async def begin(self, transaction: Transaction) -> None:
         await people.update(transaction, self.person.key, forgot_all_at=time.time())
@@ -254,9 +254,9 @@ class DeletedMessages(Selection):
         return is_there and any(one in self.message_ids for one in unstored.message_ids)
 
     async def memory_ids(self, sql: Sql) -> set[int]:
-        notes = await ids_where(sql, IS_NOTE, self.rows(MEMORY_KEYS))
+        made = await ids_where(sql, memories.GOES_WITH_MESSAGE, self.rows(MEMORY_KEYS))
         channel = self.place.channel_key if self.place else None
-        return {*notes, *await claims.memory_ids(sql, self.platform, channel, self.message_ids)}
+        return {*made, *await claims.memory_ids(sql, self.platform, channel, self.message_ids)}
 
     async def begin(self, transaction: Transaction) -> None:
         if self.place:  # A deletion can overtake its message.

@@ -128,8 +128,8 @@ LIFECYCLES = (
     ),
     Lifecycle(
         table=schema.offers,
-        personal=("choices",),
-        keys=Keys(owner=schema.offers.c.owner, message=offers.SOURCE),
+        personal=("choices", "old_text"),
+        keys=Keys(owner=schema.offers.c.owner, message=schema.offers.c.source),
         erased_by={
             **_by(Everything, LeftSpace),
             Chosen: schema.offers.c.holds_text,

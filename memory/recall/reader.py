@@ -106,7 +106,7 @@ class Reader:
         if not (reply := await self.by_id(Turn, reply_id)) or reply.channel != here:
             return None
         held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
-        shown = self._heard(m for m in held if m.channel == here and isinstance(m, Turn | Note))
+        shown = self._heard(m for m in held if m.channel == here and m.policy.shown_to_admins)
         facts = sum(isinstance(memory, Fact) for memory in held)
         return PublicReceipt(shown, facts, len(held) - len(shown) - facts)
 
@@ -199,7 +199,7 @@ class Reader:
 
     async def for_export(self) -> list[Memory]:
         """Return the person's own memories, and all of their DM."""
-        return self._heard(await memories.held_about(self.sql, self.audience.person))
+        return self._heard(await memories.for_export(self.sql, self.audience.person))
 
     @property
     def _owner(self) -> PersonKey:

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import Executable, Row, Table
+from sqlalchemy import ColumnElement, Executable, Row, Select, Table
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
@@ -32,6 +32,19 @@ class Sql(Protocol):
     async def fetch(self, statement: Executable, values: Values | None = None) -> Rows: ...
 
 
+async def fetch_among(
+    sql: Sql, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[object]
+) -> Rows:
+    """Return the query's rows whose `column` has one of the values, however many those are."""
+    return [row for batch in in_batches(values) for row in await sql.fetch(query.where(column.in_(batch)))]
+
+
+async def scalar(sql: Sql, query: Executable, values: Values | None = None) -> Any:
+    """Return the first column of the query's first row, or None if there is no row."""
+    rows = await sql.fetch(query, values)
+    return rows[0][0] if rows else None
+
+
 class Transaction:
     queued_jobs = False
 
@@ -48,6 +61,11 @@ class Transaction:
 
     def upsert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
+
+    async def put(self, table: Table, **values: Any) -> None:
+        """Insert a row, or give these values to the one that has its primary key."""
+        new = self.upsert(table).values(values)
+        await self.execute(new.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))
 
 
 class Database(ABC):

@@ -50,9 +50,7 @@ def _current(owner: PersonKey) -> ColumnElement[bool]:
 async def add(transaction: Transaction, fact: Fact, *, index_delay: float = 0) -> Fact:
     if not fact.number:
         fact = replace(fact, number=(await people.take_fact_numbers(transaction, fact.owner))[0])
-    fact = replace(fact, id=await memories.add(transaction, fact))
-    await jobs.enqueue(transaction, jobs.INDEX, [fact.id], delay=index_delay)
-    return fact
+    return await memories.add(transaction, fact, index_delay=index_delay)
 
 
 async def add_many(transaction: Transaction, owner: PersonKey, new: Sequence[Fact]) -> list[int]:

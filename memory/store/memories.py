@@ -1,26 +1,25 @@
 """Rows of the memories table as records, whatever their kind."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import fields
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import fields, replace
 from datetime import UTC, date, datetime
-from operator import itemgetter
-from typing import Any, TypeVar
+from enum import EnumType
+from functools import cache
+from typing import Any, TypeVar, get_args
 
 from sqlalchemy import ColumnElement, Executable, Row, bindparam, func, insert, literal, or_, select, update
 
 from memory.records import (
-    Access,
+    KINDS,
+    UNSEARCHABLE_ROLES,
     ChannelKey,
-    Fact,
-    FactKind,
     Memory,
     Note,
     Person,
     PersonKey,
     Place,
+    Policy,
     Reach,
-    Role,
-    Summary,
     Turn,
     join_key,
 )
@@ -31,11 +30,17 @@ from memory.store.schema import memories
 M = TypeVar("M", bound=Memory)
 columns = memories.c
 
-IS_SEARCHABLE = or_(columns.role.is_(None), columns.role.not_in([Role.CONTEXT, Role.LISTING]))
-_KINDS: dict[str, type[Memory]] = {"turn": Turn, "fact": Fact, "note": Note, "summary": Summary}
-_ACCESS, _REACH, _ROLE = ({member.value: member for member in enum} for enum in (Access, Reach, Role))
-_FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS.values()}
-_PICK = {kind: itemgetter(*map(columns.keys().index, names)) for kind, names in _FIELDS.items()}
+
+def of_kinds(test: Callable[[Policy], bool]) -> ColumnElement[bool]:
+    """Return the condition of the memories whose kind's policy passes a test."""
+    return columns.kind.in_([kind for kind, record in KINDS.items() if test(record.policy)])
+
+
+IS_SEARCHABLE = of_kinds(lambda policy: policy.indexed) & or_(
+    columns.role.is_(None), columns.role.not_in(UNSEARCHABLE_ROLES)
+)
+# Only turns have a role. Saying so lets the query use `memories_by_source`.
+GOES_WITH_MESSAGE = of_kinds(lambda policy: policy.goes_with_message) & columns.role.is_(None)
 _INSERT = hot(insert(memories).returning(columns.id))
 _BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
 _REACHES = hot(select(columns.id, columns.reach).where(columns.id.in_(bindparam("ids", expanding=True))))
@@ -63,32 +68,41 @@ def moment(seconds: float) -> datetime:
 
 def to_values(memory: Memory) -> dict[str, Any]:
     """Return the column values of a memory that is not stored yet."""
-    values = {name: value for name, value in vars(memory).items() if name != "id"}
-    times = {name: value.timestamp() for name, value in values.items() if isinstance(value, datetime)}
-    days = {name: str(values[name]) for name in ("starts", "ends") if values.get(name)}
-    return {**values, **times, **days, "kind": memory.kind, "uid": withdrawals.new_uid()}
+    values = {name: to_column(value) for name, value in vars(memory).items() if name != "id"}
+    return {**values, "kind": memory.kind, "uid": withdrawals.new_uid()}
+
+
+def to_column(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def to_record(row: Row[*tuple[Any, ...]]) -> Memory:
-    kind = _KINDS[row.kind]
+    kind = KINDS[row.kind]
+    positions, parsers = _layout(row.kind)
     # A search makes dozens of these, and a frozen dataclass's own __init__ takes four times as long.
     record = object.__new__(kind)
     values = vars(record)
-    values.update(zip(_FIELDS[kind], _PICK[kind](row), strict=True))
-    values.update(at=moment(row.at), access=_ACCESS[row.access], reach=_REACH[row.reach])
-    if kind is Turn:
-        values.update(role=_ROLE[row.role], edited_at=row.edited_at and moment(row.edited_at))
-    elif kind is Note:
-        values["edited_at"] = row.edited_at and moment(row.edited_at)
-    elif kind is Fact:
-        values["category"] = FactKind(row.category)
-        if row.starts or row.ends:
-            values.update(
-                {name: values[name] and date.fromisoformat(values[name]) for name in ("starts", "ends")}
-            )
-    if row.replaced_at:
-        values["replaced_at"] = moment(row.replaced_at)
+    values.update({name: row[position] for name, position in positions.items()})
+    for name, parse in parsers.items():
+        if values[name] is not None:
+            values[name] = parse(values[name])
     return record
+
+
+@cache
+def _layout(kind: str) -> tuple[dict[str, int], dict[str, Callable[[Any], object]]]:
+    """Return where each field of a kind is in a row, and the parser of each that is a time, a day or an enum."""
+    positions, parsers = {}, dict[str, Callable[[Any], object]]()
+    for field in fields(KINDS[kind]):
+        positions[field.name] = columns.keys().index(field.name)
+        wanted, *_ = get_args(field.type) or [field.type]  # Of `X | None`, the X.
+        if wanted in (datetime, date):
+            parsers[field.name] = moment if wanted is datetime else date.fromisoformat
+        elif isinstance(wanted, EnumType):
+            parsers[field.name] = wanted
+    return positions, parsers
 
 
 async def read(sql: Sql, kind: type[M], statement: Executable, values: Values | None = None) -> list[M]:
@@ -96,8 +110,12 @@ async def read(sql: Sql, kind: type[M], statement: Executable, values: Values | 
     return [record for record in records if isinstance(record, kind)]
 
 
-async def add(transaction: Transaction, memory: Memory) -> int:
-    return int((await transaction.fetch(_INSERT, to_values(memory)))[0].id)
+async def add(transaction: Transaction, memory: M, *, index_delay: float = 0) -> M:
+    """Store a memory with the job that indexes it, and return it with its id."""
+    (row,) = await transaction.fetch(_INSERT, to_values(memory))
+    if memory.searchable:
+        await jobs.enqueue(transaction, jobs.INDEX, [row.id], delay=index_delay)
+    return replace(memory, id=row.id)
 
 
 async def by_id(sql: Sql, kind: type[M], memory_id: int) -> M | None:
@@ -130,10 +148,11 @@ async def owned_by(sql: Sql, owner: PersonKey) -> list[Memory]:
     return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
 
 
-async def held_about(sql: Sql, person: Person) -> list[Memory]:
-    """Return a person's own memories, and all of their DM."""
+async def for_export(sql: Sql, person: Person) -> list[Memory]:
+    """Return a person's own memories and all of their DM, of the kinds that are listed."""
     theirs = or_(columns.owner == person.key, columns.channel == Place.direct(person).channel_key)
-    return await read(sql, Memory, select(memories).where(theirs).order_by(columns.id))
+    listed = of_kinds(lambda policy: policy.listed)
+    return await read(sql, Memory, select(memories).where(theirs, listed).order_by(columns.id))
 
 
 async def notes_for(sql: Sql, here: ChannelKey, others: Iterable[ChannelKey], limit: int) -> list[Note]:
@@ -141,10 +160,15 @@ async def notes_for(sql: Sql, here: ChannelKey, others: Iterable[ChannelKey], li
     return await read(sql, Note, _NOTES, {"here": here, "channels": [here, *others], "limit": limit})
 
 
-async def notes_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
-    """Return the ids of the notes that were saved from these messages."""
+async def made_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
+    """Return the ids of what goes with these messages, such as the notes that were saved from them."""
     said = memories.alias("said").c
-    same = (IS_NOTE, columns.channel == said.channel, columns.source == said.source, said.kind == Turn.kind)
+    same = (
+        GOES_WITH_MESSAGE,
+        columns.channel == said.channel,
+        columns.source == said.source,
+        said.kind == Turn.kind,
+    )
     return {
         row.id
         for batch in in_batches(turn_ids)
@@ -166,10 +190,10 @@ async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
 async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
     """Update columns, and queue the changed memories for indexing."""
     changed = await transaction.fetch(
-        update(memories).where(where).values(**values).returning(*withdrawals.NAMING)
+        update(memories).where(where).values(**values).returning(columns.id, columns.uid)
     )
     if "reach" in values:
-        await withdrawals.record_reach(transaction, list(map(withdrawals.uid_of, changed)), values["reach"])
+        await withdrawals.record_reach(transaction, [row.uid for row in changed], values["reach"])
     await jobs.enqueue(transaction, jobs.INDEX, [row.id for row in changed])
 
 

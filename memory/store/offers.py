@@ -12,9 +12,7 @@ from memory.store import jobs, memories
 from memory.store.database import Database, Sql, Transaction
 from memory.store.schema import offers
 
-_UNDO = "undo-"
-IS_UNDO = offers.c.token.startswith(_UNDO)
-SOURCE = offers.c.choices["source"].as_string()  # Of an undo.
+IS_UNDO = offers.c.old_text.is_not(None)
 
 
 class OldText(NamedTuple):
@@ -29,47 +27,45 @@ async def add(
     database: Database, owner: PersonKey, choices: list[Any], seconds: float, *, holds_text: bool
 ) -> str:
     """Store an offer and return its token. A person has at most one that holds text, besides undos."""
-    token = secrets.token_hex(12)
-    values = {"token": token, "owner": owner, "choices": choices, "expires_at": time.time() + seconds}
     async with database.write() as transaction:
         if holds_text:
             await _remove(transaction, offers.c.owner == owner, offers.c.holds_text, ~IS_UNDO)
-        await transaction.execute(insert(offers), {**values, "holds_text": holds_text})
-    return token
+        return await _add(transaction, seconds, owner=owner, choices=choices, holds_text=holds_text)
 
 
 async def add_undo(
     database: Database, owner: PersonKey, choices: list[Any], seconds: float, old: OldText
 ) -> str | None:
     """Store an offer that holds an old text. Return its token, or None if what that rests on has gone."""
-    token = _UNDO + secrets.token_hex(12)
-    stored = {"choices": choices, "text": old.text, "rests_on": list(old.rests_on), "source": old.source}
-    values = {"token": token, "owner": owner, "choices": stored, "expires_at": time.time() + seconds}
+    undo = {"old_text": old.text, "rests_on": list(old.rests_on), "source": old.source}
     async with database.write() as transaction:
         if len(await memories.reaches(transaction, old.rests_on)) < len(old.rests_on):
             return None
-        await transaction.execute(insert(offers), {**values, "holds_text": True})
+        return await _add(transaction, seconds, owner=owner, choices=choices, holds_text=True, **undo)
+
+
+async def _add(transaction: Transaction, seconds: float, **values: Any) -> str:
+    token = secrets.token_hex(12)
+    await transaction.execute(insert(offers), {"token": token, "expires_at": time.time() + seconds, **values})
     return token
 
 
 async def texts_of_undos(sql: Sql, owner: PersonKey) -> list[str]:
-    rows = await sql.fetch(select(offers.c.choices).where(offers.c.owner == owner, IS_UNDO))
-    return [row.choices["text"] for row in rows]
+    rows = await sql.fetch(select(offers.c.old_text).where(offers.c.owner == owner, IS_UNDO))
+    return [row.old_text for row in rows]
 
 
 async def withdraw_undos(transaction: Transaction, erased: Collection[int]) -> None:
     """Remove the undos that rest on any of these memories."""
-    for row in await transaction.fetch(select(offers.c.token, offers.c.choices).where(IS_UNDO)):
-        if not set(row.choices["rests_on"]).isdisjoint(erased):
+    for row in await transaction.fetch(select(offers.c.token, offers.c.rests_on).where(IS_UNDO)):
+        if not set(row.rests_on).isdisjoint(erased):
             await _remove(transaction, offers.c.token == row.token)
 
 
 async def find(sql: Sql, token: str) -> tuple[PersonKey, list[Any]] | None:
     """Return an offer's owner and choices, unless it has expired or was used up."""
     rows = await sql.fetch(select(offers).where(offers.c.token == token, offers.c.expires_at > time.time()))
-    if not rows:
-        return None
-    return rows[0].owner, rows[0].choices["choices"] if token.startswith(_UNDO) else rows[0].choices
+    return (rows[0].owner, rows[0].choices) if rows else None
 
 
 async def use_up(database: Database, token: str) -> bool:

@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     ForeignKey,
     Index,
@@ -26,7 +27,7 @@ def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
     return Column(name, kind, nullable=False, server_default=default)
 
 
-# Turns, facts and summaries share a table because they share one ranking and one erasure.
+# All kinds of memory share a table because they share one ranking and one erasure.
 memories = Table(
     "memories",
     metadata,
@@ -77,15 +78,19 @@ memories = Table(
     Column("quote_stays", Boolean),
     Column("starts", Text),  # These two are ISO dates.
     Column("ends", Text),
-    Column("uid", Text),  # Random, and so unique beyond this database. Null in rows from before it was added.
+    Column("uid", Text),  # Random, and so unique beyond this database. Every row has one.
     # An erased id must never name a new memory: vectors, buttons and jobs may still hold it.
     sqlite_autoincrement=True,
 )
 _m = memories.c
 
 
+def _partial_index(name: str, where: ColumnElement[bool], *columns: Column[Any]) -> None:
+    Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
 def _index_where_set(name: str, first: Column[Any], *rest: Column[Any]) -> None:
-    Index(name, first, *rest, sqlite_where=first.is_not(None), postgresql_where=first.is_not(None))
+    _partial_index(name, first.is_not(None), first, *rest)
 
 
 Index("memories_by_conversation", _m.conversation, _m.id)
@@ -95,19 +100,10 @@ _index_where_set("memories_to_learn", _m.to_learn, _m.owner, _m.channel)
 _index_where_set("memories_to_summarise", _m.to_summarise, _m.conversation)
 _index_where_set("memories_by_subject", _m.subject, _m.owner)
 _index_where_set("memories_by_owner_and_channel", _m.owner, _m.channel)
-_is_fact = _m.importance.is_not(None)
-Index(
-    "memories_by_importance", _m.owner, _m.importance, _m.id, sqlite_where=_is_fact, postgresql_where=_is_fact
-)
-Index(
-    "memories_by_start",
-    _m.owner,
-    _m.starts,
-    sqlite_where=_m.starts.is_not(None),
-    postgresql_where=_m.starts.is_not(None),
-)
-_is_note = _m.saved_by.is_not(None)
-Index("memories_notes", _m.channel, _m.id, sqlite_where=_is_note, postgresql_where=_is_note)
+_partial_index("memories_by_importance", _m.importance.is_not(None), _m.owner, _m.importance, _m.id)
+_partial_index("memories_by_start", _m.starts.is_not(None), _m.owner, _m.starts)
+_partial_index("memories_notes", _m.saved_by.is_not(None), _m.channel, _m.id)
+_partial_index("memories_by_source", _m.role.is_(None), _m.source, _m.channel, _m.kind)
 _index_where_set("memories_by_slot", _m.slot)
 _index_where_set("memories_by_turn", _m.turn_id)
 _index_where_set("memories_by_replacement", _m.replaced_by)
@@ -342,8 +338,11 @@ offers = Table(
     Column("token", Text, primary_key=True),
     Column("owner", Text, nullable=False, index=True),
     _required("choices", JSON),
-    _required("holds_text", Boolean),  # An import that awaits its confirmation. Erasure takes these too.
+    _required("holds_text", Boolean),  # An undo, or an import that awaits its confirmation.
     _required("expires_at", Double),
+    Column("old_text", Text),  # These three only for an undo.
+    Column("rests_on", JSON),
+    Column("source", Text),
 )
 
 jobs = Table(

@@ -3,41 +3,22 @@
 It names a memory by its uid, because a restored copy or another install can give an id to another memory.
 """
 
-import hashlib
-import json
 import secrets
 from collections.abc import Collection, Iterable
-from typing import Any
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import delete, select
 
 from memory.records import Reach
-from memory.store.database import Sql, Transaction, in_batches
+from memory.store.database import Sql, Transaction, fetch_among, in_batches
 from memory.store.schema import memories, withdrawals
-
-_m = memories.c
-NAMING = (_m.id, _m.uid, _m.kind, _m.at, _m.source, _m.owner)  # What `uid_of` reads.
 
 
 def new_uid() -> str:
     return secrets.token_hex(10)
 
 
-def uid_of(row: Row[*tuple[Any, ...]]) -> str:
-    """Return a memory's uid. One stored before there were any is named by what each copy of its row shares."""
-    if uid := getattr(row, "uid", None):
-        return str(uid)
-    person_id = (row.owner or "").rpartition("/")[2]  # The rest of a person's key can change.
-    shared = json.dumps([row.id, row.kind, float(row.at), row.source, person_id])
-    return hashlib.sha256(shared.encode()).hexdigest()[:20]
-
-
 async def uids(sql: Sql, ids: Iterable[int]) -> list[str]:
-    return [
-        uid_of(row)
-        for batch in in_batches(ids)
-        for row in await sql.fetch(select(*NAMING).where(_m.id.in_(batch)))
-    ]
+    return [row.uid for row in await fetch_among(sql, select(memories.c.uid), memories.c.id, ids)]
 
 
 async def record(transaction: Transaction, named: Collection[str], **what: object) -> None:

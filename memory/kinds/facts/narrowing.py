@@ -35,7 +35,7 @@ async def narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] =
     """Narrow a fact with its history and all their messages, or the same words would still travel."""
     versions = [m.id for m in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(m, Fact)]
     sources = {*unlinked, *await tellings.turn_ids(transaction, versions)}
-    notes = await memories.notes_from(transaction, sources)
+    notes = await memories.made_from(transaction, sources)
     for ids, reach in ((versions, Reach.DIRECT), (sources | notes, Reach.PLACE)):
         for batch in in_batches(ids):
             await memories.change(transaction, columns.id.in_(batch), reach=reach)
@@ -44,7 +44,7 @@ async def narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] =
 
 async def narrow_message(transaction: Transaction, turn_id: int, fact_id: int) -> None:
     """Keep in its place a new message that repeats a narrowed fact, with the notes saved from it."""
-    told = {turn_id, *await memories.notes_from(transaction, [turn_id])}
+    told = {turn_id, *await memories.made_from(transaction, [turn_id])}
     await memories.change(transaction, columns.id.in_(told), reach=Reach.PLACE)
     await _hold_sentences(transaction, [turn_id], [fact_id])
 

@@ -1,12 +1,14 @@
 """Schema migrations, run by Alembic."""
 
+import hashlib
+import json
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, Table, select, text
 
 from memory.errors import SetupError
 from memory.store.database import Database
@@ -54,6 +56,17 @@ def drop_everything(connection: Connection) -> None:
     revision_of(connection)
     metadata.drop_all(connection)
     connection.execute(text("DROP TABLE IF EXISTS alembic_version"))
+
+
+def uids_in(connection: Connection, memories: Table) -> dict[int, str]:
+    """Return each memory's uid by its id, at any revision. One without is named by what all copies of it share."""
+    names = ("id", "kind", "at", "source", "owner", "uid")
+    uids = {}
+    for row in connection.execute(select(*(memories.c[name] for name in names if name in memories.c))):
+        person_id = (row.owner or "").rpartition("/")[2]  # The rest of a person's key can change.
+        shared = json.dumps([row.id, row.kind, float(row.at), row.source, person_id])
+        uids[row.id] = getattr(row, "uid", None) or hashlib.sha256(shared.encode()).hexdigest()[:20]
+    return uids
 
 
 def _config(connection: Connection | None = None) -> Config:

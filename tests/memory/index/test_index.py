@@ -227,15 +227,6 @@ async def test_only_a_large_audience_is_searched_through_quantised_vectors(qdran
     assert len(qdrant.called("count")) == 2
 
 
-async def test_an_older_collection_is_quantised_without_a_rebuild(qdrant, start_chat):
-    await start_chat(**qdrant.environment)
-    wanted = qdrant.quantisation.pop("confidant")
-    chat = await start_chat(**qdrant.environment)
-    await chat.settle()
-    assert qdrant.quantisation["confidant"] == wanted == server.QUANTISATION
-    assert len(qdrant.called("create")) == 1
-
-
 async def test_a_collection_left_without_its_payload_indexes_is_not_trusted(qdrant, served):
     qdrant.fail_next["index"] = [503] * 3
     with pytest.raises(IndexUnavailableError):

@@ -12,8 +12,8 @@ import pytest
 import qdrant_edge as edge
 
 from memory.errors import IndexUnavailableError
-from memory.index import generations, queries
-from memory.index.edge import STAMP_FILE, EdgeIndex
+from memory.index import documents, generations, queries
+from memory.index.edge import EdgeIndex
 from memory.index.protocol import Entry, Filter, Sparse
 from memory.records import Span
 from tests.memory.index.test_index import TRAITS, entry
@@ -148,25 +148,21 @@ async def test_writes_just_before_a_kill_are_found(index, tmp_path):
     assert 0 not in await nearest(index, ["half 0"], VECTORS[0])
 
 
-async def test_an_older_index_is_brought_up_to_date_by_a_job(start_chat, start_core, data_dir, capsys):
-    chat = await start_chat()
-    await chat.direct("ana", "The quokka bites")
-    await chat.settle()
-    await start_core.stop()
-    folder = data_dir / "index"
-    shard = edge.EdgeShard.load(str(folder))
+async def test_an_index_with_an_older_layout_is_rebuilt(start_chat, start_core, data_dir, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(documents, "RECIPE", 3)  # The last that an index without the "at" field can have.
+        chat = await start_chat()
+        await chat.direct("ana", "The quokka bites")
+        await chat.settle()
+        await start_core.stop()
+    shard = edge.EdgeShard.load(str(data_dir / "index"))
     shard.update(edge.UpdateOperation.delete_field_index("at"))
     shard.close()
-    older = EdgeIndex(folder)
-    assert await older.open(384) == (folder / STAMP_FILE).read_text()
-    assert await older.is_outdated()
-    await older.close()
 
     chat = await start_chat()
     await chat.settle()
     assert "The quokka bites" in (await chat.direct("ana", "/memory search quokka")).texts
-    assert "Rebuilding" not in capsys.readouterr().err
     await start_core.stop()
-    await older.open(384)
-    assert not await older.is_outdated()
-    await older.close()
+    shard = edge.EdgeShard.load(str(data_dir / "index"))
+    assert "at" in shard.info().payload_schema
+    shard.close()
