@@ -30,11 +30,9 @@ def pieces(memory: Memory) -> list[tuple[str, Sparse]]:
         size = max(PIECE_CHARACTERS, 3 * len(text) // MAX_PIECES)
         passages = _pack([s for s in said if not is_question(s)], size)
         passages += _pack([s for s in said if is_question(s)], size)
-    chunks = (
-        [text]
-        if len(text) <= WORDS_CHARACTERS
-        else textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
-    )
+    chunks = [text]
+    if len(text) > WORDS_CHARACTERS:
+        chunks = textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
     label = f"{memory.speaker if memory.owner else ''} {month_words(memory.at)}"
     words = [_document_words(f"{chunk} {label}") for chunk in chunks]
     count = min(max(len(passages), len(words)), MAX_PIECES)

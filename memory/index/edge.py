@@ -113,8 +113,8 @@ class EdgeIndex:
     async def remove(self, memory_ids: Collection[int]) -> None:
         theirs = edge.Filter(must=[edge.FieldCondition("memory", match=edge.MatchAny(list(memory_ids)))])
         self._update(edge.UpdateOperation.delete_points_by_filter(theirs))
-        for one in memory_ids:
-            self._traits.pop(one * MAX_PIECES, None)
+        for memory_id in memory_ids:
+            self._traits.pop(memory_id * MAX_PIECES, None)
 
     def _update(self, operation: edge.UpdateOperation, new_points: int = 0) -> None:
         self._require_room(new_points)

@@ -56,7 +56,7 @@ class Indexer:
         """Mark a rebuild as finished, and return how many memories it could not index."""
         async with self._database.write() as transaction:
             await marks.put(transaction, marks.REBUILDING, None)
-            return await jobs.count_failed(transaction, jobs.INDEX)
+            return await jobs.count(transaction, jobs.INDEX, only_failed=True)
 
     async def compact(self, _: list[str]) -> None:
         await self._index.compact()
@@ -84,11 +84,8 @@ class Indexer:
     async def _put(
         self, found: list[Memory], pieces: dict[int, list[tuple[str, Sparse]]], vectors: dict[str, Dense]
     ) -> None:
-        await self._index.put(
-            [
-                Entry(
-                    m.id, keys_of(m), Traits.of(m), [(vectors[text], words) for text, words in pieces[m.id]]
-                )
-                for m in found
-            ]
-        )
+        entries = []
+        for memory in found:
+            points = [(vectors[text], words) for text, words in pieces[memory.id]]
+            entries.append(Entry(memory.id, keys_of(memory), Traits.of(memory), points))
+        await self._index.put(entries)

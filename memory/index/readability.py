@@ -64,7 +64,8 @@ class Readability:
             return any(character.isalnum() for character in start)
         if script in self._scripts:
             return True
-        return script == LATIN and not _is_surely_not_english(start)
+        words = _ordinary_words(start)
+        return script == LATIN and (len(words) < LEAST_WORDS or not _unless_english(" ".join(words)))
 
 
 def sample_sentences() -> list[str]:
@@ -100,19 +101,15 @@ def _script(character: str) -> str | None:
 
 def likely_languages(text: str) -> list[str]:
     """Return the codes of the few languages that a text may be in, likeliest first. In doubt it is English."""
-    if identifier := _identifier():
-        chances = dict(identifier.rank(text[:MOST_CHARACTERS].lower()))
-        if sum(chances[language] for language in ENGLISH) < ENGLISH_BELOW:
-            return list(chances)[:3]
-    return ["en"]
+    return _unless_english(text[:MOST_CHARACTERS].lower()) or ["en"]
 
 
-def _is_surely_not_english(text: str) -> bool:
-    words = _ordinary_words(text)
-    if len(words) < LEAST_WORDS or not (identifier := _identifier()):
-        return False
-    chances = dict(identifier.rank(" ".join(words)))
-    return bool(sum(chances[language] for language in ENGLISH) < ENGLISH_BELOW)
+def _unless_english(text: str) -> list[str]:
+    """Return the three likeliest languages of a text that is surely not English, and otherwise none."""
+    if not (identifier := _identifier()):
+        return []
+    chances = dict(identifier.rank(text))
+    return list(chances)[:3] if sum(chances[language] for language in ENGLISH) < ENGLISH_BELOW else []
 
 
 def _ordinary_words(text: str) -> list[str]:

@@ -153,21 +153,17 @@ class ServerIndex:
     @_with_retries
     async def remove(self, memory_ids: Collection[int]) -> None:
         if memory_ids:
-            await self._client.delete(
-                self._collection, _where("memory", models.MatchAny(any=list(memory_ids)))
-            )
+            await self._client.delete(self._collection, _has_any("memory", memory_ids))
 
     @_with_retries
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
-        allowed = wanted = _where("keys", models.MatchAny(any=list(keys)))
+        allowed = wanted = _has_any("keys", keys)
         if only.without:
-            wanted = models.Filter(
-                must=[wanted], must_not=[_where("keys", models.MatchAny(any=list(only.without)))]
-            )
+            wanted = models.Filter(must=[wanted], must_not=[_has_any("keys", only.without)])
         if only.firsthand:
-            wanted = models.Filter(must=[wanted, _where("secondhand", models.MatchValue(value=0))])
+            wanted = models.Filter(must=[wanted, _is_zero("secondhand")])
         if within := only.within:
             times = models.Range(gte=int(within.since.timestamp()), lte=within.until.timestamp())
             wanted = models.Filter(must=[wanted, models.FieldCondition(key="at", range=times)])
@@ -198,7 +194,7 @@ class ServerIndex:
 
     @_with_retries
     async def count(self) -> int:
-        return (await self._client.count(self._collection, _where("piece", models.MatchValue(value=0)))).count
+        return (await self._client.count(self._collection, _is_zero("piece"))).count
 
     async def compact(self) -> None:
         """Do nothing: the server's optimiser purges its files by itself."""
@@ -211,5 +207,9 @@ def _sparse(vector: Sparse) -> models.SparseVector:
     return models.SparseVector(indices=vector.indices, values=vector.values)
 
 
-def _where(field: str, match: models.Match) -> models.Filter:
-    return models.Filter(must=[models.FieldCondition(key=field, match=match)])
+def _has_any(field: str, values: Collection[Any]) -> models.Filter:
+    return models.Filter(must=[models.FieldCondition(key=field, match=models.MatchAny(any=list(values)))])
+
+
+def _is_zero(field: str) -> models.Filter:
+    return models.Filter(must=[models.FieldCondition(key=field, match=models.MatchValue(value=0))])

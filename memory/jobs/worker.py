@@ -63,11 +63,10 @@ class Worker:
             while True:
                 self._wake.clear()
                 for kind in await self._due_kinds():
-                    lanes = ((kind, number) for number in range(self.handlers[kind].lanes))
-                    if idle := next(
-                        (lane for lane in lanes if lane not in draining or draining[lane].done()), None
-                    ):
-                        draining[idle] = tasks.create_task(self._drain(idle))
+                    for lane in ((kind, number) for number in range(self.handlers[kind].lanes)):
+                        if lane not in draining or draining[lane].done():
+                            draining[lane] = tasks.create_task(self._drain(lane))
+                            break
                 with suppress(TimeoutError):
                     # Not wait_for: on Python 3.11 it swallows a cancellation that comes with a wake-up.
                     async with asyncio.timeout(POLL_SECONDS):
@@ -77,12 +76,10 @@ class Worker:
     async def schedule_standing_jobs(self) -> None:
         for kind, handler in self.handlers.items():
             # A wait that is longer than the job's interval shows that the clock went back since the last run.
-            if (
-                handler.every
-                and (wait := await jobs.seconds_until(self._database, kind))
-                > handler.every + CLOCK_STEP_SECONDS
-            ):
-                await clock.move_deadlines_back(self._database, wait)
+            if handler.every:
+                wait = await jobs.seconds_until(self._database, kind)
+                if wait > handler.every + CLOCK_STEP_SECONDS:
+                    await clock.move_deadlines_back(self._database, wait)
         async with self._database.write() as transaction:
             for kind, handler in self.handlers.items():
                 if handler.every:
@@ -123,9 +120,8 @@ class Worker:
                 async with AsyncExitStack() as lanes:
                     for number in range(handler.lanes):
                         await lanes.enter_async_context(self._lanes[kind, number])
-                    keys = [
-                        key for key in await jobs.keys_of(self._database, kind) if (kind, key) not in tried
-                    ]
+                    queued = await jobs.keys_of(self._database, kind)
+                    keys = [key for key in queued if (kind, key) not in tried]
                     for batch in in_batches(keys, handler.batch):
                         busy = True
                         if await self._run_batch(kind, batch) is not Outcome.DONE or handler.every:
@@ -157,10 +153,9 @@ class Worker:
 
     async def _run_batch(self, kind: str, keys: list[str] | None = None) -> Outcome | None:
         """Lease and run one batch. Return how it went, or None if there were no jobs."""
+        limit = len(keys) if keys else self.handlers[kind].batch
         async with self._database.write(concurrent=True) as transaction:
-            leased = await jobs.lease(
-                transaction, kind, len(keys) if keys else self.handlers[kind].batch, keys
-            )
+            leased = await jobs.lease(transaction, kind, limit, keys)
         return await self._with_lease_renewal(leased, self._attempt(leased)) if leased else None
 
     async def _attempt(self, leased: list[jobs.Job]) -> Outcome:

@@ -123,16 +123,12 @@ async def add_page(
         wanted = await _permitted(transaction, page, opt_in=opt_in)
         for turn in await exclusions.excluded(transaction, wanted):
             await claims.claim(transaction, turn.channel, str(turn.source))
-        known = await claims.known(
-            transaction, backfill.place.channel_key, [str(turn.source) for turn in wanted]
-        )
-        new = _with_slots(
-            [turn for turn in {t.source: t for t in wanted}.values() if turn.source not in known]
-        )
+        by_message_id = {str(turn.source): turn for turn in wanted}
+        known = await claims.known(transaction, backfill.place.channel_key, list(by_message_id))
+        new = _with_slots([turn for message_id, turn in by_message_id.items() if message_id not in known])
         await _insert(transaction, new)
-        await _keep_known(
-            transaction, [one for one in known.values() if one], shares=backfill.shares and backfill.by_admin
-        )
+        stored = [memory_id for memory_id in known.values() if memory_id]
+        await _keep_known(transaction, stored, shares=backfill.shares and backfill.by_admin)
         await _mark_checked(transaction, backfill, listed)
         await transaction.execute(
             update(backfills)
@@ -173,7 +169,7 @@ async def kept_only_as_notes(sql: Sql, backfill: Backfill) -> list[Unlisted]:
     )
     # A note that was typed as a command has no link.
     where = (_within(backfill), IS_NOTE, columns.link.is_not(None), columns.source.is_not(None), ~is_stored)
-    notes = await memories.read(sql, Note, select(schema.memories).where(*where))
+    notes = await memories.find(sql, Note, *where)
     return list(dict.fromkeys(Unlisted(Place.of(note), str(note.source)) for note in notes))
 
 
@@ -181,8 +177,7 @@ async def copies_of(sql: Sql, channel: ChannelKey, message_id: str) -> Sequence[
     """Return a message as it is stored or, failing that, the notes that were saved from it."""
     if turn := await turns.by_message_id(sql, channel, message_id):
         return [turn]
-    saved = (IS_NOTE, columns.channel == channel, columns.source == message_id)
-    return await memories.read(sql, Note, select(schema.memories).where(*saved))
+    return await memories.notes_saved_from(sql, channel, message_id)
 
 
 async def mark_checked(database: Database, backfill: Backfill, message_id: str) -> None:
@@ -239,11 +234,9 @@ def _with_slots(page: Sequence[Turn]) -> list[Turn]:
     slotted = []
     for turn in sorted(page, key=lambda turn: turn.at):
         before = last.get(turn.conversation)
-        slot = (
-            before.slot + 1
-            if before and before.slot and turn.at - before.at <= SITTING_GAP
-            else turns.first_slot()
-        )
+        slot = turns.first_slot()
+        if before and before.slot and turn.at - before.at <= SITTING_GAP:
+            slot = before.slot + 1
         last[turn.conversation] = replace(turn, slot=slot, backfilled=True)
         slotted.append(last[turn.conversation])
     return slotted
@@ -267,9 +260,6 @@ async def _keep_known(transaction: Transaction, ids: Sequence[int], *, shares: b
     """Keep for good the messages that were held only as context, and share those that were not narrowed."""
     await memories.change(transaction, columns.id.in_(ids) & (columns.role == Role.CONTEXT), role=Role.HEARD)
     if shares:
-        said = (
-            columns.id.in_(ids)
-            & columns.role.in_([Role.HEARD, Role.ADDRESSED])
-            & (columns.access == Access.OPEN)
-        )
-        await memories.change(transaction, said & (columns.reach == Reach.USUAL), reach=Reach.SPACE)
+        said = columns.id.in_(ids) & columns.role.in_([Role.HEARD, Role.ADDRESSED])
+        may_travel = (columns.access == Access.OPEN) & (columns.reach == Reach.USUAL)
+        await memories.change(transaction, said & may_travel, reach=Reach.SPACE)

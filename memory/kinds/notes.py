@@ -33,10 +33,9 @@ class Notes:
         """Store a note, unless its author has the same one there, or raise NoteLimitError."""
         async with self._database.write() as transaction:
             there = await memories.notes_for(transaction, note.channel, [], MAX_PER_CHANNEL)
-            if same := [
-                old for old in there if (old.owner, old.text, old.era) == (note.owner, note.text, note.era)
-            ]:
-                return same[0]
+            for old in there:
+                if (old.owner, old.text, old.era) == (note.owner, note.text, note.era):
+                    return old
             if len(there) == MAX_PER_CHANNEL:
                 raise NoteLimitError
             said = await turns.by_message_id(transaction, note.channel, note.source) if note.source else None
@@ -60,11 +59,8 @@ class Notes:
     async def follow_edit(self, place: Place, message_id: str, text: str, *, may_add: bool) -> None:
         """Make the notes that were saved from a message agree with its edit. Unless it `may_add`, they only shrink."""
         database, channel = self._database, place.channel_key
-        saved = await memories.ids_where(
-            database, IS_NOTE, columns.channel == channel, columns.source == message_id
-        )
-        for note in await memories.by_ids(database, saved):
-            if not isinstance(note, Note) or note.text in text:
+        for note in await memories.notes_saved_from(database, channel, message_id):
+            if note.text in text:
                 continue
             if note.edited_at:  # Its words are its editor's now, but for the sentences that it kept.
                 said = await turns.by_message_id(database, channel, message_id)
@@ -80,7 +76,7 @@ class Notes:
 
     async def set_reach(self, note: Note, reach: Reach) -> bool:
         """Offer a note to its whole space, or keep it to its channel. Return False if it has gone or is narrowed."""
-        channels = schema.channels
+        its_channel = update(schema.channels).where(schema.channels.c.key == note.channel)
         async with self._database.write() as transaction:
             if not await memories.count(transaction, columns.id == note.id, columns.reach != Reach.PLACE):
                 return False
@@ -88,10 +84,6 @@ class Notes:
             any_left = await memories.count(
                 transaction, IS_NOTE, columns.channel == note.channel, columns.reach == Reach.SPACE
             )
-            await transaction.execute(
-                update(channels)
-                .where(channels.c.key == note.channel)
-                .values(has_space_notes=bool(any_left) or None)
-            )
+            await transaction.execute(its_channel.values(has_space_notes=bool(any_left) or None))
         await self._worker.run_now(jobs.INDEX, [note.id])
         return True

@@ -56,23 +56,15 @@ async def add(
         erased = turn_id and not await memories.by_ids(transaction, [turn_id])
         if erased or await people.has_paused(transaction, owner):
             raise WithdrawnError
-        held = await of_person(transaction, owner)
-        for one in held:
-            if (one.text, one.due.timestamp()) == (text, due.timestamp()):
-                return one
-        if len(held) >= MAX_PER_PERSON:
+        waiting = await of_person(transaction, owner)
+        for reminder in waiting:
+            if (reminder.text, reminder.due.timestamp()) == (text, due.timestamp()):
+                return reminder
+        if len(waiting) >= MAX_PER_PERSON:
             raise ReminderLimitError
         new = Reminder(secrets.token_hex(10), owner, text, due, turn_id, undeliverable=False)
-        await transaction.execute(
-            insert(reminders).values(
-                id=new.id,
-                owner=owner,
-                text=text,
-                due_at=due.timestamp(),
-                turn_id=turn_id,
-                undeliverable=False,
-            )
-        )
+        row = {"id": new.id, "owner": owner, "text": text, "due_at": due.timestamp(), "turn_id": turn_id}
+        await transaction.execute(insert(reminders).values(**row, undeliverable=False))
     return new
 
 
@@ -90,10 +82,9 @@ async def lease(database: Database, reminder_id: str) -> bool:
     """Reserve a reminder for one try at sending. Return False if it is gone, or another process was quicker."""
     now = time.time()
     free = (_columns.id == reminder_id, _columns.leased_until < now, _columns.undeliverable.is_(False))
+    leasing = update(reminders).where(*free).values(leased_until=now + LEASE_SECONDS)
     async with database.write() as transaction:
-        return bool(
-            await transaction.execute(update(reminders).where(*free).values(leased_until=now + LEASE_SECONDS))
-        )
+        return bool(await transaction.execute(leasing))
 
 
 async def note_failure(database: Database, reminder_id: str, *, lasting: bool) -> None:

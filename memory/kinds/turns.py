@@ -51,7 +51,7 @@ class Batch(NamedTuple):
 
 
 async def add_message(database: Database, turn: Turn, message_id: str, work: BackgroundWork) -> Turn:
-    """Store a person's message and claim its id, or raise DuplicateEventError."""
+    """Store a person's message and mark its id as processed, or raise DuplicateEventError."""
     async with database.write(concurrent=True) as transaction:
         turn = await _add(transaction, turn, work)
         if not await claims.claim(transaction, turn.channel, message_id, turn.id):
@@ -111,13 +111,11 @@ async def edit_message(
 ) -> None:
     """Replace a message's text, keeping its date and audience. Unless it `may_add`, it only loses sentences."""
     old = await memories.by_id(database, Turn, turn_id)
-    if old and not may_add:
+    if not old or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp())):
+        return
+    if not may_add:
         text = without(old.text, lost_sentences(old.text, text))
-    if (
-        not old
-        or old.text == text
-        or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp()))
-    ):
+    if text == old.text:
         return
     async with erasure.rewording(old, text) as change:
         if not (change and isinstance(change.old, Turn)):
@@ -141,15 +139,13 @@ async def _unlearned(sql: Sql, old: Turn, text: str) -> str:
     done = set(sentences(old.text)) - set(sentences(old.unlearned or old.text) if old.to_learn else ())
     # Mending a typo does not tell again what its owner has since saved or corrected.
     owned = {fact.id for fact in await facts.learned_from(sql, old.id) if not fact.learned}
-    settled = [
-        one.quote for one in await tellings.in_turns(sql, [old.id]) if one.fact_id in owned and one.quote
-    ]
-    new = (
-        s
-        for s in sentences(text)
-        if s not in done and not any(fuzz.partial_ratio(q, s) >= TYPO_RATIO for q in settled)
+    told = await tellings.in_turns(sql, [old.id])
+    settled = [telling.quote for telling in told if telling.fact_id in owned and telling.quote]
+    return "\n".join(
+        sentence
+        for sentence in sentences(text)
+        if sentence not in done and all(fuzz.partial_ratio(quote, sentence) < TYPO_RATIO for quote in settled)
     )
-    return "\n".join(new)
 
 
 async def set_parent(database: Database, turn: Turn, parent_id: int) -> None:

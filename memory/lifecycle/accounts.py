@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-from sqlalchemy import func, select
+from sqlalchemy import select, union
 
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.selections import Everything
-from memory.records import Access, Person, PersonKey, SpaceKey, join_key
-from memory.store import audit
+from memory.records import Access, Person, SpaceKey
+from memory.store import audit, memories
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql
-from memory.store.memories import columns
+from memory.store.memories import columns, names_person
 from memory.store.schema import people
 
 HOST = SpaceKey("host")  # Under which the host's own actions are audited.
@@ -18,21 +18,18 @@ HOST = SpaceKey("host")  # Under which the host's own actions are audited.
 
 async def find(sql: Sql, platform: str, person_id: str) -> list[Person]:
     """Return each account with this id. Slack's ids are unique only within a workspace or org."""
-    keys: set[PersonKey] = set()
-    for column in (columns.owner, people.c.key):
-        alike = select(column).where(column.endswith(f"/{join_key(person_id)}", autoescape=True)).distinct()
-        keys |= {key for (key,) in await sql.fetch(alike)}
-    found = map(Person.from_key, sorted(keys))
-    return [person for person in found if (person.platform, person.id) == (platform, person_id)]
+    keys = union(
+        *(select(column).where(names_person(column, person_id)) for column in (columns.owner, people.c.key))
+    )
+    found = (Person.from_key(key) for (key,) in sorted(await sql.fetch(keys)))
+    return [person for person in found if person.platform == platform]
 
 
 async def counts(sql: Sql, person: Person) -> Counter[str]:
     """Return how many memories of each kind a person has, and under "reply" how many of the bot's answer them."""
-    own = await sql.fetch(
-        select(columns.kind, func.count()).where(columns.owner == person.key).group_by(columns.kind)
-    )
-    replies = await sql.fetch(select(func.count()).where(columns.answers == person.key))
-    return Counter({**dict(map(tuple, own)), "reply": replies[0][0]})
+    kept = await memories.count_by_kind(sql, columns.owner == person.key)
+    kept["reply"] = await memories.count(sql, columns.answers == person.key)
+    return kept
 
 
 async def record(database: Database, person: Person, verb: str) -> None:

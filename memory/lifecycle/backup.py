@@ -24,7 +24,7 @@ from memory.store.database import Database, in_batches
 FORMAT = "confidant-backup"
 VERSION = 1
 LONGEST_LINE = 16 * 1024 * 1024
-_LEFT_OUT = {one.table.name for one in LIFECYCLES if one.restored is Restored.NEVER}
+_LEFT_OUT = {lifecycle.table.name for lifecycle in LIFECYCLES if lifecycle.restored is Restored.NEVER}
 
 
 async def write(database: Database, file: IO[bytes]) -> int:
@@ -135,11 +135,10 @@ def _tables(connection: Connection) -> MetaData:
 
 def _last_id(connection: Connection) -> int:
     """Return the highest memory id ever used, so that an erased memory's id is never reused."""
+    query = "SELECT last_value FROM memories_id_seq"
     if connection.dialect.name == "sqlite":
-        return (
-            connection.execute(text("SELECT seq FROM sqlite_sequence WHERE name = 'memories'")).scalar() or 0
-        )
-    return connection.execute(text("SELECT last_value FROM memories_id_seq")).scalar() or 0
+        query = "SELECT seq FROM sqlite_sequence WHERE name = 'memories'"
+    return connection.scalar(text(query)) or 0
 
 
 def _set_last_id(connection: Connection, last_id: int) -> None:

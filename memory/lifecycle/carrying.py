@@ -23,9 +23,7 @@ class Merge(NamedTuple):
     async def put(self, row: Values) -> None:
         """Store a row over the restored one. That another install never set a value is no choice to clear it."""
         values = {name: value for name, value in row.items() if self.same_install or value is not None}
-        new = self.transaction.upsert(self.table).values(values)
-        keys = [column.name for column in self.table.primary_key]
-        await self.transaction.execute(new.on_conflict_do_update(index_elements=keys, set_=values))
+        await self.transaction.put(self.table, **values)
 
 
 class Carried(NamedTuple):
@@ -60,8 +58,10 @@ async def people(merge: Merge) -> None:
 async def spaces(merge: Merge) -> None:
     await current(merge)
     for row in merge.rows:
-        blocked = [one for one in (row["block"] or "").split() if one.startswith("person:")]
-        await jobs.enqueue(merge.transaction, jobs.TRACE, [one.removeprefix("person:") for one in blocked])
+        blocked = [entry for entry in (row["block"] or "").split() if entry.startswith("person:")]
+        await jobs.enqueue(
+            merge.transaction, jobs.TRACE, [entry.removeprefix("person:") for entry in blocked]
+        )
 
 
 async def channels(merge: Merge) -> None:
@@ -92,4 +92,4 @@ async def audit(merge: Merge) -> None:
     entries = dict.fromkeys(tuple(row[name] for name in names) for row in ordered)
     await transaction.execute(delete(schema.audit))
     for batch in in_batches(sorted(entries, key=lambda entry: entry[0])):
-        await transaction.execute(insert(schema.audit), [dict(zip(names, one, strict=True)) for one in batch])
+        await transaction.execute(insert(schema.audit), [dict(zip(names, row, strict=True)) for row in batch])

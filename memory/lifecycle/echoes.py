@@ -75,7 +75,7 @@ class EchoFinder:
     async def of_erased(self, ids: set[int], going_anyway: Collection[int] = ()) -> Echoes:
         """Return the holders that go with these memories: their echoes, those given, and the summaries of them all."""
         last_id, held_by = await memories.last_id(self._sql), await receipts.direct_holders(self._sql, ids)
-        repeatable = await memories.by_ids(self._sql, [one for one in held_by if held_by[one] - ids])
+        repeatable = await memories.by_ids(self._sql, [source for source in held_by if held_by[source] - ids])
         # An answer to an erased message has nothing of that person's but what it did not take from its prompt.
         answers = {
             m.id: m.text for m in repeatable if isinstance(m, Turn) and m.answers and m.parent_id in ids
@@ -98,23 +98,20 @@ class EchoFinder:
         if not holders:
             return Echoes(set(), last_id)
         words = await asyncio.to_thread(
-            lambda: {one: hashed_words(m.text) & removed.words for one, m in holders.items()}
+            lambda: {holder: hashed_words(m.text) & removed.words for holder, m in holders.items()}
         )
         rare, distinctive = await self._uncommon(holders.values(), {*sources, *all_holders}, removed.words)
         habitual = await self._habitual(words, distinctive)
         rare, distinctive = rare - habitual, distinctive - habitual
-        found = {one for one, shared in words.items() if shared & rare}
-        asked = {
-            *sources,
-            *(m.position for m in await memories.by_ids(self._sql, sources) if isinstance(m, Turn)),
-        }
-        found |= {one for one, m in holders.items() if isinstance(m, Turn) and m.parent_id in asked}
+        found = {holder for holder, shared in words.items() if shared & rare}
+        asked = {*sources, *(source.position for source in await memories.by_ids(self._sql, sources))}
+        found |= {holder for holder, m in holders.items() if isinstance(m, Turn) and m.parent_id in asked}
         # Only a prompt that held the text, or an echo of it, can lead to a paraphrase.
         carriers, judged = {*sources, *found}, set(found)
         while shown := set().union(*(await receipts.direct_holders(self._sql, carriers)).values()) - judged:
             judged |= shown
-            echoing = {one for one in shown & holders.keys() if words[one] & distinctive}
-            unsure = [holders[one] for one in shown & holders.keys() - echoing]
+            echoing = {holder for holder in shown & holders.keys() if words[holder] & distinctive}
+            unsure = [holders[holder] for holder in shown & holders.keys() - echoing]
             close = await self.close_in_meaning(unsure, removed.passages)
             if close is None:  # In doubt they go, and those that held them are judged by their words.
                 close, removed = {memory.id for memory in unsure}, removed._replace(passages=[])
@@ -127,18 +124,15 @@ class EchoFinder:
 
         Only direct holders are judged. An erasure follows those to the rest.
         """
-        last_id, held_by = (
-            await memories.last_id(self._sql),
-            await receipts.direct_holders(self._sql, lapsing),
-        )
+        last_id = await memories.last_id(self._sql)
+        held_by = await receipts.direct_holders(self._sql, lapsing)
         staying = await memories.by_ids(self._sql, set().union(*held_by.values()).difference(lapsing))
         holders = {holder.id: holder for holder in staying}
-        sources = await memories.by_ids(self._sql, [one for one in held_by if held_by[one] & holders.keys()])
+        repeatable = [source for source in held_by if held_by[source] & holders.keys()]
+        sources = await memories.by_ids(self._sql, repeatable)
         said = await asyncio.to_thread(lambda: {source.id: content_words(source.text) for source in sources})
         every_word = frozenset[int]().union(*said.values())
-        used = await asyncio.to_thread(
-            lambda: {one.id: hashed_words(one.text) & every_word for one in staying}
-        )
+        used = await asyncio.to_thread(lambda: {m.id: hashed_words(m.text) & every_word for m in staying})
         involved = {*said, *await receipts.holders_of(self._sql, said)}
         _, distinctive = await self._uncommon(staying, involved, every_word)
         distinctive -= await self._habitual(used, distinctive)
@@ -147,15 +141,15 @@ class EchoFinder:
         def repeats(holder: Memory, source: Memory) -> bool:
             if said[source.id] & used[holder.id] & distinctive:
                 return True
-            if isinstance(holder, Turn) and isinstance(source, Turn) and holder.parent_id == source.position:
+            if isinstance(holder, Turn) and holder.parent_id == source.position:
                 return True
             return meanings is None or _is_close(holder, _vectors(meanings, sentences(source.text)), meanings)
 
         links = {
             source.id: [
-                Link.of(source, one, said[source.id] & used[one])
-                for one in held_by[source.id] & holders.keys()
-                if repeats(holders[one], source)
+                Link.of(source, holder_id, said[source.id] & used[holder_id])
+                for holder_id in held_by[source.id] & holders.keys()
+                if repeats(holders[holder_id], source)
             ]
             for source in sources
         }
@@ -208,13 +202,13 @@ class EchoFinder:
         for holder in sorted(used):
             if not (own := used[holder] & open_words):
                 continue
-            held = (await receipts.of(self._sql, holder)).keys()
+            prompt = (await receipts.of(self._sql, holder)).keys()
             known |= {
                 m.id: hashed_words(m.text) & words
-                for m in await memories.by_ids(self._sql, held - known.keys())
+                for m in await memories.by_ids(self._sql, prompt - known.keys())
             }
             # What has been erased since may have had any word.
-            unprompted.update(own.difference(*(known.get(one, words) for one in held)))
+            unprompted.update(own.difference(*(known.get(source, words) for source in prompt)))
             open_words -= {word for word in own if unprompted[word] >= HABIT_COUNT}
         return frozenset(word for word, count in unprompted.items() if count >= HABIT_COUNT)
 

@@ -13,14 +13,16 @@ from typing import NamedTuple
 from memory.kinds import reminders
 from memory.lifecycle import forgetting, removal, tables
 from memory.lifecycle.echoes import Echoes, EchoFinder, Removed
-from memory.lifecycle.rewording import Rewording, lost_tellings
+from memory.lifecycle.matching import lost_words
 from memory.lifecycle.selections import Chosen, Selection
 from memory.records import Fact, Memory
-from memory.store import erasures, lapsed, memories, receipts, tellings, turns
+from memory.store import erasures, lapsed, memories, receipts, tellings, turns, withdrawals
 from memory.store.audit import AuditEntry
-from memory.store.database import Database
+from memory.store.database import Database, Sql, Transaction
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among
+from memory.store.tellings import Telling
+from memory.words import bare, sentences
 
 SCRUB_SOON = 20
 SCRUB_SHARE = 0.02  # The most of its time that a large database spends on scrubs.
@@ -38,6 +40,36 @@ class Erased(NamedTuple):
     memories: int  # Of those that the selection named.
     reminders: int
     unstored: int
+
+
+class Rewording(NamedTuple):
+    """A memory's change of text, inside its transaction."""
+
+    transaction: Transaction
+    old: Memory
+    echoes: Echoes
+    scrub_within: float
+
+    async def finish(self, new: Memory | None) -> None:
+        """Erase the old text and what rests on its removed part, and hand all else over to the new one."""
+        transaction, old = self.transaction, self.old
+        lost = await _lost_tellings(transaction, old, new.text if new else "")
+        gone = {old.id} | await removal.retract_tellings(transaction, lost)
+        if new:
+            sources = await tellings.turn_ids(transaction, [old.id])
+            edited = await withdrawals.uids(transaction, [old.id, *sources])
+            await withdrawals.record(transaction, edited, edited=True)
+            await memories.repoint(transaction, old.id, new.id)
+            await reminders.repoint(transaction, old.id, new.id, lost_words(old.text, new.text))
+        await removal.erase(transaction, gone, self.scrub_within, self.echoes)
+
+
+async def _lost_tellings(sql: Sql, old: Memory, text: str) -> list[Telling]:
+    """Return what a message told in the sentences that its edit changes."""
+    before = set(sentences(old.text))
+    unchanged = bare(" ".join(sentence for sentence in sentences(text) if sentence in before))
+    told = await tellings.in_turns(sql, [old.id])
+    return [telling for telling in told if not telling.quote or bare(telling.quote) not in unchanged]
 
 
 class Erasure:
@@ -101,9 +133,9 @@ class Erasure:
         echoes.ids.difference_update(chosen.keep)
         async with database.write() as transaction:
             plan = await forgetting.make_plan(transaction, chosen)  # More may have been learned meanwhile.
-            own = [one.id for one in await reminders.of_person(transaction, person.key)]
-            await reminders.detach(transaction, [one for one in own if one in chosen.keep])
-            cancelled = [one for one in own if one in chosen.reminder_ids]
+            own = {reminder.id for reminder in await reminders.of_person(transaction, person.key)}
+            await reminders.detach(transaction, own.intersection(chosen.keep))
+            cancelled = own.intersection(chosen.reminder_ids)
             await reminders.remove(transaction, cancelled, self._scrub_delay)
             await chosen.begin(transaction)
             if plan.chosen or cancelled or chosen.held_text:
@@ -115,7 +147,7 @@ class Erasure:
     async def rewording(self, old: Memory, text: str) -> AsyncIterator[Rewording | None]:
         """Open the transaction in which a memory gets a new text. Gives None if it has gone meanwhile."""
         removed, echoes = Removed.by_edit(old.text, text), Echoes(set(), turns.LAST_ID)
-        lost = await lost_tellings(self._database, old, text)
+        lost = await _lost_tellings(self._database, old, text)
         if removed.words or removed.passages:
             undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, lost)]
             echoes = await self._echoes.among_holders([old.id, *undermined], removed)

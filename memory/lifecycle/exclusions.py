@@ -19,13 +19,14 @@ async def is_reading(sql: Sql, within: str) -> bool:
 
 async def exclude_person(transaction: Transaction, within: str, person_id: str) -> None:
     """Keep all that a person has said so far out of every later reading."""
-    await _add(transaction, within, person_id, "")
+    await transaction.put(exclusions, within=within, person_id=person_id, words="", until=time.time())
 
 
 async def exclude_words(transaction: Transaction, within: str, words: str, person_id: str = "") -> None:
     """Keep the messages that hold these words out of the readings that are under way."""
     if (hashes := hashed_words(words)) and await is_reading(transaction, within):
-        await _add(transaction, within, person_id, lapsed.as_text(hashes))
+        words = lapsed.as_text(hashes)
+        await transaction.put(exclusions, within=within, person_id=person_id, words=words, until=time.time())
 
 
 async def excluded(sql: Sql, page: Sequence[Turn]) -> list[Turn]:
@@ -42,14 +43,6 @@ async def excluded(sql: Sql, page: Sequence[Turn]) -> list[Turn]:
             for row in rows
         )
     ]
-
-
-async def _add(transaction: Transaction, within: str, person_id: str, words: str) -> None:
-    until = {"until": time.time()}
-    new = transaction.upsert(exclusions).values(within=within, person_id=person_id, words=words, **until)
-    await transaction.execute(
-        new.on_conflict_do_update(index_elements=["within", "person_id", "words"], set_=until)
-    )
 
 
 def _is_within(channel: str, within: str) -> bool:

@@ -21,7 +21,9 @@ async def add_memories(sql: Sql, person: Person, export: Export) -> None:
 
 async def add_reminders(sql: Sql, person: Person, export: Export) -> None:
     if waiting := await reminders.of_person(sql, person.key):
-        export.person["reminders"] = [{"text": one.text, "due": one.due.isoformat()} for one in waiting]
+        export.person["reminders"] = [
+            {"text": reminder.text, "due": reminder.due.isoformat()} for reminder in waiting
+        ]
 
 
 async def add_preferences(sql: Sql, person: Person, export: Export) -> None:

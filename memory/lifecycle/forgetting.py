@@ -15,6 +15,7 @@ from memory.records import Fact, Memory, Person, Turn
 from memory.store import claims, facts, memories, receipts, tellings, turns
 from memory.store.database import Sql, Transaction
 from memory.store.memories import columns, ids_among, ids_where
+from memory.store.tellings import Telling
 from memory.words import bare, is_question, sentences
 
 _CLAUSE_BREAK = re.compile(r"[,;:，、；]")
@@ -43,23 +44,29 @@ async def holding_words(sql: Sql, person: Person, words: str) -> list[int]:
 
 async def reminders_holding(sql: Sql, person: Person, words: str) -> list[Reminder]:
     matches = matcher(words)
-    return [one for one in await reminders.of_person(sql, person.key) if matches(one.text)]
+    return [reminder for reminder in await reminders.of_person(sql, person.key) if matches(reminder.text)]
 
 
 async def spared_by(sql: Sql, left_out: Collection[int]) -> set[int]:
     """Return what was left out, with its messages and facts, since forgetting either takes the other."""
     told = [*await tellings.of_facts(sql, left_out), *await tellings.in_turns(sql, left_out)]
-    return {*left_out, *(one.fact_id for one in told), *(one.turn_id for one in told if one.turn_id)}
+    linked = (memory_id for telling in told for memory_id in (telling.fact_id, telling.turn_id) if memory_id)
+    return {*left_out, *linked}
 
 
 async def make_plan(sql: Sql, selection: Chosen) -> Plan:
+    """Return all that goes or changes with the memories that a person chose."""
     own = await selection.memory_ids(sql)
     chosen = await memories.by_ids(sql, own)
-    versions = await facts.with_earlier_versions(sql, [one.id for one in chosen if isinstance(one, Fact)])
-    forgotten = [one for one in versions if isinstance(one, Fact) and one.id not in selection.keep]
+    versions = await facts.with_earlier_versions(
+        sql, [memory.id for memory in chosen if isinstance(memory, Fact)]
+    )
+    forgotten = [
+        memory for memory in versions if isinstance(memory, Fact) and memory.id not in selection.keep
+    ]
     sources = await tellings.turn_ids(sql, [fact.id for fact in forgotten])
     sources = (sources | await messages_saying(sql, forgotten)).difference(selection.keep)
-    messages = {one.id for one in chosen if isinstance(one, Turn)} - sources
+    messages = {memory.id for memory in chosen if isinstance(memory, Turn)} - sources
     made_of_them, unquoted = await _sharing_sentences(sql, forgotten, sources)
     resting = await removal.facts_resting_on(sql, await tellings.in_turns(sql, messages))
     going = {*own, *sources, *made_of_them, *(fact.id for fact in forgotten)}
@@ -77,17 +84,18 @@ async def preview(sql: Sql, selection: Chosen) -> Preview:
     answers = await ids_among(sql, columns.parent_id, plan.going, columns.answers == person.key)
     others = await ids_among(sql, columns.id, holders, columns.answers != person.key)
     waiting = [
-        one
-        for one in await reminders.of_person(sql, person.key)
-        if (one.id in selection.reminder_ids or one.turn_id in plan.going) and one.id not in selection.keep
+        reminder
+        for reminder in await reminders.of_person(sql, person.key)
+        if (reminder.id in selection.reminder_ids or reminder.turn_id in plan.going)
+        and reminder.id not in selection.keep
     ]
     return Preview(plan.going, waiting, len(own), bool(own - answers), bool(others))
 
 
 async def carry_out(transaction: Transaction, plan: Plan, scrub_within: float, echoes: Echoes) -> None:
-    retracted = await removal.retract_tellings(
-        transaction, await tellings.in_turns(transaction, plan.messages)
-    )
+    """Erase what a plan names, with its echoes."""
+    told = await tellings.in_turns(transaction, plan.messages)
+    retracted = await removal.retract_tellings(transaction, told)
     await memories.mark(transaction, plan.unquoted, quote=None)
     for memory in plan.chosen:
         # Its message may never have been stored, and a backfill must not bring the words back.
@@ -98,12 +106,8 @@ async def carry_out(transaction: Transaction, plan: Plan, scrub_within: float, e
 
 async def wordings_of(sql: Sql, told: Sequence[Fact]) -> set[str]:
     """Return every text and sentence in which these facts were told."""
-    tellings_of_them = await tellings.of_facts(sql, [fact.id for fact in told])
-    pairs = [
-        *((fact.text, fact.quote) for fact in told),
-        *((one.text, one.quote) for one in tellings_of_them),
-    ]
-    return {text for pair in pairs for text in pair if text}
+    sources: list[Fact | Telling] = [*told, *await tellings.of_facts(sql, [fact.id for fact in told])]
+    return {text for source in sources for text in (source.text, source.quote) if text}
 
 
 async def messages_saying(sql: Sql, told: Sequence[Fact]) -> set[int]:
@@ -128,9 +132,11 @@ async def _sharing_sentences(
     """Return the other facts of these messages that are made of a forgotten sentence, and those that quote one."""
     told = await tellings.in_turns(sql, sources)
     ids = {fact.id for fact in forgotten}
-    quotes = {(one.turn_id, bare(one.quote)) for one in told if one.fact_id in ids and one.quote}
+    quotes = {
+        (telling.turn_id, bare(telling.quote)) for telling in told if telling.fact_id in ids and telling.quote
+    }
     made_of_them, quoting = set(), set()
-    for fact in await memories.by_ids(sql, {one.fact_id for one in told} - ids):
+    for fact in await memories.by_ids(sql, {telling.fact_id for telling in told} - ids):
         if isinstance(fact, Fact) and fact.turn_id in sources:
             own = [quote for turn_id, quote in quotes if turn_id == fact.turn_id]
             if fact.learned and any(quote in bare(fact.text) for quote in own):

@@ -9,8 +9,18 @@ from sqlalchemy import Table, Update, bindparam, delete, exists, func, literal, 
 
 from memory.records import ChannelKey, ConversationKey, Person, PersonKey, Place
 from memory.store import claims, event_state, jobs, people, schema
-from memory.store.database import Database, Sql, Transaction
+from memory.store.database import Database, Sql, Transaction, scalar
 from memory.store.schema import fresh_starts, lapsed, memories, offers, reminders, tellings, usage
+from memory.store.usage import add_on
+
+# The columns in which the key is simply replaced.
+_NAMING_A_PERSON = (
+    memories.c.answers,
+    memories.c.saved_by,
+    offers.c.owner,
+    reminders.c.owner,
+    lapsed.c.owner,
+)
 
 
 async def merge(database: Database, person: Person, former_homes: Collection[str]) -> None:
@@ -28,11 +38,11 @@ async def merge(database: Database, person: Person, former_homes: Collection[str
                 await _move_usage(transaction, old.key, person.key)
                 await _move_jobs(transaction, old, person)
                 await _move_fresh_starts(transaction, old, person)
-                await _move_lapsed(transaction, old, person)
-                for table in (offers, reminders):
+                for column in _NAMING_A_PERSON:
                     await transaction.execute(
-                        update(table).where(table.c.owner == old.key).values(owner=person.key)
+                        update(column.table).where(column == old.key).values({column: person.key})
                     )
+                await transaction.execute(_into_dm(lapsed, old, person))
 
 
 def _dm(person: Person) -> ChannelKey:
@@ -47,20 +57,10 @@ def _renamed(key: str, old: Person, new: Person) -> str:
 
 
 async def _has_records(sql: Sql, person: Person) -> bool:
-    traces = (
-        schema.people.c.key == person.key,
-        memories.c.owner == person.key,
-        memories.c.answers == person.key,
-        memories.c.saved_by == person.key,
-        memories.c.channel == _dm(person),
-        schema.claims.c.channel == _dm(person),
-        offers.c.owner == person.key,
-        reminders.c.owner == person.key,
-        usage.c.person == person.key,
-        fresh_starts.c.person == person.key,
-        lapsed.c.owner == person.key,
-    )
-    return bool((await sql.fetch(select(or_(*(exists().where(trace) for trace in traces)))))[0][0])
+    merged = (schema.people.c.key, memories.c.owner, usage.c.person, fresh_starts.c.person)
+    traces = [column == person.key for column in (*merged, *_NAMING_A_PERSON)]
+    traces += [table.c.channel == _dm(person) for table in (memories, schema.claims)]
+    return bool(await scalar(sql, select(or_(*(exists().where(trace) for trace in traces)))))
 
 
 async def _merge_numbers_and_consent(transaction: Transaction, old: PersonKey, new: PersonKey) -> None:
@@ -107,8 +107,6 @@ async def _move_memories(transaction: Transaction, old: Person, new: Person) -> 
     columns, in_dm = memories.c, _into_dm(memories, old, new)
     owned = update(memories).where(columns.owner == old.key).values(owner=new.key)
     moved = {row.id for each in (in_dm, owned) for row in await transaction.fetch(each.returning(columns.id))}
-    for column in (columns.answers, columns.saved_by):
-        await transaction.execute(update(memories).where(column == old.key).values({column: new.key}))
     await transaction.execute(update(tellings).where(tellings.c.channel == _dm(old)).values(channel=_dm(new)))
     await jobs.enqueue(transaction, jobs.INDEX, sorted(moved))
 
@@ -124,12 +122,7 @@ async def _move_claims(transaction: Transaction, old: ChannelKey, new: ChannelKe
 
 async def _move_usage(transaction: Transaction, old: PersonKey, new: PersonKey) -> None:
     for row in await transaction.fetch(delete(usage).where(usage.c.person == old).returning(usage)):
-        spent = transaction.upsert(usage).values(day=row.day, space=row.space, person=new, tokens=row.tokens)
-        await transaction.execute(
-            spent.on_conflict_do_update(
-                index_elements=["day", "space", "person"], set_={"tokens": usage.c.tokens + row.tokens}
-            )
-        )
+        await add_on(transaction, row.day, row.space, new, row.tokens)
 
 
 async def _move_jobs(transaction: Transaction, old: Person, new: Person) -> None:
@@ -147,11 +140,6 @@ async def _move_fresh_starts(transaction: Transaction, old: Person, new: Person)
     for row in await transaction.fetch(theirs.returning(fresh_starts)):
         place = Place.of_conversation(ConversationKey(_renamed(row.conversation, old, new)))
         await event_state.keep_fresh_start(transaction, new, place, row.last_id)
-
-
-async def _move_lapsed(transaction: Transaction, old: Person, new: Person) -> None:
-    await transaction.execute(update(lapsed).where(lapsed.c.owner == old.key).values(owner=new.key))
-    await transaction.execute(_into_dm(lapsed, old, new))
 
 
 def _into_dm(table: Table, old: Person, new: Person) -> Update:

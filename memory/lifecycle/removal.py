@@ -3,24 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import and_, delete, select, update
+from sqlalchemy import and_, delete
 
 from memory.kinds import reminders
 from memory.lifecycle import tables
 from memory.lifecycle.echoes import Echoes, Links
 from memory.lifecycle.matching import content_words, hashed_words
 from memory.records import Fact, Role, Summary
-from memory.store import (
-    claims,
-    facts,
-    jobs,
-    lapsed,
-    memories,
-    receipts,
-    schema,
-    tellings,
-    withdrawals,
-)
+from memory.store import claims, facts, jobs, lapsed, memories, receipts, schema, tellings, withdrawals
 from memory.store.database import Sql, Transaction, in_batches
 from memory.store.jobs import SCRUB_DAILY
 from memory.store.memories import columns, ids_among
@@ -31,15 +21,13 @@ RESUMMARISE_AFTER = 60
 
 async def facts_resting_on(sql: Sql, lost: Sequence[Telling]) -> list[tuple[Fact, Telling | None]]:
     """Return each learned fact that rests on a lost telling, with the telling that can take its place, if any."""
-    lost_pairs = {(one.fact_id, one.turn_id) for one in lost}
-    found = await memories.by_ids(sql, {one.fact_id for one in lost})
+    lost_pairs = {(telling.fact_id, telling.turn_id) for telling in lost}
+    found = await memories.by_ids(sql, {telling.fact_id for telling in lost})
     resting = [f for f in found if isinstance(f, Fact) and f.learned and (f.id, f.turn_id) in lost_pairs]
-    others = [
-        t
-        for t in await tellings.of_facts(sql, [f.id for f in resting])
-        if (t.fact_id, t.turn_id) not in lost_pairs
-    ]
-    earliest = {telling.fact_id: telling for telling in reversed(others) if telling.text}
+    earliest: dict[int, Telling] = {}
+    for telling in await tellings.of_facts(sql, [fact.id for fact in resting]):
+        if telling.text and (telling.fact_id, telling.turn_id) not in lost_pairs:
+            earliest.setdefault(telling.fact_id, telling)
     return [(fact, earliest.get(fact.id)) for fact in resting]
 
 
@@ -50,9 +38,11 @@ async def retract_tellings(transaction: Transaction, lost: Sequence[Telling]) ->
     """
     resting = await facts_resting_on(transaction, lost)
     await tellings.remove(transaction, lost)
-    for one in lost:
-        owned = and_(columns.id == one.fact_id, columns.turn_id == one.turn_id, columns.learned.is_not(True))
-        await transaction.execute(update(schema.memories).where(owned).values(quote=None, turn_id=None))
+    for telling in lost:
+        its_fact = and_(columns.id == telling.fact_id, columns.turn_id == telling.turn_id)
+        await memories.mark_where(
+            transaction, its_fact & columns.learned.is_not(True), quote=None, turn_id=None
+        )
     for fact, other in sorted(resting, key=lambda pair: pair[0].id):
         if other and other.turn_id and other.text:
             (turn,) = await memories.by_ids(transaction, [other.turn_id])
@@ -61,23 +51,21 @@ async def retract_tellings(transaction: Transaction, lost: Sequence[Telling]) ->
             new = await facts.add(transaction, replace(retold, text=other.text, quote=other.quote))
             await memories.repoint(transaction, fact.id, new.id)
         else:
-            await facts.hand_back(transaction, fact.id)
+            await facts.undo_replacements(transaction, [fact.id])
     return {fact.id for fact, _ in resting}
 
 
 async def retract(transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes) -> None:
     """Erase messages as if they had never been said."""
     gone = ids | await retract_tellings(transaction, await tellings.in_turns(transaction, ids))
-    replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
-    for fact_id in sorted(await ids_among(transaction, columns.id, ids, columns.id.in_(replacers))):
-        await facts.hand_back(transaction, fact_id)
+    await facts.undo_replacements(transaction, ids)
     await erase(transaction, gone, scrub_within, echoes)
 
 
 async def erase(transaction: Transaction, ids: set[int], scrub_within: float, echoes: Echoes) -> None:
     """Erase memories with their echoes, and with every holder that was stored too late to be judged."""
     all_holders = await receipts.holders_of(transaction, ids)
-    holders = echoes.ids | {one for one in all_holders if one > echoes.judged_up_to}
+    holders = echoes.ids | {holder for holder in all_holders if holder > echoes.judged_up_to}
     # An erased summary is written anew from what remains.
     summaries = await ids_among(transaction, columns.id, holders, columns.kind == Summary.kind)
     for summary in await memories.by_ids(transaction, summaries):
@@ -92,7 +80,7 @@ async def erase(transaction: Transaction, ids: set[int], scrub_within: float, ec
 
 async def let_lapse(transaction: Transaction, ids: set[int], links: Links) -> None:
     """Remove memories whose time is up, leaving links to the holders that repeat them."""
-    await lapsed.add(transaction, [link for one in ids for link in links.by_source.get(one, ())])
+    await lapsed.add(transaction, [link for source in ids for link in links.by_source.get(source, ())])
     await lapsed.add(transaction, await _unjudged_links(transaction, ids, links.judged_up_to))
     context = await ids_among(transaction, columns.id, ids, columns.role == Role.CONTEXT)
     for batch in in_batches(context):
@@ -101,9 +89,7 @@ async def let_lapse(transaction: Transaction, ids: set[int], links: Links) -> No
         await transaction.execute(delete(schema.memories).where(columns.id.in_(batch)))
         await jobs.enqueue(transaction, jobs.SCRUB, delay=SCRUB_DAILY)
     for batch in in_batches(ids - context):
-        await transaction.execute(
-            update(schema.memories).where(columns.turn_id.in_(batch)).values(quote=None)
-        )
+        await memories.mark_where(transaction, columns.turn_id.in_(batch), quote=None)
     await _remove(transaction, ids - context, SCRUB_DAILY)
     await receipts.remove(transaction, ids - context)
 
@@ -112,7 +98,7 @@ async def _unjudged_links(sql: Sql, ids: set[int], judged_up_to: int) -> list[la
     """Return a link to each holder that was not judged, and shares any word with the memory that it held."""
     links = []
     for source_id, holder_ids in (await receipts.direct_holders(sql, ids)).items():
-        late = [one for one in holder_ids - ids if one > judged_up_to]
+        late = [holder_id for holder_id in holder_ids - ids if holder_id > judged_up_to]
         for source in await memories.by_ids(sql, [source_id]) if late else ():
             words = content_words(source.text)
             for holder in await memories.by_ids(sql, late):

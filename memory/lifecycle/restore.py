@@ -5,21 +5,22 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, MetaData, Table, delete, or_, select
+from sqlalchemy import Connection, MetaData, Table, delete, insert, or_, select, update
 
 from memory.kinds import reminders
-from memory.lifecycle import edits, removal, tables
+from memory.lifecycle import removal, tables
 from memory.lifecycle.carrying import Carried, Merge
 from memory.lifecycle.echoes import Echoes, Links
-from memory.lifecycle.edits import Versions
 from memory.lifecycle.selections import DeletedPlace, Everything, LeftSpace, Selection
-from memory.records import Access, Fact, Person, Reach, Role, Turn
+from memory.records import Access, Fact, Note, Person, Reach, Role, Turn
 from memory.store import (
+    claims,
     erasures,
     facts,
+    jobs,
     marks,
     memories,
     migrations,
@@ -31,11 +32,19 @@ from memory.store import (
     withdrawals,
 )
 from memory.store.audit import AuditEntry
-from memory.store.database import Sql, Transaction, Values, in_batches
+from memory.store.database import Sql, Transaction, Values, fetch_among, in_batches, scalar
 from memory.store.memories import columns, ids_among, ids_where
 
 _WIDTH = {Reach.DIRECT: 0, Reach.PLACE: 1, Reach.USUAL: 2, Reach.EVERYWHERE: 3, Reach.SPACE: 3}
-_CARRIED = {one.table: one.restored for one in tables.LIFECYCLES if isinstance(one.restored, Carried)}
+_CARRIED = {rule.table: rule.restored for rule in tables.LIFECYCLES if isinstance(rule.restored, Carried)}
+_tellings = schema.tellings.c
+
+
+class Versions(NamedTuple):
+    """What may be a later version of something in a backup, with the ids of the database that is replaced."""
+
+    memories: Sequence[Values]  # Facts, notes and edited messages.
+    tellings: Sequence[Values]
 
 
 class Choices(NamedTuple):
@@ -68,7 +77,7 @@ class _Plan(NamedTuple):
     narrowed: dict[int, Reach]
     trimmed: set[int]
     reminders: set[str]
-    held: set[str]  # The uids in the record that the backup holds.
+    backed_up: set[str]  # The uids in the record that the backup holds.
     restored_ids: dict[int, int]  # Of what both hold, by the id in the replaced database.
 
     def changes(self, edited: set[int], *, same_install: bool) -> Changes:
@@ -121,11 +130,13 @@ async def repeat(transaction: Transaction, choices: Choices | None, *, exact: bo
     same_install = install is not None and install == choices.install
     plan = await _make_plan(transaction, choices, same_install=same_install)
     # The record goes on, because another backup may hold what this one lacks.
-    await _keep_record(transaction, [w for w in choices.withdrawals if not (exact and w["uid"] in plan.held)])
+    await _keep_record(
+        transaction, [w for w in choices.withdrawals if not (exact and w["uid"] in plan.backed_up)]
+    )
     if exact:
         return plan.changes(plan.edited, same_install=same_install)
     await _narrow(transaction, plan)
-    edited = await edits.carry_over(
+    edited = await _carry_edits_over(
         transaction, choices.versions, plan.restored_ids, erased=plan.erased, corrected=plan.corrected
     )
     await _erase(transaction, plan)
@@ -156,7 +167,7 @@ async def _make_plan(sql: Sql, choices: Choices, *, same_install: bool) -> _Plan
             plan.trimmed.add(row.id)
         if not (withdrawal := record.get(row.uid)):
             continue
-        plan.held.add(row.uid)
+        plan.backed_up.add(row.uid)
         if withdrawal["edited"]:
             (plan.edited if withdrawal["erased"] else plan.corrected).add(row.id)
         if withdrawal["erased"]:
@@ -166,7 +177,7 @@ async def _make_plan(sql: Sql, choices: Choices, *, same_install: bool) -> _Plan
     if same_install:
         plan.unrecorded.update(await _erased_without_record(sql, choices) - plan.erased)
         for person in await _forgot_all_since(sql, choices):
-            plan.reminders.update(one.id for one in await reminders.of_person(sql, person.key))
+            plan.reminders.update(reminder.id for reminder in await reminders.of_person(sql, person.key))
     return plan
 
 
@@ -176,7 +187,7 @@ async def _erased_without_record(sql: Sql, choices: Choices) -> set[int]:
     claimed = await sql.fetch(select(schema.claims).where(schema.claims.c.memory_id.is_not(None)))
     ids = {row.memory_id for row in claimed if (row.channel, row.message_id) in dead}
     for person in await _forgot_all_since(sql, choices):
-        theirs = (one == person.key for one in (columns.owner, columns.answers, columns.saved_by))
+        theirs = (column == person.key for column in (columns.owner, columns.answers, columns.saved_by))
         ids.update(await ids_where(sql, or_(*theirs)))
     return ids
 
@@ -197,9 +208,8 @@ async def _erased_since(sql: Sql, choices: Choices) -> list[Selection]:
     gone = {row["uid"] for row in choices.withdrawals if row["erased"]}
     gone -= {row["key"] for row in (*channels, *spaces)} | {row["space"] for row in channels}
     restored = await sql.fetch(select(schema.channels))
-    restored_spaces = {row.space for row in restored} | {
-        row.key for row in await sql.fetch(select(schema.spaces))
-    }
+    space_rows = await sql.fetch(select(schema.spaces))
+    restored_spaces = {row.space for row in restored} | {row.key for row in space_rows}
     return [
         *map(Everything, await _forgot_all_since(sql, choices)),
         *(DeletedPlace(places.place_of(row.key, "", Access.UNKNOWN)) for row in restored if row.key in gone),
@@ -213,7 +223,7 @@ async def _go_on_erasing(transaction: Transaction, choices: Choices, plan: _Plan
         await transaction.execute(delete(table))
     for row in choices.erasures:
         left = {item["memory_id"] for item in choices.erasure_items if item["erasure_id"] == row["id"]}
-        ids = [plan.restored_ids[one] for one in left if one in plan.restored_ids]
+        ids = [plan.restored_ids[old_id] for old_id in left if old_id in plan.restored_ids]
         entry = AuditEntry(row["space"], row["actor"], row["change"]) if row["change"] else None
         await erasures.begin(transaction, ids, entry, urgent=row["urgent"])
 
@@ -231,30 +241,110 @@ async def _keep_record(transaction: Transaction, record: Sequence[Values]) -> No
 async def _narrow(transaction: Transaction, plan: _Plan) -> None:
     """Narrow again. A message that still waits to be learned from passes its reach on to its facts."""
     for reach in set(plan.narrowed.values()):
-        for batch in in_batches(one for one, narrowed in plan.narrowed.items() if narrowed is reach):
+        for batch in in_batches(
+            memory_id for memory_id, narrowed in plan.narrowed.items() if narrowed is reach
+        ):
             await memories.change(transaction, columns.id.in_(batch), reach=reach)
     told = await tellings.in_turns(transaction, plan.narrowed)
-    for batch in in_batches({one.fact_id for one in told}):
-        await memories.mark(transaction, batch, quote_stays=True)
+    await memories.mark(transaction, {telling.fact_id for telling in told}, quote_stays=True)
 
 
 async def _erase(transaction: Transaction, plan: _Plan) -> None:
     # Or the wording that was corrected would be learned again.
-    for batch in in_batches(plan.corrected):
-        await memories.mark(transaction, batch, to_learn=None, unlearned=None, replaced_at=time.time())
+    await memories.mark(transaction, plan.corrected, to_learn=None, unlearned=None, replaced_at=time.time())
     # A fact that outlives its message may have been told in the very sentence that was forgotten.
     quoting = await ids_among(transaction, columns.turn_id, plan.erased | plan.unrecorded)
-    for batch in in_batches(quoting):
-        await memories.mark(transaction, batch, quote=None)
-    replacers = columns.id.in_(select(columns.replaced_by).where(columns.replaced_by.is_not(None)))
-    taken_back = plan.erased - plan.edited
-    for fact_id in sorted(
-        await ids_among(transaction, columns.id, taken_back, columns.kind == Fact.kind, replacers)
-    ):
-        await facts.hand_back(transaction, fact_id)
+    await memories.mark(transaction, quoting, quote=None)
+    await facts.undo_replacements(transaction, plan.erased - plan.edited)
     await removal.erase(transaction, plan.erased, 0, Echoes(plan.erased, turns.LAST_ID))
     # With no embedder at hand, no holder is judged.
     await removal.retract(transaction, plan.unrecorded, 0, Echoes(set(), judged_up_to=0))
     await removal.let_lapse(transaction, plan.trimmed, Links({}, judged_up_to=0))
     for ids in in_batches(plan.reminders):
         await reminders.remove(transaction, ids, 0)
+
+
+async def _carry_edits_over(
+    transaction: Transaction,
+    versions: Versions,
+    restored_ids: Mapping[int, int],
+    *,
+    erased: Collection[int],
+    corrected: Collection[int],
+) -> set[int]:
+    """Put their current version beside each of the `erased` memories that has one, and return those that had.
+
+    `restored_ids` gives the restored id for each replaced one. The facts that an edited or `corrected` message tells
+    come along, since it will not be learned from again.
+    """
+    ids = dict(restored_ids)
+    rows = await fetch_among(transaction, select(schema.memories), columns.id, erased)
+    outdated = {_identity(row._asdict()): row._asdict() for row in rows}
+    missing = [row for row in versions.memories if row["id"] not in ids]
+    pairs = [(row, outdated[_identity(row)]) for row in missing if _identity(row) in outdated]
+    for row, old in pairs:
+        ids[row["id"]] = await _replace(transaction, old, row)
+    retold = {*corrected, *(ids[row["id"]] for row, _ in pairs)}
+    told = {telling["fact_id"] for telling in versions.tellings if ids.get(telling["turn_id"]) in retold}
+    for row in missing:
+        if row["id"] in told and row["id"] not in ids:
+            ids[row["id"]] = await _insert(transaction, row)
+    await _link(transaction, versions, ids, ids.keys() - restored_ids.keys())
+    return {old["id"] for _, old in pairs}
+
+
+def _identity(row: Values) -> tuple[object, ...]:
+    """Return what every version of a memory shares."""
+    if row["kind"] == Fact.kind:
+        return Fact.kind, row["owner"], row["number"]
+    return row["kind"], row["channel"], row["source"] or row["first_id"] or row["id"]
+
+
+async def _replace(transaction: Transaction, old: Values, row: Values) -> int:
+    # Its place in the conversation and in the summaries is the backup's.
+    placed = {name: old[name] for name in ("parent_id", "slot", "summarised", "to_summarise")}
+    if old["kind"] in (Turn.kind, Note.kind):
+        placed["first_id"] = old["first_id"] or old["id"]
+    new_id = await _insert(transaction, {**row, **placed})
+    its_tellings = or_(_tellings.fact_id == old["id"], _tellings.turn_id == old["id"])
+    await transaction.execute(delete(schema.tellings).where(its_tellings))
+    await memories.repoint(transaction, old["id"], new_id)
+    if old["kind"] == Turn.kind:
+        await claims.attach(transaction, row["channel"], row["source"], new_id)
+        asked = update(schema.reminders).where(schema.reminders.c.turn_id == old["id"])
+        await transaction.execute(asked.values(turn_id=new_id))
+    if row["to_learn"]:
+        await jobs.enqueue(transaction, jobs.LEARN, [f"{row['owner']} {row['channel']}"])
+    return new_id
+
+
+async def _insert(transaction: Transaction, row: Values) -> int:
+    values = {name: value for name, value in row.items() if name not in ("id", "turn_id", "replaced_by")}
+    return int(await scalar(transaction, insert(schema.memories).returning(columns.id), values))
+
+
+async def _link(
+    transaction: Transaction, versions: Versions, ids: Mapping[int, int], carried: set[int]
+) -> None:
+    """Tie what was carried over to its messages, facts and replacements, as far as those are there."""
+    for telling in versions.tellings:
+        if telling["fact_id"] in ids and not carried.isdisjoint([telling["fact_id"], telling["turn_id"]]):
+            turn_id = ids.get(telling["turn_id"])
+            words = {} if turn_id else {"text": None, "quote": None}
+            moved = {**telling, **words, "fact_id": ids[telling["fact_id"]], "turn_id": turn_id}
+            # Its position counts in the replaced database's ids.
+            moved["position"] = min(telling["position"], turn_id or moved["fact_id"])
+            await transaction.execute(insert(schema.tellings), moved)
+    for row in versions.memories:
+        if row["id"] in carried:
+            new_id, replaced_by = ids[row["id"]], ids.get(row["replaced_by"])
+            replaced_at = row["replaced_at"] if replaced_by or not row["replaced_by"] else None
+            turn_id = ids.get(row["turn_id"])
+            await memories.mark(
+                transaction, [new_id], turn_id=turn_id, replaced_by=replaced_by, replaced_at=replaced_at
+            )
+    for new_id in (ids[old_id] for old_id in carried):
+        # A fact that outlives the sentence which told it does not keep that sentence.
+        still_told = select(_tellings.fact_id).where(_tellings.turn_id == new_id)
+        untold = (columns.turn_id == new_id) & columns.id.not_in(still_told)
+        await memories.mark_where(transaction, untold, turn_id=None, quote=None)

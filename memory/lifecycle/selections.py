@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, false, func, or_, select, true, update
+from sqlalchemy import ColumnElement, and_, false, func, or_, select, true
 
 from memory.lifecycle import exclusions
 from memory.lifecycle.matching import hashed_words, lost_words, matcher
@@ -82,9 +82,7 @@ class Chosen(Selection):
     reminder_ids: Collection[str] = ()
     words: str = ""  # By which they were found, if so.
     keep: Collection[int | str] = ()  # What the person left out, which stays even if it repeats the rest.
-    held_text: bool = (
-        False  # The text that their buttons hold goes with anything else, and with this by itself.
-    )
+    held_text: bool = False  # Erase the text that their buttons hold, even if nothing else is chosen.
 
     def rows(self, keys: Keys) -> Condition:
         return _equals(keys.owner, self.person.key)
@@ -156,7 +154,7 @@ class SaidInSpace(Selection):
         if keys.owner is None or keys.channel is None:
             return false()
         spaces_channels = select(schema.channels.c.key).where(schema.channels.c.space == self.space)
-        return and_(_ends_with(keys.owner, f"/{join_key(self.person_id)}"), keys.channel.in_(spaces_channels))
+        return and_(memories.names_person(keys.owner, self.person_id), keys.channel.in_(spaces_channels))
 
     def covers(self, unstored: Unstored) -> bool:
         place = unstored.place
@@ -173,7 +171,7 @@ class SaidInSpace(Selection):
 
     async def _naming(self, sql: Sql, column: ColumnElement[Any]) -> set[int]:
         there = (columns.space == self.space, columns.access != Access.DIRECT)
-        return set(await memories.ids_naming(sql, column, self.person_id, *there))
+        return set(await ids_where(sql, memories.names_person(column, self.person_id), *there))
 
 
 @dataclass(frozen=True)
@@ -251,7 +249,7 @@ class DeletedMessages(Selection):
         is_there = (
             place.channel_key == self.place.channel_key if self.place else place.platform == self.platform
         )
-        return is_there and any(one in self.message_ids for one in unstored.message_ids)
+        return is_there and any(message_id in self.message_ids for message_id in unstored.message_ids)
 
     async def memory_ids(self, sql: Sql) -> set[int]:
         made = await ids_where(sql, memories.GOES_WITH_MESSAGE, self.rows(MEMORY_KEYS))
@@ -285,18 +283,17 @@ class EditedAway(Selection):
         return false()
 
     def covers(self, unstored: Unstored) -> bool:
-        is_it = (unstored.place.channel_key, unstored.message_ids[0]) == (
-            self.place.channel_key,
-            self.message_id,
-        )
+        is_here = unstored.place.channel_key == self.place.channel_key
+        is_it = is_here and unstored.message_ids[0] == self.message_id
         return is_it and bool(lost_words(unstored.texts[0], self.text))
 
     async def memory_ids(self, sql: Sql) -> set[int]:
-        link = schema.lapsed.c
-        links = await lapsed.find(
-            sql, link.channel == self.place.channel_key, link.message_id == self.message_id
+        is_of_it = (
+            schema.lapsed.c.channel == self.place.channel_key,
+            schema.lapsed.c.message_id == self.message_id,
         )
-        return {one.holder_id for one in links if lapsed.as_hashes(one.words) - hashed_words(self.text)}
+        links = await lapsed.find(sql, *is_of_it)
+        return {link.holder_id for link in links if lapsed.as_hashes(link.words) - hashed_words(self.text)}
 
 
 @dataclass(frozen=True)
@@ -367,6 +364,7 @@ class LeftSpace(Selection):
 
 
 async def _said_in(sql: Sql, there: Condition, *, but_facts: Condition) -> set[int]:
+    """Return the memories in a place, except the facts that meet a condition."""
     # A learned fact goes with its message instead, so that it can stay if a message elsewhere told it too.
     has_its_message = and_(_IS_LEARNED, columns.turn_id.is_not(None))
     return set(await ids_where(sql, there, or_(~_IS_FACT, ~or_(but_facts, has_its_message))))
@@ -374,19 +372,13 @@ async def _said_in(sql: Sql, there: Condition, *, but_facts: Condition) -> set[i
 
 async def _free_from_messages(transaction: Transaction, facts: Condition) -> None:
     """Make learned facts outlive their messages. One that is used everywhere is shown without its sentence."""
-    change = update(schema.memories).where(facts)
-    await transaction.execute(change.where(columns.reach == Reach.EVERYWHERE).values(quote=None))
-    await transaction.execute(change.values(turn_id=None, link=None))
+    await memories.mark_where(transaction, facts & (columns.reach == Reach.EVERYWHERE), quote=None)
+    await memories.mark_where(transaction, facts, turn_id=None, link=None)
 
 
 def _equals(column: ColumnElement[Any] | None, value: str) -> Condition:
     return false() if column is None else column == value
 
 
-# Neither uses LIKE, which ignores case on SQLite.
 def _starts_with(column: ColumnElement[Any], start: str) -> Condition:
-    return func.substr(column, 1, len(start)) == start
-
-
-def _ends_with(column: ColumnElement[Any], end: str) -> Condition:
-    return func.substr(column, func.length(column) - len(end) + 1) == end
+    return func.substr(column, 1, len(start)) == start  # Not LIKE, which ignores case on SQLite.

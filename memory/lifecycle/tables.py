@@ -9,13 +9,15 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Table, and_, delete, exists, or_, select, true, update
 
-from memory.lifecycle import carrying, export, following
+from memory.lifecycle import carrying, export
 from memory.lifecycle.carrying import Carried
 from memory.lifecycle.export import Export
+from memory.lifecycle.matching import hashed_words
 from memory.lifecycle.selections import (
     MEMORY_KEYS,
     Chosen,
@@ -30,7 +32,19 @@ from memory.lifecycle.selections import (
     Selection,
 )
 from memory.records import Person
-from memory.store import jobs, offers, people, schema, tellings, unanswered, usage, withdrawals
+from memory.store import (
+    jobs,
+    lapsed,
+    memories,
+    offers,
+    people,
+    receipts,
+    schema,
+    tellings,
+    unanswered,
+    usage,
+    withdrawals,
+)
 from memory.store.database import Database, Sql, Transaction
 
 
@@ -69,14 +83,40 @@ def _keys(table: Table, owner: str) -> Keys:
     )
 
 
+async def _detach_facts(transaction: Transaction, ids: Sequence[int]) -> None:
+    await memories.mark_where(transaction, schema.memories.c.turn_id.in_(ids), turn_id=None)
+
+
+async def _pass_links_on(transaction: Transaction, ids: Sequence[int]) -> None:
+    """Move these holders' links to whatever repeats the same words after them."""
+    its_links = delete(schema.lapsed).where(schema.lapsed.c.holder_id.in_(ids))
+    if not (links := await transaction.fetch(its_links.returning(schema.lapsed))):
+        return
+    held_by = await receipts.direct_holders(transaction, ids)
+    staying = await memories.by_ids(transaction, set().union(*held_by.values()).difference(ids))
+    words = {holder.id: hashed_words(holder.text) for holder in staying}
+    passed = {
+        link._replace(holder_id=holder_id, words=lapsed.as_text(shared))
+        for link in (lapsed.Link(*row) for row in links)
+        for holder_id in words
+        if holder_id > link.holder_id and (shared := words[holder_id] & lapsed.as_hashes(link.words))
+    }
+    await lapsed.add(transaction, passed)
+
+
 _EVERY_SCOPE = _by(Everything, SaidInSpace, Purge, DeletedMessages, DeletedPlace, LeftSpace)
+
+# A table of settings or progress: its rows rest on no memory, never expire, and are not exported.
+_operational = partial(Lifecycle, follows_memories=None, expired=None, exported=None)
+# And one that holds only ids and numbers, and that no selection reaches.
+_bookkeeping = partial(_operational, personal=(), keys=Keys(), erased_by={})
 
 LAPSED = Lifecycle(
     table=schema.lapsed,
     personal=("words",),
     keys=_keys(schema.lapsed, "owner"),
     erased_by=_EVERY_SCOPE,
-    follows_memories=following.pass_links_on,
+    follows_memories=_pass_links_on,
     expired=None,
     exported=None,
     restored=Restored.AS_BACKED_UP,
@@ -89,7 +129,7 @@ LIFECYCLES = (
         personal=("text", "speaker", "quote", "unlearned", "topic", "subject"),
         keys=MEMORY_KEYS,
         erased_by={},
-        follows_memories=following.detach_facts,
+        follows_memories=_detach_facts,
         expired=None,  # By the host's settings and each channel's mode, in `expiry`.
         exported=export.add_memories,
         restored=Restored.WITH_LATER_CHANGES,
@@ -104,16 +144,8 @@ LIFECYCLES = (
         exported=None,  # Each is a sentence of an exported message.
         restored=Restored.WITH_LATER_CHANGES,
     ),
-    Lifecycle(
-        table=schema.receipts,
-        personal=(),
-        keys=Keys(),
-        erased_by={},
-        follows_memories=None,  # An erasure walks them first, and then prunes them.
-        expired=None,
-        exported=None,
-        restored=Restored.AS_BACKED_UP,
-    ),
+    # An erasure walks the receipts first, and then prunes them.
+    _bookkeeping(table=schema.receipts, restored=Restored.AS_BACKED_UP),
     LAPSED,
     Lifecycle(
         table=schema.reminders,
@@ -150,14 +182,11 @@ LIFECYCLES = (
         exported=None,
         restored=Restored.NEVER,
     ),
-    Lifecycle(
+    _operational(
         table=schema.fresh_starts,
         personal=(),
         keys=_keys(schema.fresh_starts, "person"),
         erased_by=_by(Everything, DeletedPlace, LeftSpace),
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Restored.AS_BACKED_UP,
     ),
     Lifecycle(
@@ -181,78 +210,51 @@ LIFECYCLES = (
         exported=None,
         restored=Carried(carrying.current),
     ),
-    Lifecycle(
+    _operational(
         table=schema.backfills,
         personal=(),
         keys=Keys(channel=schema.backfills.c.channel),
         erased_by=_by(Purge),  # And with its channel, by the foreign key.
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Carried(carrying.backfills),
     ),
-    Lifecycle(
+    _operational(
         table=schema.introductions,
         personal=(),
         keys=Keys(space=schema.introductions.c.space, channel=schema.introductions.c.channel),
         erased_by=_by(DeletedPlace, LeftSpace),
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Carried(carrying.current),
     ),
-    Lifecycle(
+    _operational(
         table=schema.channels,
         personal=("name", "persona"),
         keys=Keys(space=schema.channels.c.space, channel=schema.channels.c.key),
         erased_by=_by(DeletedPlace, LeftSpace),
         recorded_as=schema.channels.c.key,
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Carried(carrying.channels),
     ),
-    Lifecycle(
+    _operational(
         table=schema.spaces,
         personal=("persona",),
         keys=Keys(space=schema.spaces.c.key),
         erased_by=_by(LeftSpace),
         recorded_as=schema.spaces.c.key,
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Carried(carrying.spaces),
     ),
-    Lifecycle(
+    _operational(
         table=schema.audit,
         personal=("actor", "change"),
         keys=Keys(space=schema.audit.c.space),
         erased_by=_by(LeftSpace),  # Not by /forget all, or an admin could hide what they did.
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Carried(carrying.audit),
     ),
-    Lifecycle(
+    _operational(
         table=schema.erasures,
         personal=("actor", "change"),
         keys=Keys(),
         erased_by={},  # Each goes once it is done.
-        follows_memories=None,
-        expired=None,
-        exported=None,
         restored=Restored.WITH_LATER_CHANGES,
     ),
-    Lifecycle(
-        table=schema.erasure_items,
-        personal=(),
-        keys=Keys(),
-        erased_by={},
-        follows_memories=None,
-        expired=None,
-        exported=None,
-        restored=Restored.WITH_LATER_CHANGES,
-    ),
+    _bookkeeping(table=schema.erasure_items, restored=Restored.WITH_LATER_CHANGES),
     # The next three keep erased things from coming back, so they outlive every erasure.
     Lifecycle(
         table=schema.claims,
@@ -264,16 +266,7 @@ LIFECYCLES = (
         exported=None,
         restored=Carried(carrying.tombstones, only=lambda table: table.c.memory_id.is_(None)),
     ),
-    Lifecycle(
-        table=schema.withdrawals,
-        personal=(),
-        keys=Keys(),
-        erased_by={},
-        follows_memories=None,
-        expired=None,
-        exported=None,
-        restored=Restored.WITH_LATER_CHANGES,
-    ),
+    _bookkeeping(table=schema.withdrawals, restored=Restored.WITH_LATER_CHANGES),
     Lifecycle(
         table=schema.exclusions,
         personal=("words",),
@@ -284,26 +277,9 @@ LIFECYCLES = (
         exported=None,
         restored=Carried(carrying.current),
     ),
-    Lifecycle(
-        table=schema.jobs,
-        personal=(),
-        keys=Keys(),
-        erased_by={},  # A job whose rows have gone finds nothing to do, and ends.
-        follows_memories=None,
-        expired=None,
-        exported=None,
-        restored=Restored.AS_BACKED_UP,
-    ),
-    Lifecycle(
-        table=schema.marks,
-        personal=(),
-        keys=Keys(),
-        erased_by={},
-        follows_memories=None,
-        expired=None,
-        exported=None,
-        restored=Restored.AS_BACKED_UP,
-    ),
+    # A job whose rows have gone finds nothing to do, and ends.
+    _bookkeeping(table=schema.jobs, restored=Restored.AS_BACKED_UP),
+    _bookkeeping(table=schema.marks, restored=Restored.AS_BACKED_UP),
 )
 
 
@@ -311,9 +287,8 @@ async def erase_rows(transaction: Transaction, selection: Selection, scrub_withi
     """Erase a selection's rows from every table that it reaches, but for memories."""
     for lifecycle in LIFECYCLES:
         if (condition := lifecycle.erased_by.get(type(selection))) is not None:
-            await _erase(
-                transaction, lifecycle, and_(selection.rows(lifecycle.keys), condition), scrub_within
-            )
+            rows = and_(selection.rows(lifecycle.keys), condition)
+            await _erase(transaction, lifecycle, rows, scrub_within)
 
 
 async def erase_expired(transaction: Transaction) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from memory.jobs.worker import Worker
 from memory.lifecycle.echoes import EchoFinder, Removed
-from memory.records import Access, Person, Summary, join_key
+from memory.records import Access, Memory, Summary
 from memory.store import jobs, lapsed, memories, receipts, schema
 from memory.store.database import Database, in_batches
-from memory.store.memories import columns
+from memory.store.memories import columns, ids_among, names_person
 
 
 class Tracer:
@@ -29,24 +29,22 @@ class Tracer:
 
     async def run(self, person_ids: list[str]) -> None:
         for person_id in person_ids:
-            found = await memories.ids_naming(
-                self._database, columns.owner, person_id, columns.access != Access.DIRECT
-            )
-            said = await memories.by_ids(self._database, found)
-            held = await receipts.direct_holders(self._database, [memory.id for memory in said])
-            removed = await asyncio.to_thread(Removed.whole, [m.text for m in said if m.id in held])
-            repeating = (await self._echoes.among_holders(held.keys(), removed)).ids
-            covering = await memories.ids_among(
-                self._database, columns.id, set().union(*held.values()), columns.kind == Summary.kind
-            )
-            links = await lapsed.find(
-                self._database, schema.lapsed.c.owner.endswith(f"/{join_key(person_id)}")
-            )
-            linked = {
-                one.holder_id for one in links if one.owner and Person.from_key(one.owner).id == person_id
-            }
-            for batch in in_batches(repeating | covering | linked, 500):
+            for batch in in_batches(await self._repeating(person_id), 500):
                 async with self._database.write() as transaction:
                     for memory in await memories.by_ids(transaction, batch):
                         voices = {person_id, *(memory.voices or "").split()}
                         await memories.mark(transaction, [memory.id], voices=" ".join(sorted(voices)))
+
+    async def _repeating(self, person_id: str) -> set[int]:
+        """Return the replies and summaries that repeat what a person said in channels."""
+        sql = self._database
+        theirs = names_person(columns.owner, person_id)
+        said = await memories.find(sql, Memory, theirs, columns.access != Access.DIRECT)
+        held_by = await receipts.direct_holders(sql, [memory.id for memory in said])
+        removed = await asyncio.to_thread(Removed.whole, [m.text for m in said if m.id in held_by])
+        echoes = await self._echoes.among_holders(held_by.keys(), removed)
+        summaries = await ids_among(
+            sql, columns.id, set().union(*held_by.values()), columns.kind == Summary.kind
+        )
+        links = await lapsed.find(sql, names_person(schema.lapsed.c.owner, person_id))
+        return echoes.ids | summaries | {link.holder_id for link in links}

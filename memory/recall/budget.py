@@ -19,11 +19,13 @@ ABOUT_A_PERSON = 0.15  # Added to the cosine of a message that names a speaker o
 
 def for_memories(evidence: Evidence) -> int:
     """Return the room for recalled memories, which grows with the best firsthand match."""
-    if not evidence.readable and any(not evidence.hits[one].secondhand for one in evidence.words):
+    if not evidence.readable and any(not evidence.hits[hit_id].secondhand for hit_id in evidence.words):
         return MOST  # The ranking is poor in such a language, so the model gets more to choose from.
     if not evidence.cosines:
         return (LEAST + MOST) // 2  # Words alone do not tell how close a match is.
-    firsthand = (cosine for one, cosine in evidence.cosines.items() if not evidence.hits[one].secondhand)
+    firsthand = (
+        cosine for hit_id, cosine in evidence.cosines.items() if not evidence.hits[hit_id].secondhand
+    )
     best = max(firsthand, default=0) + (ABOUT_A_PERSON if evidence.people else 0)
     share = (best - UNRELATED_COSINE) / (RELATED_COSINE - UNRELATED_COSINE)
     return LEAST + round((MOST - LEAST) * min(1, max(0, share)))
@@ -33,8 +35,8 @@ def best_value_first(scores_and_lengths: Mapping[int, tuple[float, int]]) -> lis
     """Return the ids by score less cost, since one long message takes the room of several short ones."""
     return best_first(
         {
-            one: score - COST_WEIGHT * math.log(length + LINE)
-            for one, (score, length) in scores_and_lengths.items()
+            hit_id: score - COST_WEIGHT * math.log(length + LINE)
+            for hit_id, (score, length) in scores_and_lengths.items()
         }
     )
 

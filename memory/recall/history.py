@@ -31,7 +31,7 @@ def _newer_first(ranked: Sequence[Memory], question: Question) -> list[Memory]:
     ordered = list(ranked)
     words = {m.id: stems(m.text) for m in ranked if isinstance(m, Fact) and not m.replaced_by}
     asked = stems(question.text) if words else frozenset()
-    matched = {one: own & asked for one, own in words.items()}
+    matched = {fact_id: own & asked for fact_id, own in words.items()}
     for position, memory in enumerate(ranked):
         if matched.get(memory.id):
             for earlier, other in enumerate(ordered[:position]):

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from memory.recall import budget
-from memory.recall.priority import priority
+from memory.recall.ranking import priority
 from memory.recall.reader import Reader
 from memory.records import ESSENTIAL, Fact
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from memory.index.protocol import Hit
 from memory.index.traits import Traits
 from memory.recall.question import Question
-from memory.records import SLOT_BITS
+from memory.records import SLOT_BITS, Memory, Turn
 
 
 class Evidence:
@@ -29,24 +30,24 @@ class Evidence:
         self.people = people
         self.readable = readable  # Whether the embedder can read the question.
         cosines = _best_pieces(by_meaning)
-        self.cosines = (
-            cosines if readable else {}
-        )  # For thresholds. Those of an unreadable question only rank.
+        self.cosines = cosines if readable else {}  # For thresholds, so only if they mean something.
         # Even unrelated texts have a cosine well above nothing, so most of the lowest is taken off.
         self.meaning = _scaled(by_meaning, floor=0.7 * max(0, min(cosines.values(), default=0)))
         self.words = _scaled(by_words, floor=0)
         self.hits = {hit.memory_id: hit.traits for hit in (*by_meaning, *by_words)}
-        self.match = {one: (self.meaning.get(one, 0) + self.words.get(one, 0)) / 2 for one in self.hits}
+        self.match = {
+            hit_id: (self.meaning.get(hit_id, 0) + self.words.get(hit_id, 0)) / 2 for hit_id in self.hits
+        }
         self.slots: dict[int, float] = {}  # The match of the turn in each slot.
         self.asking: dict[int, int] = {}  # The id of the question in each slot that has one.
         self.sittings: dict[int, float] = {}  # The best match in each sitting.
-        for one, traits in self.hits.items():
+        for hit_id, traits in self.hits.items():
             if traits.slot is not None and not traits.secondhand:
-                self.slots[traits.slot] = self.match[one]
+                self.slots[traits.slot] = self.match[hit_id]
                 sitting = traits.slot >> SLOT_BITS
-                self.sittings[sitting] = max(self.match[one], self.sittings.get(sitting, 0))
+                self.sittings[sitting] = max(self.match[hit_id], self.sittings.get(sitting, 0))
                 if traits.asks:
-                    self.asking[traits.slot] = one
+                    self.asking[traits.slot] = hit_id
 
 
 def _best_pieces(hits: Sequence[Hit]) -> dict[int, float]:
@@ -58,7 +59,7 @@ def _scaled(hits: Sequence[Hit], floor: float) -> dict[int, float]:
     """Scale scores to the best firsthand hit, since an earlier copy of the question would dwarf the rest."""
     best = max((hit.score for hit in hits if not hit.traits.secondhand), default=0)
     span = max((best or max((hit.score for hit in hits), default=0)) - floor, 1e-6)
-    return {one: min(1, max(0, (score - floor) / span)) for one, score in _best_pieces(hits).items()}
+    return {hit_id: min(1, max(0, (score - floor) / span)) for hit_id, score in _best_pieces(hits).items()}
 
 
 # Each signal scores all the hits at once, which takes a third of the time of a call for each.
@@ -67,11 +68,11 @@ Signal = Callable[[Hits, Evidence], Sequence[float]]
 
 
 def meaning(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    return [evidence.meaning.get(one, 0) for one in hits]
+    return [evidence.meaning.get(hit_id, 0) for hit_id in hits]
 
 
 def words(hits: Hits, evidence: Evidence) -> Sequence[float]:
-    return [evidence.words.get(one, 0) for one in hits]
+    return [evidence.words.get(hit_id, 0) for hit_id in hits]
 
 
 def answers_a_match(hits: Hits, evidence: Evidence) -> Sequence[float]:
@@ -95,7 +96,7 @@ def neighbours(hits: Hits, evidence: Evidence) -> Sequence[float]:
 def sitting(hits: Hits, evidence: Evidence) -> Sequence[float]:
     """Score by the best match in the same stretch of conversation. A fact or summary is its own stretch."""
     best = evidence.sittings.get
-    return [best((t.slot or 0) >> SLOT_BITS) or evidence.match.get(one, 0) for one, t in hits.items()]
+    return [best((t.slot or 0) >> SLOT_BITS) or evidence.match.get(hit_id, 0) for hit_id, t in hits.items()]
 
 
 def speaker_named(hits: Hits, evidence: Evidence) -> Sequence[float]:
@@ -147,6 +148,21 @@ WEIGHTS: Mapping[Signal, float] = {
     secondhand: -2.0,
 }
 PRIORITY_WEIGHT = 0.1  # For each step of priority, which only the rows know.
+
+
+class Priority(IntEnum):
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
+
+
+def priority(memory: Memory, now: datetime) -> Priority:
+    age = now - memory.at
+    if isinstance(memory, Turn) and memory.summarised:
+        return Priority.LOW
+    if memory.uses > 10 and age < timedelta(days=7):
+        return Priority.HIGH
+    return Priority.MEDIUM if memory.uses > 5 or age < timedelta(days=30) else Priority.LOW
 
 
 def scores(hits: Hits, evidence: Evidence) -> dict[int, float]:

@@ -50,10 +50,10 @@ class Reader:
     async def by_ids_or_slots(self, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
         return self._heard(await memories.by_ids_or_slots(self.sql, ids, slots))
 
-    async def check(self, held: Sequence[Memory]) -> None:
+    async def check(self, in_prompt: Sequence[Memory]) -> None:
         """Raise OutdatedError unless all these memories still exist, and may still be heard."""
-        reaches = await memories.reaches(self.sql, (memory.id for memory in held))
-        for memory in held:
+        reaches = await memories.reaches(self.sql, (memory.id for memory in in_prompt))
+        for memory in in_prompt:
             reach = reaches.get(memory.id)
             if not reach or (
                 reach != memory.reach and not self.audience.may_hear(replace(memory, reach=Reach(reach)))
@@ -95,9 +95,9 @@ class Reader:
         """Return what a reply's prompt held, or None if the reply has been erased."""
         if not (reply := await memories.by_id(self.sql, Turn, reply_id)):
             return None
-        held = await receipts.of(self.sql, reply_id)
-        recalled = [memory_id for memory_id, was_recalled in held.items() if was_recalled]
-        recent = await memories.reaches(self.sql, held.keys() - recalled)
+        in_prompt = await receipts.of(self.sql, reply_id)
+        recalled = [memory_id for memory_id, was_recalled in in_prompt.items() if was_recalled]
+        recent = await memories.reaches(self.sql, in_prompt.keys() - recalled)
         return Receipt(reply.answers, await self.by_ids(recalled), len(recent))
 
     async def public_receipt(self, reply_id: int) -> PublicReceipt | None:
@@ -105,15 +105,15 @@ class Reader:
         here = self.audience.place.channel_key
         if not (reply := await self.by_id(Turn, reply_id)) or reply.channel != here:
             return None
-        held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
-        shown = self._heard(m for m in held if m.channel == here and m.policy.shown_to_admins)
-        facts = sum(isinstance(memory, Fact) for memory in held)
-        return PublicReceipt(shown, facts, len(held) - len(shown) - facts)
+        in_prompt = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
+        shown = self._heard(m for m in in_prompt if m.channel == here and m.policy.shown_to_admins)
+        facts = sum(isinstance(memory, Fact) for memory in in_prompt)
+        return PublicReceipt(shown, facts, len(in_prompt) - len(shown) - facts)
 
     async def repeatable_reply(self, reply_id: int) -> Turn | None:
         """Return a stored reply, if all that its prompt held may be heard too."""
-        held = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
-        return await self.by_id(Turn, reply_id) if len(self._heard(held)) == len(held) else None
+        in_prompt = await memories.by_ids(self.sql, await receipts.of(self.sql, reply_id))
+        return await self.by_id(Turn, reply_id) if len(self._heard(in_prompt)) == len(in_prompt) else None
 
     async def facts(self) -> list[Fact]:
         """Return the person's current facts, in the order of their numbers."""

@@ -76,7 +76,7 @@ def _is_copy(memory: Memory, kept: Memory) -> bool:
 def _is_better_copy(
     memory: Memory, kept: Memory, words: Callable[[str], frozenset[str]], question: Question
 ) -> bool:
-    new, old = ((_timeliness(one, question), isinstance(one, Fact), one.at) for one in (memory, kept))
+    new, old = ((_timeliness(copy, question), isinstance(copy, Fact), copy.at) for copy in (memory, kept))
     return words(memory.text) == words(kept.text) and new > old
 
 

@@ -14,9 +14,8 @@ from memory.index.documents import query_words, stems
 from memory.index.protocol import Dense, Embedder, Filter, Hit, Index, Sparse
 from memory.index.traits import Traits, is_secondhand
 from memory.recall import budget, history, ranking, repeats
-from memory.recall.priority import priority
 from memory.recall.question import Question, is_pleasantry, shortened, with_antecedents
-from memory.recall.ranking import Evidence
+from memory.recall.ranking import Evidence, priority
 from memory.recall.reader import Reader
 from memory.records import ChannelKey, Fact, Memory, Span, Turn
 
@@ -85,9 +84,7 @@ class Recall:
             and (m.id in replacements or _is_relevant(m, evidence) or (filling and not is_secondhand(m)))
         ]
         if not evidence.question.is_about_the_past:
-            relevant = [
-                memory for memory in relevant if not (isinstance(memory, Fact) and memory.replaced_by)
-            ]
+            relevant = [m for m in relevant if not (isinstance(m, Fact) and m.replaced_by)]
         fresh, _ = repeats.set_apart(relevant, evidence.question, len(relevant))
         found = repeats.fitted(fresh, room)
         around = await _surroundings(reader, found[:SURROUNDED])
@@ -101,8 +98,10 @@ class Recall:
             vectors: list[Dense | Sparse | None] = [query_words(text), await self._vector(text)]
             for vector in filter(None, vectors):
                 hits = await self._index.search(audience.keys, vector, NEAREST_CANDIDATES)
-                for rank, one in enumerate([hit.memory_id for hit in hits if hit.traits.is_fact][:each], 1):
-                    scores[one] = scores.get(one, 0) + 1 / rank
+                for rank, hit_id in enumerate(
+                    [hit.memory_id for hit in hits if hit.traits.is_fact][:each], 1
+                ):
+                    scores[hit_id] = scores.get(hit_id, 0) + 1 / rank
         return scores
 
     async def _evidence(
@@ -162,26 +161,28 @@ async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0)
     order = ranking.best_first(scores)
     if room:
         order[limit:] = budget.best_value_first(
-            {one: (scores[one], evidence.hits[one].length) for one in order[limit:]}
+            {hit_id: (scores[hit_id], evidence.hits[hit_id].length) for hit_id in order[limit:]}
         )
-    firsthand = [one for one in order if not evidence.hits[one].secondhand]
-    fitting = budget.how_many((evidence.hits[one].length for one in firsthand), int(room * SPARE_ROOM))
+    firsthand = [hit_id for hit_id in order if not evidence.hits[hit_id].secondhand]
+    fitting = budget.how_many((evidence.hits[hit_id].length for hit_id in firsthand), int(room * SPARE_ROOM))
     ids = {*order[:limit], *firsthand[: max(limit + SPARES, fitting)]}
     best = sorted(evidence.slots, key=evidence.slots.__getitem__, reverse=True)
     slots = {slot + 1 for slot in best[:limit] if slot in evidence.asking}
     slots |= {slot + step for slot in best[:2] for step in (-2, -1, 1, 2)}
     # The reader judges the rows again, so that a stale index cannot leak.
     heard = {memory.id: memory for memory in await reader.by_ids_or_slots(ids, slots - evidence.slots.keys())}
-    scores |= ranking.scores({one: Traits.of(m) for one, m in heard.items() if one not in scores}, evidence)
+    scores |= ranking.scores(
+        {hit_id: Traits.of(m) for hit_id, m in heard.items() if hit_id not in scores}, evidence
+    )
     now = evidence.question.at
     order = ranking.best_first(
-        {one: scores[one] + ranking.PRIORITY_WEIGHT * priority(m, now) for one, m in heard.items()}
+        {hit_id: scores[hit_id] + ranking.PRIORITY_WEIGHT * priority(m, now) for hit_id, m in heard.items()}
     )
     if room:
         order[limit:] = budget.best_value_first(
-            {one: (scores[one], len(heard[one].text)) for one in order[limit:]}
+            {hit_id: (scores[hit_id], len(heard[hit_id].text)) for hit_id in order[limit:]}
         )
-    return await history.current_first(reader, [heard[one] for one in order], evidence.question)
+    return await history.current_first(reader, [heard[hit_id] for hit_id in order], evidence.question)
 
 
 async def _surroundings(reader: Reader, found: Sequence[Memory]) -> list[Memory]:
@@ -199,9 +200,10 @@ async def _surroundings(reader: Reader, found: Sequence[Memory]) -> list[Memory]
 def _is_relevant(memory: Memory, evidence: Evidence) -> bool:
     """Return whether a memory, or the question that it answers, matches well by meaning or by words."""
 
-    def matches(one: int | None) -> bool:
-        return one is not None and (
-            evidence.cosines.get(one, 0) >= RELEVANT_COSINE or evidence.words.get(one, 0) >= RELEVANT_WORDS
+    def matches(hit_id: int | None) -> bool:
+        return hit_id is not None and (
+            evidence.cosines.get(hit_id, 0) >= RELEVANT_COSINE
+            or evidence.words.get(hit_id, 0) >= RELEVANT_WORDS
         )
 
     answers = evidence.asking.get(memory.slot - 1) if isinstance(memory, Turn) and memory.slot else None

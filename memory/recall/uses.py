@@ -15,6 +15,11 @@ from memory.store.schema import memories
 log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 60  # A crash loses this much of the counts.
+_ADD = (
+    update(memories)
+    .where(memories.c.id == bindparam("used"))
+    .values(uses=memories.c.uses + bindparam("more"))
+)
 
 
 class UseCounter:
@@ -29,15 +34,10 @@ class UseCounter:
 
     async def save(self) -> None:
         counted, self._unsaved = self._unsaved, Counter()
-        add = (
-            update(memories)
-            .where(memories.c.id == bindparam("one"))
-            .values(uses=memories.c.uses + bindparam("more"))
-        )
         try:
             for batch in in_batches(counted.items(), 500):
                 async with self._database.write() as transaction:
-                    await transaction.execute(add, [{"one": one, "more": more} for one, more in batch])
+                    await transaction.execute(_ADD, [{"used": used, "more": more} for used, more in batch])
         except Exception as error:
             log.warning("A minute's counts of use are lost: %s", describe(error))
 

@@ -48,7 +48,7 @@ def room_to_map(folder: Path, files: Iterable[Path]) -> int:
             mapped.read(1)
         if os.fstat(probe.fileno()).st_blocks == before:
             return 0
-    return sum(max(0, one.st_size - one.st_blocks * 512) for one in map(Path.stat, files))
+    return sum(max(0, status.st_size - status.st_blocks * 512) for status in map(Path.stat, files))
 
 
 def require_writable(paths: Iterable[Path]) -> None:

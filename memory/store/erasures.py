@@ -18,13 +18,13 @@ _items = erasure_items.c
 async def begin(
     transaction: Transaction, ids: Collection[int], entry: AuditEntry | None, *, urgent: bool
 ) -> str:
+    """Record an erasure with the job that resumes it, and return its id."""
     erasure_id = secrets.token_hex(8)
     audited = entry._asdict() if entry else {}
     await transaction.execute(insert(erasures), {"id": erasure_id, "urgent": urgent, **audited})
     for batch in in_batches(ids):
-        await transaction.execute(
-            insert(erasure_items), [{"erasure_id": erasure_id, "memory_id": one} for one in batch]
-        )
+        items = [{"erasure_id": erasure_id, "memory_id": memory_id} for memory_id in batch]
+        await transaction.execute(insert(erasure_items), items)
     await jobs.enqueue(transaction, jobs.ERASE, [erasure_id], delay=RESUME_AFTER)
     return erasure_id
 
@@ -52,9 +52,8 @@ async def tick_off(transaction: Transaction, erasure_id: str, ids: Collection[in
 
 async def end(transaction: Transaction, erasure_id: str) -> None:
     """Remove an erasure that is done, and write its audit entry, once."""
-    for row in await transaction.fetch(
-        delete(erasures).where(erasures.c.id == erasure_id).returning(erasures)
-    ):
+    ended = delete(erasures).where(erasures.c.id == erasure_id).returning(erasures)
+    for row in await transaction.fetch(ended):
         if row.change:
             await audit.add(transaction, AuditEntry(row.space, row.actor, row.change))
     await jobs.cancel(transaction, jobs.ERASE, erasure_id)

@@ -88,15 +88,8 @@ async def observe(database: Database, person: Person, place: Place, event_id: st
 
 
 async def read(sql: Sql, person: Person, place: Place, event_id: str | None = None) -> EventState:
-    (row,) = await sql.fetch(
-        _STATE,
-        {
-            "channel": place.channel_key,
-            "person": person.key,
-            "event": event_id,
-            "conversation": place.conversation_key,
-        },
-    )
+    where = {"channel": place.channel_key, "conversation": place.conversation_key}
+    (row,) = await sql.fetch(_STATE, {**where, "person": person.key, "event": event_id})
     # A private thread has its own audience, so it must not start listening because its parent did.
     inherited = Mode.OFF if row.parent_mode == Mode.OFF else Mode.CONTEXT
     return EventState(

@@ -4,22 +4,26 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
-from sqlalchemy import ColumnElement, and_, bindparam, func, insert, or_, select
+from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, func, insert, or_, select
 
 from memory.audience import Audience
 from memory.records import Access, Fact, Memory, PersonKey, Reach
 from memory.store import jobs, memories, people, schema
 from memory.store.database import Sql, Transaction, hot
-from memory.store.memories import columns, read
+from memory.store.memories import columns, find, read
 from memory.store.schema import memories as table
 
 COMPARED = 20
 
-_OWNED = (columns.owner == bindparam("owner"), columns.kind == Fact.kind, columns.replaced_at.is_(None))
+
+def _current(owner: PersonKey | BindParameter[str]) -> ColumnElement[bool]:
+    return and_(columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_(None))
+
+
 _FOR_PROFILE = hot(
     select(table)
     .where(
-        *_OWNED,
+        _current(bindparam("owner")),
         columns.importance.is_not(None),
         or_(columns.ends.is_(None), columns.ends >= bindparam("today")),
     )
@@ -43,10 +47,6 @@ _STARTING = hot(
 )
 
 
-def _current(owner: PersonKey) -> ColumnElement[bool]:
-    return and_(columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_(None))
-
-
 async def add(transaction: Transaction, fact: Fact, *, index_delay: float = 0) -> Fact:
     if not fact.number:
         fact = replace(fact, number=(await people.take_fact_numbers(transaction, fact.owner))[0])
@@ -66,16 +66,16 @@ async def add_many(transaction: Transaction, owner: PersonKey, new: Sequence[Fac
 
 async def learned_from(sql: Sql, turn_id: int) -> list[Fact]:
     told = select(schema.tellings.c.fact_id).where(schema.tellings.c.turn_id == turn_id)
-    return await read(sql, Fact, select(table).where(columns.id.in_(told)))
+    return await find(sql, Fact, columns.id.in_(told))
 
 
 async def quoting(sql: Sql, owner: PersonKey, quote: str) -> list[Fact]:
     """Return the current facts that were learned from these very words."""
-    return await read(sql, Fact, select(table).where(_current(owner), columns.quote == quote))
+    return await find(sql, Fact, _current(owner), columns.quote == quote)
 
 
 async def current(sql: Sql, owner: PersonKey) -> list[Fact]:
-    return await read(sql, Fact, select(table).where(_current(owner)).order_by(columns.number))
+    return await find(sql, Fact, _current(owner), order_by=columns.number)
 
 
 async def page(sql: Sql, owner: PersonKey, offset: int, limit: int, *, by_topic: bool) -> list[Fact]:
@@ -112,20 +112,20 @@ async def count(sql: Sql, owner: PersonKey) -> int:
 
 async def replaced(sql: Sql, owner: PersonKey) -> list[Fact]:
     where = (columns.owner == owner, columns.kind == Fact.kind, columns.replaced_at.is_not(None))
-    return await read(sql, Fact, select(table).where(*where).order_by(columns.replaced_at.desc()))
+    return await find(sql, Fact, *where, order_by=columns.replaced_at.desc())
 
 
 async def about(sql: Sql, owner: PersonKey, subject: str, *, or_id: int | None) -> list[Fact]:
     """Return the newest current facts on a subject, and one more by its id."""
     where = (columns.subject == subject, columns.owner == owner, columns.replaced_at.is_(None))
-    found = await read(sql, Fact, select(table).where(*where).order_by(columns.id.desc()).limit(COMPARED))
+    found = await find(sql, Fact, *where, order_by=columns.id.desc(), limit=COMPARED)
     if or_id and all(fact.id != or_id for fact in found):
-        found += await read(sql, Fact, select(table).where(_current(owner), columns.id == or_id))
+        found += await find(sql, Fact, _current(owner), columns.id == or_id)
     return found
 
 
 async def by_number(sql: Sql, owner: PersonKey, number: int) -> Fact | None:
-    found = await read(sql, Fact, select(table).where(_current(owner), columns.number == number))
+    found = await find(sql, Fact, _current(owner), columns.number == number)
     return found[0] if found else None
 
 
@@ -144,14 +144,14 @@ async def starting(sql: Sql, owner: PersonKey, first: date, last: date) -> list[
     return [fact for fact in found if not fact.replaced_at]
 
 
-async def hand_back(transaction: Transaction, fact_id: int) -> None:
-    """Before a fact is retracted, make what it replaced current again, or replaced by its own successor."""
-    (row,) = await transaction.fetch(
-        select(columns.replaced_at, columns.replaced_by).where(columns.id == fact_id)
-    )
-    await memories.change(
-        transaction, columns.replaced_by == fact_id, replaced_at=row.replaced_at, replaced_by=row.replaced_by
-    )
+async def undo_replacements(transaction: Transaction, ids: Collection[int]) -> None:
+    """Before facts are retracted, make what each replaced current again, or replaced by that one's successor."""
+    replacers = select(columns.replaced_by).where(columns.replaced_by.is_not(None))
+    for fact_id in sorted(await memories.ids_among(transaction, columns.id, ids, columns.id.in_(replacers))):
+        (row,) = await transaction.fetch(
+            select(columns.replaced_at, columns.replaced_by).where(columns.id == fact_id)
+        )
+        await memories.change(transaction, columns.replaced_by == fact_id, **row._asdict())
 
 
 async def with_earlier_versions(sql: Sql, ids: Collection[int]) -> list[Memory]:

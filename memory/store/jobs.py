@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, func, select, text, update
 
-from memory.store.database import Rows, Sql, Transaction, hot
+from memory.store.database import Rows, Sql, Transaction, hot, scalar
 from memory.store.schema import jobs
 
 INDEX = "index"
@@ -91,12 +91,12 @@ async def enqueue(
     """Queue jobs. One that is already waiting runs once, at the earlier of the two times."""
     due_at = time.time() + delay
     rows = [{"kind": kind, "key": str(key), "due_at": due_at} for key in keys]
-    if rows:
-        await (
-            transaction.fetch(_ENQUEUE, rows[0]) if len(rows) == 1 else transaction.execute(_ENQUEUE, rows)
-        )
-        if delay == 0:
-            transaction.queued_jobs = True
+    if len(rows) == 1:
+        await transaction.fetch(_ENQUEUE, rows[0])  # Only `fetch` takes the fast path.
+    elif rows:
+        await transaction.execute(_ENQUEUE, rows)
+    if rows and delay == 0:
+        transaction.queued_jobs = True
 
 
 async def enqueue_bulk(transaction: Transaction, kind: str, keys: Collection[object]) -> None:
@@ -128,8 +128,12 @@ async def lease(
     return [Job(kind, *row) for row in rows]
 
 
-async def renew(transaction: Transaction, held: Sequence[Job]) -> None:
-    where = (jobs.c.kind == held[0].kind, jobs.c.key.in_([job.key for job in held]), jobs.c.leased_until > 0)
+async def renew(transaction: Transaction, leased: Sequence[Job]) -> None:
+    where = (
+        jobs.c.kind == leased[0].kind,
+        jobs.c.key.in_([job.key for job in leased]),
+        jobs.c.leased_until > 0,
+    )
     await transaction.execute(update(jobs).where(*where).values(leased_until=time.time() + LEASE_SECONDS))
 
 
@@ -181,10 +185,8 @@ def _due_kinds_query(kinds: tuple[str, ...]) -> Executable:
 
 
 async def keys_of(sql: Sql, kind: str) -> list[str]:
-    return [
-        row.key
-        for row in await sql.fetch(select(jobs.c.key).where(jobs.c.kind == kind).order_by(jobs.c.due_at))
-    ]
+    rows = await sql.fetch(select(jobs.c.key).where(jobs.c.kind == kind).order_by(jobs.c.due_at))
+    return [row.key for row in rows]
 
 
 async def overview(sql: Sql) -> Rows:
@@ -216,15 +218,12 @@ async def ping(sql: Sql) -> Rows:
     return await sql.fetch(select(jobs.c.kind).limit(1))
 
 
-async def count(sql: Sql, kind: str) -> int:
-    return int((await sql.fetch(select(func.count()).where(jobs.c.kind == kind)))[0][0])
-
-
-async def count_failed(sql: Sql, kind: str) -> int:
-    return int((await sql.fetch(select(func.count()).where(jobs.c.kind == kind, jobs.c.attempts > 0)))[0][0])
+async def count(sql: Sql, kind: str, *, only_failed: bool = False) -> int:
+    of_kind = select(func.count()).where(jobs.c.kind == kind)
+    return int(await scalar(sql, of_kind.where(jobs.c.attempts > 0) if only_failed else of_kind))
 
 
 async def seconds_until(sql: Sql, kind: str) -> float:
     """Return how long it is until the last job of a kind falls due."""
-    latest = (await sql.fetch(select(func.max(jobs.c.due_at)).where(jobs.c.kind == kind)))[0][0]
+    latest = await scalar(sql, select(func.max(jobs.c.due_at)).where(jobs.c.kind == kind))
     return float(latest or 0) - time.time()

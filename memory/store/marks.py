@@ -20,8 +20,7 @@ async def put(transaction: Transaction, name: str, value: str | None) -> None:
     if value is None:
         await transaction.execute(delete(marks).where(marks.c.name == name))
     else:
-        new = transaction.upsert(marks).values(name=name, value=value)
-        await transaction.execute(new.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
+        await transaction.put(marks, name=name, value=value)
 
 
 async def store_id(database: Database) -> str:

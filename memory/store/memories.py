@@ -1,5 +1,6 @@
 """Rows of the memories table as records, whatever their kind."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields, replace
 from datetime import UTC, date, datetime
@@ -24,7 +25,7 @@ from memory.records import (
     join_key,
 )
 from memory.store import jobs, schema, withdrawals
-from memory.store.database import Sql, Transaction, Values, hot, in_batches
+from memory.store.database import Sql, Transaction, Values, fetch_among, hot, in_batches, scalar
 from memory.store.schema import memories
 
 M = TypeVar("M", bound=Memory)
@@ -42,7 +43,6 @@ IS_SEARCHABLE = of_kinds(lambda policy: policy.indexed) & or_(
 # Only turns have a role. Saying so lets the query use `memories_by_source`.
 GOES_WITH_MESSAGE = of_kinds(lambda policy: policy.goes_with_message) & columns.role.is_(None)
 _INSERT = hot(insert(memories).returning(columns.id))
-_BY_IDS = select(memories).where(columns.id.in_(bindparam("ids", expanding=True)))
 _REACHES = hot(select(columns.id, columns.reach).where(columns.id.in_(bindparam("ids", expanding=True))))
 _BY_IDS_OR_SLOTS = hot(
     select(memories).where(
@@ -110,6 +110,12 @@ async def read(sql: Sql, kind: type[M], statement: Executable, values: Values | 
     return [record for record in records if isinstance(record, kind)]
 
 
+async def find(
+    sql: Sql, kind: type[M], *conditions: ColumnElement[bool], order_by: Any = None, limit: int | None = None
+) -> list[M]:
+    return await read(sql, kind, select(memories).where(*conditions).order_by(order_by).limit(limit))
+
+
 async def add(transaction: Transaction, memory: M, *, index_delay: float = 0) -> M:
     """Store a memory with the job that indexes it, and return it with its id."""
     (row,) = await transaction.fetch(_INSERT, to_values(memory))
@@ -126,9 +132,7 @@ async def by_id(sql: Sql, kind: type[M], memory_id: int) -> M | None:
 async def by_ids(sql: Sql, ids: Collection[int]) -> list[Memory]:
     if len(ids) <= 50:
         return await by_ids_or_slots(sql, ids, [])
-    return [
-        memory for batch in in_batches(ids) for memory in await read(sql, Memory, _BY_IDS, {"ids": batch})
-    ]
+    return list(map(to_record, await fetch_among(sql, select(memories), columns.id, ids)))
 
 
 async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
@@ -138,26 +142,29 @@ async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) ->
 async def reaches(sql: Sql, ids: Iterable[int]) -> dict[int, str]:
     """Return the reach of each memory that still exists. Nothing else about its audience ever changes."""
     return {
-        one: reach
+        memory_id: reach
         for batch in in_batches(ids, 500)
-        for one, reach in await sql.fetch(_REACHES, {"ids": batch})
+        for memory_id, reach in await sql.fetch(_REACHES, {"ids": batch})
     }
 
 
 async def owned_by(sql: Sql, owner: PersonKey) -> list[Memory]:
-    return await read(sql, Memory, select(memories).where(columns.owner == owner).order_by(columns.id))
+    return await find(sql, Memory, columns.owner == owner, order_by=columns.id)
 
 
 async def for_export(sql: Sql, person: Person) -> list[Memory]:
     """Return a person's own memories and all of their DM, of the kinds that are listed."""
     theirs = or_(columns.owner == person.key, columns.channel == Place.direct(person).channel_key)
-    listed = of_kinds(lambda policy: policy.listed)
-    return await read(sql, Memory, select(memories).where(theirs, listed).order_by(columns.id))
+    return await find(sql, Memory, theirs, of_kinds(lambda policy: policy.listed), order_by=columns.id)
 
 
 async def notes_for(sql: Sql, here: ChannelKey, others: Iterable[ChannelKey], limit: int) -> list[Note]:
     """Return the newest of a channel's notes, and of those that other channels offer to their space."""
     return await read(sql, Note, _NOTES, {"here": here, "channels": [here, *others], "limit": limit})
+
+
+async def notes_saved_from(sql: Sql, channel: ChannelKey, message_id: str) -> list[Note]:
+    return await find(sql, Note, IS_NOTE, columns.channel == channel, columns.source == message_id)
 
 
 async def made_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
@@ -169,11 +176,7 @@ async def made_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
         columns.source == said.source,
         said.kind == Turn.kind,
     )
-    return {
-        row.id
-        for batch in in_batches(turn_ids)
-        for row in await sql.fetch(select(columns.id).where(*same, said.id.in_(batch)))
-    }
+    return await ids_among(sql, said.id, turn_ids, *same)
 
 
 async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
@@ -184,7 +187,7 @@ async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
         columns.learned.is_not(True),
         columns.backfilled.is_(None),
     )
-    return await read(sql, Memory, select(memories).where(*where).order_by(columns.id.desc()).limit(1))
+    return await find(sql, Memory, *where, order_by=columns.id.desc(), limit=1)
 
 
 async def change(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
@@ -199,7 +202,12 @@ async def change(transaction: Transaction, where: ColumnElement[bool], **values:
 
 async def mark(transaction: Transaction, ids: Iterable[int], **values: Any) -> None:
     """Update columns that the index does not hold, so that nothing needs indexing."""
-    await transaction.execute(update(memories).where(columns.id.in_(ids)).values(**values))
+    for batch in in_batches(ids):
+        await mark_where(transaction, columns.id.in_(batch), **values)
+
+
+async def mark_where(transaction: Transaction, where: ColumnElement[bool], **values: Any) -> None:
+    await transaction.execute(update(memories).where(where).values(**values))
 
 
 async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
@@ -213,15 +221,15 @@ async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
     ):
         await transaction.execute(update(column.table).where(column == old_id).values({column.name: new_id}))
     # The old id stays in receipts, so that erasing it still finds its holders.
-    held = schema.receipts.c
-    renamed = select(held.holder_id, literal(new_id), held.recalled).where(held.memory_id == old_id)
+    receipt = schema.receipts.c
+    renamed = select(receipt.holder_id, literal(new_id), receipt.recalled).where(receipt.memory_id == old_id)
     await transaction.execute(
         insert(schema.receipts).from_select(["holder_id", "memory_id", "recalled"], renamed)
     )
 
 
 async def last_id(sql: Sql) -> int:
-    return int((await sql.fetch(select(func.max(columns.id))))[0][0] or 0)
+    return await scalar(sql, select(func.max(columns.id))) or 0
 
 
 async def ids_where(sql: Sql, *conditions: ColumnElement[bool]) -> list[int]:
@@ -232,20 +240,21 @@ async def ids_among(
     sql: Sql, column: ColumnElement[Any], values: Iterable[object], *conditions: ColumnElement[bool]
 ) -> set[int]:
     """Return the ids of the memories whose `column` has one of the values, however many those are."""
-    return {
-        one for batch in in_batches(values) for one in await ids_where(sql, column.in_(batch), *conditions)
-    }
+    return {row.id for row in await fetch_among(sql, select(columns.id).where(*conditions), column, values)}
 
 
-async def ids_naming(
-    sql: Sql, column: ColumnElement[Any], person_id: str, *conditions: ColumnElement[bool]
-) -> list[int]:
-    """Return the ids of the memories whose `column` holds the key of a person with this id, from any home."""
-    alike = column.endswith(f"/{join_key(person_id)}", autoescape=True)
-    rows = await sql.fetch(select(columns.id, column).where(alike, *conditions))
-    # SQLite's LIKE ignores case, and ids do not.
-    return [memory_id for memory_id, key in rows if Person.from_key(key).id == person_id]
+def names_person(column: ColumnElement[Any], person_id: str) -> ColumnElement[bool]:
+    """Return the condition that a column holds the key of a person with this id, from any home."""
+    end = f"/{join_key(person_id)}"
+    return (
+        func.substr(column, func.length(column) - len(end) + 1) == end
+    )  # Not LIKE, which ignores case on SQLite.
+
+
+async def count_by_kind(sql: Sql, *conditions: ColumnElement[bool]) -> Counter[str]:
+    rows = await sql.fetch(select(columns.kind, func.count()).where(*conditions).group_by(columns.kind))
+    return Counter(dict(map(tuple, rows)))
 
 
 async def count(sql: Sql, *conditions: ColumnElement[bool]) -> int:
-    return int((await sql.fetch(select(func.count()).select_from(memories).where(*conditions)))[0][0])
+    return int(await scalar(sql, select(func.count()).select_from(memories).where(*conditions)))

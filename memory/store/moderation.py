@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from memory.records import Access, Mode, SpaceKey
 from memory.store.database import Sql
-from memory.store.memories import columns
+from memory.store.memories import columns, count_by_kind
 from memory.store.schema import channels, spaces
 
 
@@ -34,7 +34,6 @@ async def set_up_of(sql: Sql, space: SpaceKey) -> SetUp:
         .order_by(channels.c.name)
     )
     there = columns.channel.in_(select(channels.c.key).where(channels.c.space == space))
-    counts = await sql.fetch(select(columns.kind, func.count()).where(there).group_by(columns.kind))
     return SetUp(
         chosen.persona if chosen else None,
         chosen.base_role if chosen else None,
@@ -44,5 +43,5 @@ async def set_up_of(sql: Sql, space: SpaceKey) -> SetUp:
             )
             for r in rows
         ],
-        Counter(dict(map(tuple, counts))),
+        await count_by_kind(sql, there),
     )

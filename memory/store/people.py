@@ -23,8 +23,7 @@ _TELL = hot(
 
 
 async def update(transaction: Transaction, key: PersonKey, **values: Any) -> None:
-    statement = transaction.upsert(people).values(key=key, **values)
-    await transaction.execute(statement.on_conflict_do_update(index_elements=["key"], set_=values))
+    await transaction.put(people, key=key, **values)
 
 
 async def pause(database: Database, key: PersonKey) -> None:
@@ -95,6 +94,7 @@ async def find_all(sql: Sql, keys: Collection[PersonKey]) -> dict[PersonKey | No
 
 
 def allows_reading(person: Row[*tuple[Any, ...]] | None, at: datetime, *, by_default: bool) -> bool:
+    """Return whether a person remembers, and has neither paused nor forgotten everything since that time."""
     if person is None:
         return by_default
     withdrawn = max(person.forgot_all_at or 0, person.paused_at or 0) >= at.timestamp()

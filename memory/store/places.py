@@ -86,9 +86,7 @@ async def last_access(sql: Sql, place: Place) -> Access | None:
 async def open_sources(sql: Sql, person: Person, place: Place) -> list[Place]:
     """Return the channels of this space, open when last seen, in which a person has memories."""
     rows = await sql.fetch(_OPEN_SOURCES, {"space": place.space_key, "owner": person.key})
-    return [
-        Place(place.platform, place.space, split_key(key)[2], Access.OPEN, name=name) for key, name in rows
-    ]
+    return [place_of(key, name, Access.OPEN) for key, name in rows]
 
 
 async def switched_off(sql: Sql, person: Person) -> frozenset[ChannelKey]:
@@ -98,18 +96,12 @@ async def switched_off(sql: Sql, person: Person) -> frozenset[ChannelKey]:
 
 async def sources_for_space(sql: Sql, platform: str, space: str | None) -> list[Source]:
     """Return the channels, open when last seen, that offer something to this space or, with None, to any."""
-    found = [
-        Source(
-            place_of(row.key, row.name, Access.OPEN),
-            row.mode == Mode.SHARE,
-            bool(row.has_space_notes),
-            row.block or "",
-        )
-        for row in await sql.fetch(
-            _FOR_SPACE, {"space": None if space is None else space_key(platform, space)}
-        )
+    rows = await sql.fetch(_FOR_SPACE, {"space": None if space is None else space_key(platform, space)})
+    return [
+        Source(place, row.mode == Mode.SHARE, bool(row.has_space_notes), row.block or "")
+        for row in rows
+        if (place := place_of(row.key, row.name, Access.OPEN)).platform == platform
     ]
-    return [one for one in found if one.place.platform == platform]
 
 
 def place_of(key: ChannelKey, name: str, access: Access) -> Place:
@@ -120,9 +112,8 @@ def place_of(key: ChannelKey, name: str, access: Access) -> Place:
 async def spaces_written_in(sql: Sql, person: Person) -> set[str]:
     """Return the ids of the spaces in whose open channels a person has memories."""
     theirs = (memories.c.owner == person.key, memories.c.access == Access.OPEN)
-    return {
-        split_key(row.space)[1] for row in await sql.fetch(select(memories.c.space).where(*theirs).distinct())
-    }
+    rows = await sql.fetch(select(memories.c.space).where(*theirs).distinct())
+    return {split_key(row.space)[1] for row in rows}
 
 
 async def describe(sql: Sql, keys: Iterable[ChannelKey]) -> dict[ChannelKey, Described]:

@@ -1,19 +1,22 @@
-"""Which memories a reply's prompt held."""
+"""Which memories each reply's prompt held, or each summary covers. Such a reply or summary is their holder."""
 
 from collections.abc import Collection, Iterable
 
 from sqlalchemy import delete, insert, select
 
-from memory.store.database import Sql, Transaction, in_batches
+from memory.store.database import Sql, Transaction, fetch_among, in_batches
 from memory.store.schema import receipts
 
-_INSERT = insert(receipts)
+_INSERT = insert(receipts)  # One object, so that SQLite compiles it once.
 
 
 async def add(
-    transaction: Transaction, holder_id: int, held: Iterable[int], recalled: Collection[int] = ()
+    transaction: Transaction, holder_id: int, memory_ids: Iterable[int], recalled: Collection[int] = ()
 ) -> None:
-    rows = [{"holder_id": holder_id, "memory_id": one, "recalled": one in recalled} for one in set(held)]
+    rows = [
+        {"holder_id": holder_id, "memory_id": memory_id, "recalled": memory_id in recalled}
+        for memory_id in set(memory_ids)
+    ]
     if rows:
         await transaction.execute(_INSERT, rows)
 
@@ -33,29 +36,23 @@ async def holders_of(sql: Sql, memory_ids: Iterable[int]) -> set[int]:
 async def direct_holders(sql: Sql, memory_ids: Iterable[int]) -> dict[int, set[int]]:
     """Return, for each of these memories that anything held, the ids of what held it."""
     found: dict[int, set[int]] = {}
-    for batch in in_batches(memory_ids):
-        for row in await sql.fetch(select(receipts).where(receipts.c.memory_id.in_(batch))):
-            found.setdefault(row.memory_id, set()).add(row.holder_id)
+    for row in await fetch_among(sql, select(receipts), receipts.c.memory_id, memory_ids):
+        found.setdefault(row.memory_id, set()).add(row.holder_id)
     return found
 
 
 async def held_by(sql: Sql, holder_ids: Iterable[int]) -> set[int]:
-    """Return all that any of these held."""
-    return {
-        row.memory_id
-        for batch in in_batches(holder_ids)
-        for row in await sql.fetch(
-            select(receipts.c.memory_id).where(receipts.c.holder_id.in_(batch)).distinct()
-        )
-    }
+    """Return the memories that any of these replies or summaries held."""
+    rows = await fetch_among(sql, select(receipts.c.memory_id).distinct(), receipts.c.holder_id, holder_ids)
+    return {row.memory_id for row in rows}
 
 
 async def prune(transaction: Transaction, erased: Collection[int]) -> None:
     """Remove the receipts of erased holders, except those through which a later erasure must reach one that stays."""
     holders, needless = await direct_holders(transaction, erased), set[int]()
-    for one in sorted(erased, reverse=True):  # A holder is newer than the holders that it held.
-        if holders.get(one, set()) <= needless:
-            needless.add(one)
+    for holder_id in sorted(erased, reverse=True):  # A holder is newer than the holders that it held.
+        if holders.get(holder_id, set()) <= needless:
+            needless.add(holder_id)
     await remove(transaction, needless)
 
 

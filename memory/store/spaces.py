@@ -16,8 +16,7 @@ _BASE_ROLE = hot(select(spaces.c.base_role).where(spaces.c.key == bindparam("key
 async def configure(database: Database, entry: AuditEntry, **choices: object) -> None:
     """Store an admin's choices for the entry's space, with that audit entry."""
     async with database.write() as transaction:
-        new = transaction.upsert(spaces).values(key=entry.space, **choices)
-        await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=choices))
+        await transaction.put(spaces, key=entry.space, **choices)
         await audit.add(transaction, entry)
 
 
@@ -45,8 +44,7 @@ async def record_joined(database: Database, key: SpaceKey) -> None:
 
 async def record_served(database: Database, key: SpaceKey) -> None:
     async with database.write() as transaction:
-        new = transaction.upsert(spaces).values(key=key, served=True)
-        await transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_={"served": True}))
+        await transaction.put(spaces, key=key, served=True)
 
 
 async def is_served(sql: Sql, key: SpaceKey) -> bool:

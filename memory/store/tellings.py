@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from memory.records import Access, ChannelKey, Fact
-from memory.store.database import Rows, Sql, Transaction, hot, in_batches
+from memory.store.database import Rows, Sql, Transaction, fetch_among, hot
 from memory.store.memories import moment
 from memory.store.schema import tellings
 
@@ -39,10 +39,8 @@ class Telling(NamedTuple):
 
 
 async def add(transaction: Transaction, new: Sequence[Telling]) -> None:
-    if new:
-        await transaction.execute(
-            insert(tellings), [{**one._asdict(), "at": one.at.timestamp()} for one in new]
-        )
+    if rows := [{**telling._asdict(), "at": telling.at.timestamp()} for telling in new]:
+        await transaction.execute(insert(tellings), rows)
 
 
 async def of_facts(sql: Sql, fact_ids: Iterable[int]) -> list[Telling]:
@@ -52,7 +50,7 @@ async def of_facts(sql: Sql, fact_ids: Iterable[int]) -> list[Telling]:
 
 async def turn_ids(sql: Sql, fact_ids: Iterable[int]) -> set[int]:
     """Return the ids of the stored messages that told these facts."""
-    return {one.turn_id for one in await of_facts(sql, fact_ids) if one.turn_id}
+    return {telling.turn_id for telling in await of_facts(sql, fact_ids) if telling.turn_id}
 
 
 async def dates_of(sql: Sql, fact_ids: Sequence[int]) -> Rows:
@@ -66,10 +64,9 @@ async def in_turns(sql: Sql, ids: Iterable[int]) -> list[Telling]:
 
 
 async def remove(transaction: Transaction, removed: Iterable[Telling]) -> None:
-    for one in removed:
-        await transaction.execute(
-            delete(tellings).where(_columns.fact_id == one.fact_id, _columns.turn_id == one.turn_id)
-        )
+    for telling in removed:
+        this = (_columns.fact_id == telling.fact_id, _columns.turn_id == telling.turn_id)
+        await transaction.execute(delete(tellings).where(*this))
 
 
 async def detach(transaction: Transaction, ids: Sequence[int]) -> None:
@@ -80,10 +77,6 @@ async def detach(transaction: Transaction, ids: Sequence[int]) -> None:
 
 
 async def _among(sql: Sql, column: ColumnElement[Any], values: Iterable[int]) -> list[Telling]:
-    rows = [
-        row
-        for batch in in_batches(values)
-        for row in await sql.fetch(select(tellings).where(column.in_(batch)))
-    ]
+    rows = await fetch_among(sql, select(tellings), column, values)
     found = [Telling(*row)._replace(at=moment(row.at), access=Access(row.access)) for row in rows]
     return sorted(found, key=lambda telling: telling.position)

@@ -23,7 +23,7 @@ from memory.records import (
 )
 from memory.store import jobs
 from memory.store.database import Rows, Sql, Transaction, hot
-from memory.store.memories import columns, ids_where, read, to_values
+from memory.store.memories import columns, find, ids_where, read, to_values
 from memory.store.schema import claims, memories
 
 CONTEXT_AGE = timedelta(days=1)
@@ -117,7 +117,7 @@ async def by_message_id(sql: Sql, channel: ChannelKey, message_id: str) -> Turn 
 
 async def answers_to(sql: Sql, turn: Turn) -> list[Turn]:
     where = (columns.answers == turn.owner, columns.id > turn.id, columns.parent_id == turn.id)
-    return await read(sql, Turn, select(memories).where(*where).limit(1)) if turn.owner else []
+    return await find(sql, Turn, *where, limit=1) if turn.owner else []
 
 
 async def latest_reply(sql: Sql, owner: PersonKey | None, place: Place) -> Turn | None:
@@ -126,25 +126,18 @@ async def latest_reply(sql: Sql, owner: PersonKey | None, place: Place) -> Turn 
     here: ColumnElement[bool] = columns.channel == place.channel_key
     if place.thread:
         here = or_(columns.conversation == place.conversation_key, columns.parent_id == _root_of(place))
-    latest = (
-        select(memories)
-        .where(columns.answers == owner if owner else columns.answers.is_not(None), here)
-        .order_by(columns.id.desc())
-        .limit(1)
-    )
-    return next(iter(await read(sql, Turn, latest)), None)
+    answering = columns.answers == owner if owner else columns.answers.is_not(None)
+    return next(iter(await find(sql, Turn, answering, here, order_by=columns.id.desc(), limit=1)), None)
 
 
 async def to_learn_from(sql: Sql, owner: PersonKey, channel: ChannelKey) -> list[Turn]:
     where = (columns.to_learn == true(), columns.owner == owner, columns.channel == channel)
-    return await read(sql, Turn, select(memories).where(*where).order_by(columns.id))
+    return await find(sql, Turn, *where, order_by=columns.id)
 
 
 async def to_summarise(sql: Sql, conversation: ConversationKey) -> list[Turn]:
     where = (columns.to_summarise == true(), columns.conversation == conversation)
-    return await read(
-        sql, Turn, select(memories).where(*where).order_by(func.coalesce(columns.first_id, columns.id))
-    )
+    return await find(sql, Turn, *where, order_by=func.coalesce(columns.first_id, columns.id))
 
 
 async def own_latest(sql: Sql, audience: Audience, before: int, limit: int) -> list[Turn]:
@@ -185,9 +178,7 @@ async def last_texts(sql: Sql, channel: ChannelKey, limit: int) -> Rows:
 
 
 async def addressed_by(sql: Sql, owner: PersonKey) -> list[Turn]:
-    return await read(
-        sql, Turn, select(memories).where(columns.owner == owner, columns.role == Role.ADDRESSED)
-    )
+    return await find(sql, Turn, columns.owner == owner, columns.role == Role.ADDRESSED)
 
 
 async def within(sql: Sql, place: Place, span: Span, now: datetime, limit: int) -> list[Memory]:
@@ -195,18 +186,12 @@ async def within(sql: Sql, place: Place, span: Span, now: datetime, limit: int) 
     here: ColumnElement[bool] = columns.channel == place.channel_key
     if place.thread:
         root = _root_of(place)
-        here = and_(
-            here,
-            or_(
-                columns.conversation == place.conversation_key, columns.id == root, columns.parent_id == root
-            ),
+        here &= or_(
+            columns.conversation == place.conversation_key, columns.id == root, columns.parent_id == root
         )
     where = (
         here,
-        or_(
-            columns.role.in_([Role.ADDRESSED, Role.HEARD, Role.CONTEXT, Role.REPLY]),
-            columns.kind == Summary.kind,
-        ),
+        or_(columns.role != Role.LISTING, columns.kind == Summary.kind),  # Only turns have a role.
         or_(columns.role.is_distinct_from(Role.CONTEXT), columns.at >= (now - CONTEXT_AGE).timestamp()),
         columns.at.between(span.since.timestamp(), span.until.timestamp()),
     )
@@ -216,8 +201,4 @@ async def within(sql: Sql, place: Place, span: Span, now: datetime, limit: int) 
 
 async def last_spoke(sql: Sql, owner: PersonKey, place: Place, before: datetime) -> list[Turn]:
     where = (columns.owner == owner, columns.channel == place.channel_key, columns.at < before.timestamp())
-    return await read(
-        sql,
-        Turn,
-        select(memories).where(*where, columns.kind == Turn.kind).order_by(columns.at.desc()).limit(1),
-    )
+    return await find(sql, Turn, *where, columns.kind == Turn.kind, order_by=columns.at.desc(), limit=1)

@@ -59,10 +59,10 @@ async def remove(database: Database, key: Key) -> bool:
 
 
 async def renew(database: Database, keys: Collection[Key]) -> None:
-    held = tuple_(_columns.channel, _columns.message_id).in_(keys)
+    leased = tuple_(_columns.channel, _columns.message_id).in_(keys)
     async with database.write() as transaction:
         await transaction.execute(
-            update(unanswered).where(held).values(leased_until=time.time() + LEASE_SECONDS)
+            update(unanswered).where(leased).values(leased_until=time.time() + LEASE_SECONDS)
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, bindparam, func, select, text
 
 from memory.records import PersonKey, SpaceKey
-from memory.store.database import Database, Rows, Sql, hot
+from memory.store.database import Database, Rows, Sql, Transaction, hot
 from memory.store.schema import spaces, usage
 
 KEPT = timedelta(days=31)
@@ -42,9 +42,11 @@ _ON_DAY = hot(
 
 async def add(database: Database, day: date, space: SpaceKey, person: PersonKey | None, tokens: int) -> None:
     async with database.write(concurrent=True) as transaction:
-        await transaction.fetch(
-            _ADD, {"day": day.isoformat(), "space": space, "person": person or "", "tokens": tokens}
-        )
+        await add_on(transaction, day.isoformat(), space, person or "", tokens)
+
+
+async def add_on(transaction: Transaction, day: str, space: SpaceKey, person: str, tokens: int) -> None:
+    await transaction.fetch(_ADD, {"day": day, "space": space, "person": person, "tokens": tokens})
 
 
 async def on_day(sql: Sql, day: date, space: SpaceKey, person: PersonKey | None) -> Row[*tuple[Any, ...]]:
