@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memory.kinds.facts.replacing import retire
-from memory.recall.priority import Priority, priority
+from memory.recall.ranking import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts
 from tests.bot.learning.test_learning import fact, tell
