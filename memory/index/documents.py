@@ -9,7 +9,8 @@ from memory.index.protocol import MAX_PIECES, Sparse
 from memory.records import Memory
 from memory.words import is_question, sentences, spaced
 
-# Raise this when a change here, in `traits` or in `audience.keys_of` outdates stored points. Indexes then rebuild.
+# Raise this when a change here, in `traits`, in `audience.keys_of` or in an index's layout outdates what is stored.
+# It is part of the stamp, so indexes then rebuild.
 RECIPE = 5
 
 PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.
@@ -29,11 +30,9 @@ def pieces(memory: Memory) -> list[tuple[str, Sparse]]:
         size = max(PIECE_CHARACTERS, 3 * len(text) // MAX_PIECES)
         passages = _pack([s for s in said if not is_question(s)], size)
         passages += _pack([s for s in said if is_question(s)], size)
-    chunks = (
-        [text]
-        if len(text) <= WORDS_CHARACTERS
-        else textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
-    )
+    chunks = [text]
+    if len(text) > WORDS_CHARACTERS:
+        chunks = textwrap.wrap(text, max(WORDS_CHARACTERS, len(text) // 30))
     label = f"{memory.speaker if memory.owner else ''} {month_words(memory.at)}"
     words = [_document_words(f"{chunk} {label}") for chunk in chunks]
     count = min(max(len(passages), len(words)), MAX_PIECES)

@@ -113,8 +113,8 @@ class EdgeIndex:
     async def remove(self, memory_ids: Collection[int]) -> None:
         theirs = edge.Filter(must=[edge.FieldCondition("memory", match=edge.MatchAny(list(memory_ids)))])
         self._update(edge.UpdateOperation.delete_points_by_filter(theirs))
-        for one in memory_ids:
-            self._traits.pop(one * MAX_PIECES, None)
+        for memory_id in memory_ids:
+            self._traits.pop(memory_id * MAX_PIECES, None)
 
     def _update(self, operation: edge.UpdateOperation, new_points: int = 0) -> None:
         self._require_room(new_points)
@@ -159,10 +159,6 @@ class EdgeIndex:
     async def count(self) -> int:
         first = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
         return self._shard.count(edge.CountRequest(filter=first))
-
-    async def is_outdated(self) -> bool:
-        # Edge does not report quantisation, which came together with this payload index.
-        return "at" not in self._shard.info().payload_schema
 
     async def compact(self) -> None:
         """Copy the live points to a fresh index, since Edge's log keeps the hashes of removed words."""
