@@ -29,7 +29,8 @@ from bot.text.translation import N_, speaking, tr
 from memory.audience import Audience
 from memory.errors import describe
 from memory.jobs.worker import Handler
-from memory.kinds import backfills, turns
+from memory.kinds import turns
+from memory.lifecycle import backfills
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, Access, Mode, Person, Place, Role, space_key
 from memory.store import clock, jobs, places, spaces
@@ -54,7 +55,7 @@ def install(services: Services) -> None:
     learn_by_model = Handler(learn, lanes=MODEL_LANES, again_after=turns.LEARN_AFTER_QUIET)
 
     async def tidy(_: list[str]) -> None:
-        services.held_turns.expire()
+        services.paused_turns.expire()
         await clock.redate_future_context(services.database)
         await backfills.mark_connected(services.database, services.connected)
         await services.expiry.tidy()
@@ -263,7 +264,7 @@ class Core:
         """Return whether to tell of a limit: always in a DM or to a command, and else once in its window."""
         if message.place.is_direct or (outlet.can_whisper and is_command(message.text)):
             return True
-        return await self.services.announcements.claim(message.person, message.place, reached)
+        return await self.services.announcements.is_first(message.person, message.place, reached)
 
     async def _is_follow_up(self, message: Message) -> bool:
         """Return whether a message with no mention is for the bot all the same, in a channel that is on."""

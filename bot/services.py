@@ -15,8 +15,8 @@ from bot.policy.admission import Admission
 from bot.policy.announcements import Announcements
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
-from bot.policy.held_turns import HeldTurns
 from bot.policy.languages import Languages
+from bot.policy.paused_turns import PausedTurns
 from bot.policy.queues import ConversationQueues
 from bot.policy.serving import Serving
 from bot.settings import Settings
@@ -24,9 +24,10 @@ from memory.index.indexer import Indexer
 from memory.jobs.worker import Worker
 from memory.kinds.facts import Facts
 from memory.kinds.notes import Notes
+from memory.lifecycle.blocking import QuoteMarker
+from memory.lifecycle.edits import Edits
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.expiry import Expiry
-from memory.lifecycle.tracing import Tracer
 from memory.recall.search import Recall
 from memory.store.database import Database
 
@@ -45,9 +46,10 @@ class Services:
     database: Database
     facts: Facts
     notes: Notes
+    edits: Edits
     erasure: Erasure
     expiry: Expiry
-    tracer: Tracer
+    quote_marker: QuoteMarker
     recall: Recall
     indexer: Indexer
     worker: Worker
@@ -57,7 +59,7 @@ class Services:
     announcements: Announcements
     audiences: Audiences
     budget: Budget
-    held_turns: HeldTurns
+    paused_turns: PausedTurns
     languages: Languages
     queues: ConversationQueues
 

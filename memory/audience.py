@@ -35,7 +35,9 @@ class Audience:
     still_open: frozenset[ChannelKey] = frozenset()  # Channels of this space that are known to be open now.
     # Open channels in share mode, of spaces that everyone in the audience belongs to.
     sharing: frozenset[ChannelKey] = frozenset()
-    noting: frozenset[ChannelKey] = frozenset()  # Likewise, open channels with notes for their whole space.
+    with_notes: frozenset[ChannelKey] = (
+        frozenset()
+    )  # Likewise, open channels with notes for their whole space.
     # Channels in off mode, which not even a fact marked Everywhere leaves.
     switched_off: frozenset[ChannelKey] = frozenset()
     # People's ids, each with the space that blocks them, or None if the host does.
@@ -83,7 +85,7 @@ class Audience:
         involved = _people_in(memory)
         if self.person.key in involved:
             return False
-        people = {Person.from_key(key).id for key in involved} | set((memory.voices or "").split())
+        people = {Person.from_key(key).id for key in involved} | set((memory.quoted_people or "").split())
         people.discard(self.person.id)
         return any((space, other) in self.blocked for other in people for space in (memory.space, None))
 
@@ -96,7 +98,7 @@ class Audience:
 
     def _is_offered(self, memory: Memory) -> bool:
         """Return whether its channel offers it to a space that the whole audience belongs to."""
-        channels = self.noting if memory.policy.offered_as == "noted" else self.sharing
+        channels = self.with_notes if memory.policy.offered_as == "noted" else self.sharing
         return _is_for_space(memory) and memory.channel in self._readable(channels)
 
     def _readable(self, channels: frozenset[ChannelKey]) -> frozenset[ChannelKey]:
@@ -113,7 +115,7 @@ class Audience:
         said_here = f"said {here}" if self.reads_history else f"wrote {owner} {here}"
         from_space = [
             *(f"shared {channel}" for channel in sorted(self._readable(self.sharing))),
-            *(f"noted {channel}" for channel in sorted(self._readable(self.noting))),
+            *(f"noted {channel}" for channel in sorted(self._readable(self.with_notes))),
         ]
         if self.alone:
             own = {said_here, f"said {Place.direct(self.person).channel_key}", f"owned {owner}"}

@@ -17,9 +17,9 @@ from bot.conversation.reply_cache import ReplyCache
 from bot.core import Core, install
 from bot.events import Platform
 from bot.learning.background import BackgroundLearning
-from bot.learning.claims import ClaimComparer
 from bot.learning.classifier import Classifier
 from bot.learning.learner import Learner
+from bot.learning.statements import StatementComparer
 from bot.learning.summaries import Summariser
 from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
@@ -32,8 +32,8 @@ from bot.policy.announcements import Announcements
 from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
-from bot.policy.held_turns import HeldTurns
 from bot.policy.languages import Languages
+from bot.policy.paused_turns import PausedTurns
 from bot.policy.queues import ConversationQueues
 from bot.policy.rate_limit import RateLimiter
 from bot.policy.redis import OptionalRedis
@@ -49,10 +49,11 @@ from memory.index.repair import RepairingIndex
 from memory.jobs.worker import Worker
 from memory.kinds.facts import Facts
 from memory.kinds.notes import Notes
+from memory.lifecycle.blocking import QuoteMarker
 from memory.lifecycle.echoes import EchoFinder
+from memory.lifecycle.edits import Edits
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.expiry import Expiry
-from memory.lifecycle.tracing import Tracer
 from memory.recall.search import Recall
 from memory.recall.uses import UseCounter
 from memory.store import jobs, unanswered
@@ -112,9 +113,9 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         worker, budget, topics = Worker(database), Budget(database, settings), Topics(embedder)
         serving = Serving(database, settings, platforms)
         echoes = EchoFinder(database, embedder)
-        held_turns = HeldTurns()
-        erasure = Erasure(database, echoes, held_turns.erase)
-        facts = Facts(database, erasure, echoes, worker, ClaimComparer())
+        paused_turns = PausedTurns()
+        erasure = Erasure(database, echoes, paused_turns.erase)
+        facts = Facts(database, worker, StatementComparer())
         recall = Recall(index, embedder)
         classifier = Classifier(embedder, settings.cache_dir)
         learner = Learner(settings, facts, embedder, classifier, topics, platforms)
@@ -130,7 +131,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             answering=Answering(database, platforms, languages),
             audiences=audiences,
             budget=budget,
-            held_turns=held_turns,
+            paused_turns=paused_turns,
             queues=queues,
             recall=recall,
             uses=UseCounter(database),
@@ -145,7 +146,8 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             platforms=platforms,
             database=database,
             facts=facts,
-            notes=Notes(database, erasure, worker),
+            notes=Notes(database, worker),
+            edits=Edits(database, erasure, echoes, worker, StatementComparer()),
             erasure=erasure,
             expiry=Expiry(
                 database,
@@ -154,7 +156,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
                 message_days=settings.keep_messages_days,
                 fact_days=settings.keep_facts_days,
             ),
-            tracer=Tracer(database, echoes, worker),
+            quote_marker=QuoteMarker(database, echoes, worker),
             recall=recall,
             indexer=indexer,
             worker=worker,
@@ -163,7 +165,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             announcements=Announcements(redis),
             audiences=audiences,
             budget=budget,
-            held_turns=held_turns,
+            paused_turns=paused_turns,
             languages=languages,
             queues=queues,
             learner=learner,
@@ -179,7 +181,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         await _finish_rebuilding(indexer, worker)
         await worker.work_off(jobs.ERASE)  # Before anyone is answered from what a crash left of one.
         await worker.schedule_standing_jobs()
-        await services.tracer.queue(access_lists.ids_of("person", settings.block))
+        await services.quote_marker.queue(access_lists.ids_of("person", settings.block))
         yield services
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from bot.conversation.periods import Period
 from bot.events import Quotation
-from bot.policy.held_turns import Held
+from bot.policy.paused_turns import PausedHistory
 from memory.records import Fact, Memory, Note, Role, Turn
 
 IN_A_ROW = timedelta(minutes=1)
@@ -21,7 +21,9 @@ class Context:
     recalled: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
-    held: Held = field(default_factory=Held)  # A paused person's turns, which `recent` includes.
+    paused: PausedHistory = field(
+        default_factory=PausedHistory
+    )  # A paused person's turns, which `recent` includes.
     nearby: Sequence[Turn] = ()  # The recent turns of the channel in which an /ask was typed.
     period: Period | None = None
     parent: Turn | None = None
@@ -65,7 +67,7 @@ class Context:
             self.message,
             self.parent,
             *self.recent,
-            *self.held.sources,
+            *self.paused.sources,
             *self.nearby,
             *(self.period.held if self.period else ()),
             *self.memories,

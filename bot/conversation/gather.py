@@ -50,8 +50,8 @@ async def context(parts: Conversation, exchange: Exchange, reader: Reader) -> Co
         _parent(request, here, platform, exchange.message, opt_in=parts.settings.opt_in),
         reader.own_turns(before=turn.id, limit=mood.WINDOW),
     )
-    held = await parts.held_turns.before(request, reader, here.audience)
-    recent = list(heapq.merge(recent, held.turns, key=lambda one: one.at))
+    paused = await parts.paused_turns.before(request, reader, here.audience)
+    recent = list(heapq.merge(recent, paused.turns, key=lambda turn: turn.at))
     parent = pointed_at if isinstance(pointed_at, Turn) else None
     quotations = [*exchange.quotations, *([pointed_at] if isinstance(pointed_at, Quotation) else [])]
     asked = replace(turn, at=now, text="\n".join(line.text for line in in_a_row(recent, turn)))
@@ -70,11 +70,13 @@ async def context(parts: Conversation, exchange: Exchange, reader: Reader) -> Co
         recalled=recalled.found,
         surroundings=recalled.surroundings,
         recent=recent,
-        held=held,
+        paused=paused,
         nearby=nearby,
         period=period,
         parent=parent,
-        quotations=[Quotation(clean(one.author), clean(one.text)) for one in quotations[:MOST_QUOTATIONS]],
+        quotations=[
+            Quotation(clean(quoted.author), clean(quoted.text)) for quoted in quotations[:MOST_QUOTATIONS]
+        ],
         times_told=await reader.times_told([*profile, *recalled.found]),
         notes=[] if reader.audience.place.is_direct else await reader.notes(NOTES),
         mood=mood.hint(turn, own),

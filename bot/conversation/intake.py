@@ -68,7 +68,7 @@ async def as_turn(parts: Conversation, request: Request, message: Message) -> Tu
         message.addressed
         or place.is_direct
         or (parent is not None and parent.owner is None)
-        or parts.held_turns.has_addressed(request)
+        or parts.paused_turns.has_addressed(request)
         or await turns.has_addressed(database, request.person.key, place)
     )
     overheard = Role.HEARD if mode.keeps_all else Role.CONTEXT
@@ -135,5 +135,5 @@ async def _keep(parts: Conversation, request: Request, turn: Turn) -> Turn:
         return await turns.add_message(parts.database, turn, str(request.event.id), work)
     if turn.role is Role.ADDRESSED:
         await claim(request)
-        parts.held_turns.hold_message(request, turn)
+        parts.paused_turns.hold_message(request, turn)
     return turn

@@ -132,7 +132,7 @@ class Links:
             add(_Kind.PROSE, text[position:start])
             position = found.end()
             if found["address"]:
-                given = next((one for one in readings(found[0]) if one in self.given), "")
+                given = next((reading for reading in readings(found[0]) if reading in self.given), "")
                 position = start + len(given or trimmed(found[0]))
                 if given:
                     add(_Kind.PROSE, " " * _runs_in(text, start, given))

@@ -17,7 +17,7 @@ from bot.policy.admission import Admission
 from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences
 from bot.policy.budget import Budget
-from bot.policy.held_turns import HeldTurns
+from bot.policy.paused_turns import PausedTurns
 from bot.policy.queues import ConversationQueues
 from bot.settings import Settings
 from memory.recall.search import Recall
@@ -34,7 +34,7 @@ class Conversation:
     answering: Answering
     audiences: Audiences
     budget: Budget
-    held_turns: HeldTurns
+    paused_turns: PausedTurns
     queues: ConversationQueues
     recall: Recall
     uses: UseCounter

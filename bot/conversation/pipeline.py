@@ -78,7 +78,7 @@ async def _post(parts: Conversation, exchange: Exchange, outlet: Outlet, outgoin
     reply = await consent.with_notice(parts.settings, request, reply, can_whisper=outlet.can_whisper)
     with STAGE_SECONDS.labels("post").time():
         post_ids = await outlet.post(reply)
-        parts.held_turns.link_posts(request, post_ids)
+        parts.paused_turns.link_posts(request, post_ids)
         await turns.link_posts(parts.database, request.place, post_ids, stored)
 
 

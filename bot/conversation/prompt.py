@@ -54,9 +54,12 @@ class Prompt:
 
     def _fit_attached(self, context: Context, files: Files) -> list[str]:
         attached = [(f"has the file {as_json(name)}", text) for name, text in files.texts]
-        for one in context.quotations:
+        for quotation in context.quotations:
             attached.append(
-                (f"points at quoted words of {as_json(one_line(one.author, 40) or 'another')}", one.text)
+                (
+                    f"points at quoted words of {as_json(one_line(quotation.author, 40) or 'another')}",
+                    quotation.text,
+                )
             )
         share = self._left * 2 // 3 // max(len(attached), 1)
         if any(clip(text, share) != text for _, text in files.texts):

@@ -40,7 +40,7 @@ async def save_reply(
             unstored=[used.parent] if used.parent and not used.parent.id else [],
         )
         if not request.remembering:
-            parts.held_turns.hold_reply(request, turn, used.held, used.stored)
+            parts.paused_turns.hold_reply(request, turn, used.paused, used.stored)
     except OutdatedError:
         return Stop.OUTDATED
     if stored:

@@ -92,9 +92,11 @@ class BackgroundLearning:
         for turn in await self._messages(batch):
             found = (by_model or {}).get(turn.id, [])
             classified = await self.learner.classified(person, turn, may_retire=by_model is None)
-            covered = " ".join(str(one.fact.quote) for one in found)
+            covered = " ".join(str(learned.fact.quote) for learned in found)
             await self.learner.keep(
-                person, turn, [*found, *(one for one in classified if one.fact.text not in covered)]
+                person,
+                turn,
+                [*found, *(learned for learned in classified if learned.fact.text not in covered)],
             )
 
     async def _messages(self, batch: Batch) -> list[Turn]:
@@ -146,7 +148,7 @@ class BackgroundLearning:
                 prompt = _prompt([(messages[one], text) for one, text in part], known, asked, timezone)
                 answer = await self.budget.charge(payer, model.complete(prompt, proposals.FACTS_SCHEMA))
                 if (proposed := proposals.parse(answer.text)) is not None:
-                    for turn in (messages[one] for one in dict(part)):
+                    for turn in (messages[number] for number in dict(part)):
                         found[turn.id] += await self._verified(
                             batch, turn, proposed, known, asked.get(turn.id, ""), timezone
                         )
@@ -169,10 +171,10 @@ class BackgroundLearning:
     ) -> list[Learned]:
         person = batch.audience.person
         checked = [
-            await self.learner.verified(person, turn, one, known=known, asked=asked, timezone=timezone)
-            for one in proposed
+            await self.learner.verified(person, turn, proposal, known=known, asked=asked, timezone=timezone)
+            for proposal in proposed
         ]
-        return [one for one in checked if one]
+        return [learned for learned in checked if learned]
 
 
 def _parts(messages: Sequence[Turn]) -> Iterator[list[tuple[int, str]]]:

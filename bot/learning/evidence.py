@@ -43,7 +43,7 @@ def unsupported(wording: str, sources: Iterable[str], day: date) -> list[str]:
         if not (
             word in said
             or stems(word) <= roots
-            or (word.isalpha() and any(_alike(word, one) for one in said))
+            or (word.isalpha() and any(_alike(word, other) for other in said))
         ):
             missing.append(word)
     return missing

@@ -109,12 +109,12 @@ class Learner:
         sources = [turn.text, turn.speaker, asked, old.text if old else ""]
         # An address can be put together from words that were all said.
         supported = not evidence.unsupported(wording, sources, day) and Given([turn.text]).cover(wording)
-        claimed = [clean(proposal.quote), wording] if supported else [sentence]
-        verdict, *others = await self._classifier.judge(claimed)
+        wordings = [clean(proposal.quote), wording] if supported else [sentence]
+        verdict, *others = await self._classifier.judge(wordings)
         # A model may not think much of an allergy.
         essential = verdict.lasting and verdict.importance >= ESSENTIAL
         starts, ends = (
-            evidence.plausible_date(one, day, turn.text) for one in (proposal.starts, proposal.ends)
+            evidence.plausible_date(written, day, turn.text) for written in (proposal.starts, proposal.ends)
         )
         fact = replace(
             _as_fact(person, turn, sentence, verdict),
@@ -129,20 +129,24 @@ class Learner:
         return Learned(
             fact,
             replaces=old.id if old else None,
-            sensitive=proposal.sensitive or any(one.sensitive for one in (verdict, *others)),
+            sensitive=proposal.sensitive or any(judged.sensitive for judged in (verdict, *others)),
             by_model=True,
         )
 
     async def keep(self, person: Person, turn: Turn, found: Sequence[Learned]) -> bool:
         """Keep what a person's message told, and return whether any of it is now known."""
         if not may_learn_sensitive(self._settings, person.platform):
-            withheld = {one.fact.quote for one in found if one.sensitive}
-            found = [one for one in found if one.fact.quote not in withheld]
+            withheld = {learned.fact.quote for learned in found if learned.sensitive}
+            found = [learned for learned in found if learned.fact.quote not in withheld]
         if not found:
             return False
         with_topics = [
-            one._replace(fact=replace(one.fact, topic=one.fact.topic or await self._topics.of(one.fact.text)))
-            for one in found
+            learned._replace(
+                fact=replace(
+                    learned.fact, topic=learned.fact.topic or await self._topics.of(learned.fact.text)
+                )
+            )
+            for learned in found
         ]
         known = await self._facts.learn(turn.id, with_topics)
         platform = self._platforms.get(person.platform)

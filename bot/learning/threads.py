@@ -52,7 +52,7 @@ class ParentPicker:
         if not (readable and self._embedder.can_read(turn.text)):
             return latest
         try:
-            own, *others = [await self._vector(one) for one in (turn, *readable)]
+            own, *others = [await self._vector(message) for message in (turn, *readable)]
         except Exception as error:
             log.warning("The latest message is the parent, because the embedder failed: %s", describe(error))
             return latest

@@ -15,12 +15,12 @@ class Slots:
 
     @asynccontextmanager
     async def take(self, *, background: bool) -> AsyncIterator[None]:
-        async with AsyncExitStack() as held:
+        async with AsyncExitStack() as stack:
             if background:
-                await held.enter_async_context(self._background)
+                await stack.enter_async_context(self._background)
             if self._total:
                 await (self._behind_replies if background else self._for_reply)(self._total)
-                held.callback(self._total.release)
+                stack.callback(self._total.release)
             yield
 
     async def _for_reply(self, total: asyncio.Semaphore) -> None:

@@ -16,7 +16,7 @@ class Announcements:
         self._made: TLRUCache[str, float] = TLRUCache(MOST_REMEMBERED, lambda _, seconds, now: now + seconds)
         self._redis = redis
 
-    async def claim(self, person: Person, place: Place, reached: LimitError) -> bool:
+    async def is_first(self, person: Person, place: Place, reached: LimitError) -> bool:
         """Return whether the person has yet to be told of this limit in this channel, and count them as told."""
         key, redis = f"confidant:announced:{reached.limit} {person.key} {place.channel_key}", self._redis
         if key in self._made:

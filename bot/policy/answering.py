@@ -54,14 +54,16 @@ class Answering:
         """Say sorry for a platform's messages that no process is answering, once to a person in a conversation."""
         abandoned = await unanswered.abandoned(self.database)
         last = {}
-        for one in abandoned:
-            is_ours_to_tell = one.place.platform == platform_name and one.key not in self._in_flight
+        for entry in abandoned:
+            is_ours_to_tell = entry.place.platform == platform_name and entry.key not in self._in_flight
             # Removed first, so that neither another replica nor another crash repeats the apology.
-            if is_ours_to_tell and await unanswered.remove(self.database, one.key):
-                last[one.person, one.place] = one
-        for one in last.values():
-            with speaking(await self.languages.of_person(one.person)):
-                await self.platforms[platform_name].reply(one.person, one.place, one.message_id, tr(SORRY))
+            if is_ours_to_tell and await unanswered.remove(self.database, entry.key):
+                last[entry.person, entry.place] = entry
+        for entry in last.values():
+            with speaking(await self.languages.of_person(entry.person)):
+                await self.platforms[platform_name].reply(
+                    entry.person, entry.place, entry.message_id, tr(SORRY)
+                )
 
     async def watch(self, connected: Collection[str]) -> None:
         """Renew this process's leases, and say sorry for a replica that has died."""

@@ -83,5 +83,5 @@ def _with(audience: Audience, offered: Sequence[Source], still_open: frozenset[C
             *(blocked_people(s.place.space_key, access_lists.parse(s.block)) for s in offered)
         ),
         sharing=still_open & {source.place.channel_key for source in offered if source.shares},
-        noting=still_open & {source.place.channel_key for source in offered if source.has_notes},
+        with_notes=still_open & {source.place.channel_key for source in offered if source.has_notes},
     )

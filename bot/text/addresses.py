@@ -31,7 +31,9 @@ _OPENING = {")": "(", "]": "[", "}": "{"}
 
 def trimmed(address: str) -> str:
     """Return an address without the punctuation of the sentence around it."""
-    surplus = {closing: address.count(closing) - address.count(one) for closing, one in _OPENING.items()}
+    surplus = {
+        closing: address.count(closing) - address.count(reading) for closing, reading in _OPENING.items()
+    }
     end = len(address)
     while end > 1 and (address[end - 1] in ".,:;!?'*_~" or surplus.get(address[end - 1], 0) > 0):
         end -= 1
@@ -61,8 +63,8 @@ class Given:
                 break
             if number not in self._read and address in text:
                 self._read.add(number)
-                for one in (one for found in _ADDRESS.findall(text) for one in readings(found)):
-                    self._found.update([one, one.partition("://")[2]])
+                for reading in (reading for found in _ADDRESS.findall(text) for reading in readings(found)):
+                    self._found.update([reading, reading.partition("://")[2]])
         return address in self._found
 
     def cover(self, text: str) -> bool:

@@ -61,10 +61,15 @@ async def _add(database: Database, covered: Sequence[Turn], text: str) -> None:
         await memories.mark(transaction, ids, to_summarise=None, summarised=bool(text))
         if text:
             speakers = (key for turn in covered for key in (turn.owner, turn.answers) if key)
-            repeated = (one for turn in covered for one in (turn.voices or "").split())
-            voices = " ".join(sorted({*(Person.from_key(key).id for key in speakers), *repeated}))
+            repeated = (person_id for turn in covered for person_id in (turn.quoted_people or "").split())
+            quoted_people = " ".join(sorted({*(Person.from_key(key).id for key in speakers), *repeated}))
             summary = Summary(
-                **covered[-1].origin, text=text, owner=None, speaker="", voices=voices, link=covered[0].link
+                **covered[-1].origin,
+                text=text,
+                owner=None,
+                speaker="",
+                quoted_people=quoted_people,
+                link=covered[0].link,
             )
             summary = await memories.add(transaction, summary)
             await receipts.add(transaction, summary.id, ids)

@@ -1,29 +1,23 @@
-"""The one way to write a turn: people's messages, their edits, and the bot's replies."""
+"""The one way to write a turn: people's messages and the bot's replies."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
 from memory.audience import Audience
-from memory.lifecycle.erasure import Erasure
-from memory.lifecycle.matching import hashed_words, lost_sentences, without
+from memory.recall.matching import hashed_words
 from memory.recall.reader import Reader
 from memory.records import SITTING_GAP, ChannelKey, Memory, PersonKey, Place, Role, Turn
-from memory.store import claims, clock, facts, jobs, lapsed, memories, people, receipts, tellings
+from memory.store import claims, jobs, lapsed, memories, people, receipts
 from memory.store import turns as rows
 from memory.store.claims import DuplicateEventError
 from memory.store.database import Database, Sql, Transaction, in_batches
-from memory.words import sentences
 
 LEARN_AFTER_QUIET = 600
 LEARN_AFTER_MESSAGES = 10
 SUMMARISE_AFTER_TURNS = 50
 TRIM_DELAY_SECONDS = 10
-TYPO_RATIO = 88
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +47,7 @@ class Batch(NamedTuple):
 async def add_message(database: Database, turn: Turn, message_id: str, work: BackgroundWork) -> Turn:
     """Store a person's message and mark its id as processed, or raise DuplicateEventError."""
     async with database.write(concurrent=True) as transaction:
-        turn = await _add(transaction, turn, work)
+        turn = await add(transaction, turn, work)
         if not await claims.claim(transaction, turn.channel, message_id, turn.id):
             raise DuplicateEventError
         if turn.role is Role.CONTEXT:
@@ -80,7 +74,7 @@ async def add_reply(
         await Reader(transaction, audience).check(held)
         if not reply.parent_id or await people.has_paused(transaction, audience.person.key):
             return None
-        reply = await _add(transaction, reply, work)
+        reply = await add(transaction, reply, work)
         await receipts.add(transaction, reply.id, (memory.id for memory in held), recalled)
         for turn in unstored:
             shared = hashed_words(turn.text) & hashed_words(reply.text)
@@ -97,55 +91,6 @@ async def link_posts(
             kept = reply.id if reply and await memories.reaches(transaction, [reply.id]) else None
             for post_id in post_ids:
                 await claims.claim(transaction, place.channel_key, post_id, kept)
-
-
-async def edit_message(
-    database: Database,
-    erasure: Erasure,
-    turn_id: int,
-    text: str,
-    at: datetime,
-    work: BackgroundWork,
-    *,
-    may_add: bool,
-) -> None:
-    """Replace a message's text, keeping its date and audience. Unless it `may_add`, it only loses sentences."""
-    old = await memories.by_id(database, Turn, turn_id)
-    if not old or (old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp())):
-        return
-    if not may_add:
-        text = without(old.text, lost_sentences(old.text, text))
-    if text == old.text:
-        return
-    async with erasure.rewording(old, text) as change:
-        if not (change and isinstance(change.old, Turn)):
-            return
-        old, new = change.old, None
-        if text:
-            unlearned = await _unlearned(change.transaction, old, text)
-            work = replace(
-                work, learn=work.learn and bool(unlearned), summarise=work.summarise and not old.summarised
-            )
-            new = replace(old, text=text, edited_at=at, first_id=old.position, unlearned=unlearned or None)
-            if unlearned:
-                new = replace(new, replaced_at=None, replaced_by=None)
-            new = await _add(change.transaction, new, work)
-            await claims.attach(change.transaction, new.channel, str(new.source), new.id)
-        await change.finish(new)
-
-
-async def _unlearned(sql: Sql, old: Turn, text: str) -> str:
-    """Return the sentences of an edited message that are new, or that were still waiting to be learned from."""
-    done = set(sentences(old.text)) - set(sentences(old.unlearned or old.text) if old.to_learn else ())
-    # Mending a typo does not tell again what its owner has since saved or corrected.
-    owned = {fact.id for fact in await facts.learned_from(sql, old.id) if not fact.learned}
-    told = await tellings.in_turns(sql, [old.id])
-    settled = [telling.quote for telling in told if telling.fact_id in owned and telling.quote]
-    return "\n".join(
-        sentence
-        for sentence in sentences(text)
-        if sentence not in done and all(fuzz.partial_ratio(quote, sentence) < TYPO_RATIO for quote in settled)
-    )
 
 
 async def set_parent(database: Database, turn: Turn, parent_id: int) -> None:
@@ -185,7 +130,8 @@ async def mark_learned(database: Database, ids: Collection[int]) -> None:
         await memories.mark(transaction, ids, to_learn=None, unlearned=None)
 
 
-async def _add(transaction: Transaction, turn: Turn, work: BackgroundWork) -> Turn:
+async def add(transaction: Transaction, turn: Turn, work: BackgroundWork) -> Turn:
+    """Store a turn with the jobs that follow it."""
     learn = work.learn and turn.policy.learned_from
     turn = await rows.add(
         transaction, replace(turn, to_learn=learn or None, to_summarise=work.summarise or None)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from memory.errors import describe
 from memory.index.protocol import Embedder
-from memory.lifecycle.matching import content_words, hashed_words
+from memory.recall.matching import content_words, hashed_words
 from memory.records import Memory, Summary, Turn
 from memory.store import memories, receipts, turns
 from memory.store.database import Sql, in_batches

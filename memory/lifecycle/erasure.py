@@ -13,8 +13,8 @@ from typing import NamedTuple
 from memory.kinds import reminders
 from memory.lifecycle import forgetting, removal, tables
 from memory.lifecycle.echoes import Echoes, EchoFinder, Removed
-from memory.lifecycle.matching import lost_words
 from memory.lifecycle.selections import Chosen, Selection
+from memory.recall.matching import lost_words
 from memory.records import Fact, Memory
 from memory.store import erasures, lapsed, memories, receipts, tellings, turns, withdrawals
 from memory.store.audit import AuditEntry

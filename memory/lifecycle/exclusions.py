@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from memory.lifecycle.matching import hashed_words
+from memory.recall.matching import hashed_words
 from memory.records import Person, Turn
 from memory.store import lapsed
 from memory.store.database import Sql, Transaction

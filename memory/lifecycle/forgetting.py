@@ -9,8 +9,8 @@ from memory.kinds import reminders
 from memory.kinds.reminders import Reminder
 from memory.lifecycle import removal
 from memory.lifecycle.echoes import Echoes
-from memory.lifecycle.matching import matcher
 from memory.lifecycle.selections import Chosen, holding, may_forget
+from memory.recall.matching import matcher
 from memory.records import Fact, Memory, Person, Turn
 from memory.store import claims, facts, memories, receipts, tellings, turns
 from memory.store.database import Sql, Transaction

@@ -8,7 +8,7 @@ from sqlalchemy import and_, delete
 from memory.kinds import reminders
 from memory.lifecycle import tables
 from memory.lifecycle.echoes import Echoes, Links
-from memory.lifecycle.matching import content_words, hashed_words
+from memory.recall.matching import content_words, hashed_words
 from memory.records import Fact, Role, Summary
 from memory.store import claims, facts, jobs, lapsed, memories, receipts, schema, tellings, withdrawals
 from memory.store.database import Sql, Transaction, in_batches

@@ -95,7 +95,8 @@ def read(connection: Connection) -> Choices | None:
     def rows(table: Table, *where: Any) -> list[Values]:
         if (there := found.tables.get(table.name)) is None:
             return []
-        known = select(*(column for column in there.c if column.name in table.c)).where(*where)
+        named = {migrations.RENAMED_COLUMNS.get(column.name, column.name): column for column in there.c}
+        known = select(*(named[name].label(name) for name in named if name in table.c)).where(*where)
         return [row._asdict() for row in connection.execute(known)]
 
     stored = found.tables["memories"]

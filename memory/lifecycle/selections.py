@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from sqlalchemy import ColumnElement, and_, false, func, or_, select, true
 
 from memory.lifecycle import exclusions
-from memory.lifecycle.matching import hashed_words, lost_words, matcher
+from memory.recall.matching import hashed_words, lost_words, matcher
 from memory.records import Access, Fact, Person, Place, Reach, SpaceKey, join_key
 from memory.store import claims, lapsed, memories, people, schema
 from memory.store.database import Sql, Transaction, in_batches
@@ -112,10 +112,11 @@ def may_forget(person: Person) -> Condition:
 
 def _had_a_hand_in(person: Person) -> Condition:
     """Return the condition of the notes that a person saved, or wrote before others edited them."""
-    voices = " " + columns.voices + " "
+    quoted_people = " " + columns.quoted_people + " "
     wrote = and_(
         _starts_with(columns.space, f"{join_key(person.platform)}/"),
-        func.replace(voices, f" {person.id} ", "") != voices,  # Not LIKE, which ignores case on SQLite.
+        func.replace(quoted_people, f" {person.id} ", "")
+        != quoted_people,  # Not LIKE, which ignores case on SQLite.
     )
     return and_(IS_NOTE, or_(columns.saved_by == person.key, wrote))
 

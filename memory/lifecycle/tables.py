@@ -17,7 +17,6 @@ from sqlalchemy import ColumnElement, Table, and_, delete, exists, or_, select, 
 from memory.lifecycle import carrying, export
 from memory.lifecycle.carrying import Carried
 from memory.lifecycle.export import Export
-from memory.lifecycle.matching import hashed_words
 from memory.lifecycle.selections import (
     MEMORY_KEYS,
     Chosen,
@@ -31,6 +30,7 @@ from memory.lifecycle.selections import (
     SaidInSpace,
     Selection,
 )
+from memory.recall.matching import hashed_words
 from memory.records import Person
 from memory.store import (
     jobs,

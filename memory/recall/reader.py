@@ -191,7 +191,9 @@ class Reader:
     async def notes(self, limit: int) -> list[Note]:
         """Return the newest notes for this place: its own, and its space's."""
         here = self.audience.place
-        of_space = [c for c in self.audience.noting if here.is_direct or c.startswith(f"{here.space_key}/")]
+        of_space = [
+            c for c in self.audience.with_notes if here.is_direct or c.startswith(f"{here.space_key}/")
+        ]
         return self._heard(await memories.notes_for(self.sql, here.channel_key, of_space, limit))
 
     async def own_memories(self) -> list[Memory]:

@@ -46,7 +46,7 @@ memories = Table(
     Column("source", Text),
     Column("link", Text),
     _required("uses", Integer, "0"),
-    Column("voices", Text),
+    Column("quoted_people", Text),
     Column("replaced_at", Double),
     Column("replaced_by", BigInteger),
     # Turns.

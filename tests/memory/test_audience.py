@@ -182,7 +182,7 @@ def test_the_rule_and_its_index_keys_agree_with_the_plain_statement(history, ask
             era,
             frozenset(still_open),
             sharing=frozenset(key for room, key in serving.items() if room in sharing),
-            noting=frozenset(serving.values()),
+            with_notes=frozenset(serving.values()),
             private=private,
             reads_history=not hidden,
         )

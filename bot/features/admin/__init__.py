@@ -112,5 +112,5 @@ FEATURE = Feature(
         handles(oversight.ERASE_PERSON, oversight.confirm_erase),
         handles(oversight.AUDIT_PAGE, oversight.audit_page),
     ],
-    jobs=lambda parts: {jobs.TRACE: Handler(parts.tracer.run)},
+    jobs=lambda parts: {jobs.TRACE: Handler(parts.quote_marker.run)},
 )

@@ -20,8 +20,8 @@ from bot.request import Request
 from bot.text import translation, wording
 from bot.text.translation import N_, plural, tr
 from memory.errors import OutageError
-from memory.kinds import backfills
-from memory.kinds.backfills import Backfill
+from memory.lifecycle import backfills
+from memory.lifecycle.backfills import Backfill
 from memory.records import ChannelKey, Mode, Span
 
 USUAL = timedelta(days=90)
@@ -42,7 +42,7 @@ async def backfill(parts: Parts, request: Request, since: str) -> Reply:
     here, mode = request.place.channel_key, request.state.mode
     if since.lower() in ("cancel", "stop"):
         return await stop(parts, request, here)
-    if any(one.by_admin for one in await backfills.under_way(request.database, here)):
+    if any(backfill.by_admin for backfill in await backfills.under_way(request.database, here)):
         return await show_progress(parts, request, here)
     if not mode.keeps_all:
         raise RefusalError(
@@ -109,7 +109,10 @@ async def confirm_start(parts: Parts, request: Request, wanted: StartBackfill) -
 
 async def show_progress(parts: Parts, request: Request, here: ChannelKey) -> Reply:
     require_admin_of_channel(request, here)
-    running = next((one for one in await backfills.under_way(request.database, here) if one.by_admin), None)
+    running = next(
+        (backfill for backfill in await backfills.under_way(request.database, here) if backfill.by_admin),
+        None,
+    )
     if not running:
         return Reply(tr("No backfill is under way here. I tell the channel when one ends."))
     offered = [

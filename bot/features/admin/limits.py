@@ -117,7 +117,7 @@ async def _change_list(parts: Parts, request: Request, verb: str, value: str) ->
     lists = {"allow": " ".join(sorted(allow)), "block": " ".join(sorted(block))}
     await auditing.for_space(request, f"{verb}ed {' '.join(sorted(named))}", **lists)
     if verb == "block":
-        await parts.tracer.trace_now(access_lists.ids_of("person", named))
+        await parts.quote_marker.mark_now(access_lists.ids_of("person", named))
     return Reply(_lists(**lists))
 
 

@@ -45,7 +45,7 @@ async def purge(parts: Parts, request: Request, words: str) -> Reply:
     ids = sorted(await selection.memory_ids(request.database))
     # A reading of the channel's history may yet bring more.
     if not (ids or await exclusions.is_reading(request.database, request.place.channel_key)):
-        parts.held_turns.erase(selection)
+        parts.paused_turns.erase(selection)
         if words:
             return Reply(tr("I keep nothing from this channel with all those words."))
         return Reply(tr("I keep nothing from this channel."))

@@ -47,7 +47,7 @@ async def erase(parts: Parts, request: Request, mention: str) -> Reply:
         or await lapsed.find(request.database, selection.rows(tables.LAPSED.keys))
         or await exclusions.is_reading(request.database, selection.space)
     ):
-        parts.held_turns.erase(selection)
+        parts.paused_turns.erase(selection)
         return Reply(
             tr(
                 "I have nothing that {person} said here. Name the person by a mention, or by their id.",

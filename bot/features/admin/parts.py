@@ -3,12 +3,12 @@ from dataclasses import dataclass
 
 from bot.events import Platform
 from bot.policy.budget import Budget
-from bot.policy.held_turns import HeldTurns
 from bot.policy.languages import Languages
+from bot.policy.paused_turns import PausedTurns
 from bot.settings import Settings
+from memory.lifecycle.blocking import QuoteMarker
 from memory.lifecycle.erasure import Erasure
 from memory.lifecycle.expiry import Expiry
-from memory.lifecycle.tracing import Tracer
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Parts:
     settings: Settings
     erasure: Erasure
     expiry: Expiry
-    tracer: Tracer
+    quote_marker: QuoteMarker
     budget: Budget
-    held_turns: HeldTurns
+    paused_turns: PausedTurns
     languages: Languages
     platforms: Mapping[str, Platform]

@@ -22,7 +22,11 @@ async def status(parts: Parts, request: Request, _: str) -> Reply:
     kept = ", ".join(count(set_up.kept[kind]) for kind, count in _KINDS.items())
     lines = [tr("Kept from the channels here: {things}", things=kept)]
     for mode in Mode:
-        if names := [f"#{one.name} ({_access(one.access)})" for one in set_up.channels if one.mode is mode]:
+        if names := [
+            f"#{channel.name} ({_access(channel.access)})"
+            for channel in set_up.channels
+            if channel.mode is mode
+        ]:
             shown = one_line(", ".join(names), NAMES_CHARACTERS)
             lines.append(
                 plural(
@@ -36,9 +40,9 @@ async def status(parts: Parts, request: Request, _: str) -> Reply:
     persona = set_up.persona or tr("the default")
     lines.append(tr("Persona: {text}", text=one_line(persona, 100)))
     personas = [
-        tr("Persona in #{channel}: {text}", channel=one.name, text=one_line(one.persona, 60))
-        for one in set_up.channels
-        if one.persona
+        tr("Persona in #{channel}: {text}", channel=channel.name, text=one_line(channel.persona, 60))
+        for channel in set_up.channels
+        if channel.persona
     ]
     lines += personas[:MOST_PERSONAS]
     if more := len(personas[MOST_PERSONAS:]):

@@ -19,7 +19,8 @@ from bot.request import Request
 from bot.text import wording
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
-from memory.kinds.facts import MAX_CHARACTERS, Wording
+from memory.kinds.facts import MAX_CHARACTERS
+from memory.lifecycle.edits import Wording
 from memory.recall.reader import Reader
 from memory.records import Access, Fact, Reach
 from memory.store.offers import OldText
@@ -137,7 +138,7 @@ async def _change_several(
         return actions.PREVIEW.pressed([fact.id for fact in chosen])
     if len(chosen) == 1:
         return await saving.set_reach(parts, request, NewReach(chosen[0].id, reach))
-    count = await parts.facts.set_reaches(chosen, reach)
+    count = await parts.edits.set_fact_reaches(chosen, reach)
     listed = await show_matches(parts, request, MatchesPage([fact.id for fact in chosen], 1))
     return replace(
         listed, text=plural("Changed where I use {count} fact:", "Changed where I use {count} facts:", count)
@@ -189,7 +190,7 @@ async def _reword(parts: Parts, request: Request, fact: Fact, text: str) -> Repl
     if text == fact.text:
         return await saving.confirmation(request, fact, N_("Unchanged: {text}"))
     sources = await parts.facts.sources(fact)
-    if not (new := await parts.facts.reword(fact, text, request.event.at)):
+    if not (new := await parts.edits.reword_fact(fact, text, request.event.at)):
         raise RefusalError(tr(saving.GONE))
     reply = await saving.confirmation(request, new, N_("Changed: {text}"))
     choice = UNDO_EDIT.button(N_("Undo"), UndoEdit(new.id, Wording.of(fact)))
@@ -202,6 +203,6 @@ async def _reword(parts: Parts, request: Request, fact: Fact, text: str) -> Repl
 async def undo_edit(parts: Parts, request: Request, undo: UndoEdit) -> Reply:
     require_remembering(request)
     fact = await saving.own_fact(request, undo.fact_id)
-    if not (restored := await parts.facts.undo_edit(fact, undo.before)):
+    if not (restored := await parts.edits.undo_fact_edit(fact, undo.before)):
         raise RefusalError(tr(saving.GONE))
     return await saving.confirmation(request, restored, N_("Changed back: {text}"))

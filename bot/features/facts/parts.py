@@ -6,12 +6,14 @@ from bot.learning.topics import Topics
 from bot.policy.admission import Admission
 from bot.settings import Settings
 from memory.kinds.facts import Facts
+from memory.lifecycle.edits import Edits
 
 
 @dataclass(frozen=True)
 class Parts:
     settings: Settings
     facts: Facts
+    edits: Edits
     admission: Admission
     learner: Learner
     classifier: Classifier

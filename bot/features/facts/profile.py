@@ -5,7 +5,7 @@ from bot.events import Item, Reply
 from bot.features.facts import saving
 from bot.features.facts.parts import Parts
 from bot.learning import topics
-from bot.learning.claims import claim_of
+from bot.learning.statements import statement_of
 from bot.replies import buttons, lists
 from bot.replies.buttons import NUMBER, Action
 from bot.request import Request
@@ -28,7 +28,7 @@ RESTORE = Action("restore", NUMBER)
 
 async def heading(request: Request, reader: Reader) -> str:
     named, main = await reader.facts_about("name"), await reader.top_topics(TOPICS)
-    name = claim_of(named[0].text).value[0].title() if named else request.speaker
+    name = statement_of(named[0].text).value[0].title() if named else request.speaker
     shown = ", ".join(map(topics.shown, main)) or tr("none yet")
     return tr("Name: {name}\nTop topics: {topics}", name=one_line(name, 80), topics=shown)
 

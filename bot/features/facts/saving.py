@@ -140,7 +140,7 @@ async def own_fact(request: Request, fact_id: int) -> Fact:
 
 async def set_reach(parts: Parts, request: Request, new: NewReach) -> Reply:
     fact = await own_fact(request, new.fact_id)
-    if not (changed := await parts.facts.set_reach(fact, new.reach)):
+    if not (changed := await parts.edits.set_fact_reach(fact, new.reach)):
         raise RefusalError(tr(GONE))
     opening = (
         N_("Already so, and nothing changed: {text}") if fact.reach is new.reach else N_("Changed: {text}")

@@ -16,8 +16,8 @@ from bot.text import counts, dates, wording
 from bot.text.translation import N_, plural, tr
 from memory.lifecycle import forgetting
 from memory.lifecycle.erasure import Way
-from memory.lifecycle.matching import matcher
 from memory.lifecycle.selections import Chosen, Everything
+from memory.recall.matching import matcher
 from memory.recall.reader import Reader
 from memory.records import Fact, Turn
 from memory.store import offers

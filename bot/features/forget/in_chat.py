@@ -95,7 +95,7 @@ async def offer_to_forget(parts: Parts, toolbox: Toolbox, wanted: OfferToForget)
 async def _offer(parts: Parts, exchange: Exchange, meant: Sequence[Memory] | None) -> Reply:
     """Return the preview of these memories, or of everything, or in public a button that opens it."""
     request = exchange.home
-    parts.held_turns.forget_conversation(request)
+    parts.paused_turns.forget_conversation(request)
     if exchange.can_whisper:
         return await (
             previews.of_everything(request) if meant is None else previews.of_memories(request, meant)

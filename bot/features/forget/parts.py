@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from bot.policy.held_turns import HeldTurns
+from bot.policy.paused_turns import PausedTurns
 from memory.lifecycle.erasure import Erasure
 from memory.recall.search import Recall
 
@@ -9,4 +9,4 @@ from memory.recall.search import Recall
 class Parts:
     erasure: Erasure
     recall: Recall
-    held_turns: HeldTurns
+    paused_turns: PausedTurns

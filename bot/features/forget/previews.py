@@ -60,10 +60,12 @@ async def of_everything(request: Request) -> Reply:
 
 async def chosen_in(sql: Sql, person: Person, ids: Collection[int], words: str, left_out: LeftOut) -> Chosen:
     """Return what a preview stands for: these memories, and the reminders with these words, less what was left out."""
-    spared = await forgetting.spared_by(sql, [one for one in left_out if isinstance(one, int)])
+    spared = await forgetting.spared_by(sql, [key for key in left_out if isinstance(key, int)])
     waiting = await forgetting.reminders_holding(sql, person, words)
-    reminder_ids = [one.id for one in waiting if one.id not in left_out]
-    return Chosen(person, [one for one in ids if one not in spared], reminder_ids, words, left_out)
+    reminder_ids = [reminder.id for reminder in waiting if reminder.id not in left_out]
+    return Chosen(
+        person, [memory_id for memory_id in ids if memory_id not in spared], reminder_ids, words, left_out
+    )
 
 
 async def of_memories(request: Request, memories: Sequence[Memory]) -> Reply:
@@ -83,13 +85,13 @@ async def of_matches(request: Request, state: PreviewPage) -> Reply:
     # Those that were left out are numbered too, so that the others keep their numbers.
     order = list(dict.fromkeys([*state.ids, *sorted(preview.going)]))
     heard = {memory.id: memory for memory in await request.reader.by_ids(order)}
-    numbered = [heard[one] for one in order if one in heard]
+    numbered = [heard[memory_id] for memory_id in order if memory_id in heard]
     shown = [memory for memory in numbered if memory.id in preview.going]
     spared = [memory for memory in numbered if memory.id not in preview.going]
     spared_reminders = [
-        one
-        for one in await reminders.of_person(request.database, request.person.key)
-        if one.id in state.left_out
+        reminder
+        for reminder in await reminders.of_person(request.database, request.person.key)
+        if reminder.id in state.left_out
     ]
     lines = [tr("Forget {things}? It cannot be undone.", things=_tally(shown, preview.reminders))]
     if spared or spared_reminders:
@@ -100,13 +102,13 @@ async def of_matches(request: Request, state: PreviewPage) -> Reply:
     listed, page, beside = lists.paged(everything, state.page)
     if beside:
         lines.append(tr("This is {position}.", position=lists.position(page, len(everything))))
-    waiting = [one for one in listed if isinstance(one, Reminder)]
-    here = [one for one in listed if not isinstance(one, Reminder)]
+    waiting = [entry for entry in listed if isinstance(entry, Reminder)]
+    here = [entry for entry in listed if not isinstance(entry, Reminder)]
     numbers = _numbers(request, numbered, len(preview.reminders))
     items = lists.reminder_items(request, waiting, (page - 1) * lists.PAGE + 1)
     for memory, item in zip(here, lists.as_items(request, here), strict=True):
         items.append(replace(item, label=f"{numbers[memory.id]}."))
-    values = [*(f"{REMINDER}{one.id}" for one in waiting), *(str(memory.id) for memory in here)]
+    values = [*(f"{REMINDER}{entry.id}" for entry in waiting), *(str(memory.id) for memory in here)]
     options = [Option(item.label, item.text, value) for item, value in zip(items, values, strict=True)]
 
     # Each uses up the preview, or its Forget would still take what has been left out since.

@@ -194,9 +194,9 @@ async def _reword(parts: Parts, request: Request, note: Note, text: str) -> Repl
     key, at = request.person.key, request.event.at
     edited = replace(note, text=text, at=at, edited_at=at, owner=key, speaker=request.speaker)
     if note.owner != key:
-        earlier = {Person.from_key(note.saved_by).id, *(note.voices or "").split()}
-        edited = replace(edited, saved_by=note.owner, voices=" ".join(sorted(earlier)))
-    if not (new := await parts.notes.reword(note, edited)):
+        earlier = {Person.from_key(note.saved_by).id, *(note.quoted_people or "").split()}
+        edited = replace(edited, saved_by=note.owner, quoted_people=" ".join(sorted(earlier)))
+    if not (new := await parts.edits.reword_note(note, edited)):
         raise RefusalError(tr(GONE))
     await _audit(parts, request, note, "edited")
     return await _shown(parts, request, new, N_("Changed: {text}"))

@@ -4,6 +4,7 @@ from bot.policy.admission import Admission
 from bot.policy.audiences import Audiences
 from bot.settings import Settings
 from memory.kinds.notes import Notes
+from memory.lifecycle.edits import Edits
 from memory.lifecycle.erasure import Erasure
 
 
@@ -12,5 +13,6 @@ class Parts:
     settings: Settings
     notes: Notes
     erasure: Erasure
+    edits: Edits
     admission: Admission
     audiences: Audiences

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from bot.policy.held_turns import HeldTurns
 from bot.policy.languages import Languages
+from bot.policy.paused_turns import PausedTurns
 from bot.settings import Settings
 
 
 @dataclass(frozen=True)
 class Parts:
     settings: Settings
-    held_turns: HeldTurns
+    paused_turns: PausedTurns
     languages: Languages

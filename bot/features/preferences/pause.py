@@ -24,7 +24,7 @@ async def pause(parts: Parts, request: Request, _: object) -> Reply:
 
 async def resume(parts: Parts, request: Request, _: object) -> Reply:
     await people.resume(request.database, request.person.key, was_paused=not request.remembering)
-    parts.held_turns.erase(Everything(request.person))
+    parts.paused_turns.erase(Everything(request.person))
     return Reply(tr("Your memory is on: I keep what you say to me from now on."))
 
 

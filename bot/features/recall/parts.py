@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from bot.conversation.parts import Conversation
 from bot.policy.audiences import Audiences
-from bot.policy.held_turns import HeldTurns
+from bot.policy.paused_turns import PausedTurns
 from bot.settings import Settings
 from memory.recall.search import Recall
 
@@ -12,5 +12,5 @@ class Parts:
     settings: Settings
     recall: Recall
     audiences: Audiences
-    held_turns: HeldTurns
+    paused_turns: PausedTurns
     conversation: Conversation

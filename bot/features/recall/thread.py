@@ -35,5 +35,5 @@ def _label(turn: Turn) -> str:
 
 async def start_afresh(parts: Parts, request: Request, _: str) -> Reply:
     await event_state.start_afresh(request.database, request.person, request.place)
-    parts.held_turns.forget_conversation(request)
+    parts.paused_turns.forget_conversation(request)
     return Reply(tr("This is a fresh conversation. What I remember about you stays."))

@@ -42,15 +42,13 @@ class Changes:
         # Whoever could not add a message cannot add to one. What their edit takes away still goes.
         may_add = request.remembering and request.state.mode is not Mode.OFF
         may_add = may_add and await self.parts.admission.is_allowed(request)
-        await self.parts.notes.follow_edit(edit.place, edit.id, text, may_add=may_add)
+        await self.parts.edits.follow_in_notes(edit.place, edit.id, text, may_add=may_add)
         old = await turns.header(database, edit.place, edit.id)
         if not old:
             await self.parts.erasure.erase(EditedAway(edit.place, edit.id, text))
         elif old.owner == edit.person.key:
             work = background_work(self.parts.settings, old.role)
-            await turns.edit_message(
-                database, self.parts.erasure, old.id, text, edit.at, work, may_add=may_add
-            )
+            await self.parts.edits.edit_message(old.id, text, edit.at, work, may_add=may_add)
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
         """Erase deleted messages. The place may be left out only where ids are unique across the platform."""

@@ -13,8 +13,9 @@ from bot.request import Request, load_request
 from bot.text.redaction import clean
 from bot.text.translation import ENGLISH, plural, speaking, tr
 from memory.errors import OutageError
-from memory.kinds import backfills, turns
-from memory.kinds.backfills import Backfill, Unlisted
+from memory.kinds import turns
+from memory.lifecycle import backfills
+from memory.lifecycle.backfills import Backfill, Unlisted
 from memory.records import Access, ChannelKey, Mode, Reach, Role, Turn
 
 log = logging.getLogger(__name__)

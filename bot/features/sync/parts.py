@@ -6,7 +6,7 @@ from bot.policy.admission import Admission
 from bot.policy.languages import Languages
 from bot.policy.queues import ConversationQueues
 from bot.settings import Settings
-from memory.kinds.notes import Notes
+from memory.lifecycle.edits import Edits
 from memory.lifecycle.erasure import Erasure
 from memory.store.database import Database
 
@@ -16,7 +16,7 @@ class Parts:
     settings: Settings
     database: Database
     erasure: Erasure
-    notes: Notes
+    edits: Edits
     admission: Admission
     queues: ConversationQueues
     languages: Languages

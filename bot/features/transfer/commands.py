@@ -57,12 +57,12 @@ async def export(parts: Parts, request: Request, _: object) -> Reply:
     with _one_at_a_time(parts, request, EXPORTING):
         found = await tables.export_of(request.database, request.person)
         files = await asyncio.to_thread(exporting.as_files, found, remembering=request.remembering)
-    held = found.memories
-    facts, notes = (sum(isinstance(memory, kind) for memory in held) for kind in (Fact, Note))
+    exported = found.memories
+    facts, notes = (sum(isinstance(memory, kind) for memory in exported) for kind in (Fact, Note))
     text = tr(
         "Here is what I have about you: {facts} and {messages}. /memory import takes the facts file.",
         facts=", ".join([counts.facts(facts), *([counts.notes(notes)] if notes else [])]),
-        messages=counts.messages(len(held) - facts - notes),
+        messages=counts.messages(len(exported) - facts - notes),
     )
     return Reply(text, files=files)
 
@@ -126,7 +126,7 @@ async def _preview(parts: Parts, request: Request, pasted: str) -> Reply:
 def _left_out(reading: Reading) -> list[str]:
     """Return a line for each reason to skip something, and one for pages that the file lacks."""
     lines = [
-        _skipped_line(reason, [one.text or f"#{one.number}" for one in skipped])
+        _skipped_line(reason, [row.text or f"#{row.number}" for row in skipped])
         for reason, skipped in reading.skipped_by_reason().items()
     ]
     if reading.missing:

@@ -17,9 +17,9 @@ VERSION = 1
 
 
 def as_files(export: Export, *, remembering: bool) -> list[File]:
-    held, person = export.memories, {**export.person, "remembering": remembering}
-    facts = [_fact(memory) for memory in held if isinstance(memory, Fact)]
-    messages = [_message(memory) for memory in held if isinstance(memory, Turn | Note | Summary)]
+    exported, person = export.memories, {**export.person, "remembering": remembering}
+    facts = [_fact(memory) for memory in exported if isinstance(memory, Fact)]
+    messages = [_message(memory) for memory in exported if isinstance(memory, Turn | Note | Summary)]
     return [
         *_files(FACTS_FORMAT, "facts", facts, person),
         *_files(MESSAGES_FORMAT, "messages", messages, person),

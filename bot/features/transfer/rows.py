@@ -226,7 +226,7 @@ def _fields(profile: Row, prefix: str = "") -> Iterator[tuple[str, str]]:
         name, values = (prefix + key.replace("_", " "))[:200], value if isinstance(value, list) else [value]
         if len(values) == 1 and isinstance(values[0], dict):
             yield from _fields(values[0], f"{name}: ")
-        elif any(isinstance(one, dict | list) for one in values):
+        elif any(isinstance(item, dict | list) for item in values):
             raise RefusalError(tr(refusals.UNKNOWN_FIELDS))
         elif key != "user_id":
-            yield name, ", ".join(str(one) for one in values if one is not None)
+            yield name, ", ".join(str(item) for item in values if item is not None)

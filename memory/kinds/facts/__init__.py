@@ -1,4 +1,4 @@
-"""The one way to write a fact: adding, rewording, narrowing and retiring.
+"""The one way to write a fact: saving, learning, importing and retiring.
 
 A repeat strengthens what is known, a contradiction replaces it, and in doubt both are kept.
 """
@@ -6,28 +6,23 @@ A repeat strengthens what is known, a contradiction replaces it, and in doubt bo
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date, datetime
 from typing import NamedTuple
 
 from memory.jobs.worker import Worker
 from memory.kinds.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
-from memory.kinds.facts.narrowing import messages_telling, narrow, narrow_message
+from memory.kinds.facts.narrowing import narrow, narrow_message
 from memory.kinds.facts.replacing import retire, retire_late, told_since
 from memory.kinds.facts.wording import awaits_wording, give_wording
-from memory.lifecycle.echoes import EchoFinder
-from memory.lifecycle.erasure import Erasure
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
-from memory.store.memories import columns
 from memory.store.tellings import Telling
 
 MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
 IMPORTED_AT_ONCE = 250
 INDEXED_AT_ONCE = 100
-CHANGED_AT_ONCE = 50
 FALLBACK_INDEX_DELAY = 5  # A new fact is indexed at once; the queue takes its job only after a crash.
 
 
@@ -57,31 +52,9 @@ class Kept(NamedTuple):
     replaced: Sequence[Fact] = ()
 
 
-class Wording(NamedTuple):
-    """All that an edit changes in a fact. Buttons store it, so the order of these fields is fixed."""
-
-    text: str
-    at: datetime
-    quote: str | None = None
-    starts: date | None = None
-    ends: date | None = None
-    confidence: float = 1
-    learned: bool = False
-
-    @classmethod
-    def of(cls, fact: Fact) -> "Wording":
-        return cls(
-            fact.text, fact.at, fact.quote, fact.starts, fact.ends, fact.confidence, bool(fact.learned)
-        )
-
-
 class Facts:
-    def __init__(
-        self, database: Database, erasure: Erasure, echoes: EchoFinder, worker: Worker, comparer: Comparer
-    ) -> None:
+    def __init__(self, database: Database, worker: Worker, comparer: Comparer) -> None:
         self._database = database
-        self._erasure = erasure
-        self._echoes = echoes
         self._worker = worker
         self._comparer = comparer
 
@@ -105,23 +78,25 @@ class Facts:
                 return []
             earlier, reworded = await tellings.in_turns(transaction, [turn_id]), []
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
-            for one in learned:
-                if not any(same_words(one.fact, other) for other in earlier):
+            for told in learned:
+                if not any(same_words(told.fact, other) for other in earlier):
                     reach = Reach.DIRECT if turn.reach is Reach.PLACE else Reach.USUAL
-                    new = one._replace(fact=replace(one.fact, reach=reach))
+                    new = told._replace(fact=replace(told.fact, reach=reach))
                     if kept := await self._add(transaction, new, turn.position):
                         known.append(kept)
                     continue
                 # The reply's tool kept it, or the classifier during an outage, and now a model has judged it.
                 current = await rows.learned_from(transaction, turn_id)
-                same = next((f for f in current if not f.replaced_at and same_words(one.fact, f)), None)
-                if same and one.by_model and await self._may_word(transaction, same, one.fact):
-                    await give_wording(transaction, same, one.fact, self._comparer.subject_of(one.fact))
+                same = next((f for f in current if not f.replaced_at and same_words(told.fact, f)), None)
+                if same and told.by_model and await self._may_word(transaction, same, told.fact):
+                    await give_wording(transaction, same, told.fact, self._comparer.subject_of(told.fact))
                     reworded.append(same.id)
                     # Its sentence may tell another fact, which the wording leaves out.
-                    earlier = [t._replace(text=one.fact.text) if t.fact_id == same.id else t for t in earlier]
-                if same and one.replaces:
-                    await retire_late(transaction, one.replaces, by=same, position=turn.position)
+                    earlier = [
+                        t._replace(text=told.fact.text) if t.fact_id == same.id else t for t in earlier
+                    ]
+                if same and told.replaces:
+                    await retire_late(transaction, told.replaces, by=same, position=turn.position)
         await self._index([*reworded, *(kept.fact.id for kept in known if kept.is_new)])
         return known
 
@@ -155,34 +130,9 @@ class Facts:
         await self._index(ids[:INDEXED_AT_ONCE])
         return len(ids)
 
-    async def reword(self, fact: Fact, text: str, at: datetime) -> Fact | None:
-        """Change a fact's text and date, keeping its number, audience and history. Return None if it has gone."""
-        return await self._rewrite(fact, Wording(text, at), outdated_at=at)
-
-    async def undo_edit(self, fact: Fact, before: Wording) -> Fact | None:
-        """Make a fact, and the messages that told it, as they were before an edit. Return None if it has gone."""
-        return await self._rewrite(fact, before, outdated_at=None)
-
     async def sources(self, fact: Fact) -> set[int]:
         """Return the ids of the messages that told a fact."""
         return await tellings.turn_ids(self._database, [fact.id])
-
-    async def _rewrite(self, fact: Fact, wording: Wording, outdated_at: datetime | None) -> Fact | None:
-        """Give a fact a wording. Its messages count as outdated from `outdated_at` or, with None, as current."""
-        async with self._erasure.rewording(fact, wording.text) as change:
-            if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
-                return None
-            new = replace(change.old, **wording._asdict())
-            new = await rows.add(change.transaction, replace(new, subject=self._comparer.subject_of(new)))
-            await change.finish(new)
-            if not outdated_at and new.source and not new.turn_id:
-                # After an undo, deleting its /remember message erases it again.
-                await claims.attach(change.transaction, new.channel, new.source, new.id)
-            corrected = await tellings.turn_ids(change.transaction, [new.id])
-            when, by = (outdated_at.timestamp(), new.id) if outdated_at else (None, None)
-            await memories.mark(change.transaction, corrected, replaced_at=when, replaced_by=by)
-        await self._index([new.id])
-        return new
 
     async def restore(self, fact: Fact) -> Fact | None:
         """Make a replaced fact current again, beside the one that replaced it. Return None if it has gone."""
@@ -194,27 +144,6 @@ class Facts:
             sources = await tellings.turn_ids(transaction, [fact.id])
             await memories.mark(transaction, [fact.id, *sources], replaced_at=None, replaced_by=None)
         return replace(fact, replaced_at=None, replaced_by=None)
-
-    async def set_reach(self, fact: Fact, reach: Reach) -> Fact | None:
-        """Widen or narrow a fact. Return None if it has gone."""
-        return replace(fact, reach=reach) if await self.set_reaches([fact], reach) else None
-
-    async def set_reaches(self, facts: Sequence[Fact], reach: Reach) -> int:
-        """Widen or narrow one person's facts, and count those that were still there."""
-        narrowing, changed = reach is Reach.DIRECT, []
-        # In small steps, since everyone else waits for a transaction.
-        for batch in in_batches(facts, CHANGED_AT_ONCE):
-            unlinked = await messages_telling(self._database, self._echoes, batch) if narrowing else set()
-            async with self._database.write() as transaction:
-                there = await memories.reaches(transaction, [fact.id for fact in batch])
-                for fact in (fact for fact in batch if fact.id in there):
-                    if narrowing:
-                        await narrow(transaction, fact, unlinked)
-                    else:
-                        await memories.change(transaction, columns.id == fact.id, reach=reach)
-                    changed.append(fact.id)
-        await self._index(changed[:INDEXED_AT_ONCE])
-        return len(changed)
 
     async def _add(self, transaction: Transaction, new: Learned, position: int) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""

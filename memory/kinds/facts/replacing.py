@@ -9,7 +9,9 @@ async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
     """Mark a fact as replaced, and each of its messages too unless that told other facts."""
     sources = await tellings.turn_ids(transaction, [fact.id])
     sources -= {
-        one.turn_id for one in await tellings.in_turns(transaction, sources) if one.fact_id != fact.id
+        telling.turn_id
+        for telling in await tellings.in_turns(transaction, sources)
+        if telling.fact_id != fact.id
     }
     await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
 
@@ -26,4 +28,7 @@ async def told_since(sql: Sql, fact: Fact, position: int) -> bool:
     if not fact.learned and fact.id > position:
         return True
     told = await tellings.of_facts(sql, [fact.id])
-    return any(one.position > position or (one.position == position and not one.turn_id) for one in told)
+    return any(
+        telling.position > position or (telling.position == position and not telling.turn_id)
+        for telling in told
+    )

@@ -35,7 +35,11 @@ async def give_wording(transaction: Transaction, fact: Fact, worded: Fact, subje
     values = memories.to_values(fact)
     changed = ("text", "category", "topic", "importance", "confidence", "starts", "ends", "subject")
     await memories.change(transaction, columns.id == fact.id, **{name: values[name] for name in changed})
-    told = [one for one in await tellings.of_facts(transaction, [fact.id]) if one.turn_id == fact.turn_id]
+    told = [
+        telling
+        for telling in await tellings.of_facts(transaction, [fact.id])
+        if telling.turn_id == fact.turn_id
+    ]
     await tellings.remove(transaction, told)
-    await tellings.add(transaction, [one._replace(text=fact.text) for one in told])
+    await tellings.add(transaction, [telling._replace(text=fact.text) for telling in told])
     return fact

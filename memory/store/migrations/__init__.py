@@ -17,6 +17,8 @@ from memory.store.schema import metadata
 # A migration that drops a table must keep its name here, for backups.
 TABLE_NAMES = frozenset(metadata.tables)
 
+RENAMED_COLUMNS = {"voices": "quoted_people"}  # For whatever reads a database without migrating it.
+
 
 async def migrate(database: Database) -> None:
     """Upgrade the schema in one exclusive transaction, so processes that start together migrate once."""

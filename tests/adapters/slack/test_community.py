@@ -81,10 +81,10 @@ async def test_a_message_carries_its_authors_locale(slack, core, changed):
         await slack.event({"type": "user_change", "user": {"id": "UDEE", "team_id": TEAM}})
     locales, converse = [], core.converse
 
-    async def noting(message, outlet):
+    async def with_notes(message, outlet):
         locales.append(message.locale)
         await converse(message, outlet)
 
-    core.converse = noting
+    core.converse = with_notes
     await slack.tell("UDEE", "Noch da?")
     assert locales == ["de-DE"]

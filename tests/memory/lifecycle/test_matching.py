@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.lifecycle.matching import lost_sentences, matcher, without
+from memory.recall.matching import lost_sentences, matcher, without
 from memory.words import bare, sentences
 
 LETTERS = "abcdeilnorstéüßкот"

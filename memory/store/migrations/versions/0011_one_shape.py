@@ -1,4 +1,4 @@
-"""A uid for every memory, one shape for every offer, and an index of what was made from each message."""
+"""A uid for every memory, one shape for every offer, a plain name for a column, and an index by source."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ down_revision = "0010"
 
 
 def upgrade() -> None:
+    op.execute("ALTER TABLE memories RENAME COLUMN voices TO quoted_people")
     no_turn = sa.text("role IS NULL")
     op.create_index(
         "memories_by_source",

@@ -22,7 +22,7 @@ MOST_SOURCES = 1000  # A reply that rests on more memories is not held.
 
 
 @dataclass(frozen=True)
-class Held:
+class PausedHistory:
     """The held turns that one prompt may have. None has an id."""
 
     turns: Sequence[Turn] = ()
@@ -76,7 +76,7 @@ class _History:
         return dropped
 
 
-class HeldTurns:
+class PausedTurns:
     def __init__(self) -> None:
         self._histories: TTLCache[tuple[PersonKey, ChannelKey], _History] = TTLCache(
             MOST_HISTORIES, QUIET.total_seconds()
@@ -90,9 +90,11 @@ class HeldTurns:
         del history.exchanges[:-MOST_EXCHANGES]
         self._histories[request.person.key, request.place.channel_key] = history
 
-    def hold_reply(self, request: Request, reply: Turn, held: Held, sources: Collection[Memory]) -> None:
-        """Hold the reply to a held message. Raise OutdatedError if held turns were erased since `held` was read."""
-        if held.turns and held.erasures != self._history(request).erasures:
+    def hold_reply(
+        self, request: Request, reply: Turn, paused: PausedHistory, sources: Collection[Memory]
+    ) -> None:
+        """Hold the reply to a held message. Raise OutdatedError if held turns were erased since `paused` was read."""
+        if paused.turns and paused.erasures != self._history(request).erasures:
             raise OutdatedError
         if (exchange := self._exchange(request)) and len(sources) <= MOST_SOURCES:
             exchange.reply, exchange.source_ids = _clipped(reply), frozenset(memory.id for memory in sources)
@@ -104,36 +106,46 @@ class HeldTurns:
     def has_addressed(self, request: Request) -> bool:
         """Return whether this is a thread in which a paused person has spoken to the bot."""
         place = request.place
-        return bool(place.thread) and any(one.is_in(place) for one in self._history(request).exchanges)
+        return bool(place.thread) and any(
+            exchange.is_in(place) for exchange in self._history(request).exchanges
+        )
 
-    async def before(self, request: Request, reader: Reader, here: Audience) -> Held:
+    async def before(self, request: Request, reader: Reader, here: Audience) -> PausedHistory:
         """Return the turns before the request's own that may be heard `here`, if their sources may be too."""
         if request.remembering:
-            return Held()
+            return PausedHistory()
         # They may have used /forget all through another replica.
         _, forgot_all_at = await people.last_withdrawal(reader.sql, request.person.key)
         history = self._history(request)
-        history.drop(lambda one: one.held_at <= (forgot_all_at or 0))
+        history.drop(lambda exchange: exchange.held_at <= (forgot_all_at or 0))
         if not (own := self._exchange(request)):
-            return Held()
+            return PausedHistory()
         erasures, earlier = history.erasures, history.exchanges[: history.exchanges.index(own)]
-        earlier = [one for one in earlier if one.is_in(request.place) and here.may_hear(one.message)]
-        sources = await reader.by_ids({source for one in earlier if one.reply for source in one.source_ids})
+        earlier = [
+            exchange
+            for exchange in earlier
+            if exchange.is_in(request.place) and here.may_hear(exchange.message)
+        ]
+        sources = await reader.by_ids(
+            {source for exchange in earlier if exchange.reply for source in exchange.source_ids}
+        )
         heard = {memory.id for memory in sources}
         for exchange in earlier:
             if not exchange.source_ids <= heard:
                 exchange.reply = None
-        needed = {source for one in earlier if one.reply for source in one.source_ids}
-        turns = [turn for one in earlier for turn in one.turns]
-        return Held(turns, [memory for memory in sources if memory.id in needed], erasures)
+        needed = {source for exchange in earlier if exchange.reply for source in exchange.source_ids}
+        turns = [turn for exchange in earlier for turn in exchange.turns]
+        return PausedHistory(turns, [memory for memory in sources if memory.id in needed], erasures)
 
     def erase(self, selection: Selection) -> int:
         """Drop the exchanges that a selection covers, and return how many they were."""
         histories = list(self._histories.values())
-        return sum(history.drop(lambda one: selection.covers(one.unstored)) for history in histories)
+        return sum(
+            history.drop(lambda exchange: selection.covers(exchange.unstored)) for history in histories
+        )
 
     def forget_conversation(self, request: Request) -> None:
-        self._history(request).drop(lambda one: one.is_in(request.place))
+        self._history(request).drop(lambda exchange: exchange.is_in(request.place))
 
     def expire(self) -> None:
         """Free the turns of those who have gone quiet, which the cache otherwise does only at a write."""
@@ -148,7 +160,12 @@ class HeldTurns:
 
     def _exchange(self, request: Request) -> _Exchange | None:
         return next(
-            (one for one in self._history(request).exchanges if one.event_id == request.event.id), None
+            (
+                exchange
+                for exchange in self._history(request).exchanges
+                if exchange.event_id == request.event.id
+            ),
+            None,
         )
 
 

@@ -11,8 +11,8 @@ from memory.store.database import Database, in_batches
 from memory.store.memories import columns, ids_among, names_person
 
 
-class Tracer:
-    """Adds the person to the `voices` of each, so that a block hides those too."""
+class QuoteMarker:
+    """Adds the person to the `quoted_people` of each, so that a block hides those too."""
 
     def __init__(self, database: Database, echoes: EchoFinder, worker: Worker) -> None:
         self._database = database
@@ -23,7 +23,7 @@ class Tracer:
         async with self._database.write() as transaction:
             await jobs.enqueue(transaction, jobs.TRACE, person_ids)
 
-    async def trace_now(self, person_ids: Collection[str]) -> None:
+    async def mark_now(self, person_ids: Collection[str]) -> None:
         await self.queue(person_ids)
         await self._worker.run_now(jobs.TRACE, list(person_ids))
 
@@ -32,8 +32,10 @@ class Tracer:
             for batch in in_batches(await self._repeating(person_id), 500):
                 async with self._database.write() as transaction:
                     for memory in await memories.by_ids(transaction, batch):
-                        voices = {person_id, *(memory.voices or "").split()}
-                        await memories.mark(transaction, [memory.id], voices=" ".join(sorted(voices)))
+                        quoted_people = {person_id, *(memory.quoted_people or "").split()}
+                        await memories.mark(
+                            transaction, [memory.id], quoted_people=" ".join(sorted(quoted_people))
+                        )
 
     async def _repeating(self, person_id: str) -> set[int]:
         """Return the replies and summaries that repeat what a person said in channels."""

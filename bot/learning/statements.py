@@ -29,34 +29,34 @@ _FILLERS = re.compile(
 _NO_DIGITS = str.maketrans("0123456789", "ghijklmnop")
 
 
-class Claim(NamedTuple):
+class Statement(NamedTuple):
     subject: str  # Only facts with the same subject can repeat or plainly contradict each other.
     value: tuple[str, ...]
     denied: bool = False
     single: bool = False
 
 
-def claim_of(text: str, speaker: str = "") -> Claim:
+def statement_of(text: str, speaker: str = "") -> Statement:
     plain = fold(text).removeprefix(f"{fold(speaker)} ") if speaker else fold(text)
     plain = re.sub(r"\b(?:can't|cannot) stand\b", "hate", plain).replace("favourite", "favorite")
     denied = len(_DENIAL.findall(plain)) % 2 == 1
     if single := _SINGLE.fullmatch(re.sub(r"(?:do(?:es)?(?:n't| not)|no longer) | any ?more", "", plain)):
         subject = single["other"] or next(name for name in ("home", "employer", "name") if single[name])
-        return Claim(subject, (single["value"],), denied, single=True)
+        return Statement(subject, (single["value"],), denied, single=True)
     words = [bare for word in _FILLERS.sub(" ", plain).split() if (bare := word.strip(".,;:!?。！"))]
     value = tuple("like" if _LIKING.fullmatch(w) or _DISLIKING.fullmatch(w) else _stem(w) for w in words)
     subject = " ".join(sorted(word for word in value if not any(map(str.isdigit, word))))
-    return Claim(f"{crc32(subject.encode()):x}", value, denied != any(map(_DISLIKING.fullmatch, words)))
+    return Statement(f"{crc32(subject.encode()):x}", value, denied != any(map(_DISLIKING.fullmatch, words)))
 
 
-class ClaimComparer:
+class StatementComparer:
     """Compares facts for `memory.kinds.facts`."""
 
     def subject_of(self, fact: Fact) -> str:
-        return claim_of(fact.text, fact.speaker).subject
+        return statement_of(fact.text, fact.speaker).subject
 
     def relation(self, new: Fact, old: Fact) -> Relation:
-        one, other = claim_of(new.text, new.speaker), claim_of(old.text, old.speaker)
+        one, other = statement_of(new.text, new.speaker), statement_of(old.text, old.speaker)
         if (one.subject, one.value) == (other.subject, other.value):
             return Relation.REPEATS if one.denied == other.denied else Relation.CONTRADICTS
         rivals = one.single and one.subject == other.subject and not (one.denied or other.denied)
