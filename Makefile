@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PYTEST_ARGS ?=
-QUICK ?= tests/bot/conversation tests/bot/commands tests/memory/test_audience.py tests/memory/test_erasure.py
+QUICK ?= tests/bot/conversation tests/bot/features/test_commands.py tests/bot/features/test_control.py \
+	tests/memory/test_audience.py tests/memory/lifecycle/test_erasure.py
 
 BIN := .venv/bin
 UV := .tools/bin/uv

@@ -226,9 +226,8 @@ class Memory:
     source: str | None = None  # The platform's id of the message or command it came from.
     link: str | None = None
     uses: int = 0
-    quoted_people: str | None = (
-        None  # Of a reply or summary: the ids of people whose words it is known to repeat.
-    )
+    # Of a reply or summary: the ids of people whose words it is known to repeat.
+    quoted_people: str | None = None
     # Of a fact, and of the message that it was learned from.
     replaced_at: datetime | None = None
     replaced_by: int | None = None

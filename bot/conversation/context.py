@@ -21,9 +21,7 @@ class Context:
     recalled: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a recalled one makes no sense.
     recent: Sequence[Turn] = ()  # Oldest first.
-    paused: PausedHistory = field(
-        default_factory=PausedHistory
-    )  # A paused person's turns, which `recent` includes.
+    paused: PausedHistory = field(default_factory=PausedHistory)  # `recent` includes its turns.
     nearby: Sequence[Turn] = ()  # The recent turns of the channel in which an /ask was typed.
     period: Period | None = None
     parent: Turn | None = None

@@ -24,9 +24,8 @@ class Exchange:
     quotations: Sequence[Quotation] = ()
     period: Period | None = None  # Given by /memory catchup.
     superseded: asyncio.Event = field(default_factory=asyncio.Event)  # Set once a later line answers for it.
-    place_in_line: AsyncExitStack = field(
-        default_factory=AsyncExitStack
-    )  # Closing it lets the next go ahead.
+    # Closing this lets the conversation's next message go ahead.
+    place_in_line: AsyncExitStack = field(default_factory=AsyncExitStack)
     # What tools did that only the person may read, each with the button that opens it where that needs one.
     asides: dict[str, Choice] = field(default_factory=dict)
 

@@ -19,8 +19,10 @@ _ACCESS = {Access.OPEN: N_("open"), Access.RESTRICTED: N_("restricted")}
 
 async def status(parts: Parts, request: Request, _: str) -> Reply:
     set_up = await moderation.set_up_of(request.database, request.place.space_key)
-    kept = ", ".join(count(set_up.kept[kind]) for kind, count in _KINDS.items())
-    lines = [tr("Kept from the channels here: {things}", things=kept)]
+    kept = [count(set_up.kept[kind]) for kind, count in _KINDS.items()]
+    if others := sum(count for kind, count in set_up.kept.items() if kind not in _KINDS):
+        kept.append(counts.memories(others))
+    lines = [tr("Kept from the channels here: {things}", things=", ".join(kept))]
     for mode in Mode:
         if names := [
             f"#{channel.name} ({_access(channel.access)})"

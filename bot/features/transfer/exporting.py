@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.events import File
 from memory.lifecycle.export import Export
-from memory.records import Fact, Memory, Note, Summary, Turn
+from memory.records import Fact, Memory
 
 PART_BYTES = 7_500_000  # Discord takes 10 MB, and each part is a whole file of its format.
 
@@ -19,7 +19,7 @@ VERSION = 1
 def as_files(export: Export, *, remembering: bool) -> list[File]:
     exported, person = export.memories, {**export.person, "remembering": remembering}
     facts = [_fact(memory) for memory in exported if isinstance(memory, Fact)]
-    messages = [_message(memory) for memory in exported if isinstance(memory, Turn | Note | Summary)]
+    messages = [_message(memory) for memory in exported if not isinstance(memory, Fact)]
     return [
         *_files(FACTS_FORMAT, "facts", facts, person),
         *_files(MESSAGES_FORMAT, "messages", messages, person),
@@ -51,7 +51,7 @@ def _fact(fact: Fact) -> dict[str, Any]:
     }
 
 
-def _message(memory: Turn | Note | Summary) -> dict[str, Any]:
+def _message(memory: Memory) -> dict[str, Any]:
     return {
         **_common(memory),
         "kind": memory.kind,

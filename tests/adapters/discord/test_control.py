@@ -1,6 +1,6 @@
 """Notices, public buttons, forms and the admin's command."""
 
-from tests.bot.conversation.test_offer_to_forget import offering
+from tests.bot.features.forget.test_offer_to_forget import offering
 from tests.standins.discord import MANAGE_SERVER, NOTICE, SUPPRESS_EMBEDS, Interaction
 
 

@@ -7,7 +7,7 @@ from memory.recall.ranking import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts
 from tests.bot.learning.test_learning import fact, tell
-from tests.memory.test_erasure import days_ago
+from tests.memory.lifecycle.test_erasure import days_ago
 
 pytestmark = pytest.mark.both_databases
 

@@ -13,7 +13,7 @@ from memory.store.sqlite import SqliteDatabase
 from tests.bot.features.sync.platform import PlatformWithHistory
 from tests.bot.features.sync.test_history import admin, held_after_one_page
 from tests.chat import files_holding
-from tests.memory.test_erasure import days_ago
+from tests.memory.lifecycle.test_erasure import days_ago
 
 both_databases = pytest.mark.both_databases
 FULL = 2  # SQLite's level at which each commit waits for the disk.

@@ -6,7 +6,7 @@ import pytest
 
 from memory.lifecycle import expiry
 from memory.records import Access, Place
-from tests.bot.commands.test_community import save_message
+from tests.bot.features.notes.test_community import save_message
 from tests.chat import files_holding
 
 both_databases = pytest.mark.both_databases

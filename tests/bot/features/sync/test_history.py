@@ -7,7 +7,7 @@ import pytest
 from bot.events import HistoryError
 from memory.records import Access, Place
 from memory.store import jobs
-from tests.bot.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.platform import PlatformWithHistory
 from tests.chat import Chat, files_holding
 
 both_databases = pytest.mark.both_databases
