@@ -8,7 +8,7 @@ import pytest
 from memory.errors import SetupError
 
 # Written by earlier versions. Add to these, and never change or remove one.
-FORMATS = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
+FORMATS = sorted((Path(__file__).parents[2] / "fixtures").iterdir())
 
 
 @pytest.fixture

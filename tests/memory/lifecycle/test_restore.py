@@ -18,7 +18,7 @@ from tests.bot.features.sync.platform import PlatformWithHistory
 from tests.bot.features.sync.test_history import LINES, held_after_one_page
 from tests.chat import files_holding
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1"
 
 
 @pytest.fixture
