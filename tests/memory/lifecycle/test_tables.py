@@ -118,6 +118,7 @@ async def test_a_deleted_channel_is_named_only_by_tombstones_saved_facts_and_the
 async def test_a_space_that_removed_the_bot_is_named_only_by_tombstones(lived_in, monkeypatch):
     assert {"introductions.space", "fresh_starts.space"} <= await columns_holding(lived_in, "acme")
     await lived_in.core.changes.space_left("console", "acme")
+    await lived_in.settle()  # Or a summary would fall due at the same moment as the erasure.
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + expiry.GRACE_AFTER_REMOVAL + 1)
     await lived_in.settle()
