@@ -18,7 +18,7 @@ from bot.features.reminders import delivery
 from bot.features.sync import introduction
 from bot.features.sync.changes import Changes
 from bot.policy import answering, consent
-from bot.policy.admission import not_served, require_admin
+from bot.policy.admission import require_admin
 from bot.replies import actions, buttons
 from bot.replies.buttons import Choice
 from bot.replies.failures import explanation
@@ -32,7 +32,7 @@ from memory.jobs.worker import Handler
 from memory.kinds import turns
 from memory.lifecycle import backfills
 from memory.recall.reader import Reader
-from memory.records import SITTING_GAP, Access, Mode, Person, Place, Role, space_key
+from memory.records import SITTING_GAP, Access, Person, Place, space_key
 from memory.store import clock, jobs, places, spaces
 from memory.store.faults import storage_fault
 
@@ -167,10 +167,7 @@ class Core:
         """Take any human message. The outlet is used only if the message is answered."""
         self._guess_language(message)
         try:
-            if not await self._is_served(message.place):
-                if message.addressed:
-                    raise not_served()
-            elif is_command(message.text) and (message.addressed or await self._is_follow_up(message)):
+            if is_command(message.text) and await intake.is_for_the_bot(self.services.conversation, message):
                 message = replace(message, addressed=True)
                 await self._command_in_chat(message, outlet)
             else:
@@ -233,11 +230,8 @@ class Core:
         default = self.services.settings.language
         translation.activate(translation.first_spoken(event.locale, event.space_locale, default=default))
 
-    async def _is_served(self, place: Place) -> bool:
-        return place.is_direct or await self.services.serving.serves(place.platform, place.space)
-
     async def _claimed(self, event: Event) -> Request:
-        unserved = not await self._is_served(event.place)
+        unserved = not await self.services.admission.is_served(event.place)
         if unserved:  # The person can still list, export, pause and forget, and the place leaves no trace.
             event = event.in_dm()
         request = await load_request(self.services.database, self.services.settings, event)
@@ -265,14 +259,6 @@ class Core:
         if message.place.is_direct or (outlet.can_whisper and is_command(message.text)):
             return True
         return await self.services.announcements.is_first(message.person, message.place, reached)
-
-    async def _is_follow_up(self, message: Message) -> bool:
-        """Return whether a message with no mention is for the bot all the same, in a channel that is on."""
-        services = self.services
-        async with services.queues.of(message.place).intake:  # What it follows may still be on its way in.
-            request = await load_request(services.database, services.settings, message)
-            turn = await intake.as_turn(services.conversation, request, message)
-            return request.state.mode is not Mode.OFF and turn.role is Role.ADDRESSED
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:
         """Run a command that was written as a message, since Slack has no slash commands in threads."""

@@ -10,6 +10,7 @@ from bot.errors import RefusalError
 from bot.events import Message, Outlet, Reply
 from bot.learning.learner import background_work
 from bot.metrics import STAGE_SECONDS
+from bot.policy.admission import not_served
 from bot.policy.budget import Payer
 from bot.request import Request, load_request
 from bot.text import translation
@@ -27,13 +28,14 @@ async def take_message(
     parts: Conversation, message: Message, outlet: Outlet, in_flight: AsyncExitStack
 ) -> Exchange | Reply | None:
     """Return the exchange to answer, the reply to a spoken command, or None if the message gets no answer."""
-    async with parts.queues.of(message.place).intake:
+    async with parts.queues.intake(message.place):
         with STAGE_SECONDS.labels("intake").time():
-            request = await load_request(parts.database, parts.settings, message)
+            if not (request := await _request_if_served(parts, message)):
+                return None
             translation.activate(request.language)
             if request.state.is_duplicate or request.state.mode is Mode.OFF:
                 return None
-            turn = await as_turn(parts, request, message)
+            turn = await _as_turn(parts, request, message)
             if turn.role is Role.ADDRESSED:
                 return await _accept(parts, Exchange(request, request, turn, outlet=outlet), in_flight)
             if turn.text and await parts.admission.is_allowed(request):
@@ -47,10 +49,19 @@ async def take_question(
     """Return the exchange for a command's question, which is kept in the DM, or the reply to a spoken command."""
     # The command's id is unique only where it was typed.
     in_dm = replace(request.event.in_dm(), id=f"ask-{secrets.token_hex(8)}")
-    async with parts.queues.of(in_dm.place).intake:
+    async with parts.queues.intake(in_dm.place):
         home = await load_request(parts.database, parts.settings, in_dm)
         turn = replace(home.turn(question, Role.ADDRESSED), source=request.event.id)
         return await _accept(parts, Exchange(request, home, turn), in_flight)
+
+
+async def is_for_the_bot(parts: Conversation, message: Message) -> bool:
+    """Return whether a message is addressed to the bot, or follows up in a channel that is on."""
+    async with parts.queues.intake(message.place):  # What it follows may still be on its way in.
+        if not (request := await _request_if_served(parts, message)):
+            return False
+        turn = await _as_turn(parts, request, message)
+        return message.addressed or (request.state.mode is not Mode.OFF and turn.role is Role.ADDRESSED)
 
 
 async def wait_in_line(parts: Conversation, exchange: Exchange, in_flight: AsyncExitStack) -> None:
@@ -60,7 +71,19 @@ async def wait_in_line(parts: Conversation, exchange: Exchange, in_flight: Async
     await exchange.place_in_line.enter_async_context(turn)
 
 
-async def as_turn(parts: Conversation, request: Request, message: Message) -> Turn:
+async def _request_if_served(parts: Conversation, message: Message) -> Request | None:
+    """Return None, or refuse one who addresses the bot, in a space that is not served.
+
+    Call it under the place's intake lock, or a later message could overtake one that waits for the answer.
+    """
+    if await parts.admission.is_served(message.place):
+        return await load_request(parts.database, parts.settings, message)
+    if message.addressed:
+        raise not_served()
+    return None
+
+
+async def _as_turn(parts: Conversation, request: Request, message: Message) -> Turn:
     """Return a message as it is stored. It is addressed if it replies to the bot, or follows up in a thread."""
     database, place, mode = parts.database, request.place, request.state.mode
     parent = await turns.header(database, place, message.reply_to) if message.reply_to else None

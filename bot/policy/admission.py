@@ -11,7 +11,7 @@ from bot.request import Request
 from bot.settings import Settings, access_lists
 from bot.settings.access_lists import Entries
 from bot.text.translation import N_, tr
-from memory.records import ChannelKey
+from memory.records import ChannelKey, Place
 
 NOT_ALLOWED = N_(
     "An admin has not allowed me to answer you here. /forget, /memory pause and /memory export still work."
@@ -59,6 +59,9 @@ class Admission:
         self._platforms = platforms
         self._limiter = limiter
         self._serving = serving
+
+    async def is_served(self, place: Place) -> bool:
+        return place.is_direct or await self._serving.serves(place.platform, place.space)
 
     async def admit(self, request: Request) -> None:
         """Count a request that costs something against the rate limit, or raise LimitError."""

@@ -62,6 +62,15 @@ class ConversationQueues:
         """Return a conversation's queue, which lasts as long as someone holds it."""
         return self._queues.setdefault(place.conversation_key, ConversationQueue())
 
+    @asynccontextmanager
+    async def intake(self, place: Place) -> AsyncIterator[None]:
+        """Wait until the conversation's earlier events are stored, and hold up the later ones."""
+        queue = self.of(
+            place
+        )  # Holding only its lock would let the queue go, and the next event get another.
+        async with queue.intake:
+            yield
+
     def require_room(self, place: Place, person: PersonKey) -> None:
         here = self.of(place).pending
         has_their_share = not place.is_direct and here[person] >= MOST_FROM_ONE_PERSON

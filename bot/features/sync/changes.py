@@ -27,13 +27,12 @@ LONGEST_WAIT_SECONDS = 30
 GIVE_UP_SECONDS = 900
 
 
-@dataclass(frozen=True)
+@dataclass
 class Changes:
     parts: Parts
 
     async def message_edited(self, edit: Edit) -> None:
-        queue = self.parts.queues.of(edit.place)
-        async with queue.intake:
+        async with self.parts.queues.intake(edit.place):
             await _persistently("An edit", lambda: self._apply_edit(edit))
 
     async def _apply_edit(self, edit: Edit) -> None:
@@ -58,8 +57,7 @@ class Changes:
 
     async def place_deleted(self, place: Place) -> None:
         """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
-        queue = self.parts.queues.of(place)
-        async with queue.intake:
+        async with self.parts.queues.intake(place):
             await _persistently("A channel's deletion", lambda: self.parts.erasure.erase(DeletedPlace(place)))
 
     async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:

@@ -38,6 +38,7 @@ async def test_a_kill_is_followed_by_one_apology_where_each_answer_would_have_go
                 await discord.until(
                     lambda: sum("interrupted" in post["content"] for post in discord.posts) > 1
                 )
+                await slack.until(lambda: sum(post.text == SORRY for post in slack.posts) > 1)
                 await discord.direct("ben", "Are you back?")
                 process.terminate()
                 await process.communicate()
@@ -86,7 +87,7 @@ async def test_a_replica_says_sorry_only_once_the_one_that_was_answering_has_die
     monkeypatch.setattr(answering, "RENEW_SECONDS", 0.01)
     chat = await start_chat()
     services, now = chat.core.services, time.time
-    other = answering.Answering(services.database, services.platforms, "en")
+    other = answering.Answering(services.database, services.platforms, services.languages)
     model.say([gate := Gate()])
     asking = asyncio.create_task(chat.direct("ana", "Hello"))
     await gate.reached.wait()

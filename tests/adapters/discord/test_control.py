@@ -88,7 +88,7 @@ async def test_a_form_that_may_not_open_is_explained_in_private(server):
 
 async def test_ask_answers_in_private_markdown_without_previews(server, model):
     model.say("**See** https://example.com")
-    shown = await server.slash("ana", server.general, "ask", "Where?")
+    shown = await server.slash("ana", server.general, "ask", "Is it on https://example.com or not?")
     assert shown.messages[0]["content"] == "**See** https://example.com"
     assert shown.messages[0]["flags"] & SUPPRESS_EMBEDS
     assert shown.private

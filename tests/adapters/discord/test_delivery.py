@@ -105,7 +105,7 @@ async def test_without_the_content_intent_dms_and_mentions_work(standin, running
 async def test_a_proxys_web_page_is_a_failed_call_and_a_bug_is_not(server, attached, monkeypatch, caplog):
     await server.direct("ana", "Hello")
     platform = attached["discord"]
-    place = Place("discord", SERVER, "1", Access.OPEN)
+    place = Place("discord", SERVER, server.general, Access.OPEN)
 
     async def web_page(response):
         return "<html>Sign in</html>"

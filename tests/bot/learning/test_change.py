@@ -234,6 +234,10 @@ async def test_forgetting_a_message_takes_the_fact_that_is_a_copy_of_it(plain):
     await plain.settle()
     kinds = [memory["kind"] for memory in (await plain.direct("ana", "/forget marsupials")).memories]
     await plain.press("ana", f"Forget {kinds.index('turn') + 1}")
+    assert len(await plain.kept("ana")) == 2  # The fact was not chosen, so it is shown first.
+    await plain.direct("ana", "/forget marsupials")
+    assert len((await plain.press("ana", f"Forget {kinds.index('turn') + 1}")).memories) == 2
+    await plain.press("ana", "Forget")
     assert await plain.kept("ana") == []
 
 

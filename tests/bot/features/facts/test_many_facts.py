@@ -4,8 +4,10 @@ import json
 import pytest
 
 from bot.events import Command
+from memory.audience import Audience
 from memory.lifecycle.selections import Everything
 from memory.recall.profile import PROFILE_FACTS
+from memory.recall.reader import Reader
 from memory.records import Person, Place
 from memory.store import jobs, memories
 
@@ -89,10 +91,12 @@ async def test_bulk_jobs_give_way_to_later_ones(core):
 
 async def test_forgetting_everything_stops_an_import_that_is_running(chat, monkeypatch):
     services, to_thread = chat.core.services, asyncio.to_thread
+    bo = Person("console", "bo", "bo")
 
     async def forget_between_steps(*call):
-        if await chat.facts("bo"):
-            await services.erasure.erase(Everything(Person("console", "bo", "bo")))
+        if await Reader(services.database, Audience(bo, Place.direct(bo))).fact_count():
+            monkeypatch.setattr(asyncio, "to_thread", to_thread)
+            await services.erasure.erase(Everything(bo))
         return await to_thread(*call)
 
     await chat.direct("bo", "/memory import " + "\n".join(LOCKERS))

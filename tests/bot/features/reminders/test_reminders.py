@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiohttp import web
 
 from bot.events import Command, Delivery
-from bot.features.reminders.delivery import ReminderDelivery
+from bot.features.reminders import delivery
+from bot.features.reminders.parts import Parts
 from memory.kinds import reminders
 from memory.lifecycle import identity
 from memory.records import Person, Place
@@ -162,12 +164,12 @@ async def test_of_two_replicas_one_sends_and_a_failure_is_tried_again(core, monk
         return outcomes.pop(0)
 
     services = core.services
-    replicas = [ReminderDelivery(services.database, "en", {"chat": send}) for _ in range(2)]
+    parts = replace(services.take(Parts), senders={"chat": send})
     await overdue(core, Person("chat", "ana"))
     with monkeypatch.context() as patch:
         patch.setattr(reminders, "LEASE_SECONDS", -1)
-        await replicas[0].send_due()
-    await asyncio.gather(*(replica.send_due() for replica in replicas))
+        await delivery.send_due(parts)
+    await asyncio.gather(delivery.send_due(parts), delivery.send_due(parts))
     assert tries == [tries[0]] * 2
     assert await reminders.of_person(services.database, Person("chat", "ana").key) == []
 
