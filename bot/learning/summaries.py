@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bot.learning import evidence
 from bot.learning.classifier import Classifier
@@ -25,47 +26,40 @@ SUMMARY_CHARACTERS = 1500
 SUPPORTED_SHARE = 0.4  # Of a sentence's content words. The rest may be a summary's own, such as "discussed".
 
 
+@dataclass(frozen=True)
 class Summariser:
-    def __init__(
-        self,
-        database: Database,
-        settings: Settings,
-        model: ChatModel | None,
-        budget: Budget,
-        classifier: Classifier,
-    ) -> None:
-        self._database = database
-        self._settings = settings
-        self._model = model
-        self._budget = budget
-        self._classifier = classifier
+    database: Database
+    settings: Settings
+    model: ChatModel | None
+    budget: Budget
+    classifier: Classifier
 
     async def run(self, conversations: list[str]) -> None:
-        for conversation in conversations if self._model else ():
-            await summaries.summarise(self._database, ConversationKey(conversation), self._write)
+        for conversation in conversations if self.model else ():
+            await summaries.summarise(self.database, ConversationKey(conversation), self._write)
 
     async def _write(self, stretch: Sequence[Turn]) -> str | None:
         last = stretch[-1]
         payer = Payer((last.owner or last.answers) if last.access is Access.DIRECT else None, last.space)
-        if not self._model or await self._budget.refusal(payer):
+        if not self.model or await self.budget.refusal(payer):
             return None  # The conversation's next message asks again.
-        text = clean(await self._ask(self._model, stretch, payer))
+        text = clean(await self._ask(self.model, stretch, payer))
         kept = [sentence for sentence in sentences(text) if _is_supported(sentence, stretch)]
-        if not may_learn_sensitive(self._settings, Place.of(last).platform):
+        if not may_learn_sensitive(self.settings, Place.of(last).platform):
             kept = [
                 s
-                for s, verdict in zip(kept, await self._classifier.judge(kept), strict=True)
+                for s, verdict in zip(kept, await self.classifier.judge(kept), strict=True)
                 if not verdict.sensitive
             ]
         return one_line(" ".join(kept), SUMMARY_CHARACTERS)
 
     async def _ask(self, model: ChatModel, stretch: Sequence[Turn], payer: Payer) -> str:
         """Return the model's summary, halving a refused stretch until only the offending turn is left out."""
-        day = f"{stretch[-1].at.astimezone(self._settings.timezone):%A %Y-%m-%d}"
+        day = f"{stretch[-1].at.astimezone(self.settings.timezone):%A %Y-%m-%d}"
         transcript = "\n".join([day, *map(_line, stretch)])
         messages = [{"role": "system", "content": prompts.SUMMARISE}, {"role": "user", "content": transcript}]
         try:
-            return (await self._budget.charge(payer, model.complete(messages))).text
+            return (await self.budget.charge(payer, model.complete(messages))).text
         except PromptRejectedError:
             half = len(stretch) // 2
             return " ".join(

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from bot.errors import LimitError, RefusalError
 from bot.events import Platform
@@ -51,17 +52,15 @@ def require_history(request: Request) -> None:
         raise RefusalError(tr("That needs the Read Message History permission in this channel."))
 
 
+@dataclass(frozen=True)
 class Admission:
-    def __init__(
-        self, settings: Settings, platforms: Mapping[str, Platform], limiter: RateLimiter, serving: Serving
-    ) -> None:
-        self._settings = settings
-        self._platforms = platforms
-        self._limiter = limiter
-        self._serving = serving
+    settings: Settings
+    platforms: Mapping[str, Platform]
+    limiter: RateLimiter
+    serving: Serving
 
     async def is_served(self, place: Place) -> bool:
-        return place.is_direct or await self._serving.serves(place.platform, place.space)
+        return place.is_direct or await self.serving.serves(place.platform, place.space)
 
     async def admit(self, request: Request) -> None:
         """Count a request that costs something against the rate limit, or raise LimitError."""
@@ -70,21 +69,21 @@ class Admission:
         if not await self.is_allowed(request):
             lists = zlib.crc32(f"{request.state.allow}|{request.state.block}".encode())  # A change is news.
             raise LimitError(tr(NOT_ALLOWED), limit=f"lists-{lists}", seconds=NOT_ALLOWED_SECONDS)
-        await self._limiter.count(request.person)
+        await self.limiter.count(request.person)
 
     async def is_allowed(self, request: Request) -> bool:
         """Return whether the host's lists, and then those of the space's admins, let the person in."""
         if request.unserved:
             return False
         for allow, block in (
-            (self._settings.allow, self._settings.block),
+            (self.settings.allow, self.settings.block),
             (access_lists.parse(request.state.allow), access_lists.parse(request.state.block)),
         ):
             if block and await self._matches(request, block, blocking=True):
                 return False
             if allow and not await self._matches(request, allow):
                 return False
-        return await self._serving.lets_in(request.person, request.place)
+        return await self.serving.lets_in(request.person, request.place)
 
     async def _matches(self, request: Request, entries: Entries, *, blocking: bool = False) -> bool:
         place = request.place
@@ -97,7 +96,7 @@ class Admission:
         # A DM is in no server, so it goes by membership. Blocking a server does not block its members.
         spaces = set() if blocking else access_lists.ids_of("space", entries)
         roles = access_lists.ids_of("role", entries)
-        platform = self._platforms.get(place.platform)
+        platform = self.platforms.get(place.platform)
         if not (platform and (spaces or roles)):
             return False
         belongs = await platform.belongs(request.person, spaces, roles)

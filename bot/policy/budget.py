@@ -1,6 +1,7 @@
 """Daily token budgets. A day ends at midnight in the configured time zone."""
 
 from collections.abc import Awaitable
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -34,14 +35,14 @@ class Payer(NamedTuple):
         return cls(request.person.key, request.place.space_key)
 
 
+@dataclass(frozen=True)
 class Budget:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database = database
-        self._settings = settings
+    database: Database
+    settings: Settings
 
     @property
     def today(self) -> date:
-        return datetime.now(self._settings.timezone).date()
+        return datetime.now(self.settings.timezone).date()
 
     async def charge(self, payer: Payer, call: Awaitable[Completion]) -> Completion:
         """Await a model call, and count its tokens even if it times out."""
@@ -56,12 +57,12 @@ class Budget:
 
     async def spend(self, payer: Payer, tokens: int) -> None:
         metrics.TOKENS.inc(tokens)
-        await usage.add(self._database, self.today, payer.space, payer.person, tokens)
+        await usage.add(self.database, self.today, payer.space, payer.person, tokens)
 
     async def refusal(self, payer: Payer) -> LimitError | None:
         """Return the error to raise if one of the payer's budgets is used up."""
-        settings, day = self._settings, self.today
-        spent = await usage.on_day(self._database, day, payer.space, payer.person)
+        settings, day = self.settings, self.today
+        spent = await usage.on_day(self.database, day, payer.space, payer.person)
         budgets = [
             (_SPACE_SPENT, spent.in_space, settings.space_budget),
             (_SPACE_SPENT, spent.in_space, spent.space_budget),

@@ -1,5 +1,7 @@
 """Keeps the index in step with SQL."""
 
+from dataclasses import dataclass
+
 from memory.audience import keys_of
 from memory.errors import IndexUnavailableError
 from memory.index import documents
@@ -18,66 +20,66 @@ async def queue_rebuild(transaction: Transaction) -> None:
     await marks.put(transaction, marks.REBUILDING, "yes")
 
 
+@dataclass(frozen=True)
 class Indexer:
-    def __init__(self, database: Database, index: Index, embedder: Embedder) -> None:
-        self._database = database
-        self._index = index
-        self._embedder = embedder
+    database: Database
+    index: Index
+    embedder: Embedder
 
     async def open(self, *, afresh: bool = False) -> None:
         """Open the index. If it cannot be trusted, empty it and queue every memory."""
-        store = await marks.store_id(self._database)
-        stamp = f"{self._embedder.name} {self._embedder.dimensions} recipe {documents.RECIPE} store {store}"
+        store = await marks.store_id(self.database)
+        stamp = f"{self.embedder.name} {self.embedder.dimensions} recipe {documents.RECIPE} store {store}"
         # An interrupted rebuild is resumed rather than begun again.
         afresh = afresh and not await self.left_to_rebuild()
         # In one exclusive transaction, so that processes that start together build one index.
-        async with self._database.write() as transaction:
-            opened = await self._index.open(self._embedder.dimensions) == stamp
+        async with self.database.write() as transaction:
+            opened = await self.index.open(self.embedder.dimensions) == stamp
             if opened and not afresh and await self._is_complete(transaction):
                 return
             await queue_rebuild(transaction)
-            await self._index.reset(stamp, self._embedder.dimensions)
+            await self.index.reset(stamp, self.embedder.dimensions)
 
     async def _is_complete(self, sql: Sql) -> bool:
         """Return whether the index has all its points. A power cut or a partial copy can lose some."""
         due = await memories.count(sql, memories.IS_SEARCHABLE) - await jobs.count(sql, jobs.INDEX)
-        return await self._index.count() >= due
+        return await self.index.count() >= due
 
     async def left_to_rebuild(self) -> int:
         """Return how many memories a rebuild still has to index, and mark it as finished at 0."""
-        if not await marks.get(self._database, marks.REBUILDING):
+        if not await marks.get(self.database, marks.REBUILDING):
             return 0
-        async with self._database.write() as transaction:
+        async with self.database.write() as transaction:
             if not (left := await jobs.count(transaction, jobs.INDEX)):
                 await marks.put(transaction, marks.REBUILDING, None)
         return left
 
     async def end_rebuild(self) -> int:
         """Mark a rebuild as finished, and return how many memories it could not index."""
-        async with self._database.write() as transaction:
+        async with self.database.write() as transaction:
             await marks.put(transaction, marks.REBUILDING, None)
             return await jobs.count(transaction, jobs.INDEX, only_failed=True)
 
     async def compact(self, _: list[str]) -> None:
-        await self._index.compact()
+        await self.index.compact()
 
     async def sync(self, keys: list[str]) -> None:
         """Make the index agree with SQL about these memories, which may have changed or gone."""
         ids = {int(key) for key in keys}
-        found = [memory for memory in await memories.by_ids(self._database, ids) if memory.searchable]
+        found = [memory for memory in await memories.by_ids(self.database, ids) if memory.searchable]
         if gone := ids - {memory.id for memory in found}:
-            await self._index.remove(gone)
-            async with self._database.write() as transaction:
+            await self.index.remove(gone)
+            async with self.database.write() as transaction:
                 await jobs.enqueue(transaction, jobs.COMPACT, delay=COMPACT_WITHIN_SECONDS)
         if not found:
             return
         pieces = {memory.id: documents.pieces(memory) for memory in found}
         texts = list({text: None for own in pieces.values() for text, _ in own})
         try:
-            vectors = dict(zip(texts, await self._embedder.embed_documents(texts), strict=True))
+            vectors = dict(zip(texts, await self.embedder.embed_documents(texts), strict=True))
         except IndexUnavailableError:
             # They can be found by their words meanwhile. The jobs stay queued for the vectors.
-            await self._put(found, pieces, dict.fromkeys(texts, [0.0] * self._embedder.dimensions))
+            await self._put(found, pieces, dict.fromkeys(texts, [0.0] * self.embedder.dimensions))
             raise
         await self._put(found, pieces, vectors)
 
@@ -88,4 +90,4 @@ class Indexer:
         for memory in found:
             points = [(vectors[text], words) for text, words in pieces[memory.id]]
             entries.append(Entry(memory.id, keys_of(memory), Traits.of(memory), points))
-        await self._index.put(entries)
+        await self.index.put(entries)

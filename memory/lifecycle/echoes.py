@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -67,15 +68,15 @@ class Links(NamedTuple):
     judged_up_to: int
 
 
+@dataclass(frozen=True)
 class EchoFinder:
-    def __init__(self, sql: Sql, embedder: Embedder) -> None:
-        self._sql = sql
-        self._embedder = embedder
+    sql: Sql
+    embedder: Embedder
 
     async def of_erased(self, ids: set[int], going_anyway: Collection[int] = ()) -> Echoes:
         """Return the holders that go with these memories: their echoes, those given, and the summaries of them all."""
-        last_id, held_by = await memories.last_id(self._sql), await receipts.direct_holders(self._sql, ids)
-        repeatable = await memories.by_ids(self._sql, [source for source in held_by if held_by[source] - ids])
+        last_id, held_by = await memories.last_id(self.sql), await receipts.direct_holders(self.sql, ids)
+        repeatable = await memories.by_ids(self.sql, [source for source in held_by if held_by[source] - ids])
         # An answer to an erased message has nothing of that person's but what it did not take from its prompt.
         answers = {
             m.id: m.text for m in repeatable if isinstance(m, Turn) and m.answers and m.parent_id in ids
@@ -84,17 +85,17 @@ class EchoFinder:
         removed = removed._replace(words=removed.words | await self._unprompted(answers, ids))
         found = {*going_anyway, *(await self.among_holders(ids, removed, going_anyway)).ids}
         # A summary is written anew, so nothing is lost by not judging it.
-        covering = set().union(*held_by.values(), *(await receipts.direct_holders(self._sql, found)).values())
-        summaries = await ids_among(self._sql, columns.id, covering, columns.kind == Summary.kind)
+        covering = set().union(*held_by.values(), *(await receipts.direct_holders(self.sql, found)).values())
+        summaries = await ids_among(self.sql, columns.id, covering, columns.kind == Summary.kind)
         return Echoes(found | summaries, last_id)
 
     async def among_holders(
         self, sources: Collection[int], removed: Removed, going_anyway: Collection[int] = ()
     ) -> Echoes:
         """Return the replies to these memories, and the holders that repeat a distinctive word or the meaning."""
-        last_id = await memories.last_id(self._sql)
-        all_holders = await receipts.holders_of(self._sql, sources) - set(sources)
-        holders = {m.id: m for m in await memories.by_ids(self._sql, all_holders.difference(going_anyway))}
+        last_id = await memories.last_id(self.sql)
+        all_holders = await receipts.holders_of(self.sql, sources) - set(sources)
+        holders = {m.id: m for m in await memories.by_ids(self.sql, all_holders.difference(going_anyway))}
         if not holders:
             return Echoes(set(), last_id)
         words = await asyncio.to_thread(
@@ -104,11 +105,11 @@ class EchoFinder:
         habitual = await self._habitual(words, distinctive)
         rare, distinctive = rare - habitual, distinctive - habitual
         found = {holder for holder, shared in words.items() if shared & rare}
-        asked = {*sources, *(source.position for source in await memories.by_ids(self._sql, sources))}
+        asked = {*sources, *(source.position for source in await memories.by_ids(self.sql, sources))}
         found |= {holder for holder, m in holders.items() if isinstance(m, Turn) and m.parent_id in asked}
         # Only a prompt that held the text, or an echo of it, can lead to a paraphrase.
         carriers, judged = {*sources, *found}, set(found)
-        while shown := set().union(*(await receipts.direct_holders(self._sql, carriers)).values()) - judged:
+        while shown := set().union(*(await receipts.direct_holders(self.sql, carriers)).values()) - judged:
             judged |= shown
             echoing = {holder for holder in shown & holders.keys() if words[holder] & distinctive}
             unsure = [holders[holder] for holder in shown & holders.keys() - echoing]
@@ -124,16 +125,16 @@ class EchoFinder:
 
         Only direct holders are judged. An erasure follows those to the rest.
         """
-        last_id = await memories.last_id(self._sql)
-        held_by = await receipts.direct_holders(self._sql, lapsing)
-        staying = await memories.by_ids(self._sql, set().union(*held_by.values()).difference(lapsing))
+        last_id = await memories.last_id(self.sql)
+        held_by = await receipts.direct_holders(self.sql, lapsing)
+        staying = await memories.by_ids(self.sql, set().union(*held_by.values()).difference(lapsing))
         holders = {holder.id: holder for holder in staying}
         repeatable = [source for source in held_by if held_by[source] & holders.keys()]
-        sources = await memories.by_ids(self._sql, repeatable)
+        sources = await memories.by_ids(self.sql, repeatable)
         said = await asyncio.to_thread(lambda: {source.id: content_words(source.text) for source in sources})
         every_word = frozenset[int]().union(*said.values())
         used = await asyncio.to_thread(lambda: {m.id: hashed_words(m.text) & every_word for m in staying})
-        involved = {*said, *await receipts.holders_of(self._sql, said)}
+        involved = {*said, *await receipts.holders_of(self.sql, said)}
         _, distinctive = await self._uncommon(staying, involved, every_word)
         distinctive -= await self._habitual(used, distinctive)
         meanings = await self._meanings(_sentences_of(sources), _sentences_of(staying))
@@ -166,7 +167,7 @@ class EchoFinder:
 
     async def _unprompted(self, replies: Mapping[int, str], erased: set[int]) -> frozenset[int]:
         """Return the words of these replies that are in none of the memories that they drew on and that stay."""
-        prompted = await memories.by_ids(self._sql, await receipts.held_by(self._sql, replies) - erased)
+        prompted = await memories.by_ids(self.sql, await receipts.held_by(self.sql, replies) - erased)
         return await asyncio.to_thread(
             lambda: Removed.whole(replies.values()).words.difference(
                 *(hashed_words(m.text) for m in prompted)
@@ -180,7 +181,7 @@ class EchoFinder:
         texts = {
             row.text
             for channel in {memory.channel for memory in holders}
-            for row in await turns.last_texts(self._sql, channel, BACKGROUND_TURNS)
+            for row in await turns.last_texts(self.sql, channel, BACKGROUND_TURNS)
             if row.id not in involved
         }
         uses = await asyncio.to_thread(
@@ -202,10 +203,10 @@ class EchoFinder:
         for holder in sorted(used):
             if not (own := used[holder] & open_words):
                 continue
-            prompt = (await receipts.of(self._sql, holder)).keys()
+            prompt = (await receipts.of(self.sql, holder)).keys()
             known |= {
                 m.id: hashed_words(m.text) & words
-                for m in await memories.by_ids(self._sql, prompt - known.keys())
+                for m in await memories.by_ids(self.sql, prompt - known.keys())
             }
             # What has been erased since may have had any word.
             unprompted.update(own.difference(*(known.get(source, words) for source in prompt)))
@@ -216,7 +217,7 @@ class EchoFinder:
         """Return a unit vector for each text that the embedder can read, or None if they cannot all be had."""
 
         def readable(texts: Iterable[str]) -> list[str]:
-            return list(filter(self._embedder.can_read, set(texts)))
+            return list(filter(self.embedder.can_read, set(texts)))
 
         if not (others and (texts := await asyncio.to_thread(readable, passages))):
             return {}
@@ -226,7 +227,7 @@ class EchoFinder:
         try:
             async with asyncio.timeout(EMBEDDING_SECONDS):
                 vectors = np.array(
-                    [v for part in in_batches(texts, 64) for v in await self._embedder.embed_documents(part)]
+                    [v for part in in_batches(texts, 64) for v in await self.embedder.embed_documents(part)]
                 )
         except Exception as error:
             log.warning("An erasure could not compare meanings: %s", describe(error))

@@ -1,7 +1,7 @@
 """Changes the text or the audience of what is stored. What a change takes away is erased or confined with it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import filterfalse
 from typing import NamedTuple
@@ -51,15 +51,13 @@ class Wording(NamedTuple):
         )
 
 
+@dataclass(frozen=True)
 class Edits:
-    def __init__(
-        self, database: Database, erasure: Erasure, echoes: EchoFinder, worker: Worker, comparer: Comparer
-    ) -> None:
-        self._database = database
-        self._erasure = erasure
-        self._echoes = echoes
-        self._worker = worker
-        self._comparer = comparer
+    database: Database
+    erasure: Erasure
+    echoes: EchoFinder
+    worker: Worker
+    comparer: Comparer
 
     async def edit_message(
         self,
@@ -71,7 +69,7 @@ class Edits:
         may_add: bool,
     ) -> None:
         """Replace a message's text, keeping its date and audience. Unless it `may_add`, it only loses sentences."""
-        old = await memories.by_id(self._database, Turn, turn_id)
+        old = await memories.by_id(self.database, Turn, turn_id)
         if not old or (
             old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp())
         ):
@@ -80,7 +78,7 @@ class Edits:
             text = without(old.text, lost_sentences(old.text, text))
         if text == old.text:
             return
-        async with self._erasure.rewording(old, text) as change:
+        async with self.erasure.rewording(old, text) as change:
             if not (change and isinstance(change.old, Turn)):
                 return
             old, new = change.old, None
@@ -102,18 +100,18 @@ class Edits:
 
     async def reword_note(self, note: Note, new: Note) -> Note | None:
         """Replace a note by another with its audience. Return None if it has gone."""
-        async with self._erasure.rewording(note, new.text) as change:
+        async with self.erasure.rewording(note, new.text) as change:
             if not change:
                 return None
             new = replace(new, reach=change.old.reach, first_id=note.first_id or note.id)
             new = await memories.add(change.transaction, new)
             await change.finish(new)
-        await self._worker.run_now(jobs.INDEX, [new.id])
+        await self.worker.run_now(jobs.INDEX, [new.id])
         return new
 
     async def follow_in_notes(self, place: Place, message_id: str, text: str, *, may_add: bool) -> None:
         """Make the notes that were saved from a message agree with its edit. Unless it `may_add`, they only shrink."""
-        database, channel = self._database, place.channel_key
+        database, channel = self.database, place.channel_key
         for note in await memories.notes_saved_from(database, channel, message_id):
             if note.text in text:
                 continue
@@ -129,7 +127,7 @@ class Edits:
             else:
                 new_text = without(note.text, lost_sentences(note.text, text))
             if not new_text:
-                await self._erasure.erase(Memories([note.id]))
+                await self.erasure.erase(Memories([note.id]))
             elif new_text != note.text:
                 await self.reword_note(note, replace(note, text=new_text))
 
@@ -143,13 +141,11 @@ class Edits:
 
     async def _rewrite_fact(self, fact: Fact, wording: Wording, outdated_at: datetime | None) -> Fact | None:
         """Give a fact a wording. Its messages count as outdated from `outdated_at` or, with None, as current."""
-        async with self._erasure.rewording(fact, wording.text) as change:
+        async with self.erasure.rewording(fact, wording.text) as change:
             if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
             new = replace(change.old, **wording._asdict())
-            new = await fact_rows.add(
-                change.transaction, replace(new, subject=self._comparer.subject_of(new))
-            )
+            new = await fact_rows.add(change.transaction, replace(new, subject=self.comparer.subject_of(new)))
             await change.finish(new)
             if not outdated_at and new.source and not new.turn_id:
                 # After an undo, deleting its /remember message erases it again.
@@ -157,7 +153,7 @@ class Edits:
             corrected = await tellings.turn_ids(change.transaction, [new.id])
             when, by = (outdated_at.timestamp(), new.id) if outdated_at else (None, None)
             await memories.mark(change.transaction, corrected, replaced_at=when, replaced_by=by)
-        await self._worker.run_now(jobs.INDEX, [new.id])
+        await self.worker.run_now(jobs.INDEX, [new.id])
         return new
 
     async def set_fact_reach(self, fact: Fact, reach: Reach) -> Fact | None:
@@ -170,7 +166,7 @@ class Edits:
         # In small steps, since everyone else waits for a transaction.
         for batch in in_batches(facts, CHANGED_AT_ONCE):
             unlinked = await self._messages_telling(batch) if narrowing else set()
-            async with self._database.write() as transaction:
+            async with self.database.write() as transaction:
                 there = await memories.reaches(transaction, [fact.id for fact in batch])
                 for fact in (fact for fact in batch if fact.id in there):
                     if narrowing:
@@ -178,7 +174,7 @@ class Edits:
                     else:
                         await memories.change(transaction, columns.id == fact.id, reach=reach)
                     changed.append(fact.id)
-        await self._worker.run_now(jobs.INDEX, changed[:INDEXED_AT_ONCE])
+        await self.worker.run_now(jobs.INDEX, changed[:INDEXED_AT_ONCE])
         return len(changed)
 
     async def _messages_telling(self, facts: Sequence[Fact]) -> set[int]:
@@ -186,14 +182,14 @@ class Edits:
 
         A likeness in meaning is enough here, since it only keeps a message from travelling.
         """
-        found = await forgetting.messages_saying(self._database, facts)
+        found = await forgetting.messages_saying(self.database, facts)
         waiting = [
             replace(turn, text="\n".join(filterfalse(is_question, sentences(turn.text))))
-            for turn in await turn_rows.addressed_by(self._database, facts[0].owner)
+            for turn in await turn_rows.addressed_by(self.database, facts[0].owner)
             if turn.to_learn and turn.id not in found
         ]
-        wordings = list(await forgetting.wordings_of(self._database, facts))
-        return found | (await self._echoes.close_in_meaning(waiting, wordings, SAME_COSINE) or set())
+        wordings = list(await forgetting.wordings_of(self.database, facts))
+        return found | (await self.echoes.close_in_meaning(waiting, wordings, SAME_COSINE) or set())
 
 
 async def _unlearned(sql: Sql, old: Turn, text: str) -> str:

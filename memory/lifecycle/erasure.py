@@ -7,6 +7,7 @@ stays behind as its tombstone.
 import time
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -72,28 +73,23 @@ async def _lost_tellings(sql: Sql, old: Memory, text: str) -> list[Telling]:
     return [telling for telling in told if not telling.quote or bare(telling.quote) not in unchanged]
 
 
+@dataclass
 class Erasure:
-    def __init__(
-        self,
-        database: Database,
-        echoes: EchoFinder,
-        erase_unstored: Callable[[Selection], int] = lambda _: 0,
-    ) -> None:
-        """`erase_unstored` drops and counts what a selection covers of the turns that only this process holds."""
-        self._database = database
-        self._echoes = echoes
-        self._erase_unstored = erase_unstored
-        self._scrub_delay: float = SCRUB_SOON  # Grows with the time that a scrub takes.
+    database: Database
+    echoes: EchoFinder
+    # Drops and counts what a selection covers of the turns that only this process holds.
+    erase_unstored: Callable[[Selection], int] = lambda _: 0
+    _scrub_delay: float = SCRUB_SOON  # Grows with the time that a scrub takes.
 
     async def erase(
         self, selection: Selection, way: Way = Way.NARROW, *, entry: AuditEntry | None = None
     ) -> Erased:
         """Erase a selection with all that depends on it. The audit entry is written once that is done."""
-        unstored = self._erase_unstored(selection)
+        unstored = self.erase_unstored(selection)
         if isinstance(selection, Chosen):
             return Erased(*await self._forget(selection, way), unstored)
-        scanned = await selection.memory_ids(self._database) if selection.is_slow else None
-        async with self._database.write() as transaction:
+        scanned = await selection.memory_ids(self.database) if selection.is_slow else None
+        async with self.database.write() as transaction:
             named = await selection.memory_ids(transaction) if scanned is None else scanned
             links = await lapsed.find(transaction, selection.rows(tables.LAPSED.keys))
             ids = {*named, *await selection.dependants(transaction), *(link.holder_id for link in links)}
@@ -110,26 +106,26 @@ class Erasure:
     async def finish(self, erasure_ids: list[str]) -> None:
         """Go on with erasures that have begun, until they are done."""
         for erasure_id in erasure_ids:
-            scrub_within = self._scrub_within(await erasures.is_urgent(self._database, erasure_id))
-            while ids := await erasures.next_ids(self._database, erasure_id, ERASED_AT_ONCE):
-                told = await tellings.in_turns(self._database, ids)
-                undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, told)]
-                echoes = await self._echoes.of_erased({*ids, *undermined})
-                async with self._database.write() as transaction:
+            scrub_within = self._scrub_within(await erasures.is_urgent(self.database, erasure_id))
+            while ids := await erasures.next_ids(self.database, erasure_id, ERASED_AT_ONCE):
+                told = await tellings.in_turns(self.database, ids)
+                undermined = [fact.id for fact, _ in await removal.facts_resting_on(self.database, told)]
+                echoes = await self.echoes.of_erased({*ids, *undermined})
+                async with self.database.write() as transaction:
                     await removal.retract(transaction, ids, scrub_within, echoes)
                     await erasures.tick_off(transaction, erasure_id, ids)
-            async with self._database.write() as transaction:
+            async with self.database.write() as transaction:
                 await erasures.end(transaction, erasure_id)
 
     async def _forget(self, chosen: Chosen, way: Way) -> tuple[int, int]:
         """Erase what a person chose, all at once, and count the memories and the reminders."""
-        database, person = self._database, chosen.person
+        database, person = self.database, chosen.person
         plan = await forgetting.make_plan(database, chosen)
         in_full: Collection[int] = ()
         if way is Way.FULL:
             holders = await receipts.holders_of(database, plan.changed)
             in_full = await ids_among(database, columns.id, holders, columns.answers == person.key)
-        echoes = await self._echoes.of_erased(plan.changed, going_anyway=in_full)
+        echoes = await self.echoes.of_erased(plan.changed, going_anyway=in_full)
         echoes.ids.difference_update(chosen.keep)
         async with database.write() as transaction:
             plan = await forgetting.make_plan(transaction, chosen)  # More may have been learned meanwhile.
@@ -147,11 +143,11 @@ class Erasure:
     async def rewording(self, old: Memory, text: str) -> AsyncIterator[Rewording | None]:
         """Open the transaction in which a memory gets a new text. Gives None if it has gone meanwhile."""
         removed, echoes = Removed.by_edit(old.text, text), Echoes(set(), turns.LAST_ID)
-        lost = await _lost_tellings(self._database, old, text)
+        lost = await _lost_tellings(self.database, old, text)
         if removed.words or removed.passages:
-            undermined = [fact.id for fact, _ in await removal.facts_resting_on(self._database, lost)]
-            echoes = await self._echoes.among_holders([old.id, *undermined], removed)
-        async with self._database.write() as transaction:
+            undermined = [fact.id for fact, _ in await removal.facts_resting_on(self.database, lost)]
+            echoes = await self.echoes.among_holders([old.id, *undermined], removed)
+        async with self.database.write() as transaction:
             found = await memories.by_id(transaction, Memory, old.id)
             scrub_within = self._scrub_within(isinstance(old, Fact))
             yield Rewording(transaction, found, echoes, scrub_within) if found else None
@@ -159,7 +155,7 @@ class Erasure:
     async def scrub(self, _: list[str]) -> None:
         """Take erased bytes out of the database's files."""
         started = time.monotonic()
-        await tables.scrub(self._database)
+        await tables.scrub(self.database)
         self._scrub_delay = max(SCRUB_SOON, (time.monotonic() - started) / SCRUB_SHARE)
 
     def _scrub_within(self, urgent: bool) -> float:

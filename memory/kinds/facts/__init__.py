@@ -5,7 +5,7 @@ A repeat strengthens what is known, a contradiction replaces it, and in doubt bo
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memory.jobs.worker import Worker
@@ -52,16 +52,16 @@ class Kept(NamedTuple):
     replaced: Sequence[Fact] = ()
 
 
+@dataclass(frozen=True)
 class Facts:
-    def __init__(self, database: Database, worker: Worker, comparer: Comparer) -> None:
-        self._database = database
-        self._worker = worker
-        self._comparer = comparer
+    database: Database
+    worker: Worker
+    comparer: Comparer
 
     async def save(self, fact: Fact) -> Kept:
         """Add a fact that its owner saved, or raise FactLimitError."""
         saved = Learned(fact, by_rule=True, stands_alone=True)
-        async with self._database.write() as transaction:
+        async with self.database.write() as transaction:
             if not (kept := await self._add(transaction, saved, await memories.last_id(transaction))):
                 raise FactLimitError(MAX_PER_PERSON + 1)
             if kept.is_new and fact.source:
@@ -71,7 +71,7 @@ class Facts:
 
     async def learn(self, turn_id: int, learned: Sequence[Learned]) -> list[Kept]:
         """Add the facts that one message told, and return all that is now known from it."""
-        async with self._database.write() as transaction:
+        async with self.database.write() as transaction:
             # The message may have been erased or narrowed, or its owner paused, while a model was thinking.
             turn = await memories.by_id(transaction, Turn, turn_id)
             if not turn or await people.has_paused(transaction, learned[0].fact.owner):
@@ -89,7 +89,7 @@ class Facts:
                 current = await rows.learned_from(transaction, turn_id)
                 same = next((f for f in current if not f.replaced_at and same_words(told.fact, f)), None)
                 if same and told.by_model and await self._may_word(transaction, same, told.fact):
-                    await give_wording(transaction, same, told.fact, self._comparer.subject_of(told.fact))
+                    await give_wording(transaction, same, told.fact, self.comparer.subject_of(told.fact))
                     reworded.append(same.id)
                     # Its sentence may tell another fact, which the wording leaves out.
                     earlier = [
@@ -104,25 +104,25 @@ class Facts:
         """Return whether a fact is this message's bare sentence, and the wording is not another fact's already."""
         if not awaits_wording(bare) or bare.turn_id != worded.turn_id or worded.quote != bare.quote:
             return False
-        others = await rows.about(sql, bare.owner, self._comparer.subject_of(worded), or_id=None)
+        others = await rows.about(sql, bare.owner, self.comparer.subject_of(worded), or_id=None)
         return not any(
             other.id != bare.id
-            and self._comparer.relation(worded, other) is Relation.REPEATS
+            and self.comparer.relation(worded, other) is Relation.REPEATS
             and same_days(worded, other)
             for other in others
         )
 
     async def unknown(self, owner: PersonKey, offered: Sequence[Fact]) -> list[Fact]:
         """Return the facts that an import would add, or raise FactLimitError."""
-        return await _unknown(self._database, owner, offered)
+        return await _unknown(self.database, owner, offered)
 
     async def add_imported(self, owner: PersonKey, offered: Sequence[Fact]) -> int:
         """Add and count the facts that are not known word for word, or raise FactLimitError."""
-        began, ids = await people.last_withdrawal(self._database, owner), []
+        began, ids = await people.last_withdrawal(self.database, owner), []
         # In small steps, since everyone else waits for a transaction.
-        for batch in in_batches(await _unknown(self._database, owner, offered), IMPORTED_AT_ONCE):
+        for batch in in_batches(await _unknown(self.database, owner, offered), IMPORTED_AT_ONCE):
             new = await asyncio.to_thread(self._with_subjects, batch)
-            async with self._database.write() as transaction:
+            async with self.database.write() as transaction:
                 if await people.last_withdrawal(transaction, owner) != began:
                     break
                 room = MAX_PER_PERSON - await rows.count(transaction, owner)
@@ -132,11 +132,11 @@ class Facts:
 
     async def sources(self, fact: Fact) -> set[int]:
         """Return the ids of the messages that told a fact."""
-        return await tellings.turn_ids(self._database, [fact.id])
+        return await tellings.turn_ids(self.database, [fact.id])
 
     async def restore(self, fact: Fact) -> Fact | None:
         """Make a replaced fact current again, beside the one that replaced it. Return None if it has gone."""
-        async with self._database.write() as transaction:
+        async with self.database.write() as transaction:
             if not await memories.reaches(transaction, [fact.id]):
                 return None
             if not await _has_room(transaction, fact.owner):
@@ -148,7 +148,7 @@ class Facts:
     async def _add(self, transaction: Transaction, new: Learned, position: int) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""
         fact = new.fact
-        subject = self._comparer.subject_of(fact)
+        subject = self.comparer.subject_of(fact)
         # A model may word the same sentence differently each time.
         for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
             if (
@@ -160,7 +160,7 @@ class Facts:
                 return await _repeat(transaction, old, fact, position)
         outdated = []
         for old in await rows.about(transaction, fact.owner, subject, or_id=new.replaces):
-            relation = self._comparer.relation(fact, old)
+            relation = self.comparer.relation(fact, old)
             if relation is Relation.REPEATS and same_days(fact, old):
                 # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
                 if fact.learned or same_audience(fact, old):
@@ -186,10 +186,10 @@ class Facts:
         return Kept(fact, is_new=True, replaced=outdated)
 
     def _with_subjects(self, facts: Iterable[Fact]) -> list[Fact]:
-        return [replace(fact, subject=self._comparer.subject_of(fact)) for fact in facts]
+        return [replace(fact, subject=self.comparer.subject_of(fact)) for fact in facts]
 
     async def _index(self, ids: Sequence[int]) -> None:
-        await self._worker.run_now(jobs.INDEX, ids)
+        await self.worker.run_now(jobs.INDEX, ids)
 
 
 async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
