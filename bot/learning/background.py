@@ -23,8 +23,7 @@ from bot.text import timezones
 from memory.errors import IndexUnavailableError, describe
 from memory.index.documents import stems
 from memory.kinds import turns
-from memory.kinds.facts import Learned
-from memory.kinds.facts.wording import awaits_wording
+from memory.kinds.facts import Learned, awaits_wording
 from memory.kinds.turns import Batch
 from memory.recall.reader import Reader
 from memory.recall.search import Recall

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from memory.index.documents import stems
-from memory.kinds.facts.comparison import Relation
+from memory.kinds.facts import Relation
 from memory.records import Fact
 from memory.words import fold, words_of
 

@@ -10,9 +10,7 @@ from rapidfuzz import fuzz
 
 from memory.jobs.worker import Worker
 from memory.kinds import notes, turns
-from memory.kinds.facts import INDEXED_AT_ONCE
-from memory.kinds.facts.comparison import Comparer
-from memory.kinds.facts.narrowing import narrow
+from memory.kinds.facts import INDEXED_AT_ONCE, Comparer, narrow
 from memory.kinds.turns import BackgroundWork
 from memory.lifecycle import forgetting
 from memory.lifecycle.echoes import EchoFinder

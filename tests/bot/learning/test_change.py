@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.kinds.facts.replacing import retire
+from memory.kinds.facts import retire
 from memory.recall.ranking import Priority, priority
 from memory.records import Person, Reach
 from memory.store import facts

@@ -1,4 +1,4 @@
-"""The one way to write a fact: saving, learning, importing and retiring.
+"""The one way to write a fact: saving, learning, importing, retiring and narrowing.
 
 A repeat strengthens what is known, a contradiction replaces it, and in doubt both are kept.
 """
@@ -6,18 +6,18 @@ A repeat strengthens what is known, a contradiction replaces it, and in doubt bo
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
 
+from memory.index.documents import PIECE_CHARACTERS, stems
 from memory.jobs.worker import Worker
-from memory.kinds.facts.comparison import Comparer, Relation, normalised, same_audience, same_days, same_words
-from memory.kinds.facts.narrowing import narrow, narrow_message
-from memory.kinds.facts.replacing import retire, retire_late, told_since
-from memory.kinds.facts.wording import awaits_wording, give_wording
 from memory.records import Fact, PersonKey, Reach, Turn
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
+from memory.store.memories import columns
 from memory.store.tellings import Telling
+from memory.words import fold
 
 MAX_CHARACTERS = 2000
 MAX_PER_PERSON = 10_000
@@ -31,6 +31,24 @@ class FactLimitError(Exception):
 
     def __init__(self, total: int) -> None:
         self.total = total
+
+
+class Relation(Enum):
+    """How a new fact bears on an older one."""
+
+    REPEATS = auto()
+    CONTRADICTS = auto()
+    RIVALS = auto()  # Another value for something of which a person has one.
+    UNSURE = auto()
+
+
+class Comparer(Protocol):
+    """Judges what facts mean, which is the bot's business."""
+
+    def subject_of(self, fact: Fact) -> str:
+        """Return a key that is shared by the facts that this one could repeat or contradict."""
+
+    def relation(self, new: Fact, old: Fact) -> Relation: ...
 
 
 class Learned(NamedTuple):
@@ -66,7 +84,7 @@ class Facts:
                 raise FactLimitError(MAX_PER_PERSON + 1)
             if kept.is_new and fact.source:
                 await claims.attach(transaction, fact.channel, fact.source, kept.fact.id)
-        await self._index([kept.fact.id])
+        await self.worker.run_now(jobs.INDEX, [kept.fact.id])
         return kept
 
     async def learn(self, turn_id: int, learned: Sequence[Learned]) -> list[Kept]:
@@ -79,7 +97,7 @@ class Facts:
             earlier, reworded = await tellings.in_turns(transaction, [turn_id]), []
             known = [Kept(fact, is_new=False) for fact in await rows.learned_from(transaction, turn_id)]
             for told in learned:
-                if not any(same_words(told.fact, other) for other in earlier):
+                if not any(_same_words(told.fact, other) for other in earlier):
                     reach = Reach.DIRECT if turn.reach is Reach.PLACE else Reach.USUAL
                     new = told._replace(fact=replace(told.fact, reach=reach))
                     if kept := await self._add(transaction, new, turn.position):
@@ -87,17 +105,17 @@ class Facts:
                     continue
                 # The reply's tool kept it, or the classifier during an outage, and now a model has judged it.
                 current = await rows.learned_from(transaction, turn_id)
-                same = next((f for f in current if not f.replaced_at and same_words(told.fact, f)), None)
+                same = next((f for f in current if not f.replaced_at and _same_words(told.fact, f)), None)
                 if same and told.by_model and await self._may_word(transaction, same, told.fact):
-                    await give_wording(transaction, same, told.fact, self.comparer.subject_of(told.fact))
+                    await _give_wording(transaction, same, told.fact, self.comparer.subject_of(told.fact))
                     reworded.append(same.id)
                     # Its sentence may tell another fact, which the wording leaves out.
                     earlier = [
                         t._replace(text=told.fact.text) if t.fact_id == same.id else t for t in earlier
                     ]
                 if same and told.replaces:
-                    await retire_late(transaction, told.replaces, by=same, position=turn.position)
-        await self._index([*reworded, *(kept.fact.id for kept in known if kept.is_new)])
+                    await _retire_late(transaction, told.replaces, by=same, position=turn.position)
+        await self.worker.run_now(jobs.INDEX, [*reworded, *(kept.fact.id for kept in known if kept.is_new)])
         return known
 
     async def _may_word(self, sql: Sql, bare: Fact, worded: Fact) -> bool:
@@ -108,26 +126,32 @@ class Facts:
         return not any(
             other.id != bare.id
             and self.comparer.relation(worded, other) is Relation.REPEATS
-            and same_days(worded, other)
+            and _same_days(worded, other)
             for other in others
         )
 
     async def unknown(self, owner: PersonKey, offered: Sequence[Fact]) -> list[Fact]:
         """Return the facts that an import would add, or raise FactLimitError."""
-        return await _unknown(self.database, owner, offered)
+        known = await rows.current(self.database, owner)
+        seen = await asyncio.to_thread(lambda: set(map(_normalised, known)))
+        by_text = await asyncio.to_thread(lambda: {_normalised(fact): fact for fact in offered})
+        new = [fact for text, fact in by_text.items() if text not in seen]
+        if len(known) + len(new) > MAX_PER_PERSON:
+            raise FactLimitError(len(known) + len(new))
+        return new
 
     async def add_imported(self, owner: PersonKey, offered: Sequence[Fact]) -> int:
         """Add and count the facts that are not known word for word, or raise FactLimitError."""
         began, ids = await people.last_withdrawal(self.database, owner), []
         # In small steps, since everyone else waits for a transaction.
-        for batch in in_batches(await _unknown(self.database, owner, offered), IMPORTED_AT_ONCE):
+        for batch in in_batches(await self.unknown(owner, offered), IMPORTED_AT_ONCE):
             new = await asyncio.to_thread(self._with_subjects, batch)
             async with self.database.write() as transaction:
                 if await people.last_withdrawal(transaction, owner) != began:
                     break
                 room = MAX_PER_PERSON - await rows.count(transaction, owner)
                 ids += await rows.add_many(transaction, owner, new[: max(room, 0)])
-        await self._index(ids[:INDEXED_AT_ONCE])
+        await self.worker.run_now(jobs.INDEX, ids[:INDEXED_AT_ONCE])
         return len(ids)
 
     async def sources(self, fact: Fact) -> set[int]:
@@ -152,8 +176,8 @@ class Facts:
         # A model may word the same sentence differently each time.
         for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
             if (
-                same_words(fact, old)
-                and same_days(fact, old)
+                _same_words(fact, old)
+                and _same_days(fact, old)
                 and old.turn_id != fact.turn_id
                 and old.id != new.replaces
             ):
@@ -161,9 +185,9 @@ class Facts:
         outdated = []
         for old in await rows.about(transaction, fact.owner, subject, or_id=new.replaces):
             relation = self.comparer.relation(fact, old)
-            if relation is Relation.REPEATS and same_days(fact, old):
+            if relation is Relation.REPEATS and _same_days(fact, old):
                 # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
-                if fact.learned or same_audience(fact, old):
+                if fact.learned or _same_audience(fact, old):
                     return await _repeat(transaction, old, fact, position)
             elif old.id == new.replaces or (
                 new.by_rule
@@ -176,7 +200,7 @@ class Facts:
         await tellings.add(transaction, [Telling.of(fact.id, fact, position)])
         # Learning runs late, so what it finds may have been overtaken already.
         for old in outdated if fact.learned else ():
-            if await told_since(transaction, old, position):
+            if await _told_since(transaction, old, position):
                 await retire(transaction, fact, by=old)
                 if old.reach is Reach.DIRECT:
                     await narrow(transaction, fact)
@@ -188,9 +212,6 @@ class Facts:
     def _with_subjects(self, facts: Iterable[Fact]) -> list[Fact]:
         return [replace(fact, subject=self.comparer.subject_of(fact)) for fact in facts]
 
-    async def _index(self, ids: Sequence[int]) -> None:
-        await self.worker.run_now(jobs.INDEX, ids)
-
 
 async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
     """Strengthen a known fact. One that its owner saves becomes their own, and a narrowed one stays so."""
@@ -200,7 +221,7 @@ async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: 
         changes.update(importance=max(known.importance, again.importance), confidence=1, learned=False)
     await memories.mark(transaction, [known.id], **changes)
     if again.turn_id and known.reach is Reach.DIRECT:
-        await narrow_message(transaction, again.turn_id, known.id)
+        await _narrow_message(transaction, again.turn_id, known.id)
     return Kept(known, is_new=False)
 
 
@@ -212,11 +233,106 @@ async def _has_room(sql: Sql, owner: PersonKey) -> bool:
     )
 
 
-async def _unknown(sql: Sql, owner: PersonKey, offered: Iterable[Fact]) -> list[Fact]:
-    known = await rows.current(sql, owner)
-    seen = await asyncio.to_thread(lambda: set(map(normalised, known)))
-    by_text = await asyncio.to_thread(lambda: {normalised(fact): fact for fact in offered})
-    new = [fact for text, fact in by_text.items() if text not in seen]
-    if len(known) + len(new) > MAX_PER_PERSON:
-        raise FactLimitError(len(known) + len(new))
-    return new
+async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
+    """Mark a fact as replaced, and each of its messages too unless that told other facts."""
+    sources = await tellings.turn_ids(transaction, [fact.id])
+    told = await tellings.in_turns(transaction, sources)
+    sources -= {telling.turn_id for telling in told if telling.fact_id != fact.id}
+    await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
+
+
+async def _retire_late(transaction: Transaction, old_id: int, *, by: Fact, position: int) -> None:
+    """Retire a fact in favour of one that is already stored, unless it was replaced or told again meanwhile."""
+    old = await memories.by_id(transaction, Fact, old_id)
+    if old and old.id != by.id and not (old.replaced_at or await _told_since(transaction, old, position)):
+        await retire(transaction, old, by=by)
+
+
+async def _told_since(sql: Sql, fact: Fact, position: int) -> bool:
+    """Return whether a fact was said, saved or edited after the message at this position."""
+    if not fact.learned and fact.id > position:
+        return True
+    told = await tellings.of_facts(sql, [fact.id])
+    return any(
+        telling.position > position or (telling.position == position and not telling.turn_id)
+        for telling in told
+    )
+
+
+def awaits_wording(fact: Fact) -> bool:
+    """Return whether a fact is a bare sentence that its owner has not confirmed by saving, editing or widening."""
+    # A longer one has several vectors, and a shorter wording would leave some behind.
+    is_short = len(fact.text) <= PIECE_CHARACTERS
+    return fact.text == fact.quote and is_short and not (fact.confirmed or fact.replaced_at)
+
+
+async def _give_wording(transaction: Transaction, fact: Fact, worded: Fact, subject: str) -> None:
+    """Word a fact in place. It keeps its id, unlike at an edit, because its old text stays as its sentence."""
+    await memories.change(
+        transaction,
+        columns.id == fact.id,
+        text=worded.text,
+        category=worded.category,
+        topic=worded.topic,
+        importance=worded.importance,
+        confidence=worded.confidence,
+        starts=memories.to_column(worded.starts or fact.starts),
+        ends=memories.to_column(worded.ends or fact.ends),
+        subject=subject,
+    )
+    every_telling = await tellings.of_facts(transaction, [fact.id])
+    told = [telling for telling in every_telling if telling.turn_id == fact.turn_id]
+    await tellings.remove(transaction, told)
+    await tellings.add(transaction, [telling._replace(text=worded.text) for telling in told])
+
+
+async def narrow(transaction: Transaction, fact: Fact, unlinked: Iterable[int] = ()) -> None:
+    """Narrow a fact with its history and all their messages, or the same words would still travel."""
+    versions = [m.id for m in await rows.with_earlier_versions(transaction, [fact.id]) if isinstance(m, Fact)]
+    sources = {*unlinked, *await tellings.turn_ids(transaction, versions)}
+    notes = await memories.made_from(transaction, sources)
+    for ids, reach in ((versions, Reach.DIRECT), (sources | notes, Reach.PLACE)):
+        for batch in in_batches(ids):
+            await memories.change(transaction, columns.id.in_(batch), reach=reach)
+    await _hold_sentences(transaction, sources, versions)
+
+
+async def _narrow_message(transaction: Transaction, turn_id: int, fact_id: int) -> None:
+    """Keep in its place a new message that repeats a narrowed fact, with the notes saved from it."""
+    told = {turn_id, *await memories.made_from(transaction, [turn_id])}
+    await memories.change(transaction, columns.id.in_(told), reach=Reach.PLACE)
+    await _hold_sentences(transaction, [turn_id], [fact_id])
+
+
+async def _hold_sentences(transaction: Transaction, turn_ids: Iterable[int], narrowed: Sequence[int]) -> None:
+    """Keep the sentences of narrowed messages from travelling with their other facts."""
+    told = await tellings.in_turns(transaction, turn_ids)
+    secret = {telling.quote for telling in told if telling.fact_id in narrowed}
+    others = [telling for telling in told if telling.fact_id not in narrowed]
+    await memories.mark(transaction, [telling.fact_id for telling in others], quote_stays=True)
+    if verbatim := [telling.fact_id for telling in others if telling.text and telling.text in secret]:
+        await memories.change(
+            transaction, columns.id.in_(verbatim) & columns.learned.is_(True), reach=Reach.DIRECT
+        )
+
+
+def _normalised(fact: Fact) -> str:
+    """Return a fact's text without its case, accents, extra spaces or final full stop."""
+    return " ".join(fold(fact.text).split()).rstrip(".")
+
+
+def _same_days(new: Fact, old: Fact) -> bool:
+    """Return whether the new fact has no dates, or those of the old one."""
+    return not (new.starts or new.ends) or (new.starts, new.ends) == (old.starts, old.ends)
+
+
+def _same_audience(one: Fact, other: Fact) -> bool:
+    return (one.channel, one.era, one.access) == (other.channel, other.era, other.access)
+
+
+def _same_words(one: Fact, other: Fact | Telling) -> bool:
+    """Return whether two facts from one message are the same. One quote can also hold two facts."""
+    new, old = fold(one.quote or one.text), fold(other.quote or other.text or "")
+    shared = stems(new) & stems(old)
+    ours, theirs = stems(one.text) & shared, stems(other.text or "") & shared
+    return (new in old or old in new) and (ours <= theirs or theirs <= ours)
