@@ -1,16 +1,33 @@
-"""Servers and workspaces."""
+"""Servers and workspaces: what their admins chose, whether the bot is in them, and where it has said hello."""
 
 import time
+from collections import Counter
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, func, select, true, update
+from sqlalchemy import bindparam, delete, func, select, true, update
 
-from memory.records import SpaceKey, split_key
+from memory.records import Access, Mode, Place, SpaceKey, split_key
 from memory.store import audit
 from memory.store.audit import AuditEntry
 from memory.store.database import Database, Sql, hot
-from memory.store.schema import channels, spaces
+from memory.store.memories import columns, count_by_kind
+from memory.store.schema import channels, introductions, spaces
 
 _BASE_ROLE = hot(select(spaces.c.base_role).where(spaces.c.key == bindparam("key")))
+
+
+class ChannelSetUp(NamedTuple):
+    name: str
+    access: Access
+    mode: Mode
+    persona: str | None
+
+
+class SetUp(NamedTuple):
+    persona: str | None
+    base_role: str | None
+    channels: list[ChannelSetUp]
+    kept: Counter[str]  # By kind, in its channels.
 
 
 async def configure(database: Database, entry: AuditEntry, **choices: object) -> None:
@@ -27,6 +44,26 @@ async def base_role(sql: Sql, key: SpaceKey) -> str | None:
 async def language(sql: Sql, key: SpaceKey) -> str | None:
     rows = await sql.fetch(select(spaces.c.language).where(spaces.c.key == key))
     return rows[0].language if rows else None
+
+
+async def own_persona(sql: Sql, place: Place, *, of_channel: bool) -> str | None:
+    """Return the persona of a place's channel or space, and not one that it inherits."""
+    table, key = (channels, place.channel_key) if of_channel else (spaces, place.space_key)
+    rows = await sql.fetch(select(table.c.persona).where(table.c.key == key))
+    return rows[0].persona if rows else None
+
+
+async def set_up_of(sql: Sql, space: SpaceKey) -> SetUp:
+    """Return what a space's admins have chosen, and how much its channels keep."""
+    chosen = await sql.fetch(select(spaces.c.persona, spaces.c.base_role).where(spaces.c.key == space))
+    persona, role = chosen[0] if chosen else (None, None)
+    is_there, listed = channels.c.space == space, []
+    without_threads = select(channels).where(is_there, channels.c.parent.is_(None))
+    for row in await sql.fetch(without_threads.order_by(channels.c.name)):
+        name = row.name or row.key.rpartition("/")[2]
+        listed.append(ChannelSetUp(name, Access(row.access), Mode(row.mode or Mode.CONTEXT), row.persona))
+    kept = await count_by_kind(sql, columns.channel.in_(select(channels.c.key).where(is_there)))
+    return SetUp(persona, role, listed, kept)
 
 
 async def record_left(database: Database, key: SpaceKey) -> None:
@@ -65,3 +102,16 @@ async def known(sql: Sql, platform: str) -> set[str]:
     """Return the ids of the spaces in which a channel has been seen."""
     keys = (split_key(row.space) for row in await sql.fetch(select(channels.c.space).distinct()))
     return {space for of_platform, space in keys if of_platform == platform}
+
+
+async def add_introduction(database: Database, space: SpaceKey, channel: str) -> bool:
+    """Record an introduction, and return whether it is the first there. No channel means the whole space."""
+    async with database.write() as transaction:
+        new = transaction.upsert(introductions).values(space=space, channel=channel)
+        return bool(await transaction.execute(new.on_conflict_do_nothing()))
+
+
+async def remove_introduction(database: Database, space: SpaceKey, channel: str) -> None:
+    there = (introductions.c.space == space, introductions.c.channel == channel)
+    async with database.write() as transaction:
+        await transaction.execute(delete(introductions).where(*there))

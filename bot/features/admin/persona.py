@@ -17,7 +17,7 @@ from bot.request import Request
 from bot.settings.access_lists import kind_named
 from bot.text import translation
 from bot.text.translation import N_, tr
-from memory.store import personas, spaces
+from memory.store import spaces
 from memory.store.offers import OldText
 
 MAX_CHARACTERS = 2000
@@ -59,7 +59,7 @@ async def persona(parts: Parts, request: Request, line: str) -> Reply:
 
 async def _set_persona(parts: Parts, request: Request, scope: str, text: str | None) -> Reply:
     in_channel = scope == "channel"
-    before = await personas.own(request.database, request.place, of_channel=in_channel)
+    before = await spaces.own_persona(request.database, request.place, of_channel=in_channel)
     choose = auditing.for_channel if in_channel else auditing.for_space
     await choose(request, "set the persona" if text else "reset the persona", persona=text)
     now = tr((_SET if text else _RESET)[scope], text=text)

@@ -9,7 +9,7 @@ from bot.text import counts, translation
 from bot.text.translation import N_, plural, tr
 from bot.text.wording import one_line
 from memory.records import Access, Mode
-from memory.store import moderation
+from memory.store import spaces
 
 MOST_PERSONAS = 8
 NAMES_CHARACTERS = 300  # Of the channels in one mode.
@@ -18,7 +18,7 @@ _ACCESS = {Access.OPEN: N_("open"), Access.RESTRICTED: N_("restricted")}
 
 
 async def status(parts: Parts, request: Request, _: str) -> Reply:
-    set_up = await moderation.set_up_of(request.database, request.place.space_key)
+    set_up = await spaces.set_up_of(request.database, request.place.space_key)
     kept = [count(set_up.kept[kind]) for kind, count in _KINDS.items()]
     if others := sum(count for kind, count in set_up.kept.items() if kind not in _KINDS):
         kept.append(counts.memories(others))

@@ -3,7 +3,7 @@
 from bot.events import Platform
 from bot.text.translation import N_, tr
 from memory.records import CONTEXT_MESSAGES, Place
-from memory.store import introductions
+from memory.store import spaces
 from memory.store.database import Database
 
 INTRODUCTION = N_(
@@ -21,5 +21,5 @@ async def introduce(database: Database, platform: Platform, place: Place, *, to_
     """Post the introduction in a channel, unless that channel, or with `to_space` its space, has had it."""
     where = (place.space_key, "" if to_space else place.channel_key)
     text = tr(INTRODUCTION, most=CONTEXT_MESSAGES)
-    if await introductions.add(database, *where) and not await platform.announce(place, text):
-        await introductions.remove(database, *where)
+    if await spaces.add_introduction(database, *where) and not await platform.announce(place, text):
+        await spaces.remove_introduction(database, *where)
