@@ -5,7 +5,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, MetaData, Table, delete, insert, or_, select, update
@@ -40,20 +40,15 @@ _CARRIED = {rule.table: rule.restored for rule in tables.LIFECYCLES if isinstanc
 _tellings = schema.tellings.c
 
 
-class Versions(NamedTuple):
-    """What may be a later version of something in a backup, with the ids of the database that is replaced."""
-
-    memories: Sequence[Values]  # Facts, notes and edited messages.
-    tellings: Sequence[Values]
-
-
 class Choices(NamedTuple):
-    """What a database holds that must outlive it."""
+    """What a database holds that must outlive it, under that database's own ids."""
 
     install: str | None
     carried: Mapping[Table, Sequence[Values]]
     withdrawals: Sequence[Values]
-    versions: Versions
+    # What may be a later version of something in a backup: facts, notes and edited messages.
+    versions: Sequence[Values]
+    tellings: Sequence[Values]
     erasures: Sequence[Values]  # These two of the erasures that had begun.
     erasure_items: Sequence[Values]
     ids: Mapping[str, int]  # Of its memories, by their uids.
@@ -110,10 +105,8 @@ def read(connection: Connection) -> Choices | None:
             for table, carried in _CARRIED.items()
         },
         withdrawals=rows(schema.withdrawals),
-        versions=Versions(
-            [{**row, "uid": uids[row["id"]]} for row in rows(schema.memories, editable)],
-            rows(schema.tellings),
-        ),
+        versions=[{**row, "uid": uids[row["id"]]} for row in rows(schema.memories, editable)],
+        tellings=rows(schema.tellings),
         erasures=rows(schema.erasures),
         erasure_items=rows(schema.erasure_items),
         ids={uid: memory_id for memory_id, uid in uids.items()},
@@ -137,9 +130,7 @@ async def repeat(transaction: Transaction, choices: Choices | None, *, exact: bo
     if exact:
         return plan.changes(plan.edited, same_install=same_install)
     await _narrow(transaction, plan)
-    edited = await _carry_edits_over(
-        transaction, choices.versions, plan.restored_ids, erased=plan.erased, corrected=plan.corrected
-    )
+    edited = await _carry_edits_over(transaction, choices, plan)
     await _erase(transaction, plan)
     if same_install:
         for selection in await _erased_since(transaction, choices):
@@ -242,9 +233,8 @@ async def _keep_record(transaction: Transaction, record: Sequence[Values]) -> No
 async def _narrow(transaction: Transaction, plan: _Plan) -> None:
     """Narrow again. A message that still waits to be learned from passes its reach on to its facts."""
     for reach in set(plan.narrowed.values()):
-        for batch in in_batches(
-            memory_id for memory_id, narrowed in plan.narrowed.items() if narrowed is reach
-        ):
+        ids = [memory_id for memory_id, narrowed in plan.narrowed.items() if narrowed is reach]
+        for batch in in_batches(ids):
             await memories.change(transaction, columns.id.in_(batch), reach=reach)
     told = await tellings.in_turns(transaction, plan.narrowed)
     await memories.mark(transaction, {telling.fact_id for telling in told}, quote_stays=True)
@@ -265,32 +255,24 @@ async def _erase(transaction: Transaction, plan: _Plan) -> None:
         await reminders.remove(transaction, ids, 0)
 
 
-async def _carry_edits_over(
-    transaction: Transaction,
-    versions: Versions,
-    restored_ids: Mapping[int, int],
-    *,
-    erased: Collection[int],
-    corrected: Collection[int],
-) -> set[int]:
-    """Put their current version beside each of the `erased` memories that has one, and return those that had.
+async def _carry_edits_over(transaction: Transaction, choices: Choices, plan: _Plan) -> set[int]:
+    """Put their current version beside each of the erased memories that has one, and return those that had.
 
-    `restored_ids` gives the restored id for each replaced one. The facts that an edited or `corrected` message tells
-    come along, since it will not be learned from again.
+    The facts that an edited or corrected message tells come along, since it will not be learned from again.
     """
-    ids = dict(restored_ids)
-    rows = await fetch_among(transaction, select(schema.memories), columns.id, erased)
+    ids = dict(plan.restored_ids)
+    rows = await fetch_among(transaction, select(schema.memories), columns.id, plan.erased)
     outdated = {_identity(row._asdict()): row._asdict() for row in rows}
-    missing = [row for row in versions.memories if row["id"] not in ids]
+    missing = [row for row in choices.versions if row["id"] not in ids]
     pairs = [(row, outdated[_identity(row)]) for row in missing if _identity(row) in outdated]
     for row, old in pairs:
         ids[row["id"]] = await _replace(transaction, old, row)
-    retold = {*corrected, *(ids[row["id"]] for row, _ in pairs)}
-    told = {telling["fact_id"] for telling in versions.tellings if ids.get(telling["turn_id"]) in retold}
+    retold = {*plan.corrected, *(ids[row["id"]] for row, _ in pairs)}
+    told = {telling["fact_id"] for telling in choices.tellings if ids.get(telling["turn_id"]) in retold}
     for row in missing:
         if row["id"] in told and row["id"] not in ids:
             ids[row["id"]] = await _insert(transaction, row)
-    await _link(transaction, versions, ids, ids.keys() - restored_ids.keys())
+    await _link(transaction, choices, ids, ids.keys() - plan.restored_ids.keys())
     return {old["id"] for _, old in pairs}
 
 
@@ -325,10 +307,10 @@ async def _insert(transaction: Transaction, row: Values) -> int:
 
 
 async def _link(
-    transaction: Transaction, versions: Versions, ids: Mapping[int, int], carried: set[int]
+    transaction: Transaction, choices: Choices, ids: Mapping[int, int], carried: set[int]
 ) -> None:
     """Tie what was carried over to its messages, facts and replacements, as far as those are there."""
-    for telling in versions.tellings:
+    for telling in choices.tellings:
         if telling["fact_id"] in ids and not carried.isdisjoint([telling["fact_id"], telling["turn_id"]]):
             turn_id = ids.get(telling["turn_id"])
             words = {} if turn_id else {"text": None, "quote": None}
@@ -336,7 +318,7 @@ async def _link(
             # Its position counts in the replaced database's ids.
             moved["position"] = min(telling["position"], turn_id or moved["fact_id"])
             await transaction.execute(insert(schema.tellings), moved)
-    for row in versions.memories:
+    for row in choices.versions:
         if row["id"] in carried:
             new_id, replaced_by = ids[row["id"]], ids.get(row["replaced_by"])
             replaced_at = row["replaced_at"] if replaced_by or not row["replaced_by"] else None
