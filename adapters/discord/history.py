@@ -29,6 +29,9 @@ VIEW_CHANNEL, READ_HISTORY = N_("View Channel"), N_("Read Message History")
 GONE = N_("This channel is gone, or I am not in its server.")
 
 
+ServerChannel = discord.abc.GuildChannel | discord.Thread
+
+
 class Cursor(NamedTuple):
     channels: list[int]  # Those left to read, beginning with the one under way.
     before: int = 0  # The oldest message read of that one, or 0.
@@ -78,7 +81,7 @@ class History:
             return await self._convert(message, replace(now, thread=place.thread))
 
     @asynccontextmanager
-    async def _reading(self, place: Place) -> AsyncIterator[discord.abc.GuildChannel | discord.Thread]:
+    async def _reading(self, place: Place) -> AsyncIterator[ServerChannel]:
         """Yield a channel whose history the bot may read, and turn failures into the core's errors."""
         server = self._server_of(place)
         if not self.client.intents.message_content:
@@ -107,14 +110,13 @@ class History:
         # The job stays queued, until the server is back or the process that holds it takes the job.
         raise OutageError
 
-    async def _page(
-        self, channel: discord.abc.GuildChannel | discord.Thread, span: Span, cursor: Cursor
-    ) -> HistoryPage:
+    async def _page(self, channel: ServerChannel, span: Span, cursor: Cursor) -> HistoryPage:
         current, *rest = cursor.channels
         place = await self.places.in_server(channel.guild.id, channel.id)
         if current != channel.id:
             place = replace(place, thread=str(current))
-        found = await self._fetch(channel, current, cursor.before or _just_after(span))
+        after_the_span = discord.utils.time_snowflake(span.until, high=True) + 1
+        found = await self._fetch(channel, current, cursor.before or after_the_span)
         wanted = [message for message in found if message.created_at >= span.since]
         if len(wanted) == PAGE:
             following = Cursor(cursor.channels, wanted[-1].id)
@@ -126,9 +128,7 @@ class History:
         others = [str(message.id) for message in wanted if not is_human(message)]
         return HistoryPage(messages, following.as_text, others)
 
-    async def _fetch(
-        self, channel: discord.abc.GuildChannel | discord.Thread, current: int, before: int
-    ) -> list[discord.Message]:
+    async def _fetch(self, channel: ServerChannel, current: int, before: int) -> list[discord.Message]:
         if current == channel.id and isinstance(channel, discord.ForumChannel):  # It has only threads.
             return []
         source = self.client.get_partial_messageable(current, guild_id=channel.guild.id)
@@ -155,11 +155,7 @@ class History:
         )
 
 
-def _just_after(span: Span) -> int:
-    return discord.utils.time_snowflake(span.until, high=True) + 1
-
-
-def _require_permissions(channel: discord.abc.GuildChannel | discord.Thread) -> None:
+def _require_permissions(channel: ServerChannel) -> None:
     """Raise HistoryError for a missing permission, since Discord may just answer with no messages."""
     holder = channel.parent if isinstance(channel, discord.Thread) else channel
     if holder is None:
@@ -178,7 +174,7 @@ def _lacks(permissions: list[str]) -> HistoryError:
     return HistoryError(tr(NO_PERMISSION, permissions=wording.listed(map(tr, permissions))))
 
 
-async def _public_threads(channel: discord.abc.GuildChannel | discord.Thread, span: Span) -> list[int]:
+async def _public_threads(channel: ServerChannel, span: Span) -> list[int]:
     """Return the public threads that may hold messages of the period.
 
     They are listed in one go, because threads move between the active and archived lists.

@@ -10,7 +10,6 @@ from datetime import tzinfo
 
 from bot.learning import proposals
 from bot.learning.learner import Learner
-from bot.learning.proposals import Proposal
 from bot.learning.speech import GAP, own_words
 from bot.llm import prompts
 from bot.llm.chat import ChatModel
@@ -66,10 +65,9 @@ class BackgroundLearning:
                     raise
 
     async def _learn_from(self, batch: Batch) -> None:
-        payer = Payer(batch.audience.person.key, batch.audience.place.space_key)
-        if self.settings.learns_in_background and not await people.has_paused(
-            self.database, batch.audience.person.key
-        ):
+        person = batch.audience.person.key
+        payer = Payer(person, batch.audience.place.space_key)
+        if self.settings.learns_in_background and not await people.has_paused(self.database, person):
             found = None
             if self.model and not await self.budget.refusal(payer):
                 try:
@@ -92,11 +90,8 @@ class BackgroundLearning:
             found = (by_model or {}).get(turn.id, [])
             classified = await self.learner.classified(person, turn, may_retire=by_model is None)
             covered = " ".join(str(learned.fact.quote) for learned in found)
-            await self.learner.keep(
-                person,
-                turn,
-                [*found, *(learned for learned in classified if learned.fact.text not in covered)],
-            )
+            others = [learned for learned in classified if learned.fact.text not in covered]
+            await self.learner.keep(person, turn, [*found, *others])
 
     async def _messages(self, batch: Batch) -> list[Turn]:
         """Read a batch afresh, so that what was erased meanwhile reaches no prompt."""
@@ -108,10 +103,8 @@ class BackgroundLearning:
 
     async def _nearest(self, batch: Batch) -> list[int]:
         """Return the ids of the facts that a batch is most likely to repeat or outdate."""
-        reader, texts = (
-            Reader(self.database, batch.audience),
-            [turn.text for turn in await self._messages(batch)],
-        )
+        reader = Reader(self.database, batch.audience)
+        texts = [turn.text for turn in await self._messages(batch)]
         facts, nearness = await reader.newest_facts(NEWEST_FACTS), {}
         if await Reader(self.database, replace(batch.audience, private=True)).fact_count() > NEWEST_FACTS:
             try:
@@ -120,9 +113,8 @@ class BackgroundLearning:
                 log.warning(
                     "Learning beside the newest facts alone, because the index failed: %s", describe(error)
                 )
-            facts += [
-                f for f in await reader.by_ids(nearness.keys() - {f.id for f in facts}) if isinstance(f, Fact)
-            ]
+            near = await reader.by_ids(nearness.keys() - {fact.id for fact in facts})
+            facts += [fact for fact in near if isinstance(fact, Fact)]
         said = stems(" ".join(texts))
         facts.sort(key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id))
         # The batch's own sentences match it best, and must not crowd out the facts that they may outdate.
@@ -133,8 +125,8 @@ class BackgroundLearning:
         self, model: ChatModel, batch: Batch, payer: Payer, known_ids: Sequence[int]
     ) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
-        reader = Reader(self.database, batch.audience)
-        zones = await people.timezones(self.database, batch.audience.person.key)
+        reader, person = Reader(self.database, batch.audience), batch.audience.person
+        zones = await people.timezones(self.database, person.key)
         timezone = timezones.first_known(*zones, default=self.settings.timezone)
         found: Found = defaultdict(list)
         for part in _parts(await self._messages(batch)):
@@ -148,9 +140,12 @@ class BackgroundLearning:
                 answer = await self.budget.charge(payer, model.complete(prompt, proposals.FACTS_SCHEMA))
                 if (proposed := proposals.parse(answer.text)) is not None:
                     for turn in (messages[number] for number in dict(part)):
-                        found[turn.id] += await self._verified(
-                            batch, turn, proposed, known, asked.get(turn.id, ""), timezone
-                        )
+                        question = asked.get(turn.id, "")
+                        for proposal in proposed:
+                            if learned := await self.learner.verified(
+                                person, turn, proposal, known=known, asked=question, timezone=timezone
+                            ):
+                                found[turn.id].append(learned)
                     if proposed and not any(found.values()):
                         return None  # Nothing but inventions.
                     break
@@ -158,22 +153,6 @@ class BackgroundLearning:
                 log.warning("The learning model gave no usable JSON, so the classifier learns alone.")
                 return None
         return found
-
-    async def _verified(
-        self,
-        batch: Batch,
-        turn: Turn,
-        proposed: Sequence[Proposal],
-        known: Sequence[Fact],
-        asked: str,
-        timezone: tzinfo,
-    ) -> list[Learned]:
-        person = batch.audience.person
-        checked = [
-            await self.learner.verified(person, turn, proposal, known=known, asked=asked, timezone=timezone)
-            for proposal in proposed
-        ]
-        return [learned for learned in checked if learned]
 
 
 def _parts(messages: Sequence[Turn]) -> Iterator[list[tuple[int, str]]]:

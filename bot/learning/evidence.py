@@ -23,11 +23,7 @@ def sentence_of(quote: str, message: str) -> str | None:
     for count in range(1, size + 2):
         for start in range(len(said) - count + 1):
             if wanted in bare(passage := " ".join(said[start : start + count])):
-                told = [
-                    s
-                    for s in said[start : start + count]
-                    if not (is_question(s) and _ends_alike(bare(s), wanted))
-                ]
+                told = [s for s in said[start : start + count] if not _is_quoted_question(s, wanted)]
                 if not told or GAP in passage:
                     return None
                 return " ".join(told) if len(passage) <= LONGEST_SENTENCE else _around(quote, passage)
@@ -74,13 +70,12 @@ def _alike(word: str, other: str) -> bool:
         return True
     shorter = min(len(word), len(other))
     typos = 0 if shorter < 5 else 1 if shorter < 8 else 2
-    return OSA.distance(word, other, score_cutoff=typos) <= typos or Prefix.similarity(word, other) >= max(
-        4, shorter - 2
-    )
+    is_typo = OSA.distance(word, other, score_cutoff=typos) <= typos
+    return is_typo or Prefix.similarity(word, other) >= max(4, shorter - 2)
 
 
-def _ends_alike(sentence: str, quote: str) -> bool:
-    return sentence.endswith(quote) or sentence in quote
+def _is_quoted_question(sentence: str, quote: str) -> bool:
+    return is_question(sentence) and (bare(sentence).endswith(quote) or bare(sentence) in quote)
 
 
 def _around(quote: str, passage: str) -> str:

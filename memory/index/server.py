@@ -1,7 +1,8 @@
 """The index on a Qdrant server or cluster."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -71,26 +72,22 @@ def _with_retries(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any,
     return retrying
 
 
-def _with_setup_errors(call: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+@asynccontextmanager
+async def _with_setup_errors() -> AsyncIterator[None]:
     """Turn Qdrant's refusal of a start-up call into a SetupError that says what to change."""
-
-    @wraps(call)
-    async def explaining(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return await call(*args, **kwargs)
-        except UnexpectedResponse as error:
-            reason = error.content.decode(errors="replace")[:300]
+    try:
+        yield
+    except UnexpectedResponse as error:
+        reason = error.content.decode(errors="replace")[:300]
+        raise SetupError(
+            f"Qdrant refused to set up the collection ({reason}): check the QDRANT_ settings."
+        ) from None
+    except IndexUnavailableError as error:
+        if _status(error.__cause__) in BAD_KEY:
             raise SetupError(
-                f"Qdrant refused to set up the collection ({reason}): check the QDRANT_ settings."
+                "Qdrant refused access: set QDRANT_API_KEY to a key that may create collections and write."
             ) from None
-        except IndexUnavailableError as error:
-            if _status(error.__cause__) in BAD_KEY:
-                raise SetupError(
-                    "Qdrant refused access: set QDRANT_API_KEY to a key that may create collections and write."
-                ) from None
-            raise
-
-    return explaining
+        raise
 
 
 class ServerIndex:
@@ -104,7 +101,7 @@ class ServerIndex:
         # Remembered, since asking costs a request. A stale size costs only a little speed or exactness.
         self._sizes: TTLCache[tuple[str, ...], int] = TTLCache(10_000, ttl=3600)
 
-    @_with_setup_errors
+    @_with_setup_errors()
     @_with_retries
     async def open(self, dimensions: int) -> str | None:
         version = (await self._client.info()).version
@@ -117,7 +114,7 @@ class ServerIndex:
         stamp = (collection.config.metadata or {}).get("built_with")
         return str(stamp) if stamp else None
 
-    @_with_setup_errors
+    @_with_setup_errors()
     @_with_retries
     async def reset(self, stamp: str, dimensions: int) -> None:
         if await self._client.collection_exists(self._collection):

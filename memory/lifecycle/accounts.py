@@ -40,9 +40,8 @@ async def erase(database: Database, erasure: Erasure, person: Person) -> int:
     """Do the person's /forget all, and tell the admins of each space whose channels lose something."""
     in_channels = select(columns.space).where(columns.owner == person.key, columns.access != Access.DIRECT)
     spaces = await database.fetch(in_channels.distinct())
-    erased = await erasure.erase(
-        Everything(person), entry=AuditEntry(HOST, "The host", f"erased {person.key}")
-    )
+    entry = AuditEntry(HOST, "The host", f"erased {person.key}")
+    erased = await erasure.erase(Everything(person), entry=entry)
     for (space,) in spaces:
         await audit.record(database, AuditEntry(space, "The host", f"erased what {person.id} said"))
     return erased.memories

@@ -67,8 +67,7 @@ async def known(sql: Sql, channel: ChannelKey, message_ids: Iterable[str]) -> di
 
 
 async def exists(sql: Sql, channel: ChannelKey, message_id: str) -> bool:
-    where = (claims.c.channel == channel, claims.c.message_id == message_id)
-    return bool(await sql.fetch(select(claims.c.channel).where(*where)))
+    return bool(await known(sql, channel, [message_id]))
 
 
 async def release(transaction: Transaction, ids: Iterable[int]) -> None:

@@ -116,7 +116,7 @@ async def structured_answer(settings: Settings) -> str:
         {"role": "system", "content": prompts.LEARN},
         {"role": "user", "content": json.dumps(DISCLOSURE)},
     ]
-    async with _model(settings, settings.learning_model or settings.model, WITHOUT_JSON) as model:
+    async with _model(settings, settings.background_model, WITHOUT_JSON) as model:
         answer = await model.complete(messages, proposals.FACTS_SCHEMA)
     if proposals.parse(answer.text) is None:
         raise LimitationError(f"{model.name} gave no usable JSON. {WITHOUT_JSON}")

@@ -42,7 +42,7 @@ async def backfill(parts: Parts, request: Request, since: str) -> Reply:
     here, mode = request.place.channel_key, request.state.mode
     if since.lower() in ("cancel", "stop"):
         return await stop(parts, request, here)
-    if any(backfill.by_admin for backfill in await backfills.under_way(request.database, here)):
+    if await _running(request):
         return await show_progress(parts, request, here)
     if not mode.keeps_all:
         raise RefusalError(
@@ -72,8 +72,7 @@ async def backfill(parts: Parts, request: Request, since: str) -> Reply:
         tr("I will tell the channel. Bots, people who have paused and erased messages are left out.")
     )
     return Reply(
-        wording.sentences(*sentences),
-        buttons=await buttons.offer(request, [confirm, CANCEL_BUTTON]),
+        wording.sentences(*sentences), buttons=await buttons.offer(request, [confirm, CANCEL_BUTTON])
     )
 
 
@@ -109,11 +108,7 @@ async def confirm_start(parts: Parts, request: Request, wanted: StartBackfill) -
 
 async def show_progress(parts: Parts, request: Request, here: ChannelKey) -> Reply:
     require_admin_of_channel(request, here)
-    running = next(
-        (backfill for backfill in await backfills.under_way(request.database, here) if backfill.by_admin),
-        None,
-    )
-    if not running:
+    if not (running := await _running(request)):
         return Reply(tr("No backfill is under way here. I tell the channel when one ends."))
     offered = [
         BACKFILL_PROGRESS.button(N_("Refresh"), here),
@@ -126,6 +121,12 @@ async def show_progress(parts: Parts, request: Request, here: ChannelKey) -> Rep
         new=translation.number(running.stored),
     )
     return Reply(text, buttons=await buttons.offer(request, offered))
+
+
+async def _running(request: Request) -> Backfill | None:
+    """Return the backfill that an admin began in this channel, if it is under way."""
+    under_way = await backfills.under_way(request.database, request.place.channel_key)
+    return next((backfill for backfill in under_way if backfill.by_admin), None)
 
 
 async def stop(parts: Parts, request: Request, here: ChannelKey) -> Reply:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
 
@@ -21,6 +21,7 @@ from memory.store import spaces
 from memory.store.faults import storage_fault
 
 log = logging.getLogger(__name__)
+P = ParamSpec("P")
 T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 30
@@ -33,7 +34,7 @@ class Changes:
 
     async def message_edited(self, edit: Edit) -> None:
         async with self.parts.queues.intake(edit.place):
-            await _persistently("An edit", lambda: self._apply_edit(edit))
+            await _persistently("An edit", self._apply_edit, edit)
 
     async def _apply_edit(self, edit: Edit) -> None:
         database, text = self.parts.database, clean(edit.text)
@@ -51,14 +52,12 @@ class Changes:
 
     async def messages_deleted(self, platform: str, ids: Collection[str], place: Place | None) -> None:
         """Erase deleted messages. The place may be left out only where ids are unique across the platform."""
-        await _persistently(
-            "A deletion", lambda: self.parts.erasure.erase(DeletedMessages(platform, ids, place))
-        )
+        await _persistently("A deletion", self.parts.erasure.erase, DeletedMessages(platform, ids, place))
 
     async def place_deleted(self, place: Place) -> None:
         """Erase a channel or, if the place names one, only that thread. Its access does not matter."""
         async with self.parts.queues.intake(place):
-            await _persistently("A channel's deletion", lambda: self.parts.erasure.erase(DeletedPlace(place)))
+            await _persistently("A channel's deletion", self.parts.erasure.erase, DeletedPlace(place))
 
     async def person_moved(self, person: Person, former_homes: Collection[str]) -> bool:
         """Give a person what was stored under their former homes, and return whether that worked."""
@@ -72,25 +71,20 @@ class Changes:
     async def space_left(self, platform: str, space: str) -> None:
         """Note that the bot was removed, so that all from there is erased in 7 days. An outage is no removal."""
         log.warning("Removed from %s %s. Its memory goes in 7 days, unless I am added back.", platform, space)
-        await _persistently(
-            "A removal", lambda: spaces.record_left(self.parts.database, space_key(platform, space))
-        )
+        await _persistently("A removal", spaces.record_left, self.parts.database, space_key(platform, space))
 
     async def space_joined(self, platform: str, space: str) -> None:
         """Note that the bot is in a space. Call this at every start too."""
-        await _persistently(
-            "A return", lambda: spaces.record_joined(self.parts.database, space_key(platform, space))
-        )
+        await _persistently("A return", spaces.record_joined, self.parts.database, space_key(platform, space))
 
     async def known_spaces(self, platform: str) -> set[str]:
         """Return the spaces seen so far, for finding those that removed the bot while it was down."""
-        return (
-            await _persistently("A list of spaces", lambda: spaces.known(self.parts.database, platform))
-            or set()
-        )
+        return await _persistently("A list of spaces", spaces.known, self.parts.database, platform) or set()
 
 
-async def _persistently(what: str, apply: Callable[[], Awaitable[T]]) -> T | None:
+async def _persistently(
+    what: str, apply: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+) -> T | None:
     """Apply a change, waiting for a database that is away, since the platform will not say it again."""
     try:
         async for attempt in AsyncRetrying(
@@ -100,7 +94,7 @@ async def _persistently(what: str, apply: Callable[[], Awaitable[T]]) -> T | Non
             reraise=True,
         ):
             with attempt:
-                return await apply()
+                return await apply(*args, **kwargs)
     except Exception as error:
         log.error("%s could not be applied: %s", what, describe(error))
     return None
