@@ -35,9 +35,8 @@ class Audience:
     still_open: frozenset[ChannelKey] = frozenset()  # Channels of this space that are known to be open now.
     # Open channels in share mode, of spaces that everyone in the audience belongs to.
     sharing: frozenset[ChannelKey] = frozenset()
-    with_notes: frozenset[ChannelKey] = (
-        frozenset()
-    )  # Likewise, open channels with notes for their whole space.
+    # Likewise, open channels with notes for their whole space.
+    with_notes: frozenset[ChannelKey] = frozenset()
     # Channels in off mode, which not even a fact marked Everywhere leaves.
     switched_off: frozenset[ChannelKey] = frozenset()
     # People's ids, each with the space that blocks them, or None if the host does.

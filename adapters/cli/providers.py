@@ -111,9 +111,8 @@ async def address_with_v1(settings: Settings) -> str | None:
     if not address or address.endswith("/v1"):
         return None
     longer = f"{address}/v1"
-    return (
-        None if await list_models(settings.model_copy(update={"openai_base_url": longer})) is None else longer
-    )
+    listed = await list_models(settings.model_copy(update={"openai_base_url": longer}))
+    return None if listed is None else longer
 
 
 def _names(body: object) -> list[str] | None:

@@ -144,11 +144,8 @@ class ConfidantClient(discord.Client):
         await self._core.connected(PLATFORM)
         self._shards_behind.discard(shard)
         self._report_connection()
-        ours = [
-            str(server.id)
-            for server in self.guilds
-            if shard_of(self, server.id) == shard and not server.unavailable
-        ]
+        available = (server.id for server in self.guilds if not server.unavailable)
+        ours = [str(server_id) for server_id in available if shard_of(self, server_id) == shard]
         await self._servers.reconcile(
             lambda server_id: shard_of(self, server_id) == shard and self._shards_up.get(shard, False)
         )

@@ -105,12 +105,8 @@ def assertions(message: str) -> list[str]:
     for sentence in sentences(own_words(message)):
         if is_question(sentence):  # "I'm vegan, so what should I cook?" still tells something.
             sentence = next((sentence[: end.start()] for end in _CLAUSE_END.finditer(sentence)), "")
-        if (
-            WORD.search(sentence)
-            and len(sentence) <= LONGEST
-            and GAP not in sentence
-            and not is_question(sentence)
-        ):
+        is_own_statement = GAP not in sentence and not is_question(sentence)
+        if is_own_statement and WORD.search(sentence) and len(sentence) <= LONGEST:
             found.append(sentence)
     return found
 

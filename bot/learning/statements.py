@@ -59,21 +59,14 @@ class StatementComparer:
         one, other = statement_of(new.text, new.speaker), statement_of(old.text, old.speaker)
         if (one.subject, one.value) == (other.subject, other.value):
             return Relation.REPEATS if one.denied == other.denied else Relation.CONTRADICTS
-        rivals = one.single and one.subject == other.subject and not (one.denied or other.denied)
-        if (
-            rivals
-            and one.subject == "home"
-            and (one.value[0] in _countries()) != (other.value[0] in _countries())
-        ):
+        if not one.single or one.subject != other.subject or one.denied or other.denied:
+            return Relation.UNSURE
+        ours, theirs = one.value[0], other.value[0]
+        if one.subject == "home" and (ours in _countries()) != (theirs in _countries()):
             return Relation.UNSURE  # A town and its country.
         # A name and its short form, or a town and its district, can both hold.
-        if rivals and not any(
-            a.startswith(b) or b.startswith(a)
-            for a in words_of(one.value[0])
-            for b in words_of(other.value[0])
-        ):
-            return Relation.RIVALS
-        return Relation.UNSURE
+        overlap = any(a.startswith(b) or b.startswith(a) for a in words_of(ours) for b in words_of(theirs))
+        return Relation.UNSURE if overlap else Relation.RIVALS
 
 
 @cache

@@ -46,11 +46,8 @@ class Summariser:
         text = clean(await self._ask(self.model, stretch, payer))
         kept = [sentence for sentence in sentences(text) if _is_supported(sentence, stretch)]
         if not may_learn_sensitive(self.settings, Place.of(last).platform):
-            kept = [
-                s
-                for s, verdict in zip(kept, await self.classifier.judge(kept), strict=True)
-                if not verdict.sensitive
-            ]
+            judged = zip(kept, await self.classifier.judge(kept), strict=True)
+            kept = [sentence for sentence, verdict in judged if not verdict.sensitive]
         return one_line(" ".join(kept), SUMMARY_CHARACTERS)
 
     async def _ask(self, model: ChatModel, stretch: Sequence[Turn], payer: Payer) -> str:
@@ -69,13 +66,10 @@ class Summariser:
 
 def _is_supported(sentence: str, stretch: Sequence[Turn]) -> bool:
     """Return whether a summary's sentence has enough of its words, and all its numbers, from the turns."""
-    day, names = (
-        stretch[-1].at.date(),
-        {word for turn in stretch for word in evidence.content_words(turn.speaker)},
-    )
-    missing = evidence.unsupported(
-        sentence, [f"{day:%Y %m %d} {day.day}", *names, *(turn.text for turn in stretch)], day
-    )
+    day = stretch[-1].at.date()
+    names = {word for turn in stretch for word in evidence.content_words(turn.speaker)}
+    sources = [f"{day:%Y %m %d} {day.day}", *names, *(turn.text for turn in stretch)]
+    missing = evidence.unsupported(sentence, sources, day)
     words = [word for word in evidence.content_words(sentence) if word not in names]
     invents_numbers = any(word[0].isdigit() and len(word) > 1 for word in missing)
     return bool(words) and not invents_numbers and len(missing) <= (1 - SUPPORTED_SHARE) * len(words)

@@ -95,17 +95,11 @@ class Completion:
                 self.size += len(piece)
         for detail in fields.get("reasoning_details") or []:
             details = self.reasoning.setdefault("reasoning_details", [])
-            key = next(
-                (key for key in ("text", "summary") if key in detail or (details and key in details[-1])),
-                None,
-            )
-            if (
-                key
-                and details
-                and all(details[-1].get(same) == detail.get(same) for same in ("type", "index"))
-            ):
-                joined = (details[-1].get(key) or "") + (detail.get(key) or "")
-                details[-1] |= {name: value for name, value in detail.items() if value} | {key: joined}
+            last = details[-1] if details else {}
+            key = next((key for key in ("text", "summary") if key in detail or key in last), None)
+            if key and details and all(last.get(same) == detail.get(same) for same in ("type", "index")):
+                joined = (last.get(key) or "") + (detail.get(key) or "")
+                last |= {name: value for name, value in detail.items() if value} | {key: joined}
             else:
                 details.append(dict(detail))
 
@@ -114,11 +108,8 @@ class Completion:
         name, arguments = (function.name or "", function.arguments or "") if function else ("", "")
         call = self._open_calls.get(index)
         # Gemini gives parallel calls one index, so a new id, or a name after whole arguments, starts another.
-        if (
-            not call
-            or (part.id and call.id and part.id != call.id)
-            or (name and call.arguments.endswith("}"))
-        ):
+        has_new_id = call and part.id and call.id and part.id != call.id
+        if not call or has_new_id or (name and call.arguments.endswith("}")):
             call = self._open_calls[index] = ToolCall()
             self._calls.append(call)
         call.id = part.id or call.id

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from bot.events import Platform
 from bot.request import Request, blocked_people
@@ -38,9 +39,8 @@ class Audiences:
         if request.event.full_member:
             offered = await places.sources_for_space(self.database, place.platform, place.space)
         still_open = await self._still_open([*own, *(source.place for source in offered)], but=place)
-        return _with(
-            replace(audience, still_open=still_open & {p.channel_key for p in own}), offered, still_open
-        )
+        audience = replace(audience, still_open=still_open & {source.channel_key for source in own})
+        return _with(audience, offered, still_open)
 
     async def _private(self, request: Request) -> Audience:
         """Return the audience of a private answer, with what the person's spaces share."""
@@ -49,15 +49,12 @@ class Audiences:
         offered = await places.sources_for_space(self.database, place.platform, None)
         spaces = {source.place.space for source in offered}
         if len(spaces) > MOST_SPACES:
-            spaces &= {
-                place.space,
-                *sorted(await places.spaces_written_in(self.database, person) & spaces)[:MOST_SPACES],
-            }
-        asked = sorted(spaces) if platform else []
-        answers = await asyncio.gather(
-            *(platform.is_full_member(person, space) for space in asked if platform)
-        )
-        theirs = {space for space, is_member in zip(asked, answers, strict=True) if is_member}
+            written_in = await places.spaces_written_in(self.database, person) & spaces
+            spaces &= {place.space, *sorted(written_in)[:MOST_SPACES]}
+        asked, theirs = sorted(spaces), set()
+        if platform:
+            answers = await asyncio.gather(*(platform.is_full_member(person, space) for space in asked))
+            theirs = set(compress(asked, answers))
         if request.event.full_member and place.access in (Access.OPEN, Access.RESTRICTED):
             theirs.add(place.space)
         offered = [source for source in offered if source.place.space in theirs]
@@ -66,7 +63,7 @@ class Audiences:
     async def _still_open(self, sources: Iterable[Place], *, but: Place) -> frozenset[ChannelKey]:
         others = {source.channel_key: source for source in sources if source.channel_key != but.channel_key}
         answers = await asyncio.gather(*map(self._is_open, others.values()))
-        return frozenset(key for key, is_open in zip(others, answers, strict=True) if is_open)
+        return frozenset(compress(others, answers))
 
     async def _is_open(self, source: Place) -> bool:
         platform = self.platforms.get(source.platform)

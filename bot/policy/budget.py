@@ -68,12 +68,9 @@ class Budget:
             (_SPACE_SPENT, spent.in_space, spent.space_budget),
         ]
         if payer.person:
+            platform = Person.from_key(payer.person).platform
             budgets += [
-                (
-                    _PERSON_SPENT,
-                    spent.by_person,
-                    settings.person_budget_on(Person.from_key(payer.person).platform),
-                ),
+                (_PERSON_SPENT, spent.by_person, settings.person_budget_on(platform)),
                 (_PERSON_SPENT, spent.by_person_there, spent.person_budget),
             ]
         for spent_message, used, budget in budgets:

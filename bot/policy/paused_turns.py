@@ -159,14 +159,8 @@ class PausedTurns:
         return history
 
     def _exchange(self, request: Request) -> _Exchange | None:
-        return next(
-            (
-                exchange
-                for exchange in self._history(request).exchanges
-                if exchange.event_id == request.event.id
-            ),
-            None,
-        )
+        exchanges = self._history(request).exchanges
+        return next((exchange for exchange in exchanges if exchange.event_id == request.event.id), None)
 
 
 def _clipped(turn: Turn) -> Turn:

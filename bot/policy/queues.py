@@ -65,9 +65,8 @@ class ConversationQueues:
     @asynccontextmanager
     async def intake(self, place: Place) -> AsyncIterator[None]:
         """Wait until the conversation's earlier events are stored, and hold up the later ones."""
-        queue = self.of(
-            place
-        )  # Holding only its lock would let the queue go, and the next event get another.
+        # Holding only its lock would let the queue go, and the next event get another.
+        queue = self.of(place)
         async with queue.intake:
             yield
 

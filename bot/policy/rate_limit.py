@@ -51,7 +51,9 @@ class RateLimiter:
             return 0
 
         wait = await self._redis.attempt(lambda: seconds_to_wait(self._shared))
-        if wait := await seconds_to_wait(self._local) if wait is None else wait:
+        if wait is None:
+            wait = await seconds_to_wait(self._local)
+        if wait:
             text = tr(
                 "That's over the rate limit of {rate}. Try again in {wait}.",
                 rate=described(str(rate)),

@@ -32,7 +32,7 @@ _OPENING = {")": "(", "]": "[", "}": "{"}
 def trimmed(address: str) -> str:
     """Return an address without the punctuation of the sentence around it."""
     surplus = {
-        closing: address.count(closing) - address.count(reading) for closing, reading in _OPENING.items()
+        closing: address.count(closing) - address.count(opening) for closing, opening in _OPENING.items()
     }
     end = len(address)
     while end > 1 and (address[end - 1] in ".,:;!?'*_~" or surplus.get(address[end - 1], 0) > 0):

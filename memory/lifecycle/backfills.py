@@ -79,11 +79,8 @@ async def mark_connected(database: Database, platforms: Collection[str]) -> None
 
 
 async def under_way(sql: Sql, channel: ChannelKey) -> list[Backfill]:
-    found = (
-        select(backfills, channels.c.name, channels.c.access)
-        .join(channels)
-        .where(backfills.c.channel == channel)
-    )
+    with_names = select(backfills, channels.c.name, channels.c.access).join(channels)
+    found = with_names.where(backfills.c.channel == channel)
     return [
         Backfill(
             places.place_of(row.channel, row.name, Access(row.access)),

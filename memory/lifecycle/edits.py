@@ -58,19 +58,13 @@ class Edits:
     comparer: Comparer
 
     async def edit_message(
-        self,
-        turn_id: int,
-        text: str,
-        at: datetime,
-        work: BackgroundWork,
-        *,
-        may_add: bool,
+        self, turn_id: int, text: str, at: datetime, work: BackgroundWork, *, may_add: bool
     ) -> None:
         """Replace a message's text, keeping its date and audience. Unless it `may_add`, it only loses sentences."""
         old = await memories.by_id(self.database, Turn, turn_id)
-        if not old or (
-            old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp())
-        ):
+        if not old:
+            return
+        if old.edited_at and at < old.edited_at and not clock.is_ahead(old.edited_at.timestamp()):
             return
         if not may_add:
             text = without(old.text, lost_sentences(old.text, text))

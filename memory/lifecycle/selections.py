@@ -113,11 +113,9 @@ def may_forget(person: Person) -> Condition:
 def _had_a_hand_in(person: Person) -> Condition:
     """Return the condition of the notes that a person saved, or wrote before others edited them."""
     quoted_people = " " + columns.quoted_people + " "
-    wrote = and_(
-        _starts_with(columns.space, f"{join_key(person.platform)}/"),
-        func.replace(quoted_people, f" {person.id} ", "")
-        != quoted_people,  # Not LIKE, which ignores case on SQLite.
-    )
+    # Not LIKE, which ignores case on SQLite.
+    is_quoted = func.replace(quoted_people, f" {person.id} ", "") != quoted_people
+    wrote = and_(_starts_with(columns.space, f"{join_key(person.platform)}/"), is_quoted)
     return and_(IS_NOTE, or_(columns.saved_by == person.key, wrote))
 
 

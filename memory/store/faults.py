@@ -22,9 +22,8 @@ def storage_fault(error: BaseException | None) -> str | None:
             return FULL
         if code == sqlite3.SQLITE_READONLY or state == "25006":
             return READ_ONLY
-        lost = isinstance(error, OSError | sqlalchemy.exc.TimeoutError) or getattr(
-            error, "connection_invalidated", False
-        )
+        invalidated = getattr(error, "connection_invalidated", False)
+        lost = invalidated or isinstance(error, OSError | sqlalchemy.exc.TimeoutError)
         closed = type(error).__name__ == "InterfaceError" and type(error).__module__.startswith("asyncpg")
         if lost or closed or code in _SQLITE_CODES or state.startswith(_POSTGRES_STATES):
             return AWAY

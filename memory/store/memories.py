@@ -246,9 +246,8 @@ async def ids_among(
 def names_person(column: ColumnElement[Any], person_id: str) -> ColumnElement[bool]:
     """Return the condition that a column holds the key of a person with this id, from any home."""
     end = f"/{join_key(person_id)}"
-    return (
-        func.substr(column, func.length(column) - len(end) + 1) == end
-    )  # Not LIKE, which ignores case on SQLite.
+    # Not LIKE, which ignores case on SQLite.
+    return func.substr(column, func.length(column) - len(end) + 1) == end
 
 
 async def count_by_kind(sql: Sql, *conditions: ColumnElement[bool]) -> Counter[str]:

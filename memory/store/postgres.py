@@ -56,21 +56,18 @@ class PostgresTransaction(Transaction):
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
         address, arguments = _for_asyncpg(url)
-        super().__init__(
-            create_async_engine(
-                address,
-                isolation_level="AUTOCOMMIT",
-                hide_parameters=True,
-                pool_size=12,
-                max_overflow=0,
-                pool_pre_ping=True,
-                # A process that freezes must not keep the others waiting for ever.
-                connect_args=arguments
-                | {
-                    "server_settings": {"idle_in_transaction_session_timeout": "120s"},
-                },
-            )
+        # A process that freezes must not keep the others waiting for ever.
+        arguments["server_settings"] = {"idle_in_transaction_session_timeout": "120s"}
+        engine = create_async_engine(
+            address,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            pool_size=12,
+            max_overflow=0,
+            pool_pre_ping=True,
+            connect_args=arguments,
         )
+        super().__init__(engine)
 
     @asynccontextmanager
     async def _begin(self, *, concurrent: bool) -> AsyncIterator[Transaction]:

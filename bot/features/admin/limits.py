@@ -96,11 +96,8 @@ def _tokens(text: str) -> int | None:
 
 async def _change_list(parts: Parts, request: Request, verb: str, value: str) -> Reply:
     allow, block = access_lists.parse(request.state.allow), access_lists.parse(request.state.block)
-    if verb != "clear" and value.lower().lstrip("@<!").rstrip(">") in (
-        "everyone",
-        "all",
-        tr("everyone").lower(),
-    ):
+    word = value.lower().lstrip("@<!").rstrip(">")
+    if verb != "clear" and word in ("everyone", "all", tr("everyone").lower()):
         if verb == "block":
             raise RefusalError(
                 tr("To keep everyone else out, allow only yourself: /confidant limits allow @you.")

@@ -101,7 +101,6 @@ async def audit_page(parts: Parts, request: Request, value: AuditPage) -> Reply:
             for at, e in shown
         ],
         buttons=await buttons.offer(
-            request,
-            [AUDIT_PAGE.button(label, AuditPage(space, to)) for label, to in beside],
+            request, [AUDIT_PAGE.button(label, AuditPage(space, to)) for label, to in beside]
         ),
     )

@@ -24,11 +24,8 @@ async def status(parts: Parts, request: Request, _: str) -> Reply:
         kept.append(counts.memories(others))
     lines = [tr("Kept from the channels here: {things}", things=", ".join(kept))]
     for mode in Mode:
-        if names := [
-            f"#{channel.name} ({_access(channel.access)})"
-            for channel in set_up.channels
-            if channel.mode is mode
-        ]:
+        in_mode = [channel for channel in set_up.channels if channel.mode is mode]
+        if names := [f"#{channel.name} ({_access(channel.access)})" for channel in in_mode]:
             shown = one_line(", ".join(names), NAMES_CHARACTERS)
             lines.append(
                 plural(

@@ -59,9 +59,8 @@ class HistoryReader:
             request = await load_request(self.parts.database, self.parts.settings, message)
             if not request.state.mode.keeps_all:
                 return await self._end(platform, backfill, tr("I stopped reading this channel's history."))
-            if (turn := _as_turn(request, message, backfill)) and await self.parts.admission.is_allowed(
-                request
-            ):
+            turn = _as_turn(request, message, backfill)
+            if turn and await self.parts.admission.is_allowed(request):
                 kept.append(turn)
             await self._apply_edit(message)  # Before the cursor moves, so that a restart misses none.
         listed = [*(message.id for message in page.messages), *page.other_ids]
@@ -124,10 +123,8 @@ class HistoryReader:
             )
 
     async def _end(self, platform: Platform, backfill: Backfill, news: str) -> None:
-        if (
-            await backfills.stop(self.parts.database, backfill.place, by_admin=backfill.by_admin)
-            and backfill.by_admin
-        ):
+        stopped = await backfills.stop(self.parts.database, backfill.place, by_admin=backfill.by_admin)
+        if stopped and backfill.by_admin:
             await platform.announce(backfill.place, news)
 
 
