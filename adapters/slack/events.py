@@ -79,11 +79,11 @@ class EventReader:
         )
 
     async def quotations(self, attachments: list[Payload]) -> list[Quotation]:
-        """Return the messages that were shared in a message. Other attachments are previews of web pages."""
+        """Return the messages that were shared in a message."""
         return [
             Quotation(shared.get("author_name") or shared.get("author_subname") or "", await self.text(text))
-            for shared in attachments
-            if (shared.get("is_share") or shared.get("is_msg_unfurl")) and (text := markup.text_of(shared))
+            for shared in markup.shared_messages(attachments)
+            if (text := markup.text_of(shared))
         ]
 
     def other_bots_name(self, post: Payload) -> str:

@@ -90,6 +90,11 @@ def sent_bytes(text: str) -> int:
     return len(escape(text).encode("utf-8", "surrogatepass")) + 3 * text.count("@")
 
 
+def shared_messages(attachments: list[Payload]) -> list[Payload]:
+    """Return the attachments that show another message, as opposed to a web page's preview."""
+    return [post for post in attachments if post.get("is_share") or post.get("is_msg_unfurl")]
+
+
 def text_of(post: Payload) -> str:
     """Return all the text of a message or an attachment, in Slack's markup."""
     lines = [line for line in _lines(post) if line.strip()]

@@ -167,13 +167,14 @@ class ChatModel:
         if suspect:  # Only the last to be dropped was surely at fault.
             at_fault.append(suspect)
         for feature in at_fault:  # Only now is it known that doing without them helps.
-            if feature is not Feature.IMAGES:  # An image may be refused for being a bad one.
-                log.info(
-                    "The model's server refuses %s, so it is left out for a while.", feature.name.lower()
-                )
-                self._refused[feature] = None
+            self._remember(feature)
         completion.skipped_images = bool(call.images) and Feature.IMAGES not in features
         return response
+
+    def _remember(self, feature: Feature) -> None:
+        if feature is not Feature.IMAGES:  # An image may be refused for being a bad one.
+            log.info("The model's server refuses %s, so it is left out for a while.", feature.name.lower())
+            self._refused[feature] = None
 
 
 def _is_too_long(completion: Completion, cap: int) -> bool:
