@@ -2,7 +2,6 @@
 
 import logging
 import re
-import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -29,7 +28,6 @@ _SAME_SCRIPT = {"KATAKANA": "HIRAGANA", "KATAKANA-HIRAGANA": "HIRAGANA", "IDEOGR
 _LINK = re.compile(r"https?://\S+")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`]*`", re.DOTALL)
 _PLAIN_WORD = re.compile(r"""[¿¡"“„«(*]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*)["”“»)*,;:.!?…]*""")
-_loading = threading.Lock()
 
 
 class Readability:
@@ -37,8 +35,7 @@ class Readability:
         """Every embedder reads English. `scripts` are those in which this one reads other languages too."""
         self._scripts = scripts
         if LATIN not in scripts:
-            # It takes half a second, which neither the start nor the first message should wait for.
-            threading.Thread(target=_identifier, name="load-language-identifier").start()
+            _identifier()  # It takes half a second, for which no message should wait.
 
     @classmethod
     def measured(cls, vectors: Sequence[Dense]) -> Self:
@@ -123,13 +120,8 @@ def _ordinary_words(text: str) -> list[str]:
     ]
 
 
-def _identifier() -> LanguageIdentifier | None:
-    with _loading:
-        return _load_identifier()
-
-
 @cache
-def _load_identifier() -> LanguageIdentifier | None:
+def _identifier() -> LanguageIdentifier | None:
     try:
         return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     except OSError as error:  # It unpacks its model through a temporary file.
