@@ -11,7 +11,7 @@ import typer
 
 from adapters.cli import importing, invocation, logs, person, serving, upkeep
 from adapters.cli.doctor import checklist
-from adapters.cli.evaluation import answers, learning
+from adapters.cli.evaluation import answers, learning, tool_choice
 from adapters.cli.setup import wizard
 from adapters.cli.wiring import open_core
 from adapters.console import interactive, json_lines
@@ -129,6 +129,7 @@ def evaluate(
 ) -> None:
     """Test your learning and reply models on small bundled sets. Your data is not touched."""
     settings = logs.initialize(logging.ERROR)  # The report counts the failed calls.
+    _print_any_letter()
     report = asyncio.run(learning.evaluate(settings, learning.bundled_cases()))
     print(*learning.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:
@@ -138,13 +139,19 @@ def evaluate(
         print("", *answers.lines(settings.model, results), sep="\n")
         if all(result.failed for result in results):
             raise SetupError("Every answer failed, so the reply model was not measured.")
+        choices = asyncio.run(tool_choice.evaluate(settings, tool_choice.bundled_cases()))
+        print("", *tool_choice.lines(choices), sep="\n")
 
 
 def _prepare_to_report() -> None:
     """Turn logging off, and let any name be printed."""
     logging.disable()  # Each failure is reported once, with its fix.
+    _print_any_letter()
+
+
+def _print_any_letter() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A workspace's name may not fit the locale.
+        sys.stdout.reconfigure(errors="replace")  # A workspace's name, or Japanese, may not fit the locale.
 
 
 def main() -> None:

@@ -8,12 +8,11 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
-from adapters.cli.evaluation.sandbox import temporary_bot, with_progress
+from adapters.cli.evaluation.sandbox import index_only, temporary_bot, with_progress
 from adapters.console.events import Session
 from adapters.console.line import Line
 from bot.settings import Settings
 from bot.text.wording import one_line
-from memory.store import jobs
 
 ANSWER_FORMAT = "Reply with the answer alone, or with UNKNOWN if nobody said it."
 CHANNEL = {"channel": "team", "access": "open"}
@@ -50,9 +49,7 @@ async def evaluate(settings: Settings, quiz: Quiz) -> list[Result]:
     """Store the quiz's messages in a temporary folder, and put each question in a thread of its own."""
     results, at = [], quiz.messages[-1].at + ASKED_AFTER
     async with temporary_bot(settings, reply_model=settings.model) as (services, core):
-        # Nothing is learned or summarised, so only the reply model is measured and paid for.
-        for kind in services.worker.handlers.keys() - {jobs.INDEX}:
-            del services.worker.handlers[kind]
+        index_only(services)
         session = Session(core)
         await session.send(Line(**CHANNEL, admin=True, text="/confidant channel listen"))
         for message in quiz.messages:

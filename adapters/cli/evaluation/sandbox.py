@@ -14,6 +14,7 @@ from adapters.common.environment import ExplicitSettings
 from bot.core import Core
 from bot.services import Services
 from bot.settings import Settings
+from memory.store import jobs
 
 T = TypeVar("T")
 
@@ -42,6 +43,12 @@ async def temporary_bot(
         isolated = _isolated(settings, Path(folder)).model_copy(update={"model": reply_model})
         async with open_services(isolated) as services, run_core(services) as core:
             yield services, core
+
+
+def index_only(services: Services) -> None:
+    """Stop learning and summarising, so that only the reply model is measured and paid for."""
+    for kind in services.worker.handlers.keys() - {jobs.INDEX}:
+        del services.worker.handlers[kind]
 
 
 def with_progress(items: Sequence[T], label: str) -> Iterable[T]:

@@ -5,9 +5,10 @@ import sys
 
 from aiohttp import web
 
-from adapters.cli.evaluation import answers
+from adapters.cli.evaluation import answers, tool_choice
 from adapters.cli.evaluation.learning import Case, bundled_cases, evaluate, lines
 from bot.settings import Settings
+from tests.standins.model import calling
 
 BAKERY = Case(["I work at a bakery."], fact="bakery")
 MOVE = Case(["I live in Lisbon.", "I live in Oslo now."], fact="oslo", outdated="lisbon")
@@ -99,3 +100,29 @@ async def test_answers_are_scored_exactly_and_the_evidence_reaches_the_reply_mod
     assert "wrong     What is the next release called? Kestrel or Falcon" in report
     assert "port 6543" in model.prompts[0]
     assert not model.learning_requests
+
+
+async def test_the_choice_of_tools_is_scored_with_its_arguments_and_near_misses(variables, model):
+    bins, *_, near_miss = tool_choice.bundled_cases()
+    model.say(calling("search_memory", query="bins"))
+    model.say(calling("set_reminder", when="2026-03-05T19:30", text="bins"), "Ok")
+    model.say(calling("set_reminder", when="2026-03-05T07:30", text="bins"), "Ok")
+    model.say("All set!", "They differ in tone.")
+    model.say(calling("cancel_reminder", text="any"), "Ok")
+    model.say(web.json_response({}, status=401))
+    results = await tool_choice.evaluate(Settings(**variables), [bins] * 3 + [near_miss] * 3)
+    assert [result.right for result in results] == [True, False, False, True, False, False]
+    report = "\n".join(tool_choice.lines(results))
+    assert "requests: 1 of 3" in report
+    assert "Near misses: 1 of 3" in report
+    assert 'set_reminder {"when": "2026-03-05T07:30"' in report
+    assert not model.learning_requests
+
+
+async def test_each_request_is_offered_its_tool_and_a_model_that_calls_none_is_named(variables, model):
+    cases = [case for case in tool_choice.bundled_cases() if case.tool]
+    results = await tool_choice.evaluate(Settings(**variables), cases)
+    for case, request in zip(cases, model.requests, strict=True):
+        offered = {tool["function"]["name"]: tool["function"]["parameters"] for tool in request["tools"]}
+        assert case.arguments.keys() <= offered[case.tool]["properties"].keys()
+    assert "called no tool" in "\n".join(tool_choice.lines(results))
