@@ -58,7 +58,10 @@ class CommandTable:
     async def _help(self, _: object, request: Request, __: str) -> Reply:
         heading = tr("Talk to me in a DM, or mention me in a channel. Only you see my answers to these:")
         lines = [spec.help for spec in self.listed if request.event.admin or not spec.admin]
-        return Reply("\n".join([heading, *lines]))
+        ending = tr(
+            "With a model that uses tools, you can also ask in plain words. The commands work without one."
+        )
+        return Reply("\n".join([heading, *lines, ending]))
 
     async def _admin_help(self, *_: object) -> Reply:
         return Reply("\n".join(spec.help for spec in self.listed if spec.admin))

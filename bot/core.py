@@ -205,8 +205,8 @@ class Core:
         suggests = next((argument.suggests for argument in arguments if argument.suggests), None)
         return await suggests(reader, typed) if suggests else []
 
-    async def due_reminders(self, person: Person, now: datetime) -> list[str]:
-        """Return the person's due reminders as notices. They count as delivered."""
+    async def due_reminders(self, person: Person, now: datetime) -> list[Reply]:
+        """Return the person's due reminders. They count as delivered."""
         return await delivery.take_due(self._reminders, person, now)
 
     async def base_role(self, platform: str, space: str) -> str | None:
@@ -262,7 +262,9 @@ class Core:
 
     async def _command_in_chat(self, message: Message, outlet: Outlet) -> None:
         """Run a command that was written as a message, since Slack has no slash commands in threads."""
-        command = Command(**{field.name: getattr(message, field.name) for field in fields(Command)})
+        command = Command(
+            **{field.name: getattr(message, field.name) for field in fields(Event)}, text=message.text
+        )
         if not outlet.can_whisper:
             await self._claimed(command)
             raise RefusalError(tr("Pick that command from the / menu, so that only you see my answer."))

@@ -1,6 +1,6 @@
 """What adapters hand to the core, and what they get back."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -87,6 +87,8 @@ class Edit(Event):
 @dataclass(frozen=True, kw_only=True)
 class Command(Event):
     text: str  # As typed, such as "/memory search tea".
+    # Each argument, where the platform keeps them apart.
+    fields: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,8 +209,8 @@ class Delivery(Enum):
     FAILED = auto()
 
 
-# Sends plain text to a person's DM. The last argument is the same for each try at one message.
-SendDirect = Callable[[Person, str, str], Awaitable[Delivery]]
+# Sends a reply's plain text and buttons to a person's DM. The last argument is the same for each try at one message.
+SendDirect = Callable[[Person, Reply, str], Awaitable[Delivery]]
 
 
 class HistoryError(Exception):
@@ -266,6 +268,10 @@ class Platform(Protocol):
     @property
     def hosting(self) -> Hosting | None:
         """Return None if only the host can put the bot in a space."""
+
+    @property
+    def asks_for_zone(self) -> bool:
+        """Return whether a person with no time zone is asked for it. The terminal's people have the host's."""
 
     async def access_of(self, place: Place) -> Access:
         """Return a channel's access now, or UNKNOWN. `place.access` is its access when last seen."""

@@ -5,9 +5,10 @@ from datetime import datetime, tzinfo
 
 from bot.events import Event, Message, Press
 from bot.settings import Settings, access_lists
-from bot.text import timezones, translation
+from bot.text import translation
 from bot.text.redaction import clean
 from memory.audience import Audience
+from memory.dates import Calendar, zones
 from memory.recall.reader import Reader
 from memory.records import Access, Mode, Origin, Person, Place, Role, SpaceKey, Turn
 from memory.store import event_state, people
@@ -41,6 +42,10 @@ class Request:
     def now(self) -> datetime:
         """Return the event's time, on the person's clock."""
         return self.event.at.astimezone(self.timezone)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.now, self.language, self.event.locale or self.state.locale)
 
     @property
     def speaker(self) -> str:
@@ -110,7 +115,7 @@ async def load_request(database: Database, settings: Settings, event: Event) -> 
     remembering = not settings.opt_in if state.remembering is None else state.remembering
     if remembering and state.mode is not Mode.OFF:
         await _keep_preferences(database, event, state)
-    timezone = timezones.first_known(
+    timezone = zones.first_known(
         state.chosen_timezone, event.timezone, state.timezone, default=settings.timezone
     )
     blocked = blocked_people(None, settings.block) | blocked_people(

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,8 @@ from bot.features.transfer import importing, moving
 from bot.features.transfer.entries import Imported, Reading
 from bot.features.transfer.parts import Parts
 from bot.settings import Settings
+from bot.text.decoding import decoded
+from memory.dates import Calendar
 from memory.errors import SetupError
 from memory.records import Person
 from memory.store import jobs
@@ -50,7 +53,7 @@ def import_memories(
     """Import many people's memories from mem0, as facts for their DMs. Stop the bot first."""
     settings = logs.initialize()
     try:
-        reading = importing.read(file.read_bytes(), MOST_ENTRIES)
+        reading = importing.read(file.read_bytes(), Calendar(datetime.now(UTC)), MOST_ENTRIES)
         accounts = read_mapping(map_file, reading.people)
     except OSError as error:
         raise SetupError(f"{error.filename} cannot be read ({error.strerror}): check the name.") from None
@@ -111,12 +114,10 @@ def _describe_skipped(reading: Reading, accounts: dict[str, Person]) -> Iterator
 
 def read_mapping(path: Path, user_ids: Collection[str]) -> dict[str, Person]:
     """Return the account of each user id. `user_ids` are the export's, which tell its column from the others."""
-    try:
-        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text: save it as CSV UTF-8.") from None
+    if (text := decoded(path.read_bytes())) is None:
+        raise SetupError(f"{path} is not text: save it as CSV.")
     accounts: dict[str, Person] = {}
-    for number, cells in enumerate(_rows(text, path), 1):
+    for number, cells in enumerate(_rows(unicodedata.normalize("NFC", text), path), 1):
         named = [cell for cell in cells if _ACCOUNT.fullmatch(cell)]
         if not named:
             if _lacks_account(cells, user_ids, is_first=not accounts):

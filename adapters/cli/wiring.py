@@ -25,7 +25,6 @@ from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
 from bot.llm import chat
 from bot.llm.embeddings import RemoteEmbedder
-from bot.llm.examples import ExampleFile
 from bot.llm.slots import Slots
 from bot.policy.admission import Admission
 from bot.policy.announcements import Announcements
@@ -75,7 +74,6 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
         stack.push_async_callback(services.conversation.uses.save)
         background = [core.run]
         if not services.settings.embedding_url:  # An endpoint is not paid until there is need.
-            await services.conversation.intents.load()
             background.append(services.classifier.prepare)
         for work in background:
             task = asyncio.create_task(work())
@@ -138,7 +136,6 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             model=model,
             learning_model=learning_model,
             parent_picker=ParentPicker(embedder, parent_model, budget),
-            intents=ExampleFile("bot.llm", "intents.txt", embedder, settings.cache_dir),
             reply_cache=ReplyCache(settings, redis),
         )
         services = Services(

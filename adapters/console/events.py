@@ -23,6 +23,7 @@ from memory.words import fold
 log = logging.getLogger(__name__)
 
 PLATFORM = "console"
+MOST_BUTTONS = 150
 LEARNED = N_("I learned something from what you said. /memory list shows it, and can undo it.")
 
 
@@ -45,6 +46,22 @@ def _with_options_as_buttons(reply: Reply) -> Reply:
     return replace(reply, buttons=[*reply.buttons, *options], picker=None)
 
 
+def _told_apart(reminders: list[Reply]) -> list[Reply]:
+    """Return reminders that are due together with a number on their buttons, since a button is named by its label."""
+    if sum(bool(reminder.buttons) for reminder in reminders) < 2:
+        return reminders
+    return [
+        replace(
+            reminder,
+            buttons=[
+                replace(b, label=f"{b.label} {number}", english=f"{b.english} {number}")
+                for b in reminder.buttons
+            ],
+        )
+        for number, reminder in enumerate(reminders, 1)
+    ]
+
+
 class Session:
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -60,19 +77,24 @@ class Session:
                 return button
         return None
 
+    def withdraw_buttons(self, user: str) -> None:
+        self._buttons.pop(user, None)
+
     async def send(self, line: Line, answer: Answer | None = None, *, whole_lists: bool = False) -> Answer:
         answer = await self._act(line, answer or Answer(), whole_lists=whole_lists)
         answer.reminders = await self.due_reminders(line.user, line.at)
         return answer
 
-    async def due_reminders(self, user: str, now: datetime) -> list[str]:
+    async def due_reminders(self, user: str, now: datetime) -> list[Reply]:
         """Return what waits for a user: their due reminders, after any apology for a crash."""
         try:
             if not self._has_started:
                 self._has_started = True
                 await self._core.apologise(PLATFORM)
-            reminders = await self._core.due_reminders(Person(PLATFORM, user), now)
-            return [*self._platform.late_replies.pop(user, ()), *reminders]
+            reminders = _told_apart(await self._core.due_reminders(Person(PLATFORM, user), now))
+            if due := [button for reminder in reminders for button in reminder.buttons]:
+                self._buttons[user] = [*due, *self._buttons.get(user, ())][:MOST_BUTTONS]
+            return [*map(Reply, self._platform.late_replies.pop(user, ())), *reminders]
         except Exception as error:
             log.error("Reminders could not be read, and wait for the next line: %s", describe(error))
             return []

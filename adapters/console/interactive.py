@@ -70,28 +70,30 @@ async def _watch_reminders(console: Console, session: Session, user: str) -> Non
         _show_reminders(console, await session.due_reminders(user, datetime.now(UTC)))
 
 
-def _show_reminders(console: Console, reminders: Sequence[str]) -> None:
+def _show_reminders(console: Console, reminders: Sequence[Reply]) -> None:
     for reminder in reminders:
-        console.print(Text(f"\n{terminal.without_controls(reminder)}", "bold"), soft_wrap=True)
+        console.print(Text(f"\n{terminal.without_controls(reminder.text)}", "bold"), soft_wrap=True)
+        _show_buttons(console, reminder)
 
 
 async def _converse(console: Console, session: Session, user: str, locale: str | None) -> None:
     live = sys.stdout.isatty() and console.is_interactive  # With FORCE_COLOR, a pipe is interactive too.
-    buttons_showing = False
     async for text in terminal.read_in_thread(_typed) if sys.stdin.isatty() else _piped():
         if _is_word(text, *_GOODBYES):
             return
         if not text:
             continue
-        pressed = buttons_showing and session.button(user, text.strip("[]"))
+        pressed = session.button(user, text.strip("[]"))
         line = Line(user=user, press=pressed.label) if pressed else _line(user, text)
         line.locale = locale
+        if not pressed:
+            # Or a later "Cancel" or "Stop" would press a button that is out of sight.
+            session.withdraw_buttons(user)
         with LiveAnswer(console) if live else nullcontext() as answer:
             answered = await session.send(line, answer)
         if reply := answered.reply:
             _show(console, reply)
         _show_reminders(console, answered.reminders)
-        buttons_showing = bool(reply and reply.buttons)
 
 
 def _is_word(text: str, *words: str) -> bool:
@@ -141,13 +143,19 @@ async def _piped() -> AsyncIterator[str]:
 
 
 def _show(console: Console, reply: Reply) -> None:
-    text = terminal.without_controls(reply.as_text)
+    plain = reply
     if reply.markdown and console.is_terminal:
-        console.print(Markdown(text, hyperlinks=False))
-    else:
-        console.print(Text(text), soft_wrap=True)
+        console.print(Markdown(terminal.without_controls(reply.text), hyperlinks=False))
+        plain = Reply("", items=reply.items)
+    if text := plain.as_text.lstrip("\n"):
+        console.print(Text(terminal.without_controls(text)), soft_wrap=True)
     for aside in (*map(_save, reply.files), *reply.notices):
         console.print(Text(terminal.without_controls(aside), "dim"), soft_wrap=True)
+    _show_buttons(console, reply)
+    console.print()
+
+
+def _show_buttons(console: Console, reply: Reply) -> None:
     if reply.buttons:
         labels = " ".join(f"[{button.label}]" for button in reply.buttons)
         buttons, hint = (
@@ -155,4 +163,3 @@ def _show(console: Console, reply: Reply) -> None:
             (tr("(type one to choose it)"), "dim"),
         )
         console.print(Text.assemble(buttons, " ", hint), soft_wrap=True)
-    console.print()

@@ -46,8 +46,8 @@ def _as_json(answer: Answer) -> dict[str, Any]:
         "reply": reply.as_text if answer.reply else None,
         "reply_id": answer.reply_id,
         "private": reply.private,
-        "buttons": [button.label for button in reply.buttons],
-        "notices": [*reply.notices, *answer.reminders],
+        "buttons": [button.label for shown in (reply, *answer.reminders) for button in shown.buttons],
+        "notices": [*reply.notices, *(reminder.text for reminder in answer.reminders)],
         "memories": [
             {"kind": memory.kind, "text": memory.text, "source": memory.source} for memory in reply.memories
         ],

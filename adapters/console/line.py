@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from bot.settings import LowerCase
-from bot.text import timezones
+from memory.dates import zones
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 Locale = Annotated[str, Field(max_length=35, pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*$")]
@@ -58,9 +58,9 @@ class Line(BaseModel):
     @field_validator("timezone")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if not (known := timezones.exact(name)):
+        if not (known := zones.by_name(name)):
             raise ValueError("give an IANA name, such as Europe/Berlin")
-        return known
+        return str(known)
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:

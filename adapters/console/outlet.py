@@ -26,7 +26,7 @@ class Answer:
     def __init__(self) -> None:
         self.reply: Reply | None = None
         self.reply_id: str | None = None
-        self.reminders: Sequence[str] = ()  # They come even with no reply.
+        self.reminders: Sequence[Reply] = ()  # They come even with no reply.
 
     def typing(self) -> AbstractAsyncContextManager[object]:
         return nullcontext()

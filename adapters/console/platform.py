@@ -10,6 +10,7 @@ from memory.records import Access, Person, Place, Span
 
 class ConsolePlatform:
     hosting = None
+    asks_for_zone = False
 
     def __init__(self, core: Core) -> None:
         self._core = core

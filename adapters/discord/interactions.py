@@ -12,7 +12,7 @@ from discord.app_commands import Choice
 
 from adapters.common.streaming import PacedProgress
 from adapters.discord.api import FAILURES, describe
-from adapters.discord.commands import as_typed, focused_option
+from adapters.discord.commands import as_typed, fields_of, focused_option
 from adapters.discord.events import person_of, quoted_from, roles_of
 from adapters.discord.files import attachment_from
 from adapters.discord.forms import modal_of, typed_into
@@ -125,7 +125,9 @@ async def _ask_core(
             Press(**common, button=data["custom_id"], text=typed_into(data), picked=data.get("values", ()))
         )
     if "target_id" not in data:
-        return await core.command(Command(**common, text=as_typed(data, COMMANDS), progress=progress))
+        return await core.command(
+            Command(**common, text=as_typed(data, COMMANDS), fields=fields_of(data), progress=progress)
+        )
     if data["name"] not in SHORTCUT_NAMES:  # Discord keeps old entries if registering failed.
         with speaking(await core.language_of(person, interaction.locale.value)):
             return Reply(tr("I no longer have that menu entry. /memory help lists what I can do."))

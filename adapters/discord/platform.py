@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import discord
@@ -14,9 +15,9 @@ from adapters.discord.history import History
 from adapters.discord.outlet import reply_or_post
 from adapters.discord.people import Members
 from adapters.discord.places import Places
-from adapters.discord.rendering import escape
+from adapters.discord.rendering import escape, render
 from adapters.discord.servers import DiscordHosting, locale_of
-from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted
+from bot.events import Delivery, HistoryPage, Lookup, Message, Quoted, Reply
 from memory.records import Access, Person, Place, Span
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ DMS_TOO_FAST = 40003  # Discord's error code.
 
 
 class DiscordPlatform:
+    asks_for_zone = True
+
     def __init__(self, client: discord.Client, places: Places, bot_id: int, shards: Collection[int]) -> None:
         self.hosting = DiscordHosting(client)
         self._client = client
@@ -73,11 +76,12 @@ class DiscordPlatform:
     async def locale_of(self, place: Place) -> str | None:
         return locale_of(self._client.get_guild(int(place.space))) if place.space.isdecimal() else None
 
-    async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
+    async def send_direct(self, person: Person, reply: Reply, key: str) -> Delivery:
         try:
             channel = await self._channel(Place.direct(person))
             # For a few minutes, Discord drops a second message with the same nonce.
-            await channel.send(escape(text), nonce=key, suppress_embeds=True)
+            (part,) = render(reply)  # A reminder is too short to be split.
+            await channel.send(part.content, nonce=key, **replace(part, may_unfurl=True).options())
         except FAILURES as error:
             log.warning("Could not send a Discord DM (%s).", describe(error))
             closed = isinstance(error, discord.Forbidden | discord.NotFound) and error.code != DMS_TOO_FAST

@@ -34,6 +34,7 @@ class SlackPlatform:
     pages: History
 
     hosting = None  # A token is for one workspace, where its host installed the app.
+    asks_for_zone = True
 
     async def access_of(self, place: Place) -> Access:
         if place.is_direct:
@@ -73,14 +74,14 @@ class SlackPlatform:
     async def locale_of(self, place: Place) -> str | None:
         return await self.places.locale_of(place.channel)
 
-    async def send_direct(self, person: Person, text: str, key: str) -> Delivery:
+    async def send_direct(self, person: Person, reply: Reply, key: str) -> Delivery:
         if not (profile := await self.people.find(person.id)):
             return Delivery.FAILED
         if person.home not in (profile.home, *profile.teams):
             return Delivery.REFUSED  # The id names someone else, in another workspace.
         try:
             channel = await self.places.open_channel(Place.direct(person))
-            for message in rendering.messages(Reply(text)):
+            for message in rendering.messages(reply):
                 await self.client.chat_postMessage(channel=channel, **NO_PREVIEWS, **message)
         except FAILURES as error:
             log.warning("Could not send a Slack DM (%s).", describe(error))

@@ -3,14 +3,13 @@
 import logging
 from dataclasses import dataclass, replace
 
-from bot.conversation import digest, false_claims
 from bot.conversation.attachments import Files
 from bot.conversation.context import Context
 from bot.conversation.exchange import Exchange, Outgoing, Stop
 from bot.conversation.links import Links
 from bot.conversation.parts import Conversation
-from bot.conversation.periods import Period
 from bot.conversation.prompt import Prompt, persona_for
+from bot.conversation.reports import Mark
 from bot.conversation.tool_loop import ToolLoop
 from bot.conversation.tools import Toolbox
 from bot.events import Reply
@@ -19,20 +18,19 @@ from bot.llm.errors import ModelError, PromptRejectedError, PromptTooLongError
 from bot.llm.tokens import estimate_tokens
 from bot.metrics import STAGE_SECONDS
 from bot.replies.lists import shown_text
-from bot.request import Request
-from bot.text import wording
 from bot.text.translation import N_, tr
-from bot.text.wording import one_line
 from memory.recall.reader import OutdatedError, Reader
-from memory.records import Role, Turn
+from memory.records import Role
 
 log = logging.getLogger(__name__)
 
 FEWEST_TOKENS = 500
 LISTED_MATCHES = 3
-LISTED_LINES = 40
 CUT_OFF = N_("The answer was cut off.")
 ONLY_THOUGHTS = N_("the model used up CONFIDANT_MAX_OUTPUT_TOKENS on thinking, so an admin must raise that")
+ONLY_COMMANDS = N_(
+    "To have me do something, use /remember, /forget, /memory remind, /memory note or /memory catchup."
+)
 NO_IMAGES = N_("My model would not take the image, so I answered without it.")
 
 
@@ -73,7 +71,6 @@ async def write(
     if not (model := parts.model):
         return _without_model(exchange, context)
     try:
-        context = await digest.condensed(parts, parts.learning_model or model, exchange, reader, context)
         return await _until_accepted(parts, model, exchange, reader, context, files)
     except OutdatedError:
         return Stop.OUTDATED
@@ -106,23 +103,24 @@ async def _until_accepted(
 async def _by_model(
     parts: Conversation, model: ChatModel, exchange: Exchange, reader: Reader, prompt: Prompt
 ) -> Answer | Outgoing | Stop:
-    cache_key = await parts.reply_cache.key(exchange, reader, prompt.context)
+    cache_key = None if exchange.call else await parts.reply_cache.key(exchange, reader, prompt.context)
     if cache_key and (cached := await _from_cache(parts, reader, prompt, cache_key)):
         return cached
-    toolbox = Toolbox(
-        parts.tools, exchange, reader, prompt, parts.settings.prompt_tokens // 2, parts.rejected_turns
-    )
+    toolbox = Toolbox(parts.tools, exchange, reader, prompt, parts.rejected_turns)
     with STAGE_SECONDS.labels("model").time():
         outcome = await ToolLoop(model, parts.budget, toolbox).run(prompt)
     if isinstance(outcome, Outgoing | Stop):
         return outcome
     text, last = outcome
-    if not (text := false_claims.corrected(text) or toolbox.summary):
+    marks = {report.mark for report in exchange.reports.values()} - {Mark.NOTE}
+    if not text and marks:  # The reports say the rest.
+        text = tr("Sorry.") if marks == {Mark.FAILED} else tr("Noted.")
+    if not text:
         log.warning("The model returned no text.")
         raise ModelError(
             ONLY_THOUGHTS if last.finish_reason == "length" else N_("the model returned no answer")
         )
-    text, notes = toolbox.with_links(text), [*prompt.notes, *toolbox.notes]
+    text, notes = toolbox.with_links(text), list(prompt.notes)
     if last.skipped_images:
         notes.append(tr(NO_IMAGES))
     if last.text and last.cut_off:
@@ -148,8 +146,6 @@ async def _from_cache(parts: Conversation, reader: Reader, prompt: Prompt, key: 
 
 
 def _without_model(exchange: Exchange, context: Context) -> Answer:
-    if context.period:
-        return _listed_period(exchange.request, context.message, context.period)
     used = Context(
         message=context.message, profile=context.profile, recalled=context.recalled[:LISTED_MATCHES]
     )
@@ -160,17 +156,4 @@ def _without_model(exchange: Exchange, context: Context) -> Answer:
         lines = [tr("No model is set, so I can only show what I remember, and nothing matches yet.")]
     if exchange.attachments:
         lines.append(tr("Without a model I cannot read files."))
-    return Answer("\n".join(lines), used, Role.LISTING)
-
-
-def _listed_period(request: Request, message: Turn, period: Period) -> Answer:
-    period = period.only(period.lines[-LISTED_LINES:])
-    lines = (
-        f"{wording.day_and_time(turn.at.astimezone(request.timezone))} "
-        f"{one_line(turn.speaker, 40)}: {shown_text(turn, 150)}"
-        for turn in period.lines
-    )
-    text = "\n".join(
-        [tr("No model is set, so here is what was said:"), *lines, *period.notes(request.timezone)]
-    )
-    return Answer(text, Context(message=message, period=period), Role.LISTING)
+    return Answer("\n".join([*lines, tr(ONLY_COMMANDS)]), used, Role.LISTING)

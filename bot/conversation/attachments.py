@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.events import Attachment, DownloadError
+from bot.text.decoding import decoded
 from bot.text.redaction import clean
 from bot.text.translation import tr
 from bot.text.wording import one_line
@@ -62,9 +63,7 @@ async def _add(files: Files, attachment: Attachment) -> str | None:
     if is_image:
         files.images.append(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
         return None
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return tr("it is not UTF-8 text")
+    if (text := await asyncio.to_thread(decoded, data)) is None:
+        return tr("it is not text")
     files.texts.append((one_line(clean(attachment.name), 80), await asyncio.to_thread(clean, text)))
     return None

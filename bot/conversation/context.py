@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 
-from bot.conversation.periods import Period
 from bot.events import Quotation
 from bot.policy.paused_turns import PausedHistory
 from memory.records import Fact, Memory, Note, Role, Turn
@@ -23,7 +22,7 @@ class Context:
     recent: Sequence[Turn] = ()  # Oldest first.
     paused: PausedHistory = field(default_factory=PausedHistory)  # `recent` includes its turns.
     nearby: Sequence[Turn] = ()  # The recent turns of the channel in which an /ask was typed.
-    period: Period | None = None
+    read_whole: Sequence[Memory] = ()  # What a tool showed in bulk, or had summarised.
     parent: Turn | None = None
     quotations: Sequence[Quotation] = ()
     times_told: Mapping[int, list[datetime]] = field(default_factory=dict)  # Of the facts that were repeated.
@@ -53,8 +52,6 @@ class Context:
             recent=[turn for turn in self.recent if turn.id not in ids],
             notes=[note for note in self.notes if note.id not in ids],
             nearby=[turn for turn in self.nearby if turn.id not in ids],
-            period=self.period
-            and self.period.only([turn for turn in self.period.lines if turn.id not in ids]),
             parent=None if self.parent and self.parent.id in ids else self.parent,
         )
 
@@ -67,7 +64,7 @@ class Context:
             *self.recent,
             *self.paused.sources,
             *self.nearby,
-            *(self.period.held if self.period else ()),
+            *self.read_whole,
             *self.memories,
         )
         return list({memory.id: memory for memory in held if memory and memory.id}.values())

@@ -7,9 +7,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bot.conversation.periods import Period
+from bot.conversation.reports import Report
 from bot.events import Attachment, Message, Outlet, Quotation, Reply
-from bot.replies.buttons import Choice
+from bot.llm.completion import ToolCall
 from bot.request import Request
 from memory.records import Turn
 
@@ -22,12 +22,12 @@ class Exchange:
     _: KW_ONLY
     outlet: Outlet | None = None  # None for a command, whose answer is private and comes whole.
     quotations: Sequence[Quotation] = ()
-    period: Period | None = None  # Given by /memory catchup.
+    call: ToolCall | None = None  # Given by a command, in place of memories and of the model's own calls.
     superseded: asyncio.Event = field(default_factory=asyncio.Event)  # Set once a later line answers for it.
     # Closing this lets the conversation's next message go ahead.
     place_in_line: AsyncExitStack = field(default_factory=AsyncExitStack)
-    # What tools did that only the person may read, each with the button that opens it where that needs one.
-    asides: dict[str, Choice] = field(default_factory=dict)
+    # Of the calls so far. They outlast a try at the answer, as what they did does.
+    reports: dict[tuple[str, ...], Report] = field(default_factory=dict)
 
     @property
     def message(self) -> Message | None:

@@ -5,7 +5,7 @@ import heapq
 import logging
 from dataclasses import replace
 
-from bot.conversation import mood, periods
+from bot.conversation import mood
 from bot.conversation.context import Context, in_a_row
 from bot.conversation.exchange import Exchange
 from bot.conversation.parts import Conversation
@@ -33,8 +33,8 @@ NOTES = 12  # Older ones are recalled like any memory.
 
 async def context(parts: Conversation, exchange: Exchange, reader: Reader) -> Context:
     request, turn = exchange.home, exchange.turn
-    if exchange.period:
-        return Context(message=turn, period=exchange.period)
+    if exchange.call:
+        return Context(message=turn)
     # For an /ask, `reader` is that of the channel in which it was typed, and the conversation is the DM's.
     here = reader if request is exchange.request else request.reader
     platform = parts.platforms.get(request.place.platform)
@@ -58,11 +58,8 @@ async def context(parts: Conversation, exchange: Exchange, reader: Reader) -> Co
     recalled = await _recalled(parts.recall, reader, asked, [*recent, *filter(None, [parent])])
     essential = [fact for fact in important if fact.importance >= ESSENTIAL]
     profile = list({fact.id: fact for fact in (*essential, *upcoming, *important)}.values())
-    period, nearby = None, []
-    if await periods.is_asked_for(parts.intents, turn.text, recalled.vector):
-        since = await periods.named_in(turn.text, request)
-        period = await periods.read(exchange.request, reader, since, but=turn.id)
-    elif reader.audience.place != request.place:
+    nearby = []
+    if reader.audience.place != request.place:
         nearby = await reader.recent_turns(before=None, at=turn.at, limit=NEARBY_TURNS)
     return Context(
         message=turn,
@@ -72,7 +69,6 @@ async def context(parts: Conversation, exchange: Exchange, reader: Reader) -> Co
         recent=recent,
         paused=paused,
         nearby=nearby,
-        period=period,
         parent=parent,
         quotations=[
             Quotation(clean(quoted.author), clean(quoted.text)) for quoted in quotations[:MOST_QUOTATIONS]

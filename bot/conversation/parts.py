@@ -12,7 +12,6 @@ from bot.conversation.tools import Tool
 from bot.events import Platform, Reply
 from bot.learning.threads import ParentPicker
 from bot.llm.chat import ChatModel
-from bot.llm.examples import ExampleFile
 from bot.policy.admission import Admission
 from bot.policy.answering import Answering
 from bot.policy.audiences import Audiences
@@ -41,7 +40,6 @@ class Conversation:
     model: ChatModel | None
     learning_model: ChatModel | None
     parent_picker: ParentPicker
-    intents: ExampleFile
     reply_cache: ReplyCache
     # The core hands over these two from the features. Each tool comes with its feature's parts.
     tools: list[tuple[Tool[Any, Any], object]] = field(default_factory=list)

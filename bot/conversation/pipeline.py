@@ -1,20 +1,20 @@
 """One message's path, from top to bottom: intake, gather, answer, store and post."""
 
 from contextlib import AsyncExitStack
-from dataclasses import replace
 
-from bot.conversation import answer, attachments, gather, intake, store
+from bot.conversation import answer, attachments, gather, intake, reports, store
 from bot.conversation.answer import Answer
 from bot.conversation.attachments import Files
 from bot.conversation.exchange import Exchange, Outgoing, Stop
 from bot.conversation.parts import Conversation
 from bot.events import Message, Outlet, Reply
+from bot.llm.completion import ToolCall
 from bot.metrics import STAGE_SECONDS
 from bot.policy import consent
-from bot.replies import buttons
 from bot.request import Request
 from bot.text.translation import N_, tr
 from memory.kinds import turns
+from memory.records import Role
 
 TRIES = 2  # If something in the prompt is erased meanwhile, the answer is begun again.
 OUTDATED = N_("Something was edited or erased while I was answering. Please ask again.")
@@ -32,7 +32,7 @@ async def respond(parts: Conversation, message: Message, outlet: Outlet) -> None
         await intake.wait_in_line(parts, exchange, in_flight)
         try:
             async with outlet.typing():
-                outgoing = await compose(parts, exchange)
+                outgoing = await _compose(parts, exchange)
         except Exception:
             await _post(parts, exchange, outlet, NO_REPLY)  # What a tool did is told all the same.
             raise
@@ -46,14 +46,20 @@ async def ask(parts: Conversation, request: Request, question: str) -> Outgoing:
         if isinstance(exchange, Reply):
             return Outgoing(exchange)
         await intake.wait_in_line(parts, exchange, in_flight)
-        reply, stored = await compose(parts, exchange)
-        return Outgoing(await _with_asides(exchange, reply), stored)
+        reply, stored = await _compose(parts, exchange)
+        return Outgoing(await _with_reports(exchange, reply), stored)
 
 
-async def compose(parts: Conversation, exchange: Exchange) -> Outgoing:
+async def answer_from(parts: Conversation, request: Request, question: str, call: ToolCall) -> Reply:
+    """Answer a command in private from one tool's result alone, and keep nothing."""
+    exchange = Exchange(request, request, request.turn(question, Role.ADDRESSED), call=call)
+    return await _with_reports(exchange, (await _compose(parts, exchange)).reply)
+
+
+async def _compose(parts: Conversation, exchange: Exchange) -> Outgoing:
     """Gather what the audience may hear, write the answer from that, and store it with its receipt."""
     files = await attachments.read(exchange.attachments) if parts.model else Files()
-    for _ in range(1 if exchange.period else TRIES):
+    for _ in range(1 if exchange.call else TRIES):
         with STAGE_SECONDS.labels("recall").time():
             reader = await parts.audiences.reader(exchange.request, private=exchange.is_private)
             context = await gather.context(parts, exchange, reader)
@@ -71,10 +77,10 @@ async def compose(parts: Conversation, exchange: Exchange) -> Outgoing:
 async def _post(parts: Conversation, exchange: Exchange, outlet: Outlet, outgoing: Outgoing) -> None:
     request, (reply, stored) = exchange.request, outgoing
     if outgoing is NO_REPLY:
-        if not exchange.asides:
+        if not exchange.reports:
             return
-        reply = Reply(tr("Noted."), private=exchange.is_private)
-    reply = await _with_asides(exchange, reply)
+        reply = Reply(tr("So far:"), private=exchange.is_private)
+    reply = await _with_reports(exchange, reply)
     reply = await consent.with_notice(parts.settings, request, reply, can_whisper=outlet.can_whisper)
     with STAGE_SECONDS.labels("post").time():
         post_ids = await outlet.post(reply)
@@ -82,8 +88,6 @@ async def _post(parts: Conversation, exchange: Exchange, outlet: Outlet, outgoin
         await turns.link_posts(parts.database, request.place, post_ids, stored)
 
 
-async def _with_asides(exchange: Exchange, reply: Reply) -> Reply:
-    if exchange.can_whisper:
-        return replace(reply, notices=[*reply.notices, *exchange.asides])
-    openers = await buttons.offer(exchange.request, list(exchange.asides.values()))
-    return replace(reply, buttons=[*reply.buttons, *openers])
+async def _with_reports(exchange: Exchange, reply: Reply) -> Reply:
+    made = list(exchange.reports.values())
+    return await reports.under(exchange.request, reply, made, can_whisper=exchange.can_whisper)

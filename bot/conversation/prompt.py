@@ -49,8 +49,7 @@ class Prompt:
         self._paid: set[int | Memory] = set()  # A held turn has no id.
         self.context = self._fit_context(context)  # What fitted, which is what the receipt must list.
         self.transcript.facts.update(memory.id for memory in self.context.memories)
-        if self.context.period:
-            self.notes += self.context.period.notes(timezone)
+        self.tool_tokens = max(tokens // 2, self._left * 3 // 4)  # For all that tools show.
 
     def _fit_attached(self, context: Context, files: Files) -> list[str]:
         attached = [(f"has the file {as_json(name)}", text) for name, text in files.texts]
@@ -73,10 +72,6 @@ class Prompt:
     def _fit_context(self, context: Context) -> Context:
         """Return as much of the context as fits, the most needed first."""
         parent = self._fit([context.parent] if context.parent else [], self._left // 2)
-        if period := context.period:
-            self._left -= estimate_tokens(period.digest)
-            if not period.digest:
-                period = period.only(self._fit(reversed(period.lines), self._left * 9 // 10)[::-1])
         profile = self._fit(context.profile, self._left * 35 // 100)
         notes = self._fit(context.notes, min(self._left // 5, NOTES_TOKENS))
         latest = self._fit(reversed(context.recent[-2:]), self._left // 3)
@@ -88,7 +83,6 @@ class Prompt:
         return replace(
             context,
             parent=next(iter(parent), None),
-            period=period,
             profile=profile,
             notes=notes,
             recalled=recalled,
@@ -144,10 +138,9 @@ class Prompt:
 
     def _system(self) -> str:
         """Return the system message. The part that never changes comes first, where providers can cache it."""
-        context, transcript, period = self.context, self.transcript, self.context.period
+        context, transcript = self.context, self.transcript
         now = context.message.at.astimezone(transcript.timezone)
-        whole = period.lines if period and not period.digest else ()
-        shown = {memory.id for memory in (*context.profile, *context.recent, *context.nearby, *whole)}
+        shown = {memory.id for memory in (*context.profile, *context.recent, *context.nearby)}
         profile = (f"- {transcript.day(fact.at)}: {transcript.fact(fact)}" for fact in context.profile)
         sections = {
             f"Profile of {transcript.name(context.message)}, whom you are answering:": "\n".join(profile),
@@ -155,8 +148,6 @@ class Prompt:
                 m for m in context.memories if m.id not in shown
             ),
             "The latest messages in the channel where this was asked:": transcript.by_date(context.nearby),
-            "All that was said here in the period asked about:": period
-            and (period.digest or transcript.by_date(whole)),
         }
         parts = [self._prefix, f"It is now {now:%A, %Y-%m-%d %H:%M} ({transcript.timezone})."]
         parts += [f"{heading}\n{body}" for heading, body in sections.items() if body]

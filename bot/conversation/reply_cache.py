@@ -36,7 +36,6 @@ class ReplyCache:
             or exchange.attachments
             or used.quotations
             or used.nearby
-            or used.period
         ):
             return None
         message = used.message

@@ -15,11 +15,9 @@ def holds_others_words(context: Context) -> bool:
 def memories_in(context: Context) -> Iterator[Memory]:
     """Yield all that the model reads of a context, stored or not."""
     yield context.message
-    yield from (*context.recent, *context.nearby, *context.memories)
+    yield from (*context.recent, *context.nearby, *context.memories, *context.read_whole)
     if context.parent:
         yield context.parent
-    if context.period:
-        yield from context.period.held
 
 
 def _is_own(memory: Memory, asker: PersonKey | None) -> bool:

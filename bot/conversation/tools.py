@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, tzinfo
 from functools import cached_property
@@ -10,33 +10,46 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema
 
-from bot.conversation import periods, steering
+from bot.conversation import reports, steering
 from bot.conversation.exchange import Exchange
 from bot.conversation.links import Links
 from bot.conversation.prompt import Prompt
+from bot.conversation.reports import Mark, Report
 from bot.errors import RefusalError
 from bot.events import Reply
 from bot.llm.completion import ToolCall
+from bot.llm.errors import ModelError
 from bot.llm.schemas import schema_of
+from bot.llm.tokens import estimate_tokens
+from bot.text import wording
+from bot.text.translation import N_, tr
+from memory.dates import BEGINNING
 from memory.errors import describe
-from memory.recall.reader import Reader
+from memory.recall.reader import OutdatedError, Reader
 from memory.records import Memory
 
 log = logging.getLogger(__name__)
 
 P = TypeVar("P")
 A = TypeVar("A", bound=BaseModel)
+M = TypeVar("M", bound=Memory)
 
 ERROR = "Error: "
+NO_SUCH_TOOL = N_("My model asked for something that I cannot do, so that was not done.")
+
+
+class BadCallError(Exception):
+    """A call that the model may mend. The message is for the model, where a RefusalError's is for the person too."""
 
 
 @dataclass(frozen=True)
 class Tool(Generic[P, A]):
     name: str
     arguments: type[A]  # Its docstring tells the model when to call the tool.
-    run: Callable[[P, "Toolbox", A], Awaitable[str | Reply]]  # A reply takes the place of the model's answer.
-    # By default, not where the question is the bot's own.
-    offered: Callable[[P, Exchange], bool] = lambda _, exchange: not exchange.period
+    # A tool that changes anything returns a report. A reply takes the place of the model's answer.
+    run: Callable[[P, "Toolbox", A], Awaitable[str | Report | Reply]]
+    failure: str  # What the person is told if it fails: in English, marked for the translators.
+    offered: Callable[[P, Exchange], bool] = lambda *_: True
 
     @cached_property
     def declaration(self) -> dict[str, Any]:
@@ -56,7 +69,7 @@ def _day_or_moment(written: object) -> date | datetime | None:
 DayOrMoment = Annotated[
     datetime | date | None,
     BeforeValidator(_day_or_moment),
-    WithJsonSchema({"type": "string", "description": "YYYY-MM-DD, optional"}),
+    WithJsonSchema({"type": "string", "description": "YYYY-MM-DD or a local ISO time, optional"}),
 ]
 
 
@@ -73,7 +86,7 @@ class Between(BaseModel):
             if not given:
                 return None
             at = given if isinstance(given, datetime) else datetime.combine(given, of_day)
-            return max(at.replace(tzinfo=at.tzinfo or zone), periods.BEGINNING)
+            return max(at.replace(tzinfo=at.tzinfo or zone), BEGINNING)
 
         return moment(self.since, time.min), moment(self.until, time.max)
 
@@ -87,7 +100,6 @@ class Toolbox:
         exchange: Exchange,
         reader: Reader,
         prompt: Prompt,
-        tokens: int,
         rejected_turns: Container[int],
     ) -> None:
         self.exchange = exchange
@@ -95,14 +107,13 @@ class Toolbox:
         self.context = prompt.context  # All that the model has been shown.
         self.links = Links.of(self.context, prompt.other_texts)
         self.was_used = False
-        self.summary = ""  # What to say if the model says nothing.
-        self.notes: list[str] = []  # What code adds to the answer, whatever the model says.
+        self.transcript = prompt.transcript
+        self.room = prompt.tool_tokens  # What is left for the memories that tools show.
         self._prompt = prompt
-        self._tokens_left = tokens  # For all the memories that tools show.
         self._rejected_turns = rejected_turns
-        self._tools = {tool.name: (tool, parts) for tool, parts in tools if tool.offered(parts, exchange)}
-        self.offered = [tool.declaration for tool, _ in self._tools.values()]
-        self.names = [tool.name for tool, _ in tools]
+        self._tools = {tool.name: (tool, parts) for tool, parts in tools}
+        self.names = list(self._tools)
+        self.offered = [tool.declaration for tool, parts in tools if tool.offered(parts, exchange)]
 
     @property
     def may_be_steered(self) -> bool:
@@ -111,45 +122,76 @@ class Toolbox:
 
     def with_links(self, answer: str) -> str:
         """Return an answer, or its start, with its citations linked and no link that nobody gave."""
-        return self.links.guarded(self._prompt.transcript.with_links(answer))
+        return self.links.guarded(self.transcript.with_links(answer))
 
     async def run(self, call: ToolCall) -> str | Reply:
-        """Return a call's result for the model, which is an error that it can act on if the call failed."""
-        self.was_used = True
-        if call.name not in self._tools:
-            return f"{ERROR}there is no such tool. Answer without it."
-        tool, parts = self._tools[call.name]
+        """Return a call's result for the model, and keep its report for the person."""
+        self.was_used, made = True, self.exchange.reports
         given = {name: value for name, value in arguments_of(call).items() if value is not None}
+        key = (call.name, call.arguments)
+        if key in made and made[key].mark is Mark.DONE:  # In an earlier try at the answer.
+            return made[key].for_model or made[key].line
+        if len(made) >= reports.MOST:
+            return f"{ERROR}that is too much for one answer. Tell them to ask for the rest separately."
+        outcome = await self._outcome(call.name, given)
+        # A model that mends a failed call repeats its text, and then only how that ends is reported.
+        failed = (call.name, "failed", str(given.get("quote") or given.get("text") or ""))
+        for earlier in (failed, (*failed[:2], "")):
+            made.pop(earlier, None)
+        if not isinstance(outcome, Report):
+            return outcome
+        is_failure = outcome.mark is Mark.FAILED
+        made[failed if is_failure else key] = outcome
+        return (ERROR if is_failure else "") + (outcome.for_model or outcome.line)
+
+    async def _outcome(self, name: str, given: dict[str, Any]) -> str | Report | Reply:
+        if name not in self._tools:
+            return Report(Mark.FAILED, tr(NO_SUCH_TOOL), "there is no such tool. Answer without it.")
+        tool, parts = self._tools[name]
+        failure = tr(tool.failure)
         try:
-            arguments = tool.arguments.model_validate(given)
+            if not tool.offered(parts, self.exchange):
+                raise BadCallError("that tool cannot be used here. Answer without it")
+            return await tool.run(parts, self, tool.arguments.model_validate(given))
         except ValidationError as invalid:
-            return ERROR + "; ".join(f"{error['loc'][0]}: {error['msg']}" for error in invalid.errors())
-        try:
-            return await tool.run(parts, self, arguments)
+            causes = "; ".join(f"{error['loc'][0]}: {error['msg']}" for error in invalid.errors())
+            return Report(Mark.FAILED, failure, causes)
+        except BadCallError as error:
+            return Report(Mark.FAILED, failure, f"{error}.")
         except RefusalError as refusal:
-            return f"{ERROR}{refusal}"
+            return Report(Mark.FAILED, wording.sentences(failure, str(refusal)))
+        except (OutdatedError, ModelError):
+            raise  # These end the whole try at an answer.
         except Exception as error:
-            log.error("The tool %s failed: %s", tool.name, describe(error))
-            return f"{ERROR}the tool failed. Answer without it, and say so."
+            log.error("The tool %s failed: %s", name, describe(error))
+            return Report(Mark.FAILED, failure, "the tool failed. Answer without it, and say so.")
+
+    def usable(self, found: Iterable[M]) -> list[M]:
+        """Return the memories that are neither the question itself nor refused by the provider."""
+        return [m for m in found if m.id != self.context.message.id and m.id not in self._rejected_turns]
 
     async def show(self, found: Sequence[Memory]) -> tuple[str, int]:
         """Return the first of these memories that fit as lines for the model, and how many did not fit.
 
-        This is the one way for a tool to show a memory, since it puts them in the reply's receipt.
+        A tool shows memories only through this or `show_whole`, which put them in the reply's receipt.
         """
-        transcript, context = self._prompt.transcript, self.context
-        found = [m for m in found if m.id != context.message.id and m.id not in self._rejected_turns]
-        fitted, tokens = [], self._tokens_left * 2 // 3
+        transcript, found = self.transcript, self.usable(found)
+        fitted, tokens = [], self.room * 2 // 3
         for memory in found:
             if (tokens := tokens - transcript.cost(memory)) < 0:
                 break
             fitted.append(memory)
         transcript.times_told.update(await self.reader.times_told(fitted))
         transcript.facts.update(memory.id for memory in fitted)
-        self._tokens_left -= sum(map(transcript.cost, fitted))
-        self.context = replace(context, recalled=[*context.recalled, *fitted])
+        self.context = replace(self.context, recalled=[*self.context.recalled, *fitted])
+        return self.show_whole(transcript.by_date(fitted), ()), len(found) - len(fitted)
+
+    def show_whole(self, text: str, sources: Sequence[Memory]) -> str:
+        """Return a text that was made to fit in `room`, and note the memories that it was made from."""
+        self.room -= estimate_tokens(text)
+        self.context = replace(self.context, read_whole=[*self.context.read_whole, *sources])
         self.links = Links.of(self.context, self._prompt.other_texts)
-        return transcript.by_date(fitted), len(found) - len(fitted)
+        return text
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any]:

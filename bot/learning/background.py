@@ -18,7 +18,7 @@ from bot.llm.errors import ModelError, PromptRejectedError
 from bot.llm.tokens import clip, estimate_tokens
 from bot.policy.budget import Budget, Payer
 from bot.settings import Settings
-from bot.text import timezones
+from memory.dates import zones
 from memory.errors import IndexUnavailableError, describe
 from memory.index.documents import stems
 from memory.kinds import turns
@@ -126,8 +126,8 @@ class BackgroundLearning:
     ) -> Found | None:
         """Return what the model found, or None if it gave only junk."""
         reader, person = Reader(self.database, batch.audience), batch.audience.person
-        zones = await people.timezones(self.database, person.key)
-        timezone = timezones.first_known(*zones, default=self.settings.timezone)
+        named = await people.timezones(self.database, person.key)
+        timezone = zones.first_known(*named, default=self.settings.timezone)
         found: Found = defaultdict(list)
         for part in _parts(await self._messages(batch)):
             for _ in range(TRIES_ON_JUNK):

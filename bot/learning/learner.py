@@ -17,7 +17,7 @@ from bot.text.addresses import Given
 from bot.text.redaction import clean
 from bot.text.wording import one_line
 from memory.index.protocol import Embedder
-from memory.kinds.facts import MAX_CHARACTERS, Facts, Learned
+from memory.kinds.facts import MAX_CHARACTERS, Facts, Kept, Learned
 from memory.kinds.turns import BackgroundWork
 from memory.records import ESSENTIAL, Fact, Person, Place, Role, Turn
 from memory.words import bare, sentences
@@ -133,13 +133,13 @@ class Learner:
             by_model=True,
         )
 
-    async def keep(self, person: Person, turn: Turn, found: Sequence[Learned]) -> bool:
-        """Keep what a person's message told, and return whether any of it is now known."""
+    async def keep(self, person: Person, turn: Turn, found: Sequence[Learned]) -> list[Kept]:
+        """Keep what a person's message told, and return all that is now known from it."""
         if not may_learn_sensitive(self._settings, person.platform):
             withheld = {learned.fact.quote for learned in found if learned.sensitive}
             found = [learned for learned in found if learned.fact.quote not in withheld]
         if not found:
-            return False
+            return []
         with_topics = [
             learned._replace(
                 fact=replace(
@@ -152,7 +152,7 @@ class Learner:
         platform = self._platforms.get(person.platform)
         if platform and turn.source and any(kept.is_new for kept in known):
             await platform.react(person, Place.of(turn), turn.source)
-        return bool(known)
+        return known
 
     async def _related(self, one: str, other: str) -> bool:
         if evidence.share_a_word(one, other):

@@ -7,16 +7,18 @@ from typing import Generic, NamedTuple, TypeVar
 from pydantic import JsonValue, TypeAdapter
 
 from bot.errors import RefusalError
-from bot.events import KEEPS_MESSAGE, OPENS_FORM, Button
+from bot.events import KEEPS_MESSAGE, OPENS_FORM, Button, Item, Reply
 from bot.request import Request
 from bot.text.translation import N_, tr
 from memory.store import offers
+from memory.store.offers import OldText
 
 P = TypeVar("P")
 
 NOTHING: TypeAdapter[None] = TypeAdapter(None)
 NUMBER = TypeAdapter(int)  # A page, or a memory's id.
 LIFETIME_SECONDS = 86400
+MOST_READINGS = 10
 STALE = N_("That button was already used or has expired, so nothing changed. Run the command again.")
 
 
@@ -64,14 +66,26 @@ class Action(Generic[P]):
         return Choice(label, self.name, stored, final, danger, self.opens_form, keeps_message, number=number)
 
 
-async def offer(request: Request, choices: Sequence[Choice], *, holds_text: bool = False) -> list[Button]:
-    """Store the choices of one reply, and return their buttons."""
+async def offer(
+    request: Request, choices: Sequence[Choice], *, holds_text: bool = False, holds: OldText | None = None
+) -> list[Button]:
+    """Store the choices of one reply, and return their buttons.
+
+    Payloads that hold a person's words are erased with them. A new offer that `holds_text` withdraws the last such.
+    One that `holds` an old text is withdrawn with what that rests on, and gets no buttons if that has gone already.
+    """
     if not choices:
         return []
+    database, owner = request.database, request.person.key
     stored = [choice._replace(in_panel=request.in_panel) for choice in choices]
-    token = await offers.add(
-        request.database, request.person.key, stored, LIFETIME_SECONDS, holds_text=holds_text
-    )
+    if holds:
+        token = await offers.add_undo(database, owner, stored, LIFETIME_SECONDS, holds)
+    else:
+        token = await offers.add(database, owner, stored, LIFETIME_SECONDS, holds_text=holds_text)
+    return as_buttons(token, choices) if token else []
+
+
+def as_buttons(token: str, choices: Sequence[Choice]) -> list[Button]:
     buttons = []
     for number, choice in enumerate(choices):
         ending = OPENS_FORM if choice.opens_form else KEEPS_MESSAGE if choice.keeps_message else ""
@@ -79,16 +93,24 @@ async def offer(request: Request, choices: Sequence[Choice], *, holds_text: bool
     return buttons
 
 
-async def offer_undo(request: Request, undo: Choice, old: offers.OldText) -> list[Button]:
-    """Store a choice that holds an old text. Erasing any of the memories that it rests on withdraws it."""
-    stored = [undo._replace(in_panel=request.in_panel)]
-    token = await offers.add_undo(request.database, request.person.key, stored, LIFETIME_SECONDS, old)
-    return [undo.button(f"{token}:0")] if token else []
+async def which(
+    request: Request, readings: Sequence[str], choices: Sequence[Choice], *, holds: OldText | None = None
+) -> Reply:
+    """Return a question with a line and a button for each reading of what the person wrote."""
+    numbered = list(enumerate(zip(readings, choices, strict=True), 1))[:MOST_READINGS]
+    offered = [
+        choice._replace(label=N_("Choose {number}"), number=number) for number, (_, choice) in numbered
+    ]
+    return Reply(
+        tr("Which do you mean? Nothing happens until you choose."),
+        items=[Item(f"{number}.", reading) for number, (reading, _) in numbered],
+        buttons=await offer(request, offered, holds=holds),
+    )
 
 
-async def form_id(request: Request, action: Action[P], payload: P) -> str:
+async def form_id(request: Request, action: Action[P], payload: P, *, holds: OldText | None = None) -> str:
     """Return the id of a form. Sending it is a press, of a button that nobody sees."""
-    return (await offer(request, [action.pressed(payload)]))[0].id
+    return (await offer(request, [action.pressed(payload)], holds=holds))[0].id
 
 
 async def take(request: Request, button_id: str) -> Choice:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TypeVar
 
 from bot.events import Item
@@ -58,6 +59,10 @@ def day(request: Request, memory: Memory) -> str:
     return wording.day(memory.at.astimezone(request.timezone))
 
 
+def moment(request: Request, at: datetime) -> str:
+    return wording.weekday_and_time(at.astimezone(request.timezone))
+
+
 def as_items(request: Request, memories: Sequence[Memory], first: int = 1) -> list[Item]:
     def source(memory: Memory) -> str:
         if isinstance(memory, Fact) and memory.replaced_at:
@@ -92,10 +97,11 @@ def forget_buttons(request: Request, shown: Sequence[Memory], first: int = 1) ->
 
 def reminder_items(request: Request, shown: Sequence[Reminder], first: int = 1) -> list[Item]:
     def detail(reminder: Reminder) -> str:
-        due = reminder.due.astimezone(request.timezone)
-        when = f"{wording.weekday(due, short=True)} {wording.day_and_time(due)}"
+        when = moment(request, reminder.due)
         if reminder.undeliverable:
             return tr("reminder for {when}, which I could not send by DM", when=when)
+        if reminder.schedule:
+            return tr("repeating reminder, next on {when}", when=when)
         return tr("reminder for {when}", when=when)
 
     return [

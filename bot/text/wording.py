@@ -8,12 +8,17 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.units import format_unit
 
-from bot.text.translation import ENGLISH, active, tr
+from bot.text.translation import active, tr
+from memory.dates import written_day
 
 
 def day(when: date) -> str:
-    # English speakers disagree on the order of day and month.
-    return f"{when:%Y-%m-%d}" if active() == ENGLISH else format_date(when, "medium", active())
+    return written_day(when, active())
+
+
+def long_day(when: date) -> str:
+    """Return a day with its month's name, for a question about the order of day and month."""
+    return format_date(when, "long", active())
 
 
 def day_and_time(when: datetime) -> str:
@@ -22,6 +27,10 @@ def day_and_time(when: datetime) -> str:
 
 def weekday(when: date, *, short: bool = False) -> str:
     return format_date(when, "EEE" if short else "EEEE", active())
+
+
+def weekday_and_time(when: datetime) -> str:
+    return f"{weekday(when, short=True)} {day_and_time(when)}"
 
 
 def in_units(count: int, unit: str) -> str:
@@ -48,7 +57,9 @@ def labelled(label: str, text: str = "") -> str:
 
 def sentences(*parts: str) -> str:
     """Join sentences with spaces, except after the full-width marks of Japanese and Chinese."""
-    return "".join(part if part.endswith(("。", "？", "！")) else f"{part} " for part in parts).rstrip()
+    return "".join(
+        part if part.endswith(("。", "？", "！")) else f"{part} " for part in parts if part
+    ).rstrip()
 
 
 def one_line(text: str, limit: int) -> str:

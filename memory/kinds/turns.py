@@ -13,6 +13,7 @@ from memory.store import claims, jobs, lapsed, memories, people, receipts
 from memory.store import turns as rows
 from memory.store.claims import DuplicateEventError
 from memory.store.database import Database, Sql, Transaction, in_batches
+from memory.words import bare, sentences
 
 LEARN_AFTER_QUIET = 600
 LEARN_AFTER_MESSAGES = 10
@@ -123,6 +124,17 @@ async def waiting_to_learn(sql: Sql, job_key: str, size: int) -> list[Batch]:
         for _, same_audience in groupby(waiting, key=lambda turn: (turn.era, turn.access))
         for batch in in_batches(same_audience, size)
     ]
+
+
+async def leave_unlearned(database: Database, turn_id: int, words: str) -> None:
+    """Keep the sentences of a message that hold some words from being learned from."""
+    async with database.write() as transaction:
+        if (turn := await memories.by_id(transaction, Turn, turn_id)) and turn.to_learn:
+            waiting = sentences(turn.unlearned or turn.text)
+            rest = [s for s in waiting if not any(bare(part) in bare(s) for part in sentences(words))]
+            await memories.mark(
+                transaction, [turn_id], to_learn=bool(rest) or None, unlearned="\n".join(rest) or None
+            )
 
 
 async def mark_learned(database: Database, ids: Collection[int]) -> None:

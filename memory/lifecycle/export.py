@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from memory.audience import Audience
+from memory.dates.schedules import Schedule
 from memory.kinds import reminders
 from memory.recall.reader import Reader
 from memory.records import Memory, Person, Place
@@ -22,7 +23,9 @@ async def add_memories(sql: Sql, person: Person, export: Export) -> None:
 async def add_reminders(sql: Sql, person: Person, export: Export) -> None:
     if waiting := await reminders.of_person(sql, person.key):
         export.person["reminders"] = [
-            {"text": reminder.text, "due": reminder.due.isoformat()} for reminder in waiting
+            {"text": reminder.text, "due": reminder.due.isoformat()}
+            | ({"repeat": Schedule.from_text(reminder.schedule).rule} if reminder.schedule else {})
+            for reminder in waiting
         ]
 
 

@@ -49,6 +49,7 @@ class Choices(NamedTuple):
     # What may be a later version of something in a backup: facts, notes and edited messages.
     versions: Sequence[Values]
     tellings: Sequence[Values]
+    reminders: Sequence[Values]  # They may have been moved, or have come round, since.
     erasures: Sequence[Values]  # These two of the erasures that had begun.
     erasure_items: Sequence[Values]
     ids: Mapping[str, int]  # Of its memories, by their uids.
@@ -107,6 +108,7 @@ def read(connection: Connection) -> Choices | None:
         withdrawals=rows(schema.withdrawals),
         versions=[{**row, "uid": uids[row["id"]]} for row in rows(schema.memories, editable)],
         tellings=rows(schema.tellings),
+        reminders=rows(schema.reminders),
         erasures=rows(schema.erasures),
         erasure_items=rows(schema.erasure_items),
         ids={uid: memory_id for memory_id, uid in uids.items()},
@@ -132,6 +134,11 @@ async def repeat(transaction: Transaction, choices: Choices | None, *, exact: bo
     await _narrow(transaction, plan)
     edited = await _carry_edits_over(transaction, choices, plan)
     await _erase(transaction, plan)
+    for row in choices.reminders:
+        now = {name: row[name] for name in ("text", "due_at", "schedule") if name in row}
+        await transaction.execute(
+            update(schema.reminders).where(schema.reminders.c.id == row["id"]).values(now)
+        )
     if same_install:
         for selection in await _erased_since(transaction, choices):
             await tables.erase_rows(transaction, selection, 0)

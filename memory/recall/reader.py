@@ -6,8 +6,8 @@ from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
 from memory.audience import Audience
-from memory.records import Access, Fact, Memory, Note, PersonKey, Reach, Span, Turn
-from memory.store import facts, memories, receipts, tellings, turns
+from memory.records import Access, Fact, Memory, Note, PersonKey, Place, Reach, Span, Turn
+from memory.store import facts, memories, places, receipts, tellings, turns
 from memory.store.database import Sql
 from memory.words import fold
 
@@ -66,14 +66,19 @@ class Reader:
             await turns.recent(self.sql, self.audience.place, before=before, at=at, limit=limit)
         )
 
-    async def said_within(self, span: Span, now: datetime, limit: int) -> list[Memory]:
-        """Return the last turns and summaries of a period here, oldest first. A channel includes its threads."""
-        return self._heard(await turns.within(self.sql, self.audience.place, span, now, limit))
+    async def said_within(self, place: Place, span: Span, now: datetime, limit: int) -> list[Memory]:
+        """Return the last turns and summaries of a period, oldest first. A channel includes its threads."""
+        return self._heard(await turns.within(self.sql, place, span, now, limit))
 
-    async def last_spoke(self, before: datetime) -> datetime | None:
-        """Return when the person last wrote in this channel, before that time."""
-        found = self._heard(await turns.last_spoke(self.sql, self._owner, self.audience.place, before))
+    async def last_spoke(self, place: Place, before: datetime) -> datetime | None:
+        """Return when the person last wrote in a channel, before that time."""
+        found = self._heard(await turns.last_spoke(self.sql, self._owner, place, before))
         return found[0].at if found else None
+
+    async def shared_channels(self) -> list[Place]:
+        """Return the other channels whose messages may be heard here."""
+        known = await places.describe(self.sql, self.audience.sharing)
+        return [places.place_of(key, known[key].name, known[key].access) for key in sorted(known)]
 
     async def turn(self, message_id: str) -> Turn | None:
         """Return the turn that has this platform id in this channel."""
@@ -87,9 +92,9 @@ class Reader:
         """Return the person's last messages, newest first."""
         return self._heard(await turns.own_latest(self.sql, self.audience, before, limit))
 
-    async def last_said(self) -> list[Memory]:
+    async def last_said(self, *, but: int) -> list[Memory]:
         """Return the person's latest message or saved fact in this channel, if there is one."""
-        return self._heard(await memories.last_said(self.sql, self._owner, self.audience.place))
+        return self._heard(await memories.last_said(self.sql, self._owner, self.audience.place, but))
 
     async def receipt(self, reply_id: int) -> Receipt | None:
         """Return what a reply's prompt held, or None if the reply has been erased."""

@@ -37,7 +37,6 @@ SELF_CONTAINED_CHARACTERS = 80
 class Recalled(NamedTuple):
     found: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a found one makes no sense.
-    vector: Dense | None = None  # Of the message.
 
 
 class Recall:
@@ -52,7 +51,7 @@ class Recall:
         self, reader: Reader, text: str, at: datetime, limit: int = RESULTS, within: Span | None = None
     ) -> list[Memory]:
         """Return the top matches, with no relevance threshold."""
-        evidence, _ = await self._evidence(reader.audience, text, at, within=within)
+        evidence = await self._evidence(reader.audience, text, at, within=within)
         fresh, repeated = repeats.set_apart(await _ranked(reader, evidence, limit), evidence.question, limit)
         return [m for m in (*fresh, *repeated) if not within or within.since <= m.at <= within.until][:limit]
 
@@ -69,7 +68,7 @@ class Recall:
         if is_pleasantry(message.text):
             return Recalled()
         text = with_antecedents(message.text, earlier)
-        evidence, vector = await self._evidence(
+        evidence = await self._evidence(
             reader.audience, text, message.at, ignoring=message.id, candidates=REPLY_CANDIDATES
         )
         room = budget.for_memories(evidence)
@@ -89,7 +88,7 @@ class Recall:
         found = repeats.fitted(fresh, room)
         around = await _surroundings(reader, found[:SURROUNDED])
         taken = {memory.id for memory in (message, *found)}
-        return Recalled(found, [turn for turn in around if turn.id not in taken], vector)
+        return Recalled(found, [turn for turn in around if turn.id not in taken])
 
     async def nearest_facts(self, audience: Audience, texts: Sequence[str], each: int) -> dict[int, float]:
         """Return the ids of the facts nearest to each text, by words and by meaning, with a score by rank."""
@@ -112,8 +111,8 @@ class Recall:
         ignoring: int = 0,
         within: Span | None = None,
         candidates: int = CANDIDATES,
-    ) -> tuple[Evidence, Dense | None]:
-        """Search by words and by meaning. Return the hits, without the id `ignoring`, and the query's vector."""
+    ) -> Evidence:
+        """Search by words and by meaning. Return the hits, without the id `ignoring`."""
         question = Question(shortened(text), audience.person.key, at)
         keys, only = audience.keys, Filter(audience.blocked_keys, within)
         # The hits by words tell which words are names, and that changes the text to embed. So that both
@@ -134,7 +133,7 @@ class Recall:
             dense = await self._vector(wanted) or dense
         by_meaning = await self._hits(keys, dense, candidates, only, ignoring) if dense else []
         readable = self._embedder.can_read(question.text)
-        return Evidence(question, people, by_meaning, by_words, readable=readable), dense
+        return Evidence(question, people, by_meaning, by_words, readable=readable)
 
     async def _vector(self, text: str) -> Dense | None:
         """Return a query's vector, or None if the embedder is away or refuses the text."""

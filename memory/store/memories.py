@@ -179,11 +179,12 @@ async def made_from(sql: Sql, turn_ids: Iterable[int]) -> set[int]:
     return await ids_among(sql, said.id, turn_ids, *same)
 
 
-async def last_said(sql: Sql, owner: PersonKey, place: Place) -> list[Memory]:
+async def last_said(sql: Sql, owner: PersonKey, place: Place, but: int) -> list[Memory]:
     """Return a person's latest message or saved fact in a channel, if there is one."""
     where = (
         columns.owner == owner,
         columns.channel == place.channel_key,
+        columns.id != but,
         columns.learned.is_not(True),
         columns.backfilled.is_(None),
     )

@@ -16,7 +16,7 @@ IS_UNDO = offers.c.old_text.is_not(None)
 
 
 class OldText(NamedTuple):
-    """What an undo would bring back."""
+    """What an undo would bring back, or what a question waits to store."""
 
     text: str
     rests_on: Collection[int] = ()  # It is withdrawn when any of these memories is erased.

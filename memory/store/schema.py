@@ -329,6 +329,7 @@ reminders = Table(
     _required("leased_until", Double, "0"),
     Column("failing_since", Double),
     _required("undeliverable", Boolean),
+    Column("schedule", Text),  # Of one that repeats: its start, its zone and its rule.
 )
 
 # The buttons of one reply.

@@ -103,6 +103,7 @@ FEATURE = Feature(
         ),
     ],
     buttons=[
+        handles(backfill.PROPOSE_BACKFILL, backfill.propose),
         handles(backfill.START_BACKFILL, backfill.confirm_start),
         handles(backfill.BACKFILL_PROGRESS, backfill.show_progress),
         handles(backfill.STOP_BACKFILL, backfill.stop),

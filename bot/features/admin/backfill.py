@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from bot.conversation import periods
 from bot.errors import RefusalError
 from bot.events import HistoryError, Reply
 from bot.features.admin import channel
 from bot.features.admin.parts import Parts
 from bot.policy import auditing
-from bot.policy.admission import require_admin_of_channel
-from bot.replies import buttons
+from bot.policy.admission import require_admin, require_admin_of_channel
+from bot.replies import buttons, lists
 from bot.replies.actions import CANCEL_BUTTON
 from bot.replies.buttons import Action
 from bot.request import Request
 from bot.text import translation, wording
 from bot.text.translation import N_, plural, tr
+from memory.dates import BEGINNING
 from memory.errors import OutageError
 from memory.lifecycle import backfills
 from memory.lifecycle.backfills import Backfill
@@ -33,28 +33,39 @@ class StartBackfill(NamedTuple):
     mode: Mode
 
 
+PROPOSE_BACKFILL = Action("propose backfill", TypeAdapter(datetime))
 START_BACKFILL = Action("backfill", TypeAdapter(StartBackfill))
 BACKFILL_PROGRESS = Action("backfill progress", TypeAdapter(ChannelKey))
 STOP_BACKFILL = Action("backfill stop", TypeAdapter(ChannelKey))
 
 
 async def backfill(parts: Parts, request: Request, since: str) -> Reply:
-    here, mode = request.place.channel_key, request.state.mode
+    here = request.place.channel_key
     if since.lower() in ("cancel", "stop"):
         return await stop(parts, request, here)
     if await _running(request):
         return await show_progress(parts, request, here)
-    if not mode.keeps_all:
-        raise RefusalError(
-            tr(
-                "I read the history only of a channel that listens. Run /confidant channel listen or share first."
+    _listening_mode(request)
+    if since.lower() in ("", "all"):
+        return await propose(parts, request, BEGINNING if since else request.event.at - USUAL)
+    match [span.since for span in request.calendar.past(since)]:
+        case [start]:
+            return await propose(parts, request, start)
+        case []:
+            raise RefusalError(
+                tr("I could not read that as a time in the past. Write 90d, 2026-03-01 or all.")
             )
-        )
-    start: datetime | None = request.event.at - USUAL
-    if since:
-        start = periods.BEGINNING if since.lower() == "all" else await periods.named_in(since, request)
-    if not start:
-        raise RefusalError(tr("I could not read that as a time in the past. Write 90d, 2026-03-01 or all."))
+        case starts:
+            readings = [lists.moment(request, start) for start in starts]
+            return await buttons.which(
+                request, readings, [PROPOSE_BACKFILL.pressed(start) for start in starts]
+            )
+
+
+async def propose(parts: Parts, request: Request, start: datetime) -> Reply:
+    """Return the question that an admin confirms before any history is read."""
+    require_admin(request)
+    here, mode = request.place.channel_key, _listening_mode(request)
     if days := parts.settings.keep_messages_days:
         start = max(start, request.event.at - timedelta(days=days))
     confirm = START_BACKFILL.button(N_("Backfill"), StartBackfill(here, start, mode), final=True)
@@ -74,6 +85,16 @@ async def backfill(parts: Parts, request: Request, since: str) -> Reply:
     return Reply(
         wording.sentences(*sentences), buttons=await buttons.offer(request, [confirm, CANCEL_BUTTON])
     )
+
+
+def _listening_mode(request: Request) -> Mode:
+    if not request.state.mode.keeps_all:
+        raise RefusalError(
+            tr(
+                "I read the history only of a channel that listens. Run /confidant channel listen or share first."
+            )
+        )
+    return request.state.mode
 
 
 async def confirm_start(parts: Parts, request: Request, wanted: StartBackfill) -> Reply:

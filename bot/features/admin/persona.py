@@ -67,7 +67,7 @@ async def _set_persona(parts: Parts, request: Request, scope: str, text: str | N
         return Reply(now)
     undo = UNDO_PERSONA.button(N_("Undo"), UndoPersona(scope, _key(request, scope), before), final=True)
     was = tr("It was:\n{text}", text=before) if before else tr("It had none of its own before.")
-    return Reply(f"{now}\n{was}", buttons=await buttons.offer_undo(request, undo, OldText(before or "")))
+    return Reply(f"{now}\n{was}", buttons=await buttons.offer(request, [undo], holds=OldText(before or "")))
 
 
 async def undo_persona(parts: Parts, request: Request, undo: UndoPersona) -> Reply:

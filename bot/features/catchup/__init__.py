@@ -1,6 +1,7 @@
-"""Catching up on what was said."""
+"""Catching up on what was said, by command or in plain words."""
 
-from bot.feature import Argument, CommandSpec, Feature
+from bot.conversation.tools import Tool
+from bot.feature import Argument, CommandSpec, Feature, handles
 from bot.features.catchup import commands
 from bot.features.catchup.parts import Parts
 from bot.text.translation import N_
@@ -16,4 +17,6 @@ FEATURE = Feature(
             rate_limited=True,
         )
     ],
+    buttons=[handles(commands.CATCH_UP, commands.catch_up_on)],
+    tools=[Tool("catch_up", commands.CatchUp, commands.read_for_model, N_("I could not catch up on that."))],
 )

@@ -58,6 +58,7 @@ FEATURE = Feature(
         handles(actions.PANEL, panel.panel),
         handles(editing.LIST_PAGE, editing.show_page),
         handles(editing.MATCHES_PAGE, editing.show_matches),
+        handles(saving.UNDO_SAVE, saving.undo_save),
         handles(editing.UNDO_EDIT, editing.undo_edit),
         handles(actions.SHOW_FACT, editing.show_fact),
         handles(editing.OPEN_EDIT_FORM, editing.open_edit_form),
@@ -70,5 +71,13 @@ FEATURE = Feature(
             "remember", N_("Remember this"), N_("Save your own message as a fact"), saving.remember_message
         )
     ],
-    tools=[Tool("save_fact", saving.SaveFact, saving.save_fact, offered=saving.may_save)],
+    tools=[
+        Tool(
+            "save_fact",
+            saving.SaveFact,
+            saving.save_fact,
+            N_("I could not save that. /remember can."),
+            offered=saving.may_save,
+        )
+    ],
 )

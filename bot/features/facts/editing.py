@@ -59,9 +59,15 @@ UNDO_EDIT = Action("undo edit", TypeAdapter(UndoEdit))
 async def list_facts(parts: Parts, request: Request, line: str) -> Reply:
     if not line or (line.isdecimal() and len(line) < 10):
         return await show_page(parts, request, int(line or 1))
-    known = await request.reader.facts()
-    found = await asyncio.to_thread(selection.filtered, known, line, request.now)
-    return await show_matches(parts, request, MatchesPage([fact.id for fact in found], 1))
+    known, readings = await request.reader.facts(), selection.readings(line, request.calendar)
+    pages = []
+    for wanted in readings:
+        found = await asyncio.to_thread(selection.filtered, known, wanted, request.now)
+        pages.append(MatchesPage([fact.id for fact in found], 1))
+    if len(pages) == 1:
+        return await show_matches(parts, request, pages[0])
+    days = [" – ".join(wording.long_day(edge) for edge in (r.since, r.before) if edge) for r in readings]
+    return await buttons.which(request, days, [MATCHES_PAGE.pressed(page) for page in pages])
 
 
 async def show_matches(parts: Parts, request: Request, wanted: MatchesPage) -> Reply:
@@ -195,7 +201,7 @@ async def _reword(parts: Parts, request: Request, fact: Fact, text: str) -> Repl
     reply = await saving.confirmation(request, new, N_("Changed: {text}"))
     choice = UNDO_EDIT.button(N_("Undo"), UndoEdit(new.id, Wording.of(fact)))
     old = OldText(f"{fact.text} {fact.quote or ''}", {new.id, *sources}, fact.source)
-    undo = await buttons.offer_undo(request, choice, old)
+    undo = await buttons.offer(request, [choice], holds=old)
     was = tr("It was: {text}", text=one_line(fact.text, MAX_CHARACTERS))
     return replace(reply, text=f"{reply.text}\n{was}", buttons=[*reply.buttons, *undo])
 

@@ -7,6 +7,7 @@ from bot.policy.admission import Admission
 from bot.settings import Settings
 from memory.kinds.facts import Facts
 from memory.lifecycle.edits import Edits
+from memory.lifecycle.erasure import Erasure
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Parts:
     settings: Settings
     facts: Facts
     edits: Edits
+    erasure: Erasure
     admission: Admission
     learner: Learner
     classifier: Classifier

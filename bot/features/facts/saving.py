@@ -1,5 +1,6 @@
 """Saving a fact, by command, from a message's menu or through the model, and choosing where it is used."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import SkipJsonSchema
 
 from bot.conversation.exchange import Exchange
-from bot.conversation.tools import Toolbox
+from bot.conversation.reports import Mark, Report
+from bot.conversation.tools import BadCallError, Toolbox
 from bot.errors import RefusalError
 from bot.events import Reply, Shortcut
 from bot.features.facts import display
@@ -21,7 +23,9 @@ from bot.request import Request
 from bot.text import translation
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
-from memory.kinds import facts
+from memory.kinds import facts, turns
+from memory.kinds.facts import Kept
+from memory.lifecycle.selections import Memories
 from memory.records import Fact, Reach
 from memory.words import last_question
 
@@ -34,6 +38,13 @@ class NewReach(NamedTuple):
     reach: Reach
 
 
+class Saved(NamedTuple):
+    fact_id: int
+    turn_id: int
+    replaced: list[int]
+
+
+UNDO_SAVE = Action("undo save", TypeAdapter(Saved))
 SET_REACH = Action("reach", TypeAdapter(NewReach))
 
 
@@ -112,7 +123,7 @@ def may_save(parts: Parts, exchange: Exchange) -> bool:
     return parts.settings.learns_in_the_moment and bool(exchange.turn.id)
 
 
-async def save_fact(parts: Parts, toolbox: Toolbox, proposal: SaveFact) -> str:
+async def save_fact(parts: Parts, toolbox: Toolbox, proposal: SaveFact) -> Report:
     request, context, learner = toolbox.exchange.request, toolbox.context, parts.learner
     known = [memory for memory in context.memories if isinstance(memory, Fact) and not memory.replaced_at]
     asked = last_question(next((turn.text for turn in context.recent[-1:] if not turn.owner), ""))
@@ -123,13 +134,29 @@ async def save_fact(parts: Parts, toolbox: Toolbox, proposal: SaveFact) -> str:
             found = await learner.verified(
                 request.person, turn, proposal, known=known, asked=asked, timezone=request.timezone
             )
-        if found and await learner.keep(request.person, turn, [found]):
-            toolbox.summary = toolbox.summary or tr("Noted.")
-            return (
-                "Saved in their own words. No older fact was changed." if toolbox.may_be_steered else "Saved."
-            )
-    toolbox.summary = tr("I could not save that. /remember can.")
-    raise RefusalError("Not saved. Tell them that /remember can save it.")
+        if found and (kept := await learner.keep(request.person, turn, [found])):
+            return _saved(found.fact, kept[-1], turn.id, steered=toolbox.may_be_steered)
+    raise BadCallError("not saved. Tell them that /remember can save it")
+
+
+def _saved(fact: Fact, kept: Kept, turn_id: int, *, steered: bool) -> Report:
+    """Return the report. It shows what was just said, since a known fact that this repeats may be from elsewhere."""
+    lines = [tr("Remembered: {text}", text=lists.shown_text(fact))]
+    lines += [tr("It replaces: {text}", text=lists.shown_text(old)) for old in kept.replaced]
+    undo = UNDO_SAVE.pressed(Saved(kept.fact.id, turn_id, [old.id for old in kept.replaced]))
+    result = "Saved in their own words. No older fact was changed." if steered else "Saved."
+    return Report(Mark.DONE, " – ".join(lines), result, undo if kept.is_new else None)
+
+
+async def undo_save(parts: Parts, request: Request, saved: Saved) -> Reply:
+    fact = await own_fact(request, saved.fact_id)
+    await turns.leave_unlearned(request.database, saved.turn_id, fact.quote or fact.text)
+    for old in await request.reader.by_ids(saved.replaced):
+        if isinstance(old, Fact) and old.replaced_by == fact.id:
+            with suppress(facts.FactLimitError):  # /memory history can still restore it.
+                await parts.facts.restore(old)
+    await parts.erasure.erase(Memories([fact.id]))
+    return Reply(tr("Undone: I no longer hold that as a fact. Your message stays until you /forget it."))
 
 
 async def own_fact(request: Request, fact_id: int) -> Fact:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import product
+from typing import NamedTuple
 
 from bot.errors import RefusalError
 from bot.features.facts import display
-from bot.text import dates
 from bot.text.translation import N_, tr
+from memory.dates import Calendar
 from memory.records import Fact
 from memory.words import fold
 
@@ -17,6 +19,12 @@ _NUMBERS = re.compile(rf"{_LIST}(?:\s+except\s+{_LIST})?")
 _PERIOD_WORD = re.compile(r"(?:^|\s)(since|before)\s", re.IGNORECASE)
 _MONTH_OR_DAY = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 NO_SUCH_FACT = N_("You have no fact {number}. /memory list shows the numbers.")
+
+
+class Filter(NamedTuple):
+    words: str
+    since: datetime | None
+    before: datetime | None
 
 
 def are_numbers(text: str) -> bool:
@@ -47,15 +55,25 @@ def _among(known: set[int], numbers: str) -> set[int]:
     return found
 
 
-def filtered(facts: Sequence[Fact], line: str, now: datetime) -> list[Fact]:
-    """Return the facts that pass every filter of a line such as "habit tea since 2025-03-01". Run it in a thread."""
-    words, *periods = _PERIOD_WORD.split(line)
+def readings(line: str, calendar: Calendar) -> list[Filter]:
+    """Return each reading of a line such as "habit tea since 2025-03-01". An ambiguous date gives several."""
+    words, *periods = _PERIOD_WORD.split(line, maxsplit=2)
+    edges: dict[str, list[datetime | None]] = {"since": [None], "before": [None]}
     for side, when in zip(periods[::2], periods[1::2], strict=True):
-        if edge := dates.full_date(when.strip(), now) or dates.start_of_period(when, now):
-            facts = [fact for fact in facts if (fact.at < edge) == (side.lower() == "before")]
+        if days := calendar.days(when):
+            edges[side.lower()] = [calendar.start_of(day) for day in days]
+        elif spans := calendar.past(when):
+            edges[side.lower()] = [span.since for span in spans]
         else:
             words += f" {side} {when}"
-    for word in fold(words).split():
+    return [Filter(words, since, before) for since, before in product(edges["since"], edges["before"])]
+
+
+def filtered(facts: Sequence[Fact], wanted: Filter, now: datetime) -> list[Fact]:
+    """Return the facts that pass every part of a filter."""
+    since, before = wanted.since, wanted.before
+    facts = [fact for fact in facts if not ((since and fact.at < since) or (before and fact.at >= before))]
+    for word in set(fold(wanted.words).split()):
         facts = [fact for fact in facts if _matches(fact, word, now)]
     return list(facts)
 

@@ -33,8 +33,17 @@ FEATURE = Feature(
         handles(actions.PREVIEW, commands.preview_listed),
         handles(previews.PREVIEW_PAGE, commands.turn_preview),
         handles(commands.FORGET_HELD_TEXT, commands.erase_held_text),
+        handles(commands.PREVIEW_ASKED, commands.preview_asked),
+        handles(commands.PREVIEW_OLDER, commands.preview_older),
         handles(actions.PREVIEW_ALL, commands.preview_all),
     ],
-    tools=[Tool("offer_to_forget", in_chat.OfferToForget, in_chat.offer_to_forget)],
+    tools=[
+        Tool(
+            "offer_to_forget",
+            in_chat.OfferToForget,
+            in_chat.offer_to_forget,
+            N_("Nothing was forgotten. /forget can do that."),
+        )
+    ],
     spoken_commands=[in_chat.spoken_command],
 )

@@ -1,9 +1,12 @@
 """/forget, and the buttons of its previews."""
 
-import asyncio
 from dataclasses import replace
-from datetime import datetime
+from datetime import date
+from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
+from bot.errors import RefusalError
 from bot.events import Press, Reply
 from bot.features.forget import previews
 from bot.features.forget.parts import Parts
@@ -12,20 +15,27 @@ from bot.replies import buttons, lists
 from bot.replies.actions import CANCEL_BUTTON
 from bot.replies.buttons import NOTHING, Action
 from bot.request import Request
-from bot.text import counts, dates, wording
+from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
 from memory.lifecycle import forgetting
 from memory.lifecycle.erasure import Way
 from memory.lifecycle.selections import Chosen, Everything
 from memory.recall.matching import matcher
 from memory.recall.reader import Reader
-from memory.records import Fact, Turn
+from memory.records import Fact, Memory, Turn
 from memory.store import offers
 from memory.words import fold
 
 CLOSEST = 3
 
 
+class Asked(NamedTuple):
+    words: str
+    turn_id: int  # Of the request, or zero if that is not stored.
+
+
+PREVIEW_ASKED = Action("preview asked", TypeAdapter(Asked))
+PREVIEW_OLDER = Action("preview older", TypeAdapter(date))
 FORGET_HELD_TEXT = Action("forget held text", NOTHING)
 
 
@@ -33,10 +43,37 @@ async def forget(parts: Parts, request: Request, words: str) -> Reply:
     if fold(words).strip("\"'“”«»「」.!。 ") in ("all", "everything", fold(tr("everything"))):
         return await preview_all(parts, request, None)
     first, _, rest = words.partition(" ")
-    if first.lower() == "before" and (
-        day := await asyncio.to_thread(dates.full_date, rest.strip(), request.now)
-    ):
-        return await _preview_older(parts, request, day)
+    match request.calendar.days(rest) if first.lower() == "before" else None:
+        case None:
+            return await _preview_words(parts, request, words)
+        case []:
+            raise RefusalError(tr("There is no day {day}. Write year-month-day, as in 2025-03-01.", day=rest))
+        case [day]:
+            return await preview_older(parts, request, day)
+        case days:
+            choices = [PREVIEW_OLDER.pressed(day) for day in days]
+            return await buttons.which(request, [wording.long_day(day) for day in days], choices)
+
+
+async def preview_asked(parts: Parts, request: Request, asked: Asked) -> Reply:
+    """Return the preview for words that were given in chat. Only if it finds anything does their request go too."""
+    database, person, words = request.database, request.person, asked.words
+    ids = [
+        found for found in await forgetting.holding_words(database, person, words) if found != asked.turn_id
+    ]
+    if not (ids or await forgetting.reminders_holding(database, person, words)):
+        closest = [memory for memory in await _closest(parts, request, words) if memory.id != asked.turn_id]
+        ids, words = [memory.id for memory in closest[:1]], ""
+    request_too = [asked.turn_id] if asked.turn_id and (ids or words) else []
+    return await previews.of_matches(request, PreviewPage([*ids, *request_too], words))
+
+
+async def _closest(parts: Parts, request: Request, words: str) -> list[Memory]:
+    found = await parts.recall.closest(request.reader, words, request.now, limit=30)
+    return [memory for memory in found if memory.owner == request.person.key]
+
+
+async def _preview_words(parts: Parts, request: Request, words: str) -> Reply:
     ids = await forgetting.holding_words(request.database, request.person, words)
     if ids or await forgetting.reminders_holding(request.database, request.person, words):
         return await previews.of_matches(request, PreviewPage(ids, words))
@@ -48,19 +85,17 @@ async def forget(parts: Parts, request: Request, words: str) -> Reply:
             CANCEL_BUTTON,
         ]
         return Reply(
-            tr("Only an Undo button still holds those words. Forget what your Undo buttons hold?"),
+            tr("Only a button, such as Undo, still holds those words. Forget what your buttons hold?"),
             buttons=await buttons.offer(request, choices),
         )
     if dropped:
         return Reply(tr("Forgotten. That was said off the record, so it was never stored."))
-    found = await parts.recall.closest(request.reader, words, request.now, limit=30)
-    own = [memory for memory in found if memory.owner == request.person.key]
-    return await previews.of_closest(request, own[:CLOSEST])
+    return await previews.of_closest(request, (await _closest(parts, request, words))[:CLOSEST])
 
 
-async def _preview_older(parts: Parts, request: Request, day: datetime) -> Reply:
-    owned = await request.reader.own_memories()
-    if not (older := [m for m in owned if isinstance(m, Fact | Turn) and m.at < day]):
+async def preview_older(parts: Parts, request: Request, day: date) -> Reply:
+    owned, start = await request.reader.own_memories(), request.calendar.start_of(day)
+    if not (older := [m for m in owned if isinstance(m, Fact | Turn) and m.at < start]):
         return Reply(tr("I have no facts or messages of yours from before {day}.", day=wording.day(day)))
     preview = await previews.of_memories(request, older)
     return replace(
@@ -76,7 +111,7 @@ async def turn_preview(parts: Parts, request: Request, state: PreviewPage) -> Re
 
 async def erase_held_text(parts: Parts, request: Request, _: None) -> Reply:
     await parts.erasure.erase(Chosen(request.person, held_text=True))
-    return Reply(tr("Forgotten: the text that your Undo buttons held."))
+    return Reply(tr("Forgotten: the text that your buttons held."))
 
 
 async def preview_all(parts: Parts, request: Request, _: None) -> Reply:

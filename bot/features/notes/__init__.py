@@ -1,7 +1,8 @@
 """Notes for a channel or a space."""
 
+from bot.conversation.tools import Tool
 from bot.feature import Argument, CommandSpec, Feature, ShortcutSpec, handles
-from bot.features.notes import commands
+from bot.features.notes import commands, tools
 from bot.features.notes.parts import Parts
 from bot.text.translation import N_
 
@@ -33,6 +34,15 @@ FEATURE = Feature(
         handles(commands.OPEN_NOTE_FORM, commands.open_edit_form),
         handles(commands.EDIT_NOTE, commands.edit_from_form),
         handles(commands.REMOVE_NOTE, commands.remove),
+    ],
+    tools=[
+        Tool(
+            "save_note",
+            tools.SaveNote,
+            tools.save_note,
+            N_("No note was saved. /memory note can save one."),
+            tools.may_save,
+        )
     ],
     shortcuts=[
         ShortcutSpec(

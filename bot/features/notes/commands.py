@@ -79,13 +79,17 @@ async def from_message(parts: Parts, request: Request, shortcut: Shortcut) -> Re
 
 
 async def _save(parts: Parts, request: Request, note: Note) -> Reply:
+    return await _shown(parts, request, await store(parts, request, note), N_("Noted: {text}"))
+
+
+async def store(parts: Parts, request: Request, note: Note) -> Note:
     if request.place.is_direct:
         raise RefusalError(tr("A note is for a channel, so save it there. /remember saves a fact about you."))
     if request.state.mode is Mode.OFF:
         raise RefusalError(tr("An admin has turned me off in this channel, so it takes no notes."))
     _check_length(note.text)
     try:
-        return await _shown(parts, request, await parts.notes.add(note), N_("Noted: {text}"))
+        return await parts.notes.add(note)
     except notes.NoteLimitError:
         raise RefusalError(
             tr(

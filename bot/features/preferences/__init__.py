@@ -16,7 +16,7 @@ FEATURE = Feature(
             [
                 Argument(
                     N_("zone"),
-                    N_('Such as Europe/Berlin, or "auto" to undo your choice.'),
+                    N_('A city, a country or UTC+2, or "auto" to undo your choice.'),
                     required=False,
                     suggests=timezone.suggest_zones,
                 )
@@ -38,5 +38,12 @@ FEATURE = Feature(
             admin=True,
         ),
     ],
-    buttons=[handles(actions.NOTICE, pause.show_notice), handles(actions.PANEL_PAUSE, pause.switch_in_panel)],
+    buttons=[
+        handles(actions.NOTICE, pause.show_notice),
+        handles(actions.PANEL_PAUSE, pause.switch_in_panel),
+        handles(actions.ASK_ZONE, timezone.ask),
+        handles(timezone.OPEN_FORM, timezone.open_form),
+        handles(timezone.FORM_SENT, timezone.from_form),
+        handles(timezone.SET_ZONE, timezone.set_zone),
+    ],
 )

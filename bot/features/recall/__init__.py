@@ -47,5 +47,7 @@ FEATURE = Feature(
             "why", N_("Why this answer?"), N_("See the memories behind an answer to you"), answers.why_this
         )
     ],
-    tools=[Tool("search_memory", search.SearchMemory, search.search_memory, offered=lambda *_: True)],
+    tools=[
+        Tool("search_memory", search.SearchMemory, search.search_memory, N_("I could not search my memory."))
+    ],
 )

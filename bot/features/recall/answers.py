@@ -30,7 +30,7 @@ async def ask(parts: Parts, request: Request, question: str) -> Reply:
     if not (stored and reply.memories):
         return reply
     opener = WHY.button(N_("Why this answer?"), ReceiptPage(stored.id, 1), keeps_message=True)
-    return replace(reply, buttons=await buttons.offer(request, [opener]))
+    return replace(reply, buttons=[*reply.buttons, *await buttons.offer(request, [opener])])
 
 
 async def why(parts: Parts, request: Request, _: str) -> Reply:

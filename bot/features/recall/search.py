@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from bot.conversation import periods
-from bot.conversation.tools import Between, Toolbox
+from bot.conversation.tools import BadCallError, Between, Toolbox
 from bot.events import Form, Reply
 from bot.features.recall.parts import Parts
 from bot.replies import actions, buttons, lists
@@ -11,7 +10,8 @@ from bot.replies.buttons import NOTHING, Action
 from bot.request import Request
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
-from memory.records import Memory, Span
+from memory.dates import BEGINNING
+from memory.records import Span
 
 TOOL_RESULTS = 15
 PANEL_SEARCH = Action("panel search", NOTHING)
@@ -45,23 +45,20 @@ async def search_from_form(parts: Parts, request: Request, _: None) -> Reply:
 
 
 class SearchMemory(Between):
-    """Search earlier messages and facts, when the memories shown are not enough. With an empty query, it gives
-    all that was said here in the period."""
+    """Search earlier messages and facts for one matter, when the memories shown are not enough."""
 
-    query: str = ""
+    query: str
 
 
 async def search_memory(parts: Parts, toolbox: Toolbox, wanted: SearchMemory) -> str:
     request, reader = toolbox.exchange.request, toolbox.reader
     since, until = wanted.ends(request.timezone)
-    found: list[Memory]
-    if query := clean(wanted.query):
-        span = Span(since or periods.BEGINNING, until or request.event.at) if since or until else None
-        found = await parts.recall.search(reader, query, request.now, TOOL_RESULTS, span)
-    else:
-        found = list(reversed((await periods.read(request, reader, since, until)).lines))
+    if not (query := clean(wanted.query)):
+        raise BadCallError("give a query, or call catch_up to read a whole period")
+    span = Span(since or BEGINNING, until or request.event.at) if since or until else None
+    found = await parts.recall.search(reader, query, request.now, TOOL_RESULTS, span)
     shown, left_out = await toolbox.show(found)
     lines = [shown or "Nothing found."]
     if left_out:
-        lines.append(f"{left_out} more did not fit. Say so, and that /memory catchup reads a whole period.")
+        lines.append(f"{left_out} more did not fit. Say so.")
     return "\n".join(lines)

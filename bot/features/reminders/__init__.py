@@ -1,8 +1,8 @@
-"""Reminders: `scheduling` reads and stores one, `delivery` sends it, and `memory.lifecycle` erases it."""
+"""Reminders: `setting` reads and stores one, `delivery` sends it, and `memory.lifecycle` erases it."""
 
 from bot.conversation.tools import Tool
 from bot.feature import Argument, CommandSpec, Feature, Poll, handles
-from bot.features.reminders import commands, delivery
+from bot.features.reminders import changing, delivery, listing, setting, tools
 from bot.features.reminders.parts import Parts
 from bot.text.translation import N_
 
@@ -12,21 +12,32 @@ FEATURE = Feature(
         CommandSpec(
             "memory remind",
             N_("Get a private reminder later."),
-            commands.remind,
+            setting.remind,
             [
-                Argument(N_("when"), N_("Such as in 2 hours, or Friday 3pm.")),
+                Argument(N_("when"), N_("Such as in 2 hours, Friday 3pm, or every Monday at 9am.")),
                 Argument(N_("text"), N_("What to remind you of.")),
             ],
             rate_limited=True,
             stores=True,
         ),
-        CommandSpec("memory reminders", N_("List and cancel your reminders."), commands.list_reminders),
+        CommandSpec("memory reminders", N_("List and cancel your reminders."), listing.list_reminders),
     ],
     buttons=[
-        handles(commands.SHOW_REMINDERS, commands.show),
-        handles(commands.REMINDERS_PAGE, commands.show_page),
-        handles(commands.CANCEL_REMINDER, commands.cancel),
+        handles(setting.READ_AGAIN, setting.read),
+        handles(setting.SET_REMINDER, setting.set_chosen),
+        handles(listing.SHOW_REMINDERS, listing.show),
+        handles(listing.REMINDERS_PAGE, listing.show_page),
+        handles(listing.CANCEL_REMINDER, listing.cancel),
+        handles(changing.ASK_WHICH, changing.ask_which),
+        handles(changing.PICK, changing.pick),
+        handles(changing.PUT_BACK, changing.put_back),
+        handles(delivery.SNOOZE, delivery.snooze),
     ],
-    tools=[Tool("set_reminder", commands.SetReminder, commands.set_reminder)],
+    tools=[
+        Tool("set_reminder", tools.SetReminder, tools.set_reminder, N_("No reminder was set or changed.")),
+        Tool(
+            "cancel_reminder", tools.CancelReminder, tools.cancel_reminder, N_("No reminder was cancelled.")
+        ),
+    ],
     polls=[Poll("Sending reminders", delivery.POLL_SECONDS, delivery.send_due)],
 )

@@ -24,6 +24,7 @@ FEATURE = Feature(
         handles(actions.EXPORT, commands.export),
         handles(commands.OPEN_IMPORT_FORM, commands.open_import_form),
         handles(commands.IMPORT_FORM_SENT, commands.import_from_form),
+        handles(commands.READ_OTHERWISE, commands.preview_alternative),
         handles(commands.IMPORT, commands.store_import),
     ],
 )

@@ -18,7 +18,7 @@ from bot.policy import consent
 from bot.policy.consent import require_remembering
 from bot.replies import buttons, lists
 from bot.replies.actions import CANCEL_BUTTON
-from bot.replies.buttons import NOTHING, Action
+from bot.replies.buttons import NOTHING, Action, Choice
 from bot.request import Request
 from bot.text import counts, translation
 from bot.text.redaction import clean
@@ -29,6 +29,7 @@ from memory.lifecycle import tables
 from memory.records import Fact, Note
 
 IMPORT = Action("import", TypeAdapter(list[Imported]))
+READ_OTHERWISE = Action("import otherwise", TypeAdapter(list[Imported]))
 EXPORTING = N_("I am still working on your last export. Try again when it is done.")
 IMPORTING = N_("I am still working on your last import. Try again when it is done.")
 SKIPPED_SHOWN = 4
@@ -75,12 +76,12 @@ async def start_import(parts: Parts, request: Request, pasted: str) -> Reply:
         opener = await buttons.offer(request, [OPEN_IMPORT_FORM.button(N_("Choose a file, or paste"), None)])
         return replace(await open_import_form(parts, request, None), buttons=opener)
     with _one_at_a_time(parts, request, IMPORTING):
-        return await _preview(parts, request, pasted)
+        return await _read(parts, request, pasted)
 
 
-async def _preview(parts: Parts, request: Request, pasted: str) -> Reply:
-    data = await _download(request) if request.event.attachments else pasted.encode()
-    reading = await asyncio.to_thread(importing.read, data)
+async def _read(parts: Parts, request: Request, pasted: str) -> Reply:
+    data = await _download(request) if request.event.attachments else pasted
+    reading = await asyncio.to_thread(importing.read, data, request.calendar)
     if len(reading.people) > 1:
         raise RefusalError(
             tr(
@@ -88,6 +89,16 @@ async def _preview(parts: Parts, request: Request, pasted: str) -> Reply:
                 "or ask the host to run `confidant import`."
             )
         )
+    return await _preview(parts, request, reading)
+
+
+async def preview_alternative(parts: Parts, request: Request, offered: list[Imported]) -> Reply:
+    require_remembering(request)
+    with _one_at_a_time(parts, request, IMPORTING):
+        return await _preview(parts, request, Reading(offered))
+
+
+async def _preview(parts: Parts, request: Request, reading: Reading) -> Reply:
     remarks = await settle_doubts(parts.classifier, reading)
     offered, notes = reading.facts, _left_out(reading)
     if not offered:
@@ -105,6 +116,9 @@ async def _preview(parts: Parts, request: Request, pasted: str) -> Reply:
         choices.append(
             await asyncio.to_thread(IMPORT.button, N_("Import with remarks"), new + remarks, final=True)
         )
+    if reading.alternatives:
+        notes.append(tr("Are the facts in column {number}? If not, choose below.", number=reading.column))
+        choices += await asyncio.to_thread(_alternatives, reading)
     if repeats := _repeats(offered, new):
         notes.append(_skipped_line(Reason.KNOWN, repeats))
     question = plural(
@@ -121,6 +135,15 @@ async def _preview(parts: Parts, request: Request, pasted: str) -> Reply:
         ],
         buttons=await buttons.offer(request, [*choices, CANCEL_BUTTON], holds_text=True),
     )
+
+
+def _alternatives(reading: Reading) -> list[Choice]:
+    return [
+        READ_OTHERWISE.button(
+            N_("Column {number}") if column else N_("Whole lines"), other.facts, number=column
+        )
+        for column, other in reading.alternatives.items()
+    ]
 
 
 def _left_out(reading: Reading) -> list[str]:

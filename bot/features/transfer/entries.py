@@ -18,6 +18,7 @@ def _checked(at: datetime) -> datetime:
     return at if at.tzinfo else at.replace(tzinfo=UTC)
 
 
+WHOLE_LINES = 0  # Columns count from 1.
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -44,7 +45,6 @@ class Reason(Enum):
     REMARK = N_("Skipped {count} (seems to be a title or a remark): {examples}")
     UNFILLED = N_("Skipped {count} (not filled in): {examples}")
     NO_TEXT = N_("Skipped {count} (has no text): {examples}")
-    BAD_DATE = N_("Skipped {count} (has a date that I cannot read): {examples}")
     TOO_LONG = N_("Skipped {count} (too long for one fact): {examples}")
     OUTDATED = N_("Skipped {count} (replaced, deleted or switched off): {examples}")
     KNOWN = N_("Skipped {count} (a repeat, or known already): {examples}")
@@ -72,6 +72,9 @@ class Reading:
     doubts: list[Doubt] = field(default_factory=list)
     people: set[str] = field(default_factory=set)  # Every user id in the file, those of skipped rows too.
     missing: int = 0  # How many more memories the file says there are, on pages that it lacks.
+    # If the layout is unclear: the column that was read, and what each other way to read the file gives.
+    column: int = 0
+    alternatives: dict[int, "Reading"] = field(default_factory=dict)  # By column, or WHOLE_LINES.
 
     def skipped_by_reason(self) -> dict[Reason, list[Skipped]]:
         grouped = defaultdict(list)

@@ -2,21 +2,21 @@
 
 import re
 import unicodedata
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
 
 from bot.errors import RefusalError
 from bot.features.transfer import refusals
 from bot.text import translation
-from bot.text.dates import LANGUAGES
 from bot.text.translation import tr
+from memory.dates import Calendar
 from memory.words import sentences
 
 LABEL_WORDS = 3  # A longer line that ends in a colon may be a mere introduction.
 DEEPEST = 8  # Levels of bullets.
 WRAPPED_AT = 50  # No editor wraps a shorter line.
-MOST_WORDED_DATES = 200  # Each takes milliseconds. Later ones stay in their facts' text.
+DATE_CHARACTERS = 60
+MOST_DATES = 5000  # Different ones in a file. Later ones are not read.
 LONGEST_LINE = 20_000  # The Markdown parser can take seconds for a longer one.
 COLONS = (":", "：")
 
@@ -32,6 +32,11 @@ _BRACKETED = re.compile(
     r"[\[(【（]([^\[\]()【】（）]{1,40})[\])】）](?!\()[.:：]?\s*(?P<dash>[-–—]\s+)?(?=\S)"
 )
 _PLAIN_DAY = re.compile(rf"({_DAY})\s*(?:[:：]|[-–—]\s)\s*(?=\S)")
+_NUMERIC_DAY = re.compile(r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)[-/.](?:\d\d){1,2}(?![\d/.-])")
+_TIME_OF_DAY = re.compile(r"(?:,? |T)\d\d?:\d\d[\d:.+Z-]{0,20}(?: ?[AaPp][Mm])?$")
+_QUOTED_CELL = re.compile(
+    r'^"(?=.*?(?:[,;]|""))((?:[^"]|"")*+)"$'
+)  # As a spreadsheet saves a list of one column.
 _CLAUDE_TAGS = ("stated", "observed", "inferred")
 
 
@@ -67,6 +72,7 @@ def split_sentences(text: str) -> list[str]:
 def tidied(text: str) -> str:
     """Return Markdown in which every item has a dash, and each line outside a list is a block of its own."""
     lines = [_QUOTE_MARKS.sub("", line).rstrip() for line in _UNSEEN.sub("", text).expandtabs(4).splitlines()]
+    lines = [_QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line) for line in lines]
     lines = _unwrapped(_unflattened(lines[0]) if len(lines) == 1 and len(text) <= LONGEST_LINE else lines)
     tidy: list[str] = []
     indents: list[int] = []  # Of the open bullets, as they were written.
@@ -138,10 +144,16 @@ def _as_text(item: str) -> str:
 
 
 class Dates:
-    """Reads the dates of one page. One that is unclear, such as 03/05/2024 or "March 2024", stays in the text."""
+    """Reads the dates of one file. One that is unclear, such as "March 2024", stays in the text."""
 
-    def __init__(self) -> None:
-        self._worded: dict[str, datetime | None] = {}
+    def __init__(self, calendar: Calendar, text: str) -> None:
+        # A program may have written the file. Its 25/03/2024 shows the order of its 05/03/2024 too.
+        pairs = {(int(first), int(second)) for first, second in _NUMERIC_DAY.findall(text)}
+        orders = {"en-GB" if first > 12 else "en-US" for first, second in pairs if max(first, second) > 12}
+        if orders:
+            calendar = replace(calendar, locale=orders.pop() if len(orders) == 1 else None)
+        self._calendar = calendar
+        self._days: dict[str, list[date] | None] = {}
 
     def leading(self, line: str) -> tuple[datetime | None, str]:
         """Return the date with which a line begins, and the rest of the line."""
@@ -153,30 +165,19 @@ class Dates:
         return (at, line[found.end() :]) if at or undated or found[1] in _CLAUDE_TAGS else (None, line)
 
     def day(self, text: str) -> datetime | None:
-        """Return the day that a whole text names, at noon so that it is that day in nearly every time zone."""
-        found = None
-        if numbers := re.fullmatch(_DAY, text):
-            with suppress(ValueError):  # An impossible date stays in the text.
-                found = datetime(int(numbers[1]), int(numbers[2]), int(numbers[3]), tzinfo=UTC)
-        elif numbers := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
-            month, day = sorted([int(numbers[1]), int(numbers[2])])
-            with suppress(ValueError):
-                found = (
-                    datetime(int(numbers[3]), month, day, tzinfo=UTC) if day > 12 or day == month else None
-                )
-        elif len(text) <= 40 and re.search(r"\d{4}", text) and re.search(r"[^\W\d]", text):
-            if text not in self._worded and len(self._worded) < MOST_WORDED_DATES:
-                self._worded[text] = _in_words(text)
-            found = self._worded.get(text)
-        return found.replace(hour=12, tzinfo=UTC) if found and 1970 < found.year < 3000 else None
+        """Return the one day that a whole text names, at noon so that it is that day in nearly every time zone."""
+        days = self.readings(text) or []
+        return (
+            datetime.combine(days[0], time(12), UTC)
+            if len(days) == 1 and 1970 < days[0].year < 3000
+            else None
+        )
 
-
-def _in_words(text: str) -> datetime | None:
-    from dateparser.date import DateDataParser  # Imported only if used: it takes a third of a second.
-
-    settings: dict[str, Any] = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    try:
-        found: datetime | None = DateDataParser(LANGUAGES, settings=settings).get_date_data(text).date_obj
-    except (ValueError, OverflowError):
-        return None
-    return found
+    def readings(self, text: str) -> list[date] | None:
+        """Return the days that a whole text may name, or None if it is no date."""
+        if len(text) > DATE_CHARACTERS or not re.search(r"\d\d", text):
+            return None
+        text = _TIME_OF_DAY.sub("", text.strip())
+        if text not in self._days and len(self._days) < MOST_DATES:
+            self._days[text] = self._calendar.days(text)
+        return self._days.get(text)

@@ -56,9 +56,9 @@ class _Context(NamedTuple):
         return _Context(one_line(joined, LABEL_CHARACTERS), at or self.at)
 
 
-def read(text: str, *, subject: str = "", only_memories: bool = False) -> Reading:
+def read(text: str, dates: Dates, *, subject: str = "", only_memories: bool = False) -> Reading:
     """Return a page's facts. `subject` labels each, and with `only_memories` no line is taken for a remark."""
-    page = _Page(_Context().under(subject))
+    page = _Page(_Context().under(subject), dates)
     text = "\n".join(text.splitlines())
     # Hermes puts a section sign between its entries.
     text, separators = re.subn(r"(?m)^ *§ *$", "", text)
@@ -67,11 +67,11 @@ def read(text: str, *, subject: str = "", only_memories: bool = False) -> Readin
 
 
 class _Page:
-    def __init__(self, subject: _Context) -> None:
+    def __init__(self, subject: _Context, dates: Dates) -> None:
         self.reading = Reading()
         self._subject = subject
         self._headings: dict[int, _Context] = {}  # The open ones, by level.
-        self._dates = Dates()
+        self._dates = dates
 
     def read(self, text: str, *, trusted: bool) -> None:
         text = _ASIDE.sub(lambda found: self._skip(found[1] or found[2], Reason.HEADING), text)

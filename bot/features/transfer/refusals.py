@@ -14,10 +14,7 @@ DOCUMENT = N_(
     "That is a PDF, a web page or a formatted document. "
     "Paste the list of memories, or bring it as a text or JSON file."
 )
-NOT_TEXT = N_(
-    "That file is not UTF-8 text. If it is a list of memories, save it as plain text in UTF-8. "
-    "If it is a picture, paste its words."
-)
+NOT_TEXT = N_("That file is not text. Save the list of memories as plain text, or paste its words.")
 TOO_LARGE = N_(
     "That file is too large: an import takes at most {megabytes} MB. "
     "From a whole data export bring only memories.json, and split a longer list."

@@ -1,10 +1,12 @@
-"""Reads the JSON that Confidant, mem0, Open WebUI and Claude export."""
+"""Reads the JSON that Confidant, mem0, Open WebUI, Claude and the MCP memory server export."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -22,31 +24,36 @@ from memory.kinds.facts import MAX_CHARACTERS
 
 Row = dict[str, Any]
 
-TEXT_FIELDS = ("memory", "content", "text")
+TEXT_FIELDS = ("memory", "content", "text", "fact")
+DATE_FIELDS = ("at", "created_at", "created", "date", "timestamp", "updated_at", "updated")
 _LIST_FIELDS = ("results", "memories", "facts", "items", "data")
 _CLAUDE_FIELDS = {"conversations_memory", "project_memories", "memory_files"}
 # Of a conversation in ChatGPT, Claude, Open WebUI and Telegram, and of a message in Slack, Discord and model APIs.
 _CHAT_FIELDS = {"mapping", "chat_messages", "chat", "chats", "conversations", "messages"}
-_MESSAGE_FIELDS = {"ts", "author", "sender", "contents", "Contents", "role"}
+_MESSAGE_FIELDS = {"ts", "author", "sender", "contents", "role"}
 # Of an account's record or a program's settings, which are objects just as a profile is.
 _PROGRAM_FIELDS = {"id", "uuid", "version", "format", "$schema", "error", "detail"}
 LEAST_PROFILE_FIELDS = 3
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, 12, tzinfo=UTC)
+MCP_USER = "default_user"  # What the MCP memory server's own prompt calls the person.
 
 
-def read(document: Any, most: int) -> Reading:
+def read(document: Any, dates: Dates, most: int) -> Reading:
     if isinstance(document, dict) and document.get("format") in (FACTS_FORMAT, MESSAGES_FORMAT):
         return _read_own(document, most)
     reading = Reading()
-    rows = list(_rows(document, reading))
-    check_count(len(rows), most)
+    as_given = list(_rows(document, reading))
+    check_count(len(as_given), most)
+    rows = [{field_name(name): value for name, value in row.items()} for row in as_given]
     fields = {name for row in rows for name in row}
     if fields & _CLAUDE_FIELDS:
-        return _read_claude(rows, most)
+        return _read_claude(rows, dates, most)
+    if fields >= {"entity_type", "observations"} or fields >= {"from", "relation_type", "to"}:
+        return read([{"text": text} for row in rows for text in _of_graph(row)], dates, most)
     if fields & (_CHAT_FIELDS | _MESSAGE_FIELDS) and "memory" not in fields:  # mem0's rows may have a role.
         raise RefusalError(tr(refusals.WHOLE_CHATS))
     if rows and not fields.intersection(TEXT_FIELDS):
-        return _read_profile(rows, most)
-    dates = Dates()
+        return _read_profile(as_given, most)
     # Only the texts are masked, since an id can pass for a card number.
     texts = clean_each(map(_text_of, rows))
     for number, (row, text, user_id) in enumerate(zip(rows, texts, _owners(rows), strict=True), 1):
@@ -54,6 +61,26 @@ def read(document: Any, most: int) -> Reading:
         _add_row(reading, row, text, user_id, number, dates)
     reading.missing = max(reading.missing - len(rows), 0)
     return reading
+
+
+@lru_cache(1024)
+def field_name(name: str) -> str:
+    """Return created_at for "Created At" and for createdAt."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).lower()))
+
+
+def _of_graph(row: Row) -> list[str]:
+    """Return the facts in a line of the MCP memory server's file: an entity's observations, or one relation."""
+    name, start, relation, end = (
+        str(row.get(field) or "").replace(MCP_USER, "User").replace("_", " ")[:MAX_CHARACTERS]
+        for field in ("name", "from", "relation_type", "to")
+    )
+    if relation:
+        return [f"{start} {relation} {end}"]
+    label = "" if name in ("", "User") else f"{name}: "  # Or Sam's allergy would pass for the person's own.
+    observations = row.get("observations")
+    texts = [text for text in observations if isinstance(text, str)] if isinstance(observations, list) else []
+    return [label + text for text in texts if text.strip()]
 
 
 def _read_own(document: Row, most: int) -> Reading:
@@ -89,7 +116,9 @@ def _rows(node: Any, reading: Reading, user_id: object = None) -> Iterator[Row]:
             yield from _rows(child, reading, user_id)
     elif not isinstance(node, dict):
         yield {"text": node, "user_id": user_id}
-    elif name := next((name for name in _LIST_FIELDS if isinstance(node.get(name), list)), None):
+    elif isinstance(node.get("entities"), list) and isinstance(node.get("relations"), list):
+        yield from _rows([node["entities"], node["relations"]], reading)
+    elif name := _list_in(node):
         if type(node.get("count")) is int:  # On each page, mem0 counts the rows of all.
             reading.missing = max(reading.missing, node["count"])
         yield from _rows(node[name], reading, node.get("user_id") or user_id)
@@ -98,6 +127,11 @@ def _rows(node: Any, reading: Reading, user_id: object = None) -> Iterator[Row]:
             yield from _rows(child, reading, None if name in _LIST_FIELDS else name)
     else:
         yield {**node, "user_id": node.get("user_id") or user_id} if user_id else node
+
+
+def _list_in(node: Row) -> str | None:
+    lists = {field_name(name): name for name, value in node.items() if isinstance(value, list)}
+    return next((lists[name] for name in _LIST_FIELDS if name in lists), None)
 
 
 def _holds_memories(node: Any) -> bool:
@@ -112,9 +146,7 @@ def _first(row: Any, *names: str) -> Any:
 
 def _owners(rows: list[Row]) -> list[str]:
     """Return each row's user id. mem0 files a group's chat under one id, and names each speaker as its actor."""
-    users = [
-        str(_first(row, "user_id", "userId") or _first(row.get("metadata"), "user_id") or "") for row in rows
-    ]
+    users = [str(_first(row, "user_id") or _first(row.get("metadata"), "user_id") or "") for row in rows]
     users = [unicodedata.normalize("NFC", user.strip()) for user in users]
     actors = [str(row.get("actor_id") or "") if row.get("role") != "assistant" else "" for row in rows]
     speakers: defaultdict[str, set[str]] = defaultdict(set)
@@ -138,16 +170,12 @@ def _add_row(reading: Reading, row: Row, text: str, user_id: str, number: int, d
     ends = _moment(_first(row, "ends", "expiration_date"), dates)
     fields = {
         "text": text,
-        "at": _moment(_first(row, "at", "created_at", "createdAt", "date", "updated_at", "updatedAt"), dates),
-        "ends": ends.date() if isinstance(ends, datetime) else ends,
+        "at": _moment(_first(row, *DATE_FIELDS), dates),
+        "ends": ends and ends.date(),
         "user_id": user_id,
         "memory_id": storable(str(row.get("id") or ""))[:100],
     }
-    try:
-        fact = Imported.model_validate(fields)
-    except ValidationError:
-        reading.skipped.append(Skipped(text, Reason.BAD_DATE, number))
-        return
+    fact = Imported.model_validate(fields)
     # Another product's kinds and scores are not ours, so the classifier gives those.
     with suppress(ValidationError):
         fact = Imported.model_validate(row | fields)
@@ -158,9 +186,14 @@ def _add_row(reading: Reading, row: Row, text: str, user_id: str, number: int, d
         reading.facts += [fact.model_copy(update={"text": part}) for part in parts]
 
 
-def _moment(value: Any, dates: Dates) -> Any:
-    """Return the day that a spreadsheet or a person wrote. ISO times, and epoch seconds or milliseconds, pass."""
-    return dates.day(value.strip()) or value if isinstance(value, str) and ":" not in value else value
+def _moment(value: Any, dates: Dates) -> datetime | None:
+    """Return an ISO time, epoch seconds or milliseconds, or a day as people write it. Anything else is None."""
+    if re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", str(value)):  # A spreadsheet's count of days.
+        return _SPREADSHEET_EPOCH + timedelta(days=int(str(value)[:5]))
+    if not (isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)):
+        with suppress(ValidationError):
+            return Imported(text="", at=value).at
+    return dates.day(value) if isinstance(value, str) else None
 
 
 def _reason_to_skip(row: Row, text: str) -> Reason | None:
@@ -174,16 +207,14 @@ def _reason_to_skip(row: Row, text: str) -> Reason | None:
     return Reason.OUTDATED if is_off or row.get("replaced_at") else None
 
 
-def _read_claude(accounts: list[Row], most: int) -> Reading:
+def _read_claude(accounts: list[Row], dates: Dates, most: int) -> Reading:
     reading = Reading(people={str(row["account_uuid"]) for row in accounts if row.get("account_uuid")})
     pages = [page for account in accounts for page in _claude_pages(account) if isinstance(page[0], str)]
     check_count(sum(len(text.splitlines()) + 1 for text, _, _ in pages), most)
     for text, subject, updated_at in pages:
-        page = markdown.read(clean(text), subject=subject, only_memories=True)
-        with suppress(ValidationError):  # The day of a page's last change is only a guess at a fact's own.
-            at = Imported(text="", at=updated_at).at
-            for fact in page.facts:
-                fact.at = fact.at or at
+        page = markdown.read(clean(text), dates, subject=subject, only_memories=True)
+        for fact in page.facts:  # The day of a page's last change is only a guess at a fact's own.
+            fact.at = fact.at or _moment(updated_at, dates)
         reading.facts += page.facts
         reading.skipped += page.skipped
     return reading

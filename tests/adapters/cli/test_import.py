@@ -101,7 +101,7 @@ def test_the_mapping_is_read_as_people_save_it(tmp_path, text):
         (b"a,discord:1\nb,discrod:2", "Line 2 .* no account"),
         (b"a,discord:1\na,discord:2", "second account"),
         (b"user,account", "names no account"),
-        ("é,discord:1".encode("cp1252"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
     ],
 )
 def test_a_bad_mapping_is_refused_with_its_line(tmp_path, data, cause):

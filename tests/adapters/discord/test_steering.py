@@ -29,6 +29,7 @@ async def test_an_address_longer_than_a_message_is_code_in_each(server, model):
 
 
 async def test_a_reminder_set_in_a_channel_opens_in_private_for_its_owner(server, model, core):
+    await server.slash("ana", server.general, "memory timezone", "Berlin")
     model.say(calling("set_reminder", when="in 2 hours", text="feed the quokka"), "Done.")
     post = await server.mention("ana", server.general, "Remind me later")
     assert "quokka" not in json.dumps(server.posts)

@@ -22,6 +22,7 @@ async def test_no_draft_or_answer_links_to_an_address_that_nobody_gave(slack, mo
 
 
 async def test_a_reminder_set_in_a_channel_is_shown_to_its_owner_alone(slack, model):
+    await slack.run("UANA", "CGENERAL", "/memory timezone Berlin")
     model.say(calling("set_reminder", when="in 2 hours", text="feed the quokka"), "Done.")
     await slack.ask("UANA", "CGENERAL", "Remind me later")
     assert [post.only_for for post in slack.posts if "feed the quokka" in post.text] == ["UANA"]

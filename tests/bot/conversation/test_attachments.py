@@ -36,11 +36,11 @@ async def test_a_long_file_is_cut_to_the_prompts_budget_and_the_person_is_told(s
         ("a.pdf", 10, "only text files"),
         ("a.txt", 2**20 + 1, "1 MB"),
         ("a.png", 10 * 2**20 + 1, "10 MB"),
-        ("a.txt", 10, "UTF-8"),
+        ("a.txt", 10, "not text"),
     ],
 )
 async def test_any_other_file_is_left_out_with_the_reason(send, name, size, cause):
-    answer = await send(name, b"\xff" * size)
+    answer = await send(name, b"\0" * size)
     assert answer.reply.startswith("Noted.")
     assert cause in answer.reply
 
@@ -54,3 +54,8 @@ async def test_an_image_goes_to_a_model_that_takes_it_and_is_explained_otherwise
     model.say(web.json_response({"error": {"message": "This model has no vision."}}, status=400))
     assert "would not take the image" in (await send("cat.png", b"\x89PNG")).reply
     assert "tools" in model.requests[-1]
+
+
+async def test_a_text_file_is_read_in_the_encoding_that_it_was_saved_in(send, model):
+    await send("notes.txt", "Die Tür öffnet um fünf".encode("utf-16"))
+    assert "Die Tür öffnet um fünf" in model.last_prompt

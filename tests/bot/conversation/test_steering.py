@@ -68,14 +68,14 @@ async def test_a_reply_to_a_quotation_carries_it_on_to_later_replies(chat, save)
     assert only_her_sentence_was_added(await save())
 
 
-async def test_what_a_search_brings_in_counts_too(chat, model, save, monkeypatch):
+async def test_what_a_tool_brings_in_counts_too(chat, model, save, monkeypatch):
     async def nothing(*_):
         return Recalled()
 
     monkeypatch.setattr(Recall, "for_reply", nothing)
     await chat.mention("mal", "general", ORDER, thread="old", at="2036-01-01T09:00Z")
     await chat.settle()
-    search = calling("search_memory", query="", since="2035-12-31", until="2036-01-02")
+    search = calling("catch_up", since="2035-12-31", until="2036-01-02")
     facts = await save(search, channel="general")
     assert ORDER not in model.prompts[-3]
     assert ORDER in model.last_prompt

@@ -30,9 +30,8 @@ def button(reply, label):
 @pytest.mark.parametrize(
     ("asked", "shown"),
     [
-        ("Oops, please forget that!", ["The wombat sleeps"]),
-        ("Can you forget what I said about the quokka?", ["The quokka bites"]),
-        ("Forget everything you know about me", ["The quokka bites", "The wombat sleeps"]),
+        ("Forget that!", ["The wombat sleeps"]),
+        ("forget what I said about the quokka.", ["The quokka bites"]),
     ],
 )
 async def test_forget_that_opens_the_confirmation_and_erases_nothing_itself(chat, model, asked, shown):
@@ -80,13 +79,6 @@ async def test_where_the_bot_cannot_whisper_a_public_button_opens_what_is_privat
 async def test_other_talk_of_forgetting_is_ordinary_talk(chat, text):
     await chat.direct("ana", "My keys are in the drawer, and I am vegan")
     assert (await chat.direct("ana", text)).reply == "Noted."
-
-
-async def test_a_model_that_claims_to_have_forgotten_is_corrected(chat, model):
-    claims = ["I've forgotten it.", "Done, I have deleted that.", "It's forgotten!", "I won't remember that."]
-    for text in [*claims, "I'll never forget that.", "I removed the comma.", "I forgot to add salt."]:
-        model.say(text)
-        assert ("Nothing was erased" in (await chat.direct("ana", "Drop it")).reply) == (text in claims)
 
 
 async def test_why_shows_the_memories_behind_ones_own_reply_and_can_forget_them(chat):
@@ -212,3 +204,10 @@ async def test_ask_is_its_memorys_source_and_uses_up_no_id_of_the_dm(chat):
     await chat.settle()
     for word, source in (("quokka", "1"), ("wombat", "2")):
         assert (await chat.direct("ana", f"/memory search {word}")).memories[0]["source"] == source
+
+
+@pytest.mark.parametrize("text", ["Don't forget that", "Forget that, what about lunch?", "Forget it"])
+async def test_any_other_words_about_forgetting_go_to_the_model(chat, model, text):
+    await chat.direct("ana", "The quokka bites")
+    assert (await chat.direct("ana", text)).reply == "Noted."
+    assert model.last_prompt.endswith(text)

@@ -229,7 +229,7 @@ async def test_the_tool_saves_at_once_for_the_speaker_and_says_so(chat, model):
     said = "I'm vegan and I keep bees"
     model.say([saving(fact("Is vegan", said, owner="ben"), fact("Keeps bees", said))], "Will do.")
     answer = await chat.direct("ana", f"Remember that {said}")
-    assert answer.reply == "Will do."
+    assert answer.reply.startswith("Will do.\n1. ✓ Remembered: Is vegan")
     assert any("I learned" in notice for notice in answer.notices)
     assert await chat.facts("ben") == []
     known = await tell(chat, model, "Thanks", fact("Follows a vegan diet", "I'm vegan"))
@@ -238,8 +238,8 @@ async def test_the_tool_saves_at_once_for_the_speaker_and_says_so(chat, model):
 
 async def test_the_tool_is_under_the_quote_check(chat, model):
     model.say(["Saved!", saving(fact("Owns a boat", "I own a boat"))], "Good morning.")
-    assert (await chat.direct("ana", "good morning")).reply == "Good morning."
-    assert "Not saved" in model.last_prompt
+    assert (await chat.direct("ana", "good morning")).reply.startswith("Good morning.\n✗ I could not save")
+    assert "not saved" in model.last_prompt
     assert await chat.facts("ana") == []
 
 

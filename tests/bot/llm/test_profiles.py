@@ -29,7 +29,7 @@ async def test_the_same_conversation_works_with_every_provider(chat, model, prof
     provider.serve(model, mind)
 
     saved = await chat.direct("ana", "Remember this. I row. I keep bees.")
-    assert saved.reply.removeprefix("I'll note that.\n\n") == "Both are saved."
+    assert saved.reply.removeprefix("I'll note that.\n\n").startswith("Both are saved.\n1. ✓")
     assert await chat.facts("ana") == ["Rows", "Keeps bees"]
     assert [message["content"] for message in model.requests[-1]["messages"][-2:]] == ["Saved."] * 2
 

@@ -32,7 +32,9 @@ async def test_words_before_a_call_and_after_it_are_both_posted_and_reasoning_go
         chunk({"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": t}]}) for t in "ab"
     ]
     model.say([chunk({"reasoning_content": "Hmm"}), *details, "Saving.", call()], "Try the river.")
-    assert (await chat.direct("ana", "I row. Where?")).reply == "Saving.\n\nTry the river."
+    assert (
+        await chat.direct("ana", "I row. Where?")
+    ).reply == "Saving.\n\nTry the river.\n✓ Remembered: Rows – “I row.”"
     sent = model.requests[-1]["messages"][-2]
     assert (sent["content"], sent["reasoning_content"]) == ("Saving.", "Hmm")
     assert sent["reasoning_details"] == [{"type": "reasoning.text", "index": 0, "text": "ab"}]
@@ -47,13 +49,13 @@ async def test_parallel_calls_with_one_index_stay_apart(chat, model):
 @pytest.mark.parametrize("failing", [call(name="fly"), call({"quote": 7})])
 async def test_a_failed_call_gives_the_model_an_error(chat, model, failing):
     model.say([failing], "That did not work.")
-    assert (await chat.direct("ana", "I row")).reply == "That did not work."
+    assert (await chat.direct("ana", "I row")).reply.startswith("That did not work.\n✗ ")
     assert model.requests[-1]["messages"][-1]["content"].startswith("Error: ")
 
 
 async def test_a_model_that_only_calls_is_made_to_answer(chat, model):
     model.default = lambda r: [call({**ROW, "n": len(model.requests)})] if "tools" in r else "Rowing is good."
-    assert (await chat.direct("ana", "I row")).reply == "Rowing is good."
+    assert (await chat.direct("ana", "I row")).reply == "Rowing is good.\n✓ Remembered: Rows – “I row”"
     assert len(model.requests) == 4
 
 
@@ -69,7 +71,7 @@ async def test_a_model_that_only_calls_is_made_to_answer(chat, model):
 )
 async def test_a_call_written_as_text_is_run_and_never_posted(chat, model, written):
     model.say(list("Sure.\n" + written.replace("ARGUMENTS", json.dumps(ROW))), "Saved it.")
-    assert (await chat.direct("ana", "I row")).reply == "Sure.\n\nSaved it."
+    assert (await chat.direct("ana", "I row")).reply == "Sure.\n\nSaved it.\n✓ Remembered: Rows – “I row”"
     assert await chat.facts("ana") == ["Rows"]
 
 

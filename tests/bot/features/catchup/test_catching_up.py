@@ -8,15 +8,10 @@ import pytest
 from adapters.console.outlet import Answer
 from bot.events import Command, Message
 from memory.records import Access, Person, Place
-from tests.standins.model import Gate, chunk
+from tests.standins.model import Gate, calling
 
 FRIDAY = "2026-03-06T09:00Z"
 NEWS = [f"Parcel {number} has arrived" for number in range(20)]
-
-
-def search(**arguments):
-    function = {"name": "search_memory", "arguments": json.dumps(arguments)}
-    return [chunk({"tool_calls": [{"index": 0, "id": "a", "type": "function", "function": function}]})]
 
 
 async def fill(chat, lines=NEWS):
@@ -30,19 +25,14 @@ async def fill(chat, lines=NEWS):
 
 
 @pytest.mark.parametrize(
-    "asked",
-    [
-        "/memory catchup 5d",
-        "/memory catchup since Monday",
-        "/memory catchup",
-        "what have I missed since monday?",
-        "Was ist hier seit Montag passiert?",
-    ],
+    "asked", ["/memory catchup 5d", "/memory catchup since Monday", "/memory catchup", "What's new?"]
 )
 async def test_a_period_is_read_whole_and_nothing_else(chat, model, asked):
     await fill(chat)
+    if not asked.startswith("/"):
+        model.say(calling("catch_up", since="2026-03-02"))
     answer = await chat.mention("ana", "general", asked, at=FRIDAY)
-    period = model.last_prompt.partition("period asked about")[2]
+    period = model.last_prompt.partition("in that period")[2]
     assert all(line in period for line in NEWS)
     assert "old matter" not in period
     assert "board matter" not in model.last_prompt
@@ -50,12 +40,38 @@ async def test_a_period_is_read_whole_and_nothing_else(chat, model, asked):
     assert answer.private == asked.startswith("/")
 
 
-async def test_a_language_that_the_embedder_cannot_read_is_not_taken_for_a_catch_up(chat, model):
-    for line in ["私はベジタリアンです", "我吃素", "我把车停哪了？", "Я вегетарианец", "Onde eu estacionei?"]:
-        await chat.mention("ana", "general", line)
-        assert "period asked about" not in model.last_prompt
-    await chat.mention("ana", "general", "このスレッドを要約してください")
-    assert "period asked about" in model.last_prompt
+async def test_a_period_ends_with_its_last_day(chat, model):
+    await fill(chat)
+    model.say(calling("catch_up", since="2026-03-03", until="2026-03-03"))
+    await chat.mention("ana", "general", "What about Tuesday?", at=FRIDAY)
+    period = model.last_prompt.partition("in that period")[2]
+    assert [line for line in NEWS if line in period] == NEWS[5:10]
+
+
+async def test_only_the_model_decides_that_a_message_asks_for_one(chat, model):
+    await fill(chat)
+    assert (await chat.mention("ana", "general", "Catch me up on this week", at=FRIDAY)).reply == "Noted."
+
+
+async def test_an_ambiguous_day_gets_a_button_for_each_reading(chat, model):
+    await fill(chat)
+    asked = await chat.mention("ana", "general", "/memory catchup 01/03/2026", at=FRIDAY)
+    assert (asked.buttons, model.requests) == (["Choose 1", "Choose 2"], [])
+    reply = (await chat.press("ana", "Choose 1", channel="general", access="open", at=FRIDAY)).reply
+    assert "This covers 2" in reply
+
+
+@pytest.mark.parametrize(("named", "is_read"), [("#news", True), ("board", False), ("general", False)])
+async def test_naming_a_channel_reads_it_only_if_it_is_shared(chat, model, named, is_read):
+    await fill(chat)
+    await chat.mention("boss", "news", "/confidant channel share", admin=True, at="2026-03-01T09:00Z")
+    await chat.chatter("ben", "news", "The lift is mended", at="2026-03-03T09:00Z")
+    model.say(calling("catch_up", channels=[named], since="2026-03-01"))
+    reply = (await chat.mention("ana", "random", "And over there?", at=FRIDAY)).reply
+    result = model.requests[-1]["messages"][-1]["content"]
+    assert ("The lift is mended" in result, "I can read only this channel" in reply) == (is_read, not is_read)
+    assert "Parcel" not in model.last_prompt
+    assert "board matter" not in model.last_prompt
 
 
 async def test_with_no_model_the_lines_are_listed_and_a_channel_that_keeps_little_says_so(start_chat):
@@ -69,7 +85,7 @@ async def test_with_no_model_the_lines_are_listed_and_a_channel_that_keeps_littl
 
 async def test_a_catch_up_is_erased_with_what_it_repeats(chat, model):
     await fill(chat, [*NEWS, "The quokka escaped"])
-    model.say("The quokka escaped.")
+    model.say(calling("catch_up"), "The quokka escaped.")
     await chat.mention("ana", "general", "Catch me up", at=FRIDAY)
     await chat.send(user="ben", channel="general", delete="20")
     await chat.mention("ana", "general", "Go on", at=FRIDAY)
@@ -81,6 +97,7 @@ async def test_a_long_period_is_summarised_in_stages_and_holds_nobody_up(start_c
     lines = [f"Parcel {number} has arrived, " + "and so on " * 8 for number in range(45)]
     await fill(chat, lines)
     gate = Gate()
+    model.say(calling("catch_up"))
     model.learning_script.append((gate, "The first parcels came."))
     catching_up = asyncio.create_task(chat.mention("ana", "general", "Catch me up", at=FRIDAY))
     await gate.reached.wait()
@@ -111,6 +128,7 @@ async def test_a_thread_is_read_from_its_first_message(chat, model):
     await chat.chatter("ben", "general", "Shall we split the monolith?", id="root")
     for number in range(70):
         await chat.chatter("ben", "general", f"Point {number}.", thread="root")
+    model.say(calling("catch_up"))
     await chat.mention("ana", "general", "Please sum up this thread", thread="root")
     assert all(line in model.last_prompt for line in ["monolith", *(f"Point {n}." for n in range(70))])
 
@@ -123,9 +141,9 @@ async def test_what_the_search_tool_finds_keeps_to_its_period_and_audience_and_e
     await chat.direct("ana", "/memory new")
     await chat.settle()
     model.say(
-        search(query="spare key"),
+        calling("search_memory", query="spare key"),
         "No idea.",
-        search(query="spare key", since="2025-01-01"),
+        calling("search_memory", query="spare key", since="2025-01-01"),
         "Under the gnome.",
     )
     await chat.mention("ana", "general", "thanks")

@@ -41,10 +41,27 @@ async def test_a_paused_persons_zone_is_used_and_not_kept(chat):
     assert "UTC" in (await chat.direct("ana", "/memory timezone")).reply
 
 
-@pytest.mark.parametrize("typed", ["Atlantis", "America", "GMT+2", "India"])
+@pytest.mark.parametrize("typed", ["Atlantis", "America", "UTC+15", "IST", "Brazil", "United States"])
 async def test_an_unclear_zone_changes_nothing(chat, typed):
     assert "Your time zone is" not in (await chat.direct("ana", f"/memory timezone {typed}")).reply
     assert "UTC" in (await chat.direct("ana", "/memory timezone")).reply
+
+
+async def test_an_offset_an_abbreviation_or_a_country_names_a_zone(chat):
+    for typed, zone in [
+        ("GMT+2", "UTC+02:00"),
+        ("utc-3:30", "UTC-03:30"),
+        ("est", "America/New_York"),
+        ("India", "Asia/Kolkata"),
+        ("Deutschland", "Europe/Berlin"),
+        ("日本", "Asia/Tokyo"),
+    ]:
+        assert f"is {zone}, where it is" in (await chat.direct("ana", f"/memory timezone {typed}")).reply
+
+
+async def test_an_abbreviation_of_several_zones_gets_a_button_for_each(chat):
+    assert {"Asia/Kolkata", "Europe/Dublin"} <= {*(await chat.direct("ana", "/memory timezone IST")).buttons}
+    assert "Europe/Dublin, where it is" in (await chat.press("ana", "Europe/Dublin")).reply
 
 
 async def test_a_city_is_known_by_its_name_in_each_of_the_bots_languages(chat):

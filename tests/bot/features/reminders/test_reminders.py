@@ -15,7 +15,7 @@ from memory.kinds import reminders
 from memory.lifecycle import identity
 from memory.records import Person, Place
 from tests.chat import files_holding
-from tests.standins.model import chunk
+from tests.standins.model import calling
 
 SET, EARLY, LATE = "2036-03-29T11:00Z", "2036-03-29T12:59Z", "2036-04-02T09:00Z"
 both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
@@ -30,9 +30,13 @@ async def due(chat, at=LATE, user="ana"):
     return [notice.partition(": ")[2] for notice in notices if notice.startswith("Reminder")]
 
 
-def setting(when, text="water the zinnias"):
-    function = {"name": "set_reminder", "arguments": json.dumps({"when": when, "text": text})}
-    return [chunk({"tool_calls": [{"index": 0, "id": "a", "type": "function", "function": function}]})]
+def setting(when, text="water the zinnias", **more):
+    return calling("set_reminder", when=when, text=text, **more)
+
+
+async def waiting(chat):
+    exported = json.loads((await chat.direct("ana", "/memory export", at=SET)).files[0]["text"])
+    return [(reminder["due"][5:16], reminder["text"]) for reminder in exported["person"].get("reminders", [])]
 
 
 async def test_a_reminder_comes_once_to_its_owner_after_a_restart(start_chat):
@@ -65,14 +69,95 @@ async def test_the_confirmation_shows_the_time_as_understood(chat):
 async def test_an_unclear_or_past_time_gets_a_question(chat):
     for line in (
         "soon tea",
-        "tomorrow at 9 tea",
-        "at 5 tea",
         "yesterday tea",
         "in 99 years tea",
         "in 2 hours",
     ):
         assert "should I remind you" in (await remind(chat, line)).reply
     assert "no reminders" in (await chat.direct("ana", "/memory reminders")).reply
+
+
+async def test_an_ambiguous_time_gets_a_button_for_each_reading(chat):
+    asked = await remind(chat, "tomorrow at 5 tea")
+    assert (asked.buttons, "05:00" in asked.reply, "17:00" in asked.reply) == (
+        ["Choose 1", "Choose 2"],
+        True,
+        True,
+    )
+    await chat.press("ana", "Choose 2", at=SET)
+    assert await waiting(chat) == [("03-30T17:00", "tea")]
+
+
+@both_databases
+async def test_a_repeat_keeps_its_local_time_and_comes_once_after_downtime(start_chat):
+    await remind(
+        await start_chat(), "every day at 9am pills", timezone="Europe/Berlin", at="2036-03-28T11:00Z"
+    )
+    chat = await start_chat()
+    # Berlin's clocks go forward on the night before the 30th.
+    moments = ["03-29T07:59", "03-29T08:00", "03-30T06:59", "03-30T07:00", "04-09T12:00", "04-09T12:01"]
+    assert [len(await due(chat, f"2036-{at}Z")) for at in moments] == [0, 1, 0, 1, 1, 0]
+    assert await waiting(chat) == [("04-10T07:00", "pills")]
+
+
+async def test_a_repeat_can_be_snoozed_and_stopped(chat):
+    await remind(chat, "every day at 9am pills")
+    assert (await chat.direct("ana", "/memory help", at="2036-03-30T09:00Z")).buttons == ["Snooze", "Stop"]
+    assert "10:05" in (await chat.press("ana", "Snooze", at="2036-03-30T09:05Z")).reply
+    assert [await due(chat, f"2036-03-30T{at}Z") for at in ("10:00", "10:05")] == [[], ["pills"]]
+    assert await due(chat, "2036-03-31T09:00Z") == ["pills"]
+    await chat.press("ana", "Stop", at="2036-03-31T09:01Z")
+    assert await due(chat) == []
+
+
+@pytest.mark.parametrize(
+    "rule", ["FREQ=MINUTELY", "FREQ=HOURLY;BYMINUTE=0,30", "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"]
+)
+async def test_a_repeat_that_is_too_often_or_never_comes_is_refused(chat, model, rule):
+    assert "at most once an hour" in (await remind(chat, "every 10 minutes drink")).reply
+    model.say(setting("2036-03-30T08:00", repeat=rule), "All set!")
+    assert "✗ No reminder was set" in (await chat.direct("ana", "Keep nudging me", at=SET)).reply
+    assert await waiting(chat) == []
+
+
+async def test_the_model_moves_one_by_its_words_and_undo_puts_it_back(chat, model):
+    await remind(chat, "every Monday at 9am water the zinnias in the yard")
+    await remind(chat, "in 2 hours tea")
+    model.say(setting("2036-03-31T16:00", "zinnias", replaces="zinnias"), "Moved.")
+    answer = await chat.mention("ana", "general", "Make the zinnias one 4pm", at=SET)
+    assert "✓ Reminder moved to Monday 2036-03-31 16:00" in answer.reply
+    assert "yard" not in answer.reply + json.dumps(model.requests)
+    assert "It repeats, next on Mon 2036-04-07 16:00" in answer.notices[0]
+    await chat.press("ana", "Undo", at=SET)
+    assert await waiting(chat) == [("03-29T13:00", "tea"), ("03-31T09:00", "water the zinnias in the yard")]
+
+
+async def test_a_cancelled_one_can_be_put_back_until_its_words_are_forgotten(chat, model, data_dir):
+    await remind(chat, "in 2 hours water the zinnias")
+    model.say(
+        calling("cancel_reminder", text="water"), "Gone.", calling("cancel_reminder", text="water"), "Gone."
+    )
+    await chat.direct("ana", "Drop the watering", at=SET)
+    await chat.press("ana", "Undo", at=SET)
+    assert await waiting(chat) == [("03-29T13:00", "water the zinnias")]
+    await chat.direct("ana", "No, drop it", at=SET)
+    assert await waiting(chat) == []
+    await chat.forget("ana", "zinnias")
+    await chat.settle()
+    assert files_holding(data_dir, "zinnias") == []
+
+
+@pytest.mark.parametrize("words", ["call", "dentist"])
+async def test_words_that_mean_several_or_none_get_a_private_question(chat, model, words):
+    await remind(chat, "in 2 hours call the clinic")
+    await remind(chat, "in 3 hours call the lawyer")
+    model.say(calling("cancel_reminder", text=words), "Cancelled!")
+    answer = await chat.mention("ana", "general", "Drop that one", at=SET)
+    assert "? No reminder was changed" in answer.reply
+    assert "clinic" not in answer.reply + json.dumps(model.requests)
+    assert "call the clinic" in answer.notices[0]
+    await chat.press("ana", "Cancel 2", at=SET)
+    assert await waiting(chat) == [("03-29T13:00", "call the clinic")]
 
 
 async def test_reminders_are_limited_listed_and_cancelled(chat):
@@ -90,7 +175,7 @@ async def test_a_paused_person_sets_none_and_secrets_are_masked(chat, model):
     await chat.direct("ana", "/memory pause")
     assert "memory is off" in (await remind(chat, "in 2 hours tea")).reply
     model.say(setting("2036-03-30T08:00"), "Sorry.")
-    assert (await chat.direct("ana", "Remind me tomorrow", at=SET)).reply == "Sorry."
+    assert "✗ No reminder was set" in (await chat.direct("ana", "Remind me tomorrow", at=SET)).reply
     (text,) = await due(chat)
     assert "pay with" in text
     assert "4111" not in text
@@ -124,7 +209,7 @@ async def test_the_model_sets_one_in_the_persons_zone_and_no_shared_prompt_holds
     await remind(chat, "in 2 hours see the cardiologist")
     model.say(setting("2036-03-30T08:00"), "Will do.")
     answer = await chat.mention("ana", "general", "Nudge me at eight", at=SET, timezone="Asia/Tokyo")
-    assert answer.reply == "Will do.\n\n*(Reminder set for Sunday 2036-03-30 08:00 (Asia/Tokyo).)*"
+    assert answer.reply == "Will do.\n✓ Reminder set for Sunday 2036-03-30 08:00 (Asia/Tokyo)."
     await chat.settle()
     await chat.mention("ana", "general", "What are my reminders?", at=SET)
     assert "zinnias" not in model.last_prompt
@@ -159,7 +244,7 @@ async def overdue(core, person):
 async def test_of_two_replicas_one_sends_and_a_failure_is_tried_again(core, monkeypatch):
     outcomes, tries = [Delivery.FAILED, Delivery.SENT], []
 
-    async def send(person, text, key):
+    async def send(person, reply, key):
         tries.append(key)
         return outcomes.pop(0)
 
@@ -179,7 +264,7 @@ async def test_reminders_follow_a_person_to_their_new_key(core):
     moved = Person("slack", "U1", home="E1")
     await identity.merge(core.services.database, moved, ["T1"])
     (notice,) = await core.due_reminders(moved, datetime.now(UTC))
-    assert notice.endswith(": tea")
+    assert notice.text.endswith(": tea")
 
 
 @pytest.mark.parametrize("place", [{}, {"channel": "general"}])

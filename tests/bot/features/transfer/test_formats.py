@@ -1,8 +1,10 @@
 """Model-written samples, in the shapes that other products give."""
 
+import csv
 import io
 import json
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 from bot.errors import RefusalError
 from bot.features.transfer import importing, refusals
 from bot.features.transfer.entries import Reason
+from memory.dates import Calendar
 from memory.kinds.facts import MAX_CHARACTERS
 
 FACTS = ["Lives in Zürich", "Runs 1.5 km a day"]
@@ -32,13 +35,15 @@ def zipped(files):
     return data.getvalue()
 
 
-def read(content):
+def read(content, locale=None):
     text = content if isinstance(content, str | bytes) else json.dumps(content)
-    return importing.read(text if isinstance(text, bytes) else text.encode())
+    calendar = Calendar(datetime(2026, 3, 6, tzinfo=UTC), locale=locale)
+    return importing.read(text if isinstance(text, bytes) else text.encode(), calendar)
 
 
-def lines(content):
-    return [f"{fact.at:%Y-%m-%d} {fact.text}" if fact.at else fact.text for fact in read(content).facts]
+def lines(content, locale=None):
+    facts = read(content, locale).facts
+    return [f"{fact.at:%Y-%m-%d} {fact.text}" if fact.at else fact.text for fact in facts]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +65,16 @@ def lines(content):
         '["{}", "{}"]',
         'Here:\n```json\n["{}", "{}"]\n```',
         '{{"memory": "{}"}}\n{{"memory": "{}"}}',
+        '```jsonl\r{{"memory": "{}"}}\r{{"memory": "{}"}}\r```',
         'ID;Memory\n1;"{}"\n2;{}\n;',
+        "memory,category\n{},home\n{},sport",
+        "sep=;\nMy memories;\n;\nTEXT;Topic\n{};home\n;\n{};sport",
+        "Memory\n\nTopic\tFact\nhome\t{}\nsport\t{}",
+        "| Memory | Topic |\n|---|---|\n| {} | home |\n| {} | sport |",
+        "memory\n{}\n{}",
+        "Erinnerung;Thema\n{};Wohnen\n{};Sport",
+        "{},home\n{},sport",
+        '{{"Memories": [{{"Text": "{}"}}, {{"Text": "{}"}}]}}',
     ],
 )
 def test_lists_are_read_as_people_paste_them(text):
@@ -118,6 +132,22 @@ def test_lists_are_read_as_people_paste_them(text):
             "Mine,\rMemory, Created At\rRows, 25/03/2024\r \rSings, 5 March 2024",
             ["2024-03-25 Rows", "2024-03-05 Sings"],
         ),
+        ("text,date\nRows,last spring\nSings,31/02/2024\nBakes,45356", ["Rows", "Sings", "2024-03-05 Bakes"]),
+        ("memory,category", []),
+        ([{"memory": "Rows", "created_at": "lately", "expiration_date": 7}], ["Rows"]),
+        ("text,date\nRows,05/03/2024", ["Rows"]),
+        ("text,date\nRows,05/03/2024 9:30 PM\nSings,03/25/2024", ["2024-05-03 Rows", "2024-03-25 Sings"]),
+        ("Wann;Was\n25.03.2024;Rudert gern", ["2024-03-25 Rudert gern"]),
+        ("memory,topic\nLikes tea, not coffee,drinks", ["Likes tea, not coffee"]),
+        ('"Likes tea, not ""chai"""\nRows', ['Likes tea, not "chai"', "Rows"]),
+        ("Likes tea, not coffee\nRows, and sings", ["Likes tea, not coffee", "Rows, and sings"]),
+        ("Earns 40,000 a year\nWalks 10,000 steps", ["Earns 40,000 a year", "Walks 10,000 steps"]),
+        (
+            '{"type":"entity","name":"default_user","entityType":"person","observations":["Rows"]}\n'
+            '{"type":"entity","name":"Bo_Lind","entityType":"person","observations":["Is vegan"]}\n'
+            '{"type":"relation","from":"default_user","to":"Bo_Lind","relationType":"works_with"}',
+            ["Rows", "Bo Lind: Is vegan", "User works with Bo Lind"],
+        ),
         ("Writes code, content, and docs\nRows", ["Writes code, content, and docs", "Rows"]),
         (
             {
@@ -137,6 +167,55 @@ def test_other_products_files_are_read(content, expected):
     assert lines(content) == expected
 
 
+@pytest.mark.parametrize(("locale", "day"), [("de", "2024-03-05"), ("en-US", "2024-05-03")])
+def test_a_date_is_read_in_the_persons_order(locale, day):
+    assert lines("text,date\nRows,05/03/2024", locale) == [f"{day} Rows"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "facts"),
+    [
+        ("cp1252", ["Fährt über Düsseldorf zur Arbeit", "Zahlt 40 € für „Rudern“"]),
+        ("utf-16", FACTS),
+        ("utf-8-sig", FACTS),
+        ("shift_jis", ["大阪に住んでいます", "毎朝ボートを漕ぎます"]),
+    ],
+)
+def test_a_file_is_read_in_the_encoding_that_it_was_saved_in(encoding, facts):
+    assert lines("\r\n".join(facts).encode(encoding)) == facts
+    assert lines(json.dumps(facts, ensure_ascii=False).encode(encoding)) == facts
+
+
+CELLS = st.lists(st.sampled_from(["tea", "Zürich", "a,", "b;", '"so"', "1.5", "東京"]), max_size=4)
+
+
+@settings(max_examples=100)
+@given(
+    texts=st.lists(CELLS.map(lambda words: " ".join(["Likes", *words])), min_size=1, max_size=4),
+    separator=st.sampled_from(",;\t"),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    columns=st.permutations(["memory", "topic", "id"]),
+    above=st.sampled_from([[], [["My list"]], [["My list", "", ""], ["", "", ""]]]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_a_table_gives_the_same_facts_however_it_is_saved(texts, separator, case, columns, above, quoting):
+    file = io.StringIO()
+    records = [[{"memory": text, "topic": "food", "id": 7}[name] for name in columns] for text in texts]
+    csv.writer(file, delimiter=separator, quoting=quoting).writerows([*above, map(case, columns), *records])
+    assert lines(file.getvalue()) == texts
+
+
+async def test_where_a_tables_layout_is_unclear_the_preview_asks(chat, tmp_path):
+    (file := tmp_path / "list.csv").write_text("Was;Warum\nRudert;weil es den Kopf frei macht\n")
+    preview = await chat.direct("ana", "/memory import", file=str(file))
+    assert "Are the facts in column 2?" in preview.reply
+    assert preview.buttons == ["Import", "Column 1", "Whole lines", "Cancel"]
+    assert "1. Rudert" in (await chat.press("ana", "Column 1")).reply
+    assert await chat.facts("ana") == []
+    await chat.press("ana", "Import")
+    assert await chat.facts("ana") == ["Rudert"]
+
+
 @pytest.mark.parametrize("name", ["memories.json", "export/memories.json", "memories/a1.json"])
 def test_a_data_export_is_read_without_unpacking(name):
     assert lines(zipped({"conversations.json": "[]", name: json.dumps(CLAUDE)})) == ["Bakes.", "Rows."]
@@ -149,12 +228,11 @@ def test_each_row_that_cannot_be_a_fact_is_skipped_with_its_reason():
             {"memory": " "},
             {"memory": "Try the soup", "role": "assistant"},
             {"memory": "Smokes", "state": "deleted"},
-            {"memory": "Rows", "created_at": "lately"},
             {"memory": "a" * (MAX_CHARACTERS + 1)},
         ]
     )
     assert [(fact.text, str(fact.ends)) for fact in reading.facts] == [("Is in Rome", "2024-03-05")]
-    reasons = [Reason.NO_TEXT, Reason.ASSISTANT, Reason.OUTDATED, Reason.BAD_DATE, Reason.TOO_LONG]
+    reasons = [Reason.NO_TEXT, Reason.ASSISTANT, Reason.OUTDATED, Reason.TOO_LONG]
     assert [(one.number, one.reason) for one in reading.skipped] == list(enumerate(reasons, 2))
 
 
@@ -176,10 +254,10 @@ def test_each_row_that_cannot_be_a_fact_is_skipped_with_its_reason():
         (zipped({"memories.json": "[]"})[:-9], "ARCHIVE"),
         (b"%PDF-1.7\n", "DOCUMENT"),
         ("<!DOCTYPE html>\n<p>Hi</p>", "DOCUMENT"),
-        (b"\x89PNG\r\n", "NOT_TEXT"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "NOT_TEXT"),
         ([{"uuid": "a", "full_name": "Oda", "email_address": "oda@example.org"}], "UNKNOWN_FIELDS"),
         ({name: {"job": "baker"} for name in "abc"}, "UNKNOWN_FIELDS"),
-        ("user_id,fact\na,Rows\nb,Sings", "UNKNOWN_FIELDS"),
+        ("user_id,score\na,1\nb,2", "UNKNOWN_FIELDS"),
         ("{'results': [{'memory': 'Rows'}]}", "BROKEN_JSON"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isupper() else "",

@@ -45,8 +45,7 @@ async def test_an_export_imports_whole_and_a_second_time_adds_nothing(chat, uplo
 async def test_a_bad_file_is_refused_with_its_cause_and_stores_nothing(chat, upload):
     for data, cause in [
         (b"a" * (importing.MAX_BYTES + 1), "too large"),
-        (FACTS[0].encode("cp1252"), "not UTF-8"),
-        (FACTS[0].encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
         (export(FACTS)[:-9], "cut off"),
         (export([{"text": "Tea"}])[9:], "cut off"),
         ('{"facts": ["茶'.encode()[:-1], "cut off"),

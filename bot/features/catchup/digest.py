@@ -4,12 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from bot.conversation.context import Context
 from bot.conversation.exchange import Exchange
-from bot.conversation.parts import Conversation
-from bot.conversation.periods import Period
 from bot.conversation.transcript import Transcript, as_json
-from bot.errors import RefusalError
+from bot.features.catchup.parts import Parts
+from bot.features.catchup.periods import Period
 from bot.llm import prompts
 from bot.llm.chat import ChatModel
 from bot.llm.errors import PromptRejectedError
@@ -22,23 +20,20 @@ from memory.records import Memory
 
 T = TypeVar("T")
 
-SHARE = 0.6  # Of the prompt's tokens, for a period or for one stage's part.
 SHRINKS_BY = 6  # At least, at each stage.
 
 
-async def condensed(
-    parts: Conversation, model: ChatModel, exchange: Exchange, reader: Reader, context: Context
-) -> Context:
-    """Return the context with its period summarised, if that is too long for a prompt."""
-    tokens, request = int(parts.settings.prompt_tokens * SHARE), exchange.request
-    transcript = Transcript(exchange.turn, request.timezone, tokens // 8, labelled=False)
-    if not context.period or sum(map(transcript.cost, context.period.lines)) <= tokens:
-        return context
+async def condensed(parts: Parts, exchange: Exchange, reader: Reader, period: Period, tokens: int) -> Period:
+    """Return a period with a digest of at most this many tokens."""
+    request, conversation = exchange.request, parts.conversation
+    if not (model := conversation.learning_model or conversation.model):
+        return period
     await exchange.place_in_line.aclose()  # It takes many calls, so it must not hold up its conversation.
+    transcript = Transcript(exchange.turn, request.timezone, tokens // 8, labelled=False)
     digester = Digester(
         model, parts.budget, Payer.of(request), reader, transcript, tokens, exchange.show_progress
     )
-    return replace(context, period=await digester.condensed(context.period))
+    return await digester.condensed(period)
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class Digester:
 
     async def _condense(self, text: str, sources: Sequence[Memory]) -> str:
         if refusal := await self.budget.refusal(self.payer):
-            raise RefusalError(str(refusal))  # Always said, since it replaces the progress.
+            raise refusal
         await self.reader.check(sources)
         messages = [{"role": "system", "content": prompts.DIGEST}, {"role": "user", "content": text}]
         try:

@@ -1,0 +1,68 @@
+"""The model's tools for reminders. It proposes, and is never shown one that waits."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel, Field
+
+from bot.conversation.reports import Mark, Report
+from bot.conversation.tools import BadCallError, Toolbox
+from bot.features.reminders import changing, listing, setting
+from bot.features.reminders.changing import UNSEEN, Change
+from bot.features.reminders.parts import Parts
+from bot.replies import actions
+from bot.text.redaction import clean
+from bot.text.translation import tr
+from memory.dates.schedules import RuleError
+from memory.kinds.reminders import Wanted
+
+WORDS_CHARACTERS = setting.MAX_CHARACTERS
+
+
+class SetReminder(BaseModel):
+    """Send the person a private reminder later, once or repeatedly, or move one that they have, when they ask for
+    that. If the time is unclear, ask first."""
+
+    when: str = Field(description="YYYY-MM-DDTHH:MM, in their time zone. Of one that repeats, its first time")
+    text: str
+    repeat: str = Field("", description="Only if it repeats: an RFC 5545 rule, such as FREQ=WEEKLY;BYDAY=MO")
+    replaces: str = Field("", description="Only to move or change one: key words of its text")
+
+
+class CancelReminder(BaseModel):
+    """Cancel or stop one of the person's reminders, when they ask for that."""
+
+    text: str = Field(description="Key words of its text")
+
+
+async def set_reminder(parts: Parts, toolbox: Toolbox, call: SetReminder) -> Report:
+    request, turn_id = toolbox.exchange.request, toolbox.exchange.turn.id
+    if setting.lacks_zone(parts, request):
+        line = tr("No reminder was set. Give me your time zone, and then ask again.")
+        return Report(Mark.FAILED, line, choice=actions.ZONE_BUTTON)
+    readings = replace(request.calendar, language="en").upcoming(call.when.strip(), only_time=True)
+    if len(readings) != 1 or readings[0].schedule:
+        raise BadCallError("write when as YYYY-MM-DDTHH:MM, or ask them for the time")
+    # It is sent as plain text, in which an address cannot be shown as code.
+    if not toolbox.links.given.cover(call.text):
+        raise BadCallError("the text has an address or a file name that nobody gave, so leave that out")
+    wanted = Wanted(clean(call.text), readings[0].moment)
+    if call.repeat.strip():
+        try:
+            wanted = await setting.repeating(
+                request, wanted.text, wanted.due.astimezone(request.timezone), call.repeat
+            )
+        except RuleError as error:
+            raise BadCallError(f"repeat: {error}") from None
+    wanted = wanted._replace(turn_id=turn_id or None)
+    if words := clean(call.replaces)[:WORDS_CHARACTERS]:
+        wanted = setting.checked(request, wanted._replace(text=wanted.text or words))
+        return await changing.change(parts, request, Change(words, wanted), turn_id)
+    reminder = await setting.store(request, wanted)
+    line = setting.of_time(request, reminder)
+    undo = listing.CANCEL_REMINDER.pressed(reminder.id)._replace(final=False)
+    return Report(Mark.DONE, line, f"{line} {UNSEEN}", undo, aside=listing.aside(request, reminder))
+
+
+async def cancel_reminder(parts: Parts, toolbox: Toolbox, call: CancelReminder) -> Report:
+    wanted = Change(clean(call.text)[:WORDS_CHARACTERS], None)
+    return await changing.change(parts, toolbox.exchange.request, wanted, toolbox.exchange.turn.id)
