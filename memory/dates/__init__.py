@@ -27,12 +27,14 @@ DAY = timedelta(days=1)
 
 _FREQUENCIES = {"second": "SECONDLY", "minute": "MINUTELY", "h": "HOURLY", "hour": "HOURLY", "day": "DAILY"}
 _FREQUENCIES |= {"week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
+_WITHIN_A_DAY = ("second", "minute", "hour", "h")
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 # What belongs to the time before it: a Japanese particle, or a mark with no space in front.
-_AFTER_TIME = re.compile(r"(?:頃|ごろ)?(?:に(?!ん)|から|[のは](?![ぁ-ん]))?[,、，:：]?\s*")
+_AFTER_TIME = re.compile(r"(?:頃|ごろ)?(?:までに|に(?!ん)|から|[のは](?![ぁ-ん]))?[,、，:：]?\s*")
 _WORD_START = re.compile(r"(?<![\w'’:./-])\w|(?<=[^\x00-\x7f])\d")
 _RANGE = re.compile(
-    r"\s+(?:until|till|to|through|bis|hasta|até|jusqu['’](?:à|au)|au|[-–])\s+|から(?=.+まで)|[到至]",
+    r"\s+(?:until|till|to|through|bis|hasta|até|jusqu['’](?:à|au)|au|[-–])\s+|から(?=.+まで)|[到至]"
+    r"|\sal?\s(?=\d|lun|mar|mi[eé]r|jue|vie|s[aá]b|dom|seg|ter|qu[ai]|sex)",
     re.IGNORECASE,
 )
 
@@ -69,11 +71,12 @@ class Calendar:
             if only_time and text.strip(" ."):
                 continue
             completed = self._completed(phrase, text) if phrase is parsed.phrases[0] else ()
+            may_go_on = grammar.may_go_on(parsed, phrase, text)
             for variant in (phrase, *completed):
                 for reading in self._readings(variant, text):
                     # Of two that differ only in their text, the longer loses none of the person's words.
                     key = (reading.moment, reading.schedule, bool(phrase.zones))
-                    found.setdefault(key, reading._replace(doubtful=variant is not phrase))
+                    found.setdefault(key, reading._replace(doubtful=may_go_on or variant is not phrase))
         with_text = [reading for reading in found.values() if reading.text] or list(found.values())
         return [
             reading for reading in with_text if reading.schedule or reading.moment > self.now
@@ -87,8 +90,11 @@ class Calendar:
         if self.language != "en" and re.fullmatch(r"\d+ ?[a-z]", text):
             return replace(self, language="en").past(text)
         start, *end = _RANGE.split(text.strip(" .?"), maxsplit=1)
-        untils = [min(span.until, self.now) for span in self._stretches(end[0])] if end else [self.now]
-        spans = (Span(span.since, until) for span in self._stretches(start) for until in untils)
+        spans = [
+            Span(span.since, min(until, self.now))
+            for span in self._stretches(start)
+            for until in (self._ends(end[0], span.since) if end else [self.now])
+        ]
         return [span for span in spans if BEGINNING <= span.since <= span.until]
 
     def days(self, text: str) -> list[date] | None:
@@ -110,6 +116,16 @@ class Calendar:
         if self.days(day) != [local.date()]:  # Their language and their locale disagree on the order.
             day = f"{local:%Y-%m-%d}"
         return f"{format_date(local, 'EEEE', self.language)} {day} {local:%H:%M} ({zone})"
+
+    def _ends(self, text: str, start: datetime) -> list[datetime]:
+        """Return when a period may end. A time alone is on the day of its start, and a weekday is the next such."""
+        slots = phrase.parts.keys() if (phrase := self._whole(text)) else DAYS
+        first_day, seen_from = self.start_of(start.astimezone(self.now.tzinfo).date()), self.now
+        if not DAYS & slots:
+            seen_from = first_day + DAY - timedelta(seconds=1)
+        elif DAYS & slots == {"weekday"}:
+            seen_from = first_day + 7 * DAY
+        return [span.until for span in replace(self, now=seen_from)._stretches(text)]
 
     def _whole(self, text: str) -> Phrase | None:
         parsed = grammar.best_parse(text := text.strip(), self.language) if len(text) <= LONGEST else None
@@ -142,7 +158,7 @@ class Calendar:
                 if not text[later.end :].strip(" .!"):
                     wanted.add("repeat")
                     if not DAYS & slots:
-                        wanted.add("weekday" if "repeat" in later.parts else "day")
+                        wanted |= {"day", "weekday"}
                 if added := {slot: later.parts[slot] for slot in (wanted - slots) & later.parts.keys()}:
                     yield phrase._replace(parts=phrase.parts | added)
                     return
@@ -165,7 +181,7 @@ class Calendar:
         parts, today = phrase.parts, now.date()
         slots, times = parts.keys(), meanings.times_of_day(parts)
         if not TIMES & slots:
-            within_days = phrase.field("repeat", "unit") in ("second", "minute", "hour", "h")
+            within_days = phrase.field("repeat", "unit") in _WITHIN_A_DAY
             keeps_time = within_days or slots <= {"span", "day", "stretch"}
             times = [timedelta(hours=now.hour, minutes=now.minute) if keeps_time else USUAL_TIME]
         moments = []
@@ -197,7 +213,7 @@ class Calendar:
             is_week = parts["stretch"]["unit"] == "week"
             if not (is_week if "weekday" in parts else any_time):
                 return []  # "Next week at nine" and "Monday next month" name no one day.
-        if "weekday" not in parts:
+        if "weekday" not in parts or phrase.field("repeat", "unit") in _WITHIN_A_DAY:
             starts_today = phrase.field("repeat", "unit")  # "Every week at nine" keeps today's weekday.
             return [[base or today]] if base or starts_today else [[today, today + DAY]]
         wanted = meanings.weekdays(parts["weekday"])
@@ -232,7 +248,11 @@ class Calendar:
                 return [] if phrase.field("span", "on") else [Span(moment, moment)]
             found = self._past_days(phrase, today)
             if "clock" in parts:
-                return [Span(moment, moment) for day, _ in found for moment in self._past_times(phrase, day)]
+                moments = [moment for day, _ in found for moment in self._past_times(phrase, day)]
+                # "Depuis 2 heures" is also "for two hours".
+                if len(parts) == 1 and (count := re.fullmatch(r"w?(\d+) h ", parts["clock"][0])):
+                    moments.insert(0, self.now.astimezone(UTC) - timedelta(hours=int(count[1])))
+                return [Span(moment, moment) for moment in moments]
             if name := phrase.field("part", "name"):
                 hours = meanings.PARTS_OF_DAY[name].hours
                 since, until = timedelta(hours=hours.start), timedelta(hours=hours.stop)

@@ -61,13 +61,15 @@ RULES = [
     _rule("date", rf"(?:nth)?(?P<day>\d\d?) month(?P<month>\d+) {_YEAR}"),
     _rule("date", rf"month(?P<month>\d+) (?:nth)?(?P<day>\d\d?) (?!am |pm |oclock ){_YEAR}"),
     _rule("date", r"nth(?P<day>\d+) ", weak=True),
+    _rule("date", r"(?P<day>\d\d?) (?=at \d)"),  # Friday 14 at 10:00
     _rule("day", r"day=(?P<count>-?\d) "),
     _rule("stretch", r"(?P<unit>week|month|year)=(?P<count>-?\d) "),
     _rule("stretch", r"(?P<which>next|last|this) (?P<unit>week|month|year) "),
     _rule("stretch", r"(?P<unit>week|month|year) (?P<which>next|last) "),
     _rule(
         "weekday",
-        rf"(?:(?P<which>next|last|this) )?(?P<days>weekend |{_WEEKDAY}(?:(?:and |to )?(?:every )?{_WEEKDAY})*)"
+        r"(?:(?P<which>next|last|this) |every )?"
+        rf"(?P<days>weekend |{_WEEKDAY}(?:(?:and |to )?(?:every )?{_WEEKDAY})*)"
         r"(?:(?P<after>next|last) (?!week |month |year ))?",
     ),
     _rule(
@@ -84,7 +86,11 @@ RULES = [
     _rule("clock", rf"(?!w){_HOUR}", weak=True),
     _rule("minutes", r"w?(?P<count>[0-5]\d) ", weak=True),
     _rule("half", r"(?P<name>am|pm) "),
-    _rule("part", rf"(?P<attached>at |in )?{_PART_OF_DAY}(?:and (?P<fraction>\+\S+) )?"),
+    _rule(
+        "part",
+        r"(?:(?:at )?(?:evening|night) (?=(?:at )?midnight))?"
+        rf"(?P<attached>at |in )?{_PART_OF_DAY}(?:and (?P<fraction>\+\S+) )?",
+    ),
 ]
 _MONTH = re.compile(r"(?:in |last )?month(?P<month>\d+) (?:(?P<year>\d{4}) )?$|months(?P<y>\d+)-(?P<m>\d+) $")
 
@@ -92,12 +98,18 @@ DAYS = frozenset({"span", "date", "day", "stretch", "weekday"})
 TIMES = frozenset({"clock", "minutes", "half", "part"})
 # What shows that the words go on to say more about the time than was read: "9 to 10", "every day until May".
 _ANOTHER_TIME = re.compile(r"(?:and|to|until|since|unclear) (?:at )?(?:\d|w(?!1 )\d)|less w?[\d+]")
-_ANOTHER_DAY = re.compile(r"unclear |until |since |(?:and|to) (?:nth|day=|(?:maybe )?weekday|month\d)")
+_ANOTHER_DAY = re.compile(
+    r"unclear |until |since |last (?:day|weekday)"
+    r"|(?:and|to) (?:at )?(?:nth|day=|(?:maybe )?weekday|month\d|morn|noon|aft|eve|nig)"
+)
+_ORDINARY_WORDS = re.compile(r"(?:(?:at|in|to|and|this|w1) )*")  # Any text may begin with these.
 _ZONE = re.compile(
     r" ?(?:\((?P<closed>[^()]{1,40})\)|(?P<sure>(?i:utc|gmt) ?[-+]\d\d?(?::?\d\d)?|\+\d\d:?\d\d|-\d{4}|(?<=\d)Z"
-    r"|(?:(?<=T\d\d:\d\d)|(?<=:\d\d:\d\d))-\d\d:\d\d|[A-Z][a-z]+/[\w/+-]+|[A-Z]{3,4}|ET|(?i:utc|gmt|[ecmp][sd]t))"
-    r"|(?P<place>(?:[A-Z]\w+ )?\w+(?= time))(?: time)|(?:heure|hora|horário) d[eo] (?P<of>[A-Z]\w+)"
-    r"|(?P<weak>[CMP]T|Eastern|Central|Mountain|Pacific))(?:(?<=\))|(?![\w'’]))"
+    r"|(?:(?<=T\d\d:\d\d)|(?<=:\d\d:\d\d))-\d\d:\d\d|[A-Z][A-Za-z]+/[\w/+-]+|[A-Z]{3,4}|ET|"
+    r"(?i:utc|gmt|[ecmp][sd]t|ces?t|[bj]st))"
+    r"|(?P<place>(?:[A-Z]\w+ )?\w+(?= time))(?: time)"
+    r"|(?:heure |hora |horário |(?<=hora ))d[eo] (?P<of>[A-Z]\w+)"
+    r"|(?P<weak>[CMP]T|pt|Central|Mountain|(?i:eastern|pacific)))(?:(?<=\))|(?![\w'’]))"
 )
 _INSIDE_A_WORD = re.compile(r"(?<=[a-z\d])(?!z\b)[a-z\d]")  # But 10:00Z ends in a zone.
 
@@ -153,6 +165,8 @@ def parse(text: str, plain: str, start: int, language: str) -> Parse:
         # A sure part shows that the weak ones before it were meant.
         shorter = [*shorter, phrase] if weak else []
         phrase = longer
+        if is_elapsed(phrase.parts) and phrase.field("span", "bare") is not None:
+            return Parse([phrase], _names(found), known_until)  # It may go on, as in "15 minutes before 3pm".
         if is_elapsed(phrase.parts) or (
             phrase.zones and text[phrase.end - 1] == ")" and DAYS & phrase.parts.keys()
         ):
@@ -165,6 +179,15 @@ def goes_on(parsed: Parse) -> bool:
     slots = parsed.phrases[-1].parts.keys()
     is_open = "repeat" in slots or not TIMES & slots
     return bool(_ANOTHER_TIME.match(parsed.rest) or (is_open and _ANOTHER_DAY.match(parsed.rest)))
+
+
+def may_go_on(parsed: Parse, phrase: Phrase, text: str) -> bool:
+    """Return whether the text after a phrase with no clock time may give one, in words that are not read."""
+    if "clock" in phrase.parts or is_elapsed(phrase.parts):
+        return False
+    return (
+        phrase is not parsed.phrases[-1] or text[:1].isdigit() or not _ORDINARY_WORDS.fullmatch(parsed.rest)
+    )
 
 
 def is_elapsed(parts: Parts) -> bool:
@@ -208,8 +231,10 @@ def _fit(phrase: Phrase, rule: Rule, match: re.Match[str]) -> bool | None:
     match rule.slot:
         case "span" if "bare" in match.groupdict():
             # There, "2h" is two o'clock.
-            is_a_clock = phrase.language in ("fr", "pt", "es") and re.match(r"\S+ h ", match[0])
+            is_a_clock = phrase.language in ("fr", "pt", "es", "de") and re.match(r"\S+ h ", match[0])
             return None if parts or is_a_clock else False
+        case "span" if "repeat" in parts:
+            return None
         case "repeat":
             return None if days and weak else bool(parts) and (weak or bool(days and times))
         case "minutes":

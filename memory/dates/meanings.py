@@ -57,6 +57,8 @@ def times_of_day(parts: Parts) -> list[timedelta]:
         return []
     if "half" in parts:
         hours = [hour % 12 + (12 if parts["half"]["name"] == "pm" else 0)]
+        if name == "night" and hours[0] < SMALL_HOURS.stop:  # "Friday night at 1am" may be on Saturday.
+            hours.append(hours[0] + 24)
     elif hour > 12 or (clock["hour"].startswith("0") and not name):
         hours = [hour]
     else:
@@ -115,7 +117,7 @@ def written_days(phrase: Phrase, locale: str | None, today: date, direction: int
     year, readings = fields.get("year"), [(fields.get("year"), fields.get("month"), fields.get("day", 0))]
     if "first" in fields:
         first, second, orders = fields["first"], fields["second"], _orders(locale, phrase.language)
-        year = year + 2000 if year is not None and year < 100 else year
+        year = year + (2000 if year < 70 else 1900) if year is not None and year < 100 else year
         month_first, day_first = (year, first, second), (year, second, first)
         if orders == {"yMd"} and "year" in fields and fields["year"] < 100:
             readings = [(2000 + first, second, fields["year"])]

@@ -45,7 +45,8 @@ class Schedule(NamedTuple):
     @classmethod
     def checked(cls, start: datetime, rule: str) -> Self:
         """Return the schedule of a rule that anyone wrote, or raise RuleError."""
-        rule = "".join(rule.upper().split()).removeprefix("RRULE:").strip(";")
+        rule = "".join(rule.upper().split()).rpartition("RRULE:")[2].strip(";")
+        rule = re.sub(r"UNTIL=[^;]*", lambda until: re.sub("[-:]", "", until[0]), rule)
         fields = _fields(rule)
         if fields.get("FREQ") in ("MINUTELY", "SECONDLY") or "," in fields.get("BYMINUTE", ""):
             raise TooOftenError("it can repeat at most hourly")
@@ -86,16 +87,24 @@ class Schedule(NamedTuple):
     def next_after(self, moment: datetime) -> datetime | None:
         return next(self.turns_after(moment), None)
 
-    def moved_to(self, start: datetime) -> "Schedule":
-        """Return the same rule from another start. It takes that time of day, and that day if the rule names one."""
-        fields = {
-            name: value for name, value in _fields(self.rule).items() if name not in ("BYHOUR", "BYMINUTE")
-        }
-        if fields["FREQ"] == "WEEKLY" and "," not in fields.get("BYDAY", ""):
-            fields.pop("BYDAY", None)
-        if "," not in fields.get("BYMONTHDAY", ","):
-            del fields["BYMONTHDAY"]
+    def moved(self, due: datetime, start: datetime) -> "Schedule":
+        """Return the rest of the schedule, with the turn that is `due` at another start.
+
+        Later turns follow it to that time of day, or that day, unless the rule names several.
+        """
+        fields = _fields(self.rule)
+        if "COUNT" in fields:
+            fields["COUNT"] = str(1 + sum(1 for _ in self.turns_after(due)))
+        if "," not in fields.get("BYHOUR", ""):
+            fields = _without(fields, "BYHOUR", "BYMINUTE")
+        days = fields.get("BYDAY", "") + fields.get("BYMONTHDAY", "")
+        if start.date() != due.astimezone(start.tzinfo).date() and ("," not in days or "BYSETPOS" in fields):
+            fields = _without(fields, "BYDAY", "BYMONTHDAY", "BYSETPOS")
         return Schedule(start, _joined(fields))
+
+
+def _without(fields: dict[str, str], *names: str) -> dict[str, str]:
+    return {name: value for name, value in fields.items() if name not in names}
 
 
 def _fields(rule: str) -> dict[str, str]:

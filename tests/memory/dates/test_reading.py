@@ -40,9 +40,19 @@ def test_a_period_begins_where_people_mean_it_to(language, text, start):
     assert [f"{span.since:%m-%d %H:%M}" for span in Calendar(FRIDAY, language).past(text)] == [start]
 
 
-def test_a_periods_last_day_is_included():
-    (span,) = Calendar(FRIDAY).past("Monday to Tuesday")
-    assert f"{span.since:%d %H:%M} {span.until:%d %H:%M}" == "02 00:00 03 23:59"
+@pytest.mark.parametrize(
+    ("language", "text", "period"),
+    [
+        ("en", "Monday to Tuesday", "02 00:00 03 23:59"),
+        ("en", "Monday to Friday", "02 00:00 06 15:00"),
+        ("en", "Monday 9am to 11am", "02 09:00 02 11:00"),
+        ("es", "del lunes al martes", "02 00:00 03 23:59"),
+        ("ja", "昨日の9時から12時まで", "05 09:00 05 12:00"),
+    ],
+)
+def test_a_period_ends_where_people_mean_it_to(language, text, period):
+    (span,) = Calendar(FRIDAY, language).past(text)
+    assert f"{span.since:%d %H:%M} {span.until:%d %H:%M}" == period
 
 
 @pytest.mark.parametrize(
@@ -139,6 +149,14 @@ def test_day_and_month_are_in_the_order_of_the_locale(text, locale, days):
         ("ja", "明日", "朝食を作る", "03-07 15:00"),
         ("ja", "明日9時5分前に", "電話", "03-07 08:55"),
         ("zh", "明天9点差5分", "开会", "03-07 08:55"),
+        ("en", "tonight at midnight ", "submit", "03-07 00:00"),
+        ("en", "tonight at 1am ", "submit", "03-07 01:00"),
+        ("en", "tomorrow 4:30p ", "call", "03-07 16:30"),
+        ("en", "tomorrow 3pm US/Pacific ", "call", "03-07 23:00"),
+        ("fr", "vendredi 13 à 10h ", "pain", "03-13 10:00"),
+        ("de", "17h ", "Anruf", "03-06 17:00"),
+        ("zh", "周六晚8点", "聚餐", "03-07 20:00"),
+        ("zh", "明天九点零五", "开会", "03-07 09:05"),
         ("en", "2h ", "tea", "03-06 17:00"),
         ("en", "9 april at 5pm ", "tea", "04-09 17:00"),
         ("en", "in 1 minute and 60 seconds ", "tea", "03-06 15:02"),
@@ -160,6 +178,15 @@ def test_a_reminder_is_split_into_its_time_and_its_text(language, when, text, du
         ("en", "tomorrow call Jo at 5pm"),
         ("en", "every day at 8am and 8pm pills"),
         ("en", "every Monday at 9am until June stand-up"),
+        ("en", "at 5pm call Jo on Monday"),
+        ("en", "15 minutes before 6pm call"),
+        ("en", "2 days before March 20 buy a gift"),
+        ("en", "the 3rd Friday of April pay"),
+        ("en", "tomorrow at half 3 call"),
+        ("en", "every month on the last day pay"),
+        ("en", "every morning and evening pills"),
+        ("ja", "毎月末に家賃"),
+        ("zh", "每隔一天吃药"),
         ("es", "a las 9 pan"),
         ("es", "el 31 de febrero pan"),
         ("pt", "amanhã às 25h pão"),
@@ -200,6 +227,11 @@ def test_each_reading_of_an_ambiguous_time_is_given(line, expected):
         ("en", "every Monday at 9am ", ["03-09 09:00", "03-16 09:00"]),
         ("en", "every weekday at 8:30am ", ["03-09 08:30", "03-10 08:30"]),
         ("en", "every 2 hours ", ["03-06 17:00", "03-06 19:00"]),
+        ("en", "every hour on weekdays ", ["03-06 16:00", "03-06 17:00"]),
+        ("en", "every Mon/Wed at 7am ", ["03-09 07:00", "03-11 07:00"]),
+        ("fr", "tous les 15 du mois ", ["03-15 09:00", "04-15 09:00"]),
+        ("de", "alle 2 Wochen montags ", ["03-09 09:00", "03-23 09:00"]),
+        ("zh", "每周一三五早上7点", ["03-09 07:00", "03-11 07:00"]),
         ("de", "jeden Montag um 9 Uhr ", ["03-09 09:00", "03-16 09:00"]),
         ("es", "todos los días a las 21:00 ", ["03-06 21:00", "03-07 21:00"]),
         ("fr", "tous les lundis à 9h ", ["03-09 09:00", "03-16 09:00"]),
