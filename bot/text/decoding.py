@@ -2,11 +2,12 @@
 
 import chardet
 
-# Plain ASCII can look like these, and no editor saves them.
-_ESCAPED = ("hz", "utf-7")
-
 
 def decoded(data: bytes) -> str | None:
     """Return a file's text, or None if it is not text."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_ESCAPED)
-    return data.decode(encoding, "replace") if (encoding := found["encoding"]) else None
+    # Among all encodings, a short Windows-1252 file is often taken for an old Mac's.
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)[
+        "encoding"
+    ]
+    return data.decode(encoding, "replace") if encoding else None

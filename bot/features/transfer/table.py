@@ -23,7 +23,18 @@ MOST_ALTERNATIVES = 3
 
 _TEXT_COLUMNS = (*rows.TEXT_FIELDS, "contents", "memories", "facts")
 _OTHER_COLUMNS = {*rows.DATE_FIELDS, "id", "user_id", "category", "topic", "kind", "type", "tags"}
-_NOT_WHEN_SAID = ("starts", "ends", "expiration_date")
+_DATE_COLUMNS = {
+    "added",
+    "date_added",
+    "date_created",
+    "created_on",
+    "saved",
+    "datum",
+    "fecha",
+    "data",
+    "日付",
+    "日期",
+}
 _NO_ROW = re.compile(r"```|[\s|:]*[-=]{3}[\s|:=-]*$")  # A code fence, or the rule under a header.
 _MARKDOWN = re.compile(r"\s*(?:[-*+•]|#+|\d+[.)])\s")
 
@@ -73,7 +84,7 @@ def _candidates(lines: list[str]) -> Iterator[Table]:
     for number, line in enumerate(lines[:TITLE_LINES]):
         if _MARKDOWN.match(line) and not line.startswith("#"):
             return
-        is_one_name = rows.field_name(line) in rows.TEXT_FIELDS and re.fullmatch(r'\s*"?\w+"?\s*', line)
+        is_one_name = rows.field_name(line) in _TEXT_COLUMNS and re.fullmatch(r'\s*"?\w+"?\s*', line)
         separators = [mark for mark in SEPARATORS if 0 < line.count(mark) < MOST_COLUMNS]
         for separator in [","] if is_one_name else separators:
             is_page = separator == "|" and any(other.strip() and "|" not in other for other in lines[number:])
@@ -85,21 +96,29 @@ def _records(lines: list[str], separator: str) -> list[list[str]]:
     if separator == "|":
         lines = [line.strip().removeprefix("|").removesuffix("|") for line in lines]
     try:
-        records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        # A quote that is never closed would make one cell of all the later rows.
+        blocks = [[line] for line in lines] if "".join(lines).count('"') % 2 else [lines]
+        records = (
+            row for block in blocks for row in csv.reader(block, delimiter=separator, skipinitialspace=True)
+        )
         return [[cell.strip() for cell in cells] for cells in records if "".join(cells).strip()]
-    except csv.Error:  # A quote that is never closed has made one cell of all the rest.
+    except csv.Error:  # A cell is longer than csv takes.
         return []
 
 
 def _is_named(table: Table) -> bool:
     if table.width == 1 and any(_MARKDOWN.match(cell) for cell in table.sample(0)):
         return False  # A title above a list.
-    if table.named_column is None and "user_id" not in table.names:
-        return False
     # Neither holds for a sentence such as "Writes code, content, and docs".
     is_filled = 2 * sum(len(cells) >= table.width for cells in table.records) > len(table.records)
     is_short = all(word_count(cell) < LABEL_WORDS for cell in table.header)
-    return (is_filled and is_short) or bool(_OTHER_COLUMNS.intersection(table.names))
+    has_others = bool(_OTHER_COLUMNS.intersection(table.names))
+    if table.named_column is None:
+        is_plain = table.separator != "|" and bool(
+            table.records
+        )  # A page's table is read with all its cells.
+        return "user_id" in table.names or (has_others and is_filled and is_short and is_plain)
+    return has_others or (is_filled and is_short) or not table.records
 
 
 def _is_regular(table: Table, lines: list[str]) -> bool:
@@ -153,10 +172,7 @@ def _holds_words(table: Table, column: int, dates: Dates) -> bool:
 def _read_column(table: Table, column: int, dates: Dates, most: int) -> Reading:
     names = table.names or [""] * table.width
     names = ["" if name in rows.TEXT_FIELDS else name for name in names]
-    dated = [n for n in range(table.width) if n != column and any(map(dates.day, table.sample(n)))]
-    # Of a column with another name, only the only one can be taken for when the facts were said.
-    if len(dated) == 1 and not {*rows.DATE_FIELDS} & {*names} and names[dated[0]] not in _NOT_WHEN_SAID:
-        names[dated[0]] = "date"
+    names = ["date" if name in _DATE_COLUMNS else name for name in names]
     names[column] = table.names[column] if column == table.named_column else "text"
     if names[column] in ("memories", "facts"):
         names[column] = "memory"
@@ -171,4 +187,9 @@ def _mended(table: Table, cells: list[str], column: int) -> list[str]:
     """Return a row's cells. If it has too many, someone typed the separator in its text without quotes."""
     filled = max(number for number, cell in enumerate(cells, 1) if cell)
     end = column + 1 + max(filled - table.width, 0)
-    return [*cells[:column], f"{table.separator} ".join(cells[column:end]), *cells[end:]]
+    text = f"{table.separator} ".join(cells[column:end])
+    return [
+        *cells[:column],
+        re.sub(r"(?<=\d), (?=\d{3}\b)", ",", text) if end > column + 1 else text,
+        *cells[end:],
+    ]
