@@ -58,7 +58,7 @@ class Tool(Generic[P, A]):
         return {"type": "function", "function": function}
 
 
-def _day_or_moment(written: object) -> date | datetime | None:
+def day_or_moment(written: object) -> date | datetime | None:
     try:
         moment = datetime.fromisoformat(str(written)) if written else None
     except ValueError:
@@ -68,7 +68,7 @@ def _day_or_moment(written: object) -> date | datetime | None:
 
 DayOrMoment = Annotated[
     datetime | date | None,
-    BeforeValidator(_day_or_moment),
+    BeforeValidator(day_or_moment),
     WithJsonSchema({"type": "string", "description": "YYYY-MM-DD or a local ISO time, optional"}),
 ]
 
@@ -134,14 +134,14 @@ class Toolbox:
         if len(made) >= reports.MOST:
             return f"{ERROR}that is too much for one answer. Tell them to ask for the rest separately."
         outcome = await self._outcome(call.name, given)
-        # A model that mends a failed call repeats its text, and then only how that ends is reported.
+        # A model that mends a malformed call repeats its text, and then only how that ends is reported.
         failed = (call.name, "failed", str(given.get("quote") or given.get("text") or ""))
         for earlier in (failed, (*failed[:2], "")):
             made.pop(earlier, None)
         if not isinstance(outcome, Report):
             return outcome
         is_failure = outcome.mark is Mark.FAILED
-        made[failed if is_failure else key] = outcome
+        made[failed if is_failure and outcome.for_model else key] = outcome
         return (ERROR if is_failure else "") + (outcome.for_model or outcome.line)
 
     async def _outcome(self, name: str, given: dict[str, Any]) -> str | Report | Reply:

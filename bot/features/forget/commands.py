@@ -62,10 +62,16 @@ async def preview_asked(parts: Parts, request: Request, asked: Asked) -> Reply:
         found for found in await forgetting.holding_words(database, person, words) if found != asked.turn_id
     ]
     if not (ids or await forgetting.reminders_holding(database, person, words)):
+        if await _buttons_hold(request, words):
+            return await _preview_words(parts, request, words)
         closest = [memory for memory in await _closest(parts, request, words) if memory.id != asked.turn_id]
         ids, words = [memory.id for memory in closest[:1]], ""
     request_too = [asked.turn_id] if asked.turn_id and (ids or words) else []
     return await previews.of_matches(request, PreviewPage([*ids, *request_too], words))
+
+
+async def _buttons_hold(request: Request, words: str) -> bool:
+    return any(map(matcher(words), await offers.texts_of_undos(request.database, request.person.key)))
 
 
 async def _closest(parts: Parts, request: Request, words: str) -> list[Memory]:
@@ -79,7 +85,7 @@ async def _preview_words(parts: Parts, request: Request, words: str) -> Reply:
         return await previews.of_matches(request, PreviewPage(ids, words))
     # Nothing stored is at stake, so what is held off the record, or is yet to be read, goes with no question.
     dropped = (await parts.erasure.erase(Chosen(request.person, words=words))).unstored
-    if any(map(matcher(words), await offers.texts_of_undos(request.database, request.person.key))):
+    if await _buttons_hold(request, words):
         choices = [
             FORGET_HELD_TEXT.button(N_("Forget"), None, final=True, danger=True),
             CANCEL_BUTTON,

@@ -116,16 +116,21 @@ async def _apply(parts: Parts, request: Request, old: Reminder, wanted: Change) 
     )
     line = tr("Reminder moved to {when}.", when=request.calendar.written(new.due))
     undo = PUT_BACK.pressed(Before(old.id, was))
-    return Report(Mark.DONE, line, f"{line} {UNSEEN}", undo, aside=listing.aside(request, new), holds=holds)
+    aside = listing.aside(request, new)
+    if new.text != old.text:
+        aside = aside._replace(text="\n".join([aside.text, tr("It was: {text}", text=old.text)]))
+    return Report(Mark.DONE, line, f"{line} {UNSEEN}", undo, aside=aside, holds=holds)
 
 
 def _moved(request: Request, old: Wanted, words: str, to: Wanted) -> Wanted:
     """Return a reminder at its new time. Its text and rule, which the model never saw, stay unless it gave others."""
-    if set(bare(to.text).split()) <= set(bare(f"{old.text} {words}").split()):
+    # Another text that still has the words by which it was found is only the model's name for it.
+    is_named = bare(words) != bare(old.text) and to.due != old.due and matcher(words)(to.text)
+    if is_named or set(bare(to.text).split()) <= set(bare(f"{old.text} {words}").split()):
         to = to._replace(text=old.text, turn_id=old.turn_id)
     if to.schedule or not old.schedule:
         return to
-    schedule = Schedule.from_text(old.schedule).moved_to(to.due.astimezone(request.timezone))
+    schedule = Schedule.from_text(old.schedule).moved(old.due, to.due.astimezone(request.timezone))
     return to._replace(schedule=schedule.as_text)
 
 

@@ -132,6 +132,49 @@ async def test_the_model_moves_one_by_its_words_and_undo_puts_it_back(chat, mode
     assert await waiting(chat) == [("03-29T13:00", "tea"), ("03-31T09:00", "water the zinnias in the yard")]
 
 
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("FREQ=MONTHLY;BYMONTHDAY=-1", ["04-02T08:00", "05-02T08:00", "06-02T08:00"]),
+        ("FREQ=MONTHLY;BYDAY=-1MO", ["04-02T08:00", "05-02T08:00", "06-02T08:00"]),
+        ("DTSTART:20360331T090000\nRRULE:FREQ=DAILY;UNTIL=2036-04-03", ["04-02T08:00", "04-03T08:00"]),
+        ("FREQ=DAILY;COUNT=2", ["04-02T08:00", "04-03T08:00"]),
+    ],
+)
+async def test_a_moved_repeat_follows_its_new_day_and_keeps_its_end_and_its_text(chat, model, rule, expected):
+    model.say(setting("2036-03-31T09:00:00.000+00:00", "pay rent, ref 4471", repeat=rule), "Set.")
+    model.say(setting("2036-04-02T08:00", "Rent payment", replaces="rent"), "Moved.")
+    await chat.direct("ana", "Nudge me about the rent", at=SET)
+    await chat.direct("ana", "Make it the 2nd", at=SET)
+    turns = []
+    while len(turns) < 3 and (left := await waiting(chat)):
+        turns.append(left[0][0])
+        assert await due(chat, f"2036-{turns[-1]}Z") == ["pay rent, ref 4471"]
+    assert turns == expected
+
+
+async def test_asking_again_for_one_that_waits_offers_no_undo(chat, model):
+    await remind(chat, "tomorrow at 8am water the zinnias")
+    model.say(setting("2036-03-30T08:00"), "Set.")
+    assert "Undo" not in (await chat.direct("ana", "Nudge me tomorrow", at=SET)).buttons
+
+
+async def test_one_that_is_set_does_not_hide_one_that_failed(chat, model):
+    model.say(setting("2036-03-29T08:00"), setting("2036-03-29T20:00"), "Both set!")
+    reply = (await chat.direct("ana", "Nudge me at eight, twice", at=SET)).reply
+    assert [line[0] for line in reply.splitlines()[1:]] == ["✗", "✓"]
+
+
+async def test_forgetting_in_chat_finds_what_only_undo_holds(chat, model, data_dir):
+    await remind(chat, "in 2 hours water the zinnias")
+    model.say(calling("cancel_reminder", text="water"), "Gone.")
+    await chat.direct("ana", "Drop the watering", at=SET)
+    await chat.direct("ana", "forget what I said about zinnias", at=SET)
+    await chat.press("ana", "Forget")
+    await chat.settle()
+    assert files_holding(data_dir, "zinnias") == []
+
+
 async def test_a_cancelled_one_can_be_put_back_until_its_words_are_forgotten(chat, model, data_dir):
     await remind(chat, "in 2 hours water the zinnias")
     model.say(
