@@ -72,9 +72,11 @@ async def measure(folder: Path, messages: int, model_seconds: float) -> Run:
             spent = await usage.on_day(services.database, services.budget.today, space, asker.key)
     finally:
         await model.stop()
-    if not reply or f"covers {messages:,} messages" not in reply.text.replace(str(messages), f"{messages:,}"):
-        raise RuntimeError(f"The period was not covered: {reply and reply.text}")
-    return Run(reply.text, seconds, len(model.learning_requests), spent.by_person, idle, waits)
+    if not reply or f"covers {messages:,} messages" not in reply.as_text.replace(
+        str(messages), f"{messages:,}"
+    ):
+        raise RuntimeError(f"The period was not covered: {reply and reply.as_text}")
+    return Run(reply.as_text, seconds, len(model.learning_requests), spent.by_person, idle, waits)
 
 
 def table(run: Run) -> str:
