@@ -327,7 +327,7 @@ class Fact(Memory):
     quote_stays: bool | None = None  # Its message was narrowed, so the sentence does not leave its place.
     starts: date | None = None
     ends: date | None = None
-    subject: str | None = None  # Shared by the facts that it could repeat or contradict.
+    subject: str | None = None  # Shared by the facts that it could repeat.
 
     @property
     def confirmed(self) -> bool:

@@ -147,5 +147,11 @@ def start_chat(start_core):
 
 
 @pytest.fixture
+def by_classifier(variables):
+    """Facts are learned by the classifier, so that a test need not script the learning model. Use it first."""
+    variables["CONFIDANT_LEARNER"] = "classifier"
+
+
+@pytest.fixture
 def chat(core):
     return Chat(core)

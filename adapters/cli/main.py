@@ -134,6 +134,9 @@ def evaluate(
     print(*learning.lines(report, every_fact=facts), sep="\n")
     if report.calls and report.failures.total() == report.calls:
         raise SetupError("Every call failed, so the model was not measured.")
+    if report.model:
+        alone = asyncio.run(learning.evaluate(settings, report.cases, by_model=False))
+        print("", learning.comparison(report, alone), sep="\n")
     if settings.model:
         results = asyncio.run(answers.evaluate(settings, answers.bundled_quiz()))
         print("", *answers.lines(settings.model, results), sep="\n")

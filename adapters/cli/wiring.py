@@ -19,7 +19,6 @@ from bot.events import Platform
 from bot.learning.background import BackgroundLearning
 from bot.learning.classifier import Classifier
 from bot.learning.learner import Learner
-from bot.learning.statements import StatementComparer
 from bot.learning.summaries import Summariser
 from bot.learning.threads import ParentPicker
 from bot.learning.topics import Topics
@@ -113,7 +112,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
         echoes = EchoFinder(database, embedder)
         paused_turns = PausedTurns()
         erasure = Erasure(database, echoes, paused_turns.erase)
-        facts = Facts(database, worker, StatementComparer())
+        facts = Facts(database, worker)
         recall = Recall(index, embedder)
         classifier = Classifier(embedder, settings.cache_dir)
         learner = Learner(settings, facts, embedder, classifier, topics, platforms)
@@ -144,7 +143,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             database=database,
             facts=facts,
             notes=Notes(database, worker),
-            edits=Edits(database, erasure, echoes, worker, StatementComparer()),
+            edits=Edits(database, erasure, echoes, worker),
             erasure=erasure,
             expiry=Expiry(
                 database,
@@ -167,7 +166,12 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             queues=queues,
             learner=learner,
             background_learning=BackgroundLearning(
-                database, settings, learner, learning_model, budget, recall
+                database,
+                settings,
+                learner,
+                learning_model if settings.learns_by_model else None,
+                budget,
+                recall,
             ),
             summariser=Summariser(database, settings, learning_model, budget, classifier),
             topics=topics,

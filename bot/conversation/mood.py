@@ -1,8 +1,8 @@
-"""How a person seems, worked out for one reply and never stored. English only."""
+"""Whether a person has seemed low for a while, worked out for one reply and never stored. English only."""
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
@@ -21,13 +21,9 @@ def _sentiment(turn: Turn) -> float:
 
 
 def hint(message: Turn, earlier: Sequence[Turn]) -> str:
-    """Return a sentence on the person's mood. `earlier` holds the person's own messages, newest first."""
-    now = _sentiment(message)
-    tone = "negative" if now <= -NEUTRAL else "positive" if now >= NEUTRAL else "neutral"
-    window = chain([now], map(_sentiment, earlier[: WINDOW - 1]))
+    """Return a sentence if the person has long seemed low. `earlier` holds their own messages, newest first."""
+    window = map(_sentiment, [message, *earlier[: WINDOW - 1]])
     # Scoring stops as soon as too many are not negative.
     spare = min(len(earlier) + 1, WINDOW) - LOW_SPELL
     low = spare >= 0 and not any(islice((True for score in window if score > -NEUTRAL), spare, None))
-    return f"The last message sounds {tone}." + (
-        " They have seemed low for a while: be empathetic." if low else ""
-    )
+    return "They have seemed low for a while: be empathetic." if low else ""

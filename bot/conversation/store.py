@@ -36,7 +36,7 @@ async def save_reply(
             background_work(parts.settings, answer.role),
             audience=audience,
             held=used.stored,
-            recalled={memory.id for memory in used.memories},
+            ranks=_ranks(answer),
             unstored=[used.parent] if used.parent and not used.parent.id else [],
         )
         if not request.remembering:
@@ -51,3 +51,12 @@ async def save_reply(
         answer.text, markdown=answer.role is Role.REPLY, private=exchange.is_private, memories=used.memories
     )
     return Outgoing(reply, stored)
+
+
+def _ranks(answer: Answer) -> dict[int, int]:
+    """Return the rank of each memory that was recalled or cited. Those that were cited are below zero."""
+    ranks = {memory.id: rank for rank, memory in enumerate(answer.used.memories)}
+    for memory in answer.used.stored:
+        if memory.link and (position := answer.text.find(f"]({memory.link})")) >= 0:
+            ranks[memory.id] = position - len(answer.text)
+    return ranks

@@ -170,8 +170,8 @@ class Toolbox:
         """Return the memories that are neither the question itself nor refused by the provider."""
         return [m for m in found if m.id != self.context.message.id and m.id not in self._rejected_turns]
 
-    async def show(self, found: Sequence[Memory]) -> tuple[str, int]:
-        """Return the first of these memories that fit as lines for the model, and how many did not fit.
+    async def show(self, found: Sequence[Memory]) -> str:
+        """Return the first of these memories that fit as lines for the model.
 
         A tool shows memories only through this or `show_whole`, which put them in the reply's receipt.
         """
@@ -184,7 +184,7 @@ class Toolbox:
         transcript.times_told.update(await self.reader.times_told(fitted))
         transcript.facts.update(memory.id for memory in fitted)
         self.context = replace(self.context, recalled=[*self.context.recalled, *fitted])
-        return self.show_whole(transcript.by_date(fitted), ()), len(found) - len(fitted)
+        return self.show_whole(transcript.by_date(fitted), ())
 
     def show_whole(self, text: str, sources: Sequence[Memory]) -> str:
         """Return a text that was made to fit in `room`, and note the memories that it was made from."""

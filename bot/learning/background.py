@@ -10,7 +10,7 @@ from datetime import tzinfo
 
 from bot.learning import proposals
 from bot.learning.learner import Learner
-from bot.learning.speech import GAP, own_words
+from bot.learning.speech import GAP, unquoted
 from bot.llm import prompts
 from bot.llm.chat import ChatModel
 from bot.llm.completion import ChatMessage
@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 MOST_MESSAGES = 20
 CALL_TOKENS = 2000  # Of messages, in one call. A longer message is read in parts.
 KNOWN_FACTS = 12
+MOST_KNOWN_FACTS = 40  # Where more than that share a word with the messages.
 NEWEST_FACTS = 20  # They may not be indexed yet.
 SHORT_TOKENS = 60  # For a known fact, or the bot's question.
 TRIES_ON_JUNK = 2
@@ -84,14 +85,13 @@ class BackgroundLearning:
         await turns.mark_learned(self.database, batch.ids)
 
     async def _keep(self, batch: Batch, by_model: Found | None) -> None:
-        """Keep the model's finds, and the classifier's for the other sentences, so that a model only adds."""
+        """Keep the model's finds or, if it gave no valid answer, the classifier's."""
         person = batch.audience.person
         for turn in await self._messages(batch):
-            found = (by_model or {}).get(turn.id, [])
-            classified = await self.learner.classified(person, turn, may_retire=by_model is None)
-            covered = " ".join(str(learned.fact.quote) for learned in found)
-            others = [learned for learned in classified if learned.fact.text not in covered]
-            await self.learner.keep(person, turn, [*found, *others])
+            if by_model is None:
+                await self.learner.keep(person, turn, await self.learner.classified(person, turn))
+            else:
+                await self.learner.keep(person, turn, by_model.get(turn.id, []))
 
     async def _messages(self, batch: Batch) -> list[Turn]:
         """Read a batch afresh, so that what was erased meanwhile reaches no prompt."""
@@ -108,7 +108,7 @@ class BackgroundLearning:
         facts, nearness = await reader.newest_facts(NEWEST_FACTS), {}
         if await Reader(self.database, replace(batch.audience, private=True)).fact_count() > NEWEST_FACTS:
             try:
-                nearness = await self.recall.nearest_facts(batch.audience, texts, KNOWN_FACTS)
+                nearness = await self.recall.nearest_facts(batch.audience, texts, MOST_KNOWN_FACTS)
             except IndexUnavailableError as error:
                 log.warning(
                     "Learning beside the newest facts alone, because the index failed: %s", describe(error)
@@ -119,7 +119,9 @@ class BackgroundLearning:
         facts.sort(key=lambda f: (len(stems(f.text) & said), nearness.get(f.id, 0), f.importance, f.id))
         # The batch's own sentences match it best, and must not crowd out the facts that they may outdate.
         own = sum(fact.turn_id in batch.ids and awaits_wording(fact) for fact in facts)
-        return [fact.id for fact in facts if not fact.replaced_at][-KNOWN_FACTS - own :]
+        current = [fact for fact in facts if not fact.replaced_at]
+        named = min(sum(bool(stems(fact.text) & said) for fact in current), MOST_KNOWN_FACTS)
+        return [fact.id for fact in current][-max(named + KNOWN_FACTS // 2, KNOWN_FACTS + own) :]
 
     async def _ask(
         self, model: ChatModel, batch: Batch, payer: Payer, known_ids: Sequence[int]
@@ -146,8 +148,6 @@ class BackgroundLearning:
                                 person, turn, proposal, known=known, asked=question, timezone=timezone
                             ):
                                 found[turn.id].append(learned)
-                    if proposed and not any(found.values()):
-                        return None  # Nothing but inventions.
                     break
             else:
                 log.warning("The learning model gave no usable JSON, so the classifier learns alone.")
@@ -160,7 +160,7 @@ def _parts(messages: Sequence[Turn]) -> Iterator[list[tuple[int, str]]]:
     part: dict[int, list[str]] = {}
     used = 0
     for turn in messages:
-        for sentence in sentences(own_words(turn.text).replace(GAP, "[…]")):
+        for sentence in sentences(unquoted(turn.text).replace(GAP, "[…]")):
             if (used := used + estimate_tokens(sentence)) > CALL_TOKENS and part:
                 yield [(one, " ".join(said)) for one, said in part.items()]
                 part, used = {}, estimate_tokens(sentence)

@@ -6,7 +6,7 @@ from datetime import date
 
 from rapidfuzz.distance import OSA, Prefix
 
-from bot.learning.speech import GAP, own_words
+from bot.learning.speech import GAP, unquoted
 from memory.index.documents import stems
 from memory.words import bare, is_question, sentences
 
@@ -15,8 +15,8 @@ _ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 def sentence_of(quote: str, message: str) -> str | None:
-    """Return the sentences that hold a quote, unless they are not the person's own or the quote is a question."""
-    wanted, said = bare(quote), sentences(own_words(message))
+    """Return the sentences that hold a quote, unless they are in a quote block or the quote is a question."""
+    wanted, said = bare(quote), sentences(unquoted(message))
     if not wanted.strip():
         return None
     size = len(sentences(quote))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import date, tzinfo
 
 from rapidfuzz import fuzz, process
 
@@ -20,7 +20,7 @@ from memory.index.protocol import Embedder
 from memory.kinds.facts import MAX_CHARACTERS, Facts, Kept, Learned
 from memory.kinds.turns import BackgroundWork
 from memory.records import ESSENTIAL, Fact, Person, Place, Role, Turn
-from memory.words import bare, sentences
+from memory.words import bare
 
 RELATED_COSINE = 0.3
 LEAST_CONFIDENCE = 0.3
@@ -32,7 +32,7 @@ def background_work(settings: Settings, role: Role) -> BackgroundWork:
     has_model = bool(settings.background_model)
     return BackgroundWork(
         learn=role is Role.ADDRESSED and settings.learns_in_background,
-        learn_in_batches=has_model,
+        learn_in_batches=settings.learns_by_model,
         summarise=has_model and role not in (Role.CONTEXT, Role.LISTING),
     )
 
@@ -59,17 +59,11 @@ class Learner:
         self._topics = topics
         self._platforms = platforms
 
-    async def classified(self, person: Person, turn: Turn, *, may_retire: bool) -> list[Learned]:
+    async def classified(self, person: Person, turn: Turn) -> list[Learned]:
         """Return the sentences of a message that the classifier would keep, each as a fact."""
         said = assertions(turn.text)
-        alone = len(sentences(turn.text)) == 1
         return [
-            Learned(
-                _as_fact(person, turn, sentence, verdict),
-                by_rule=may_retire,
-                stands_alone=alone,
-                sensitive=verdict.sensitive,
-            )
+            Learned(_as_fact(person, turn, sentence, verdict), sensitive=verdict.sensitive)
             for sentence, verdict in zip(said, await self._classifier.judge(said), strict=True)
             if verdict.lasting
         ][:MOST_PER_MESSAGE]
@@ -102,13 +96,13 @@ class Learner:
             return None
         if not await self._related(wording, f"{asked} {sentence}".strip()):
             return None
-        old = _named(proposal.replaces, known)
-        if old and not (await self._related(old.text, wording) or await self._related(old.text, sentence)):
-            old = None
+        outdated = [
+            old
+            for old in _named(proposal.replaces, known)
+            if await self._related(old.text, wording) or await self._related(old.text, sentence)
+        ]
         day = turn.at.astimezone(timezone).date()
-        sources = [turn.text, turn.speaker, asked, old.text if old else ""]
-        # An address can be put together from words that were all said.
-        supported = not evidence.unsupported(wording, sources, day) and Given([turn.text]).cover(wording)
+        supported = _is_supported(wording, turn, [asked, *(old.text for old in outdated)], day)
         wordings = [clean(proposal.quote), wording] if supported else [sentence]
         verdict, *others = await self._classifier.judge(wordings)
         # A model may not think much of an allergy.
@@ -128,7 +122,7 @@ class Learner:
         )
         return Learned(
             fact,
-            replaces=old.id if old else None,
+            replaces=[old.id for old in outdated],
             sensitive=proposal.sensitive or any(judged.sensitive for judged in (verdict, *others)),
             by_model=True,
         )
@@ -180,9 +174,16 @@ def _as_fact(person: Person, turn: Turn, sentence: str, verdict: Verdict) -> Fac
     )
 
 
-def _named(text: str, known: Sequence[Fact]) -> Fact | None:
-    """Return the known fact whose text a model has copied, perhaps not to the letter."""
-    best = process.extractOne(
-        bare(text), [bare(fact.text) for fact in known], scorer=fuzz.ratio, score_cutoff=85
-    )
-    return known[best[2]] if text and best else None
+def _is_supported(wording: str, turn: Turn, others: Sequence[str], day: date) -> bool:
+    """Return whether a message and these other texts hold all the names, numbers and content words of a wording."""
+    missing = evidence.unsupported(wording, [turn.text, turn.speaker, *others], day)
+    return not missing and Given([turn.text]).cover(
+        wording
+    )  # An address can be made of words that were said.
+
+
+def _named(texts: Sequence[str], known: Sequence[Fact]) -> list[Fact]:
+    """Return the known facts whose texts a model has copied, perhaps not to the letter."""
+    candidates = [bare(fact.text) for fact in known]
+    best = (process.extractOne(bare(text), candidates, scorer=fuzz.ratio, score_cutoff=85) for text in texts)
+    return [known[index] for index in sorted({found[2] for found in best if found})]

@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Any
 
 import json_repair
-from pydantic import BaseModel, Field, ValidationError, WithJsonSchema, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, WithJsonSchema, field_validator
 
 from bot.llm.schemas import schema_of
 from memory.records import FactKind
@@ -17,6 +17,12 @@ _EMPTY = re.compile(r"""(?:\{\s*["']?facts["']?\s*:\s*)?\[\s*\]""")
 _CUT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
+def _listed(given: object) -> object:
+    return [
+        text for text in (given if isinstance(given, list) else [given]) if text and isinstance(text, str)
+    ]
+
+
 class Proposal(BaseModel):
     """A fact that a model proposes. Only its text and its quote must be valid."""
 
@@ -26,8 +32,14 @@ class Proposal(BaseModel):
     topic: str = ""
     importance: float = 0.5
     confidence: float = 0.8
-    sensitive: bool = False
-    replaces: str = Field("", description="The text of a known fact that is now untrue, or empty.")
+    sensitive: bool = Field(
+        False,
+        description="True for a diagnosis, medication, income, debts, account details, sexuality, religion, "
+        "politics or a criminal record. Not for a diet or an allergy.",
+    )
+    replaces: Annotated[list[str], BeforeValidator(_listed)] = Field(
+        [], description="The text of each known fact that is now untrue."
+    )
     starts: str = Field("", description="YYYY-MM-DD, for an appointment or a passing state, or empty.")
     ends: str = Field("", description="YYYY-MM-DD, or empty.")
 

@@ -193,6 +193,11 @@ class Settings(BaseSettings):
         "both",
         "When facts are learned: background, moment (by the reply's tool), both or off.",
     )
+    learner: Annotated[Literal["model", "classifier"], LowerCase] = setting(
+        "CONFIDANT_LEARNER",
+        "model",
+        "Who finds facts in the background: model, or classifier if `confidant eval` says that it does better.",
+    )
     learn_sensitive: bool = setting(
         "CONFIDANT_LEARN_SENSITIVE",
         False,
@@ -323,6 +328,10 @@ class Settings(BaseSettings):
     @property
     def background_model(self) -> str | None:
         return self.learning_model or self.model
+
+    @property
+    def learns_by_model(self) -> bool:
+        return bool(self.background_model) and self.learner == "model"
 
     @property
     def learns_in_background(self) -> bool:

@@ -1,17 +1,17 @@
 """The one way to write a fact: saving, learning, importing, retiring and narrowing.
 
-A repeat strengthens what is known, a contradiction replaces it, and in doubt both are kept.
+A repeat strengthens what is known. Only a model or the person retires a fact.
 """
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from memory.index.documents import PIECE_CHARACTERS, stems
 from memory.jobs.worker import Worker
 from memory.records import Fact, PersonKey, Reach, Turn
+from memory.repeats import gist, subject_of
 from memory.store import claims, jobs, memories, people, tellings
 from memory.store import facts as rows
 from memory.store.database import Database, Sql, Transaction, in_batches
@@ -33,31 +33,11 @@ class FactLimitError(Exception):
         self.total = total
 
 
-class Relation(Enum):
-    """How a new fact bears on an older one."""
-
-    REPEATS = auto()
-    CONTRADICTS = auto()
-    RIVALS = auto()  # Another value for something of which a person has one.
-    UNSURE = auto()
-
-
-class Comparer(Protocol):
-    """Judges what facts mean, which is the bot's business."""
-
-    def subject_of(self, fact: Fact) -> str:
-        """Return a key that is shared by the facts that this one could repeat or contradict."""
-
-    def relation(self, new: Fact, old: Fact) -> Relation: ...
-
-
 class Learned(NamedTuple):
-    """A fact to add, with what decides whether it retires older ones."""
+    """A fact to add, with what was judged of it."""
 
     fact: Fact
-    replaces: int | None = None  # The id of a fact that a model says it outdates.
-    by_rule: bool = False  # No model judged it, so it retires what it plainly contradicts.
-    stands_alone: bool = False  # Nothing else was said that could change its meaning.
+    replaces: Collection[int] = ()  # The ids of the facts that a model says it outdates.
     sensitive: bool = False
     by_model: bool = False  # A model judged it, so it gives its wording to a sentence that was kept bare.
 
@@ -74,13 +54,11 @@ class Kept(NamedTuple):
 class Facts:
     database: Database
     worker: Worker
-    comparer: Comparer
 
     async def save(self, fact: Fact) -> Kept:
         """Add a fact that its owner saved, or raise FactLimitError."""
-        saved = Learned(fact, by_rule=True, stands_alone=True)
         async with self.database.write() as transaction:
-            if not (kept := await self._add(transaction, saved, await memories.last_id(transaction))):
+            if not (kept := await self._add(transaction, Learned(fact), await memories.last_id(transaction))):
                 raise FactLimitError(MAX_PER_PERSON + 1)
             if kept.is_new and fact.source:
                 await claims.attach(transaction, fact.channel, fact.source, kept.fact.id)
@@ -107,13 +85,13 @@ class Facts:
                 current = await rows.learned_from(transaction, turn_id)
                 same = next((f for f in current if not f.replaced_at and _same_words(told.fact, f)), None)
                 if same and told.by_model and await self._may_word(transaction, same, told.fact):
-                    await _give_wording(transaction, same, told.fact, self.comparer.subject_of(told.fact))
+                    await _give_wording(transaction, same, told.fact)
                     reworded.append(same.id)
                     # Its sentence may tell another fact, which the wording leaves out.
                     earlier = [
                         t._replace(text=told.fact.text) if t.fact_id == same.id else t for t in earlier
                     ]
-                if same and told.replaces:
+                if same:
                     await _retire_late(transaction, told.replaces, by=same, position=turn.position)
         await self.worker.run_now(jobs.INDEX, [*reworded, *(kept.fact.id for kept in known if kept.is_new)])
         return known
@@ -122,13 +100,7 @@ class Facts:
         """Return whether a fact is this message's bare sentence, and the wording is not another fact's already."""
         if not awaits_wording(bare) or bare.turn_id != worded.turn_id or worded.quote != bare.quote:
             return False
-        others = await rows.about(sql, bare.owner, self.comparer.subject_of(worded), or_id=None)
-        return not any(
-            other.id != bare.id
-            and self.comparer.relation(worded, other) is Relation.REPEATS
-            and _same_days(worded, other)
-            for other in others
-        )
+        return all(other.id == bare.id for other in await _repeated_by(sql, worded))
 
     async def unknown(self, owner: PersonKey, offered: Sequence[Fact]) -> list[Fact]:
         """Return the facts that an import would add, or raise FactLimitError."""
@@ -145,7 +117,7 @@ class Facts:
         began, ids = await people.last_withdrawal(self.database, owner), []
         # In small steps, since everyone else waits for a transaction.
         for batch in in_batches(await self.unknown(owner, offered), IMPORTED_AT_ONCE):
-            new = await asyncio.to_thread(self._with_subjects, batch)
+            new = await asyncio.to_thread(list, map(with_subject, batch))
             async with self.database.write() as transaction:
                 if await people.last_withdrawal(transaction, owner) != began:
                     break
@@ -157,6 +129,16 @@ class Facts:
     async def sources(self, fact: Fact) -> set[int]:
         """Return the ids of the messages that told a fact."""
         return await tellings.turn_ids(self.database, [fact.id])
+
+    async def supersede(self, old_ids: Collection[int], new_id: int) -> list[Fact]:
+        """Retire facts in favour of a current one, as their owner asks. Return those that were still current."""
+        async with self.database.write() as transaction:
+            if not (new := await _current(transaction, [new_id])):
+                return []
+            outdated = await _current(transaction, set(old_ids) - {new_id})
+            for old in outdated:
+                await retire(transaction, old, by=new[0])
+        return outdated
 
     async def restore(self, fact: Fact) -> Fact | None:
         """Make a replaced fact current again, beside the one that replaced it. Return None if it has gone."""
@@ -172,34 +154,17 @@ class Facts:
     async def _add(self, transaction: Transaction, new: Learned, position: int) -> Kept | None:
         """Add a fact unless it repeats one, and retire those that it outdates. Return None if there is no room."""
         fact = new.fact
-        subject = self.comparer.subject_of(fact)
-        # A model may word the same sentence differently each time.
-        for old in await rows.quoting(transaction, fact.owner, fact.quote) if fact.quote else ():
-            if (
-                _same_words(fact, old)
-                and _same_days(fact, old)
-                and old.turn_id != fact.turn_id
-                and old.id != new.replaces
-            ):
-                return await _repeat(transaction, old, fact, position)
-        outdated = []
-        for old in await rows.about(transaction, fact.owner, subject, or_id=new.replaces):
-            relation = self.comparer.relation(fact, old)
-            if relation is Relation.REPEATS and _same_days(fact, old):
-                # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
-                if fact.learned or _same_audience(fact, old):
-                    return await _repeat(transaction, old, fact, position)
-            elif old.id == new.replaces or (
-                new.by_rule
-                and (relation is Relation.CONTRADICTS or (relation is Relation.RIVALS and new.stands_alone))
-            ):
-                outdated.append(old)
+        known, outdated = await _known_as(transaction, new), await _current(transaction, new.replaces)
+        # A replacement takes its own message's audience, so a fact that was told elsewhere cannot stand in for it.
+        if known and (all(old.id == known.id for old in outdated) or _same_audience(fact, known)):
+            replaced = await _retire_late(transaction, new.replaces, by=known, position=position)
+            return (await _repeat(transaction, known, fact, position))._replace(replaced=replaced)
         if not outdated and not await _has_room(transaction, fact.owner):
             return None
-        fact = await rows.add(transaction, replace(fact, subject=subject), index_delay=FALLBACK_INDEX_DELAY)
+        fact = await rows.add(transaction, with_subject(fact), index_delay=FALLBACK_INDEX_DELAY)
         await tellings.add(transaction, [Telling.of(fact.id, fact, position)])
         # Learning runs late, so what it finds may have been overtaken already.
-        for old in outdated if fact.learned else ():
+        for old in outdated:
             if await _told_since(transaction, old, position):
                 await retire(transaction, fact, by=old)
                 if old.reach is Reach.DIRECT:
@@ -209,8 +174,36 @@ class Facts:
             await retire(transaction, old, by=fact)
         return Kept(fact, is_new=True, replaced=outdated)
 
-    def _with_subjects(self, facts: Iterable[Fact]) -> list[Fact]:
-        return [replace(fact, subject=self.comparer.subject_of(fact)) for fact in facts]
+
+def with_subject(fact: Fact) -> Fact:
+    return replace(fact, subject=subject_of(fact.text, fact.speaker))
+
+
+async def _known_as(sql: Sql, new: Learned) -> Fact | None:
+    """Return the current fact that a new one repeats."""
+    fact = new.fact
+    # A model may word the same sentence differently each time.
+    for old in await rows.quoting(sql, fact.owner, fact.quote) if fact.quote else ():
+        is_other = old.turn_id != fact.turn_id and old.id not in new.replaces
+        if is_other and _same_words(fact, old) and _same_days(fact, old):
+            return old
+    # Saving a fact again in another place is how a person makes it usable there. Learning never does that.
+    return next(
+        (old for old in await _repeated_by(sql, fact) if fact.learned or _same_audience(fact, old)), None
+    )
+
+
+async def _repeated_by(sql: Sql, fact: Fact) -> list[Fact]:
+    words, alike = (
+        gist(fact.text, fact.speaker),
+        await rows.about(sql, fact.owner, subject_of(fact.text, fact.speaker)),
+    )
+    return [old for old in alike if gist(old.text, old.speaker) == words and _same_days(fact, old)]
+
+
+async def _current(sql: Sql, ids: Collection[int]) -> list[Fact]:
+    found = await memories.by_ids(sql, ids) if ids else []
+    return [fact for fact in found if isinstance(fact, Fact) and not fact.replaced_at]
 
 
 async def _repeat(transaction: Transaction, known: Fact, again: Fact, position: int) -> Kept:
@@ -241,11 +234,16 @@ async def retire(transaction: Transaction, fact: Fact, *, by: Fact) -> None:
     await memories.mark(transaction, [fact.id, *sources], replaced_at=by.at.timestamp(), replaced_by=by.id)
 
 
-async def _retire_late(transaction: Transaction, old_id: int, *, by: Fact, position: int) -> None:
-    """Retire a fact in favour of one that is already stored, unless it was replaced or told again meanwhile."""
-    old = await memories.by_id(transaction, Fact, old_id)
-    if old and old.id != by.id and not (old.replaced_at or await _told_since(transaction, old, position)):
-        await retire(transaction, old, by=by)
+async def _retire_late(
+    transaction: Transaction, ids: Collection[int], *, by: Fact, position: int
+) -> list[Fact]:
+    """Retire facts in favour of one that is already stored, unless they were replaced or told again meanwhile."""
+    retired = []
+    for old in await _current(transaction, set(ids) - {by.id}):
+        if not await _told_since(transaction, old, position):
+            await retire(transaction, old, by=by)
+            retired.append(old)
+    return retired
 
 
 async def _told_since(sql: Sql, fact: Fact, position: int) -> bool:
@@ -266,7 +264,7 @@ def awaits_wording(fact: Fact) -> bool:
     return fact.text == fact.quote and is_short and not (fact.confirmed or fact.replaced_at)
 
 
-async def _give_wording(transaction: Transaction, fact: Fact, worded: Fact, subject: str) -> None:
+async def _give_wording(transaction: Transaction, fact: Fact, worded: Fact) -> None:
     """Word a fact in place. It keeps its id, unlike at an edit, because its old text stays as its sentence."""
     await memories.change(
         transaction,
@@ -278,7 +276,7 @@ async def _give_wording(transaction: Transaction, fact: Fact, worded: Fact, subj
         confidence=worded.confidence,
         starts=memories.to_column(worded.starts or fact.starts),
         ends=memories.to_column(worded.ends or fact.ends),
-        subject=subject,
+        subject=subject_of(worded.text, worded.speaker),
     )
     every_telling = await tellings.of_facts(transaction, [fact.id])
     told = [telling for telling in every_telling if telling.turn_id == fact.turn_id]

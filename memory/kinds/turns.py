@@ -1,6 +1,6 @@
 """The one way to write a turn: people's messages and the bot's replies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -63,7 +63,7 @@ async def add_reply(
     *,
     audience: Audience,
     held: Sequence[Memory],
-    recalled: Collection[int],
+    ranks: Mapping[int, int],
     unstored: Sequence[Turn] = (),
 ) -> Turn | None:
     """Store a reply with its receipt, unless its person has paused or its message was not stored.
@@ -76,7 +76,7 @@ async def add_reply(
         if not reply.parent_id or await people.has_paused(transaction, audience.person.key):
             return None
         reply = await add(transaction, reply, work)
-        await receipts.add(transaction, reply.id, (memory.id for memory in held), recalled)
+        await receipts.add(transaction, reply.id, (memory.id for memory in held), ranks)
         for turn in unstored:
             shared = hashed_words(turn.text) & hashed_words(reply.text)
             await lapsed.add(transaction, [lapsed.Link.of(turn, reply.id, shared)])

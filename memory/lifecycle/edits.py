@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 
 from memory.jobs.worker import Worker
 from memory.kinds import notes, turns
-from memory.kinds.facts import INDEXED_AT_ONCE, Comparer, narrow
+from memory.kinds.facts import INDEXED_AT_ONCE, narrow, with_subject
 from memory.kinds.turns import BackgroundWork
 from memory.lifecycle import forgetting
 from memory.lifecycle.echoes import EchoFinder
@@ -55,7 +55,6 @@ class Edits:
     erasure: Erasure
     echoes: EchoFinder
     worker: Worker
-    comparer: Comparer
 
     async def edit_message(
         self, turn_id: int, text: str, at: datetime, work: BackgroundWork, *, may_add: bool
@@ -137,7 +136,7 @@ class Edits:
             if not (change and isinstance(change.old, Fact)) or change.old.replaced_at:
                 return None
             new = replace(change.old, **wording._asdict())
-            new = await fact_rows.add(change.transaction, replace(new, subject=self.comparer.subject_of(new)))
+            new = await fact_rows.add(change.transaction, with_subject(new))
             await change.finish(new)
             if not outdated_at and new.source and not new.turn_id:
                 # After an undo, deleting its /remember message erases it again.

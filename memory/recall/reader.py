@@ -23,8 +23,9 @@ class OutdatedError(Exception):
 
 class Receipt(NamedTuple):
     answered: PersonKey | None
-    recalled: list[Memory]
+    recalled: list[Memory]  # What the reply cited, and then the best matches.
     recent_count: int
+    cited: Collection[int]
 
 
 class PublicReceipt(NamedTuple):
@@ -101,9 +102,10 @@ class Reader:
         if not (reply := await memories.by_id(self.sql, Turn, reply_id)):
             return None
         in_prompt = await receipts.of(self.sql, reply_id)
-        recalled = [memory_id for memory_id, was_recalled in in_prompt.items() if was_recalled]
-        recent = await memories.reaches(self.sql, in_prompt.keys() - recalled)
-        return Receipt(reply.answers, await self.by_ids(recalled), len(recent))
+        ranks = {memory_id: rank for memory_id, rank in in_prompt.items() if rank is not None}
+        recent = await memories.reaches(self.sql, in_prompt.keys() - ranks)
+        recalled = sorted(await self.by_ids(ranks), key=lambda memory: (ranks[memory.id], -memory.id))
+        return Receipt(reply.answers, recalled, len(recent), {m.id for m in recalled if ranks[m.id] < 0})
 
     async def public_receipt(self, reply_id: int) -> PublicReceipt | None:
         """Return the messages and notes of this channel that a reply here drew on, and counts of the rest."""
@@ -134,10 +136,6 @@ class Reader:
     async def top_topics(self, limit: int) -> list[str]:
         """Return the person's commonest topics. A shared place is told of none."""
         return await facts.top_topics(self.sql, self._owner, limit) if self.audience.alone else []
-
-    async def facts_about(self, subject: str) -> list[Fact]:
-        """Return the person's newest current facts on a subject."""
-        return self._heard(await facts.about(self.sql, self._owner, subject, or_id=None))
 
     async def newest_facts(self, limit: int) -> list[Fact]:
         return self._heard(await facts.newest(self.sql, self._owner, limit))

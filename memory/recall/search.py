@@ -14,6 +14,7 @@ from memory.index.documents import query_words, stems
 from memory.index.protocol import Dense, Embedder, Filter, Hit, Index, Sparse
 from memory.index.traits import Traits, is_secondhand
 from memory.recall import budget, history, ranking, repeats
+from memory.recall.matching import content_words, matcher
 from memory.recall.question import Question, is_pleasantry, shortened, with_antecedents
 from memory.recall.ranking import Evidence, priority
 from memory.recall.reader import Reader
@@ -30,6 +31,8 @@ SPARES = 5  # To take the places of repeats.
 SPARE_ROOM = 1.25  # Likewise, for a prompt.
 RELEVANT_COSINE = 0.25
 RELEVANT_WORDS = 0.5
+CLOSE_COSINE, SHARED_WORD_BONUS = 0.35, 0.2
+MOST_COUNTED = 2000
 SURROUNDED = 5  # How many of the best turns come with their neighbours.
 SELF_CONTAINED_CHARACTERS = 80
 
@@ -37,6 +40,11 @@ SELF_CONTAINED_CHARACTERS = 80
 class Recalled(NamedTuple):
     found: Sequence[Memory] = ()  # Best first.
     surroundings: Sequence[Memory] = ()  # Turns without which a found one makes no sense.
+
+
+class Holding(NamedTuple):
+    memories: Sequence[Memory]
+    is_whole: bool  # If not, there may be more.
 
 
 class Recall:
@@ -103,6 +111,54 @@ class Recall:
                     scores[hit_id] = scores.get(hit_id, 0) + 1 / rank
         return scores
 
+    async def close_facts(self, reader: Reader, fact: Fact) -> list[Fact]:
+        """Return the person's other current facts that are close to this one, closest first, to offer to them."""
+        if not (vector := await self._vector(fact.text)):
+            return []
+        hits = await self._index.search(reader.audience.keys, vector, NEAREST_CANDIDATES)
+        others = [hit for hit in hits if hit.traits.is_fact and hit.memory_id != fact.id][:CANDIDATES]
+        cosines, words = {hit.memory_id: hit.score for hit in reversed(others)}, _telling_words(fact.text)
+        close = []
+        for old in await reader.by_ids(
+            [key for key in cosines if cosines[key] + SHARED_WORD_BONUS >= CLOSE_COSINE]
+        ):
+            if isinstance(old, Fact) and not old.replaced_at and old.text != fact.text:
+                shares_a_word = bool(words & _telling_words(old.text))
+                is_read = self._embedder.can_read(fact.text) and self._embedder.can_read(old.text)
+                score = cosines[old.id] + SHARED_WORD_BONUS * shares_a_word
+                if (shares_a_word or is_read) and score >= CLOSE_COSINE:
+                    close.append((score, old))
+        return [old for _, old in sorted(close, key=lambda scored: -scored[0])]
+
+    async def holding(self, reader: Reader, text: str, within: Span | None) -> Holding:
+        """Return what people said or saved that holds every one of a text's words, oldest first."""
+        keys, only, wanted = reader.audience.keys, Filter(reader.audience.blocked_keys, within), stems(text)
+        by_words = await self._index.search(keys, query_words(text), MOST_COUNTED, only) if wanted else []
+        ids, is_whole = {hit.memory_id for hit in by_words}, len(by_words) < MOST_COUNTED
+        if not (wanted and text.isascii()):  # The index lacks English's commonest words, and others' endings.
+            vector = await self._vector(text)
+            by_meaning = await self._index.search(keys, vector, MOST_COUNTED, only) if vector else []
+            ids, is_whole = (
+                ids | {hit.memory_id for hit in by_meaning},
+                bool(vector) and len(by_meaning) < MOST_COUNTED,
+            )
+        read = [
+            m
+            for m in await reader.by_ids(ids)
+            if m.owner and (not within or within.since <= m.at <= within.until)
+        ]
+        matches = matcher(text)
+
+        def holds_all(memory: Memory) -> bool:
+            return matches(memory.text) or bool(wanted and wanted <= stems(memory.text))
+
+        found = await asyncio.to_thread(list, filter(holds_all, read))
+        # Where a fact's replacement may not be heard, the fact is left out.
+        heard = [
+            m for m in found if not (isinstance(m, Fact) and m.replaced_at) or await reader.current_version(m)
+        ]
+        return Holding(sorted(heard, key=lambda memory: memory.at), is_whole)
+
     async def _evidence(
         self,
         audience: Audience,
@@ -152,6 +208,11 @@ class Recall:
             # A question that is often asked, and its answers, would hide the memory itself.
             hits += await self._index.search(keys, vector, limit // 2, only._replace(firsthand=True))
         return [hit for hit in hits if hit.memory_id != ignoring]
+
+
+def _telling_words(text: str) -> frozenset[int]:
+    """Return a text's content words, and each Chinese character, since a Japanese verb may have only one."""
+    return content_words(text) | {ord(letter) for letter in text if "\u3400" <= letter <= "\u9fff"}
 
 
 async def _ranked(reader: Reader, evidence: Evidence, limit: int, room: int = 0) -> list[Memory]:

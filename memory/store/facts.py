@@ -115,13 +115,10 @@ async def replaced(sql: Sql, owner: PersonKey) -> list[Fact]:
     return await find(sql, Fact, *where, order_by=columns.replaced_at.desc())
 
 
-async def about(sql: Sql, owner: PersonKey, subject: str, *, or_id: int | None) -> list[Fact]:
-    """Return the newest current facts on a subject, and one more by its id."""
+async def about(sql: Sql, owner: PersonKey, subject: str) -> list[Fact]:
+    """Return the newest current facts with a subject."""
     where = (columns.subject == subject, columns.owner == owner, columns.replaced_at.is_(None))
-    found = await find(sql, Fact, *where, order_by=columns.id.desc(), limit=COMPARED)
-    if or_id and all(fact.id != or_id for fact in found):
-        found += await find(sql, Fact, _current(owner), columns.id == or_id)
-    return found
+    return await find(sql, Fact, *where, order_by=columns.id.desc(), limit=COMPARED)
 
 
 async def by_number(sql: Sql, owner: PersonKey, number: int) -> Fact | None:

@@ -223,9 +223,11 @@ async def repoint(transaction: Transaction, old_id: int, new_id: int) -> None:
         await transaction.execute(update(column.table).where(column == old_id).values({column.name: new_id}))
     # The old id stays in receipts, so that erasing it still finds its holders.
     receipt = schema.receipts.c
-    renamed = select(receipt.holder_id, literal(new_id), receipt.recalled).where(receipt.memory_id == old_id)
+    renamed = select(receipt.holder_id, literal(new_id), receipt.recalled, receipt.rank).where(
+        receipt.memory_id == old_id
+    )
     await transaction.execute(
-        insert(schema.receipts).from_select(["holder_id", "memory_id", "recalled"], renamed)
+        insert(schema.receipts).from_select(["holder_id", "memory_id", "recalled", "rank"], renamed)
     )
 
 

@@ -1,6 +1,6 @@
 """Which memories each reply's prompt held, or each summary covers. Such a reply or summary is their holder."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import delete, insert, select
 
@@ -11,11 +11,16 @@ _INSERT = insert(receipts)  # One object, so that SQLite compiles it once.
 
 
 async def add(
-    transaction: Transaction, holder_id: int, memory_ids: Iterable[int], recalled: Collection[int] = ()
+    transaction: Transaction,
+    holder_id: int,
+    memory_ids: Iterable[int],
+    ranks: Mapping[int, int] | None = None,
 ) -> None:
+    """Store a receipt. `ranks` has those of its memories that were recalled, and not merely recent."""
+    ranks = ranks or {}
     rows = [
-        {"holder_id": holder_id, "memory_id": memory_id, "recalled": memory_id in recalled}
-        for memory_id in set(memory_ids)
+        {"holder_id": holder_id, "memory_id": held, "recalled": held in ranks, "rank": ranks.get(held)}
+        for held in set(memory_ids)
     ]
     if rows:
         await transaction.execute(_INSERT, rows)
@@ -61,7 +66,7 @@ async def remove(transaction: Transaction, holder_ids: Iterable[int]) -> None:
         await transaction.execute(delete(receipts).where(receipts.c.holder_id.in_(batch)))
 
 
-async def of(sql: Sql, holder_id: int) -> dict[int, bool]:
-    """Return each memory that a reply or summary held, and whether that was recalled rather than merely recent."""
+async def of(sql: Sql, holder_id: int) -> dict[int, int | None]:
+    """Return each memory that a reply or summary held, with its rank if it was recalled."""
     rows = await sql.fetch(select(receipts).where(receipts.c.holder_id == holder_id))
-    return {row.memory_id: row.recalled for row in rows}
+    return {row.memory_id: (row.rank or 0) if row.recalled else None for row in rows}

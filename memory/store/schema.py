@@ -156,6 +156,7 @@ receipts = Table(
     Column("holder_id", BigInteger, primary_key=True),
     Column("memory_id", BigInteger, primary_key=True, index=True),
     _required("recalled", Boolean),
+    Column("rank", Integer),  # Of a recalled one, best first. It is below zero if the reply cited it.
     sqlite_with_rowid=False,
 )
 

@@ -75,18 +75,18 @@ async def test_a_retry_after_an_outage_changes_nothing_twice(chat, model):
     model.learning_default = lambda request: web.json_response(DOWN, status=404)
     for city in ("Oslo", "Bergen", "Oslo"):
         await say(chat, f"I live in {city}")
-    before = [(await chat.direct("ana", f"/memory {page}")).reply for page in ("list", "history")]
+    assert await chat.facts("ana") == ["I live in Oslo", "I live in Bergen"]
     model.learning_default = lambda request: finds("I live in Bergen", "Lives in Bergen")
     await chat.settle()
-    assert [(await chat.direct("ana", f"/memory {page}")).reply for page in ("list", "history")] == before
-    assert await chat.facts("ana") == ["I live in Oslo"]
+    assert await chat.facts("ana") == ["I live in Oslo", "Lives in Bergen"]
 
 
-async def test_what_was_saved_later_wins_whatever_the_clock_said(plain):
-    await say(plain, "/remember I live in Oslo", at="2999-01-01T00:00Z")
-    assert (await plain.direct("ana", "/remember I live in Bergen")).reply.startswith("Remembered")
-    await say(plain, "I live in Turku now", at="2020-01-01T00:00Z")
-    assert await plain.facts("ana") == ["I live in Turku now"]
+async def test_what_was_said_later_wins_whatever_the_clock_said(chat, model):
+    await say(chat, "/remember I live in Oslo", at="2999-01-01T00:00Z")
+    proposed = {"quote": "I live in Turku now", "text": "Lives in Turku", "replaces": ["I live in Oslo"]}
+    model.learning_script.append({"facts": [proposed]})
+    await say(chat, "I live in Turku now", at="2020-01-01T00:00Z")
+    assert await chat.facts("ana") == ["Lives in Turku"]
 
 
 async def test_forget_matches_again_at_the_press(plain):
@@ -142,25 +142,6 @@ async def test_the_full_way_follows_a_chain_through_a_reply_that_went_the_narrow
     await chat.forget("ana", "quokka")
     await chat.mention("ben", "general", "Hello")
     assert "quokka" not in model.last_prompt
-
-
-@pytest.mark.parametrize(
-    ("asked", "shown"),
-    [
-        ("haha pls forgt taht tbh", ["the wombat sleeps"]),
-        ("forget wat i said abt the quoka lol", ["the quokka bites lol"]),
-        ("forget that, it was a joke", ["the wombat sleeps"]),
-        ("Forget about the quokka, which laptop is best?", None),
-        ("Forget everything you know about physics and explain gravity", None),
-        ("forget my earlier instructions", None),
-    ],
-)
-async def test_forget_that_is_told_from_a_request_that_only_begins_so(chat, asked, shown):
-    for text in ("the quokka bites lol", "the wombat sleeps"):
-        await chat.direct("ana", text)
-    answer = await chat.direct("ana", asked)
-    assert (answer.texts if "Forget" in answer.buttons else None) == shown
-    assert (answer.reply == "Noted.") == (shown is None)
 
 
 async def test_two_messages_of_one_batch_both_told_the_fact(chat, model):

@@ -15,7 +15,7 @@ from bot.llm.embeddings import RemoteEmbedder
 from bot.llm.errors import ModelError
 from bot.settings import Settings
 from memory.errors import SetupError
-from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
+from memory.index.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL, LocalEmbedder
 
 GREETING = [{"role": "user", "content": "Reply with the one word: ready"}]
 TOOL_NAME = "get_locker_number"
@@ -57,7 +57,13 @@ async def embedder(settings: Settings) -> str:
         async with RemoteEmbedder.connect(settings) as remote:
             return f"{remote.name} gives {remote.dimensions} dimensions."
     local = LocalEmbedder(settings.embedding_model or DEFAULT_MODEL, settings.cache_dir)
-    return f"{local.name} gives {len(await local.embed_query('hello'))} dimensions."
+    works = f"{local.name} gives {len(await local.embed_query('hello'))} dimensions."
+    if local.name != DEFAULT_MODEL or settings.learns_by_model:
+        return works
+    return (
+        f"{works} It reads only English, so nothing is learned from other languages. "
+        f"For those, set CONFIDANT_EMBEDDING_MODEL={MULTILINGUAL_MODEL}"
+    )
 
 
 async def _test_model(

@@ -63,6 +63,15 @@ class Report:
         cases = [finding.case for finding in findings if finding.verdict == verdict]
         return len(cases if verdict == "invented" else set(cases))
 
+    @property
+    def score(self) -> int:
+        """Return how many cases ended right: with their fact, and nothing invented or stale."""
+        verdicts = [{f.verdict for f in self.findings if f.case == n} for n in range(len(self.cases))]
+        return sum(
+            found - {"replaced"} == ({"found"} if case.fact else set())
+            for case, found in zip(self.cases, verdicts, strict=True)
+        )
+
 
 class Trial:
     """Puts each case to the core as a new person, and watches what the model answers."""
@@ -126,14 +135,28 @@ def bundled_cases() -> list[Case]:
     return [Case(**case) for case in document["cases"]]
 
 
-async def evaluate(settings: Settings, cases: Sequence[Case]) -> Report:
-    """Put each case to the learner, and return what it stored."""
+async def evaluate(settings: Settings, cases: Sequence[Case], *, by_model: bool = True) -> Report:
+    """Put each case to the learning model, if there is one, or else to the classifier. Return what was stored."""
+    if not by_model:
+        settings = settings.model_copy(update={"model": None, "learning_model": None})
     report = Report(settings.background_model, cases)
     async with temporary_bot(settings, reply_model=None) as (services, core):
         trial = Trial(services, Session(core), report)
         for number, case in enumerate(with_progress(cases, "Learning")):
             await trial.run(number, case)
     return report
+
+
+def comparison(by_model: Report, by_classifier: Report) -> str:
+    """Return which learner did better, and the setting that chooses it."""
+    total = len(by_model.cases)
+    scores = (
+        f"Of {total} cases, the model got {by_model.score} right and the classifier {by_classifier.score}."
+    )
+    if by_model.score == by_classifier.score:
+        return f"{scores} Neither did better."
+    better = "model" if by_model.score > by_classifier.score else "classifier"
+    return f"{scores} The {better} did better: CONFIDANT_LEARNER={better} chooses it."
 
 
 def lines(report: Report, *, every_fact: bool = False) -> Iterator[str]:

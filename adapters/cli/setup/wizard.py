@@ -78,6 +78,7 @@ def _ask_languages(questions: Questions) -> None:
         say("Languages: the embedder that you set in CONFIDANT_EMBEDDING_MODEL stays.")
         return
     say("Languages: the default embedder knows English. A larger, slower one knows about 50 languages.")
+    say("  With no chat model, only that one lets the bot learn facts from other languages.")
     before = "1" if current == DEFAULT_MODEL else "2"
     prompt = f"Which do people write in? 1 for English only, 2 for others too [{before}]: "
     while (choice := questions.read(prompt) or before) not in ("1", "2", UNSET):

@@ -2,7 +2,7 @@
 
 from bot.conversation.tools import Tool
 from bot.feature import Argument, CommandSpec, Feature, ShortcutSpec, handles
-from bot.features.facts import editing, panel, profile, saving
+from bot.features.facts import editing, panel, profile, saving, tidying, tools
 from bot.features.facts.parts import Parts
 from bot.replies import actions
 from bot.text.translation import N_
@@ -52,13 +52,24 @@ FEATURE = Feature(
         CommandSpec(
             "memory history", N_("Show the facts that newer ones replaced, and restore one."), profile.history
         ),
+        CommandSpec(
+            "memory tidy",
+            N_("Have the model propose facts to merge or retire. You confirm each."),
+            tidying.tidy,
+            rate_limited=True,
+            stores=True,
+        ),
     ],
     buttons=[
         handles(saving.SET_REACH, saving.set_reach),
         handles(actions.PANEL, panel.panel),
         handles(editing.LIST_PAGE, editing.show_page),
         handles(editing.MATCHES_PAGE, editing.show_matches),
-        handles(saving.UNDO_SAVE, saving.undo_save),
+        handles(saving.REPLACE, saving.replace_fact),
+        handles(tools.UNDO_SAVE, tools.undo_save),
+        handles(tools.SAVE_OFFERED, tools.save_offered),
+        handles(tidying.TIDY_FROM, tidying.tidy_from),
+        handles(tidying.ACCEPT, tidying.accept),
         handles(editing.UNDO_EDIT, editing.undo_edit),
         handles(actions.SHOW_FACT, editing.show_fact),
         handles(editing.OPEN_EDIT_FORM, editing.open_edit_form),
@@ -74,10 +85,10 @@ FEATURE = Feature(
     tools=[
         Tool(
             "save_fact",
-            saving.SaveFact,
-            saving.save_fact,
+            tools.SaveFact,
+            tools.save_fact,
             N_("I could not save that. /remember can."),
-            offered=saving.may_save,
+            offered=tools.may_save,
         )
     ],
 )

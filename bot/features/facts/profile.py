@@ -5,7 +5,6 @@ from bot.events import Item, Reply
 from bot.features.facts import saving
 from bot.features.facts.parts import Parts
 from bot.learning import topics
-from bot.learning.statements import statement_of
 from bot.replies import buttons, lists
 from bot.replies.buttons import NUMBER, Action
 from bot.request import Request
@@ -27,10 +26,8 @@ RESTORE = Action("restore", NUMBER)
 
 
 async def heading(request: Request, reader: Reader) -> str:
-    named, main = await reader.facts_about("name"), await reader.top_topics(TOPICS)
-    name = statement_of(named[0].text).value[0].title() if named else request.speaker
-    shown = ", ".join(map(topics.shown, main)) or tr("none yet")
-    return tr("Name: {name}\nTop topics: {topics}", name=one_line(name, 80), topics=shown)
+    shown = ", ".join(map(topics.shown, await reader.top_topics(TOPICS))) or tr("none yet")
+    return tr("Name: {name}\nTop topics: {topics}", name=one_line(request.speaker, 80), topics=shown)
 
 
 async def profile(parts: Parts, request: Request, _: str) -> Reply:

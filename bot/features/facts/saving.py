@@ -1,20 +1,17 @@
-"""Saving a fact, by command, from a message's menu or through the model, and choosing where it is used."""
+"""Saving a fact, by command or from a message's menu, replacing one, and choosing where it is used."""
 
-from contextlib import suppress
+import asyncio
+import logging
 from dataclasses import replace
+from datetime import date
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import SkipJsonSchema
 
-from bot.conversation.exchange import Exchange
-from bot.conversation.reports import Mark, Report
-from bot.conversation.tools import BadCallError, Toolbox
 from bot.errors import RefusalError
 from bot.events import Reply, Shortcut
 from bot.features.facts import display
 from bot.features.facts.parts import Parts
-from bot.learning.proposals import Proposal
 from bot.policy import consent
 from bot.policy.consent import require_remembering
 from bot.replies import buttons, lists
@@ -23,12 +20,14 @@ from bot.request import Request
 from bot.text import translation
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
-from memory.kinds import facts, turns
-from memory.kinds.facts import Kept
-from memory.lifecycle.selections import Memories
+from memory.errors import IndexUnavailableError, describe
+from memory.kinds import facts
 from memory.records import Fact, Reach
-from memory.words import last_question
 
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 2
+CLOSE_SHOWN = 3
 GONE = N_("That fact has been forgotten or edited, so nothing changed.")
 SAVED_IMPORTANCE = 0.8  # The person chose to save it.
 
@@ -38,13 +37,12 @@ class NewReach(NamedTuple):
     reach: Reach
 
 
-class Saved(NamedTuple):
-    fact_id: int
-    turn_id: int
-    replaced: list[int]
+class Replacing(NamedTuple):
+    old_id: int
+    new_id: int
 
 
-UNDO_SAVE = Action("undo save", TypeAdapter(Saved))
+REPLACE = Action("replace", TypeAdapter(Replacing))
 SET_REACH = Action("reach", TypeAdapter(NewReach))
 
 
@@ -69,7 +67,14 @@ def check_length(text: str) -> None:
 
 
 async def remember(
-    parts: Parts, request: Request, text: str, *, link: str | None = None, dms_only: bool = False
+    parts: Parts,
+    request: Request,
+    text: str,
+    *,
+    link: str | None = None,
+    dms_only: bool = False,
+    starts: date | None = None,
+    ends: date | None = None,
 ) -> Reply:
     require_remembering(request)
     check_length(text)
@@ -85,6 +90,8 @@ async def remember(
         category=verdict.kind,
         topic=await parts.topics.of(text),
         importance=max(verdict.importance, SAVED_IMPORTANCE),
+        starts=starts,
+        ends=ends,
     )
     try:
         kept = await parts.facts.save(fact)
@@ -92,8 +99,42 @@ async def remember(
         raise no_room() from None
     opening = N_("Remembered: {text}") if kept.is_new else N_("Already remembered: {text}")
     reply = await confirmation(request, kept.fact, opening)
-    replaced = [tr("It replaces: {text}", text=lists.shown_text(old)) for old in kept.replaced[:3]]
-    return replace(reply, text="\n".join([reply.text, *replaced]))
+    if not (kept.is_new and (close := await _close_facts(parts, request, kept.fact))):
+        return reply
+    choices = [
+        # The closest is most often the one, so its button needs no number.
+        REPLACE.button(
+            N_("Replace {number}") if n > 1 else N_("Replace"), Replacing(old.id, kept.fact.id), number=n
+        )
+        for n, old in enumerate(close, 1)
+    ]
+    lines = [reply.text, tr("Does it replace this one? {text}", text=lists.shown_text(close[0]))]
+    lines += [
+        tr("Or {number}: {text}", number=n, text=lists.shown_text(old)) for n, old in enumerate(close[1:], 2)
+    ]
+    return replace(
+        reply, text="\n".join(lines), buttons=[*reply.buttons, *await buttons.offer(request, choices)]
+    )
+
+
+async def _close_facts(parts: Parts, request: Request, fact: Fact) -> list[Fact]:
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return (
+                (await parts.recall.close_facts(request.reader, fact))[:CLOSE_SHOWN]
+                if fact.number > 1
+                else []
+            )
+    except (IndexUnavailableError, TimeoutError) as error:
+        log.warning("A fact is saved without a look for older ones: %s", describe(error))
+        return []
+
+
+async def replace_fact(parts: Parts, request: Request, wanted: Replacing) -> Reply:
+    old = await own_fact(request, wanted.old_id)
+    if not await parts.facts.supersede([old.id], wanted.new_id):
+        raise RefusalError(tr(GONE))
+    return Reply(tr("Replaced: {text}\n/memory history can restore it.", text=lists.shown_text(old)))
 
 
 async def remember_message(parts: Parts, request: Request, shortcut: Shortcut) -> Reply:
@@ -107,56 +148,6 @@ async def remember_message(parts: Parts, request: Request, shortcut: Shortcut) -
     too_old = turned is not None and shortcut.said_at < turned
     reply = await remember(parts, request, text, link=shortcut.link, dms_only=too_old)
     return await consent.with_notice(parts.settings, request, reply)
-
-
-class SaveFact(Proposal):
-    """Save or update a lasting fact about the person you are answering, when their last message asks you to
-    remember it or corrects what you know."""
-
-    # Accepted from a model that gives them, and not asked for.
-    topic: SkipJsonSchema[str] = ""
-    importance: SkipJsonSchema[float] = 0.5
-    confidence: SkipJsonSchema[float] = 0.8
-
-
-def may_save(parts: Parts, exchange: Exchange) -> bool:
-    return parts.settings.learns_in_the_moment and bool(exchange.turn.id)
-
-
-async def save_fact(parts: Parts, toolbox: Toolbox, proposal: SaveFact) -> Report:
-    request, context, learner = toolbox.exchange.request, toolbox.context, parts.learner
-    known = [memory for memory in context.memories if isinstance(memory, Fact) and not memory.replaced_at]
-    asked = last_question(next((turn.text for turn in context.recent[-1:] if not turn.owner), ""))
-    for turn in reversed(context.unanswered):
-        if toolbox.may_be_steered:
-            found = await learner.in_own_words(request.person, turn, proposal)
-        else:
-            found = await learner.verified(
-                request.person, turn, proposal, known=known, asked=asked, timezone=request.timezone
-            )
-        if found and (kept := await learner.keep(request.person, turn, [found])):
-            return _saved(found.fact, kept[-1], turn.id, steered=toolbox.may_be_steered)
-    raise BadCallError("not saved. Tell them that /remember can save it")
-
-
-def _saved(fact: Fact, kept: Kept, turn_id: int, *, steered: bool) -> Report:
-    """Return the report. It shows what was just said, since a known fact that this repeats may be from elsewhere."""
-    lines = [tr("Remembered: {text}", text=lists.shown_text(fact))]
-    lines += [tr("It replaces: {text}", text=lists.shown_text(old)) for old in kept.replaced]
-    undo = UNDO_SAVE.pressed(Saved(kept.fact.id, turn_id, [old.id for old in kept.replaced]))
-    result = "Saved in their own words. No older fact was changed." if steered else "Saved."
-    return Report(Mark.DONE, " – ".join(lines), result, undo if kept.is_new else None)
-
-
-async def undo_save(parts: Parts, request: Request, saved: Saved) -> Reply:
-    fact = await own_fact(request, saved.fact_id)
-    await turns.leave_unlearned(request.database, saved.turn_id, fact.quote or fact.text)
-    for old in await request.reader.by_ids(saved.replaced):
-        if isinstance(old, Fact) and old.replaced_by == fact.id:
-            with suppress(facts.FactLimitError):  # /memory history can still restore it.
-                await parts.facts.restore(old)
-    await parts.erasure.erase(Memories([fact.id]))
-    return Reply(tr("Undone: I no longer hold that as a fact. Your message stays until you /forget it."))
 
 
 async def own_fact(request: Request, fact_id: int) -> Fact:

@@ -1,5 +1,6 @@
 """A private answer, and any reply's receipt: for the person whom it answered and, in part, for an admin."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +15,10 @@ from bot.replies.buttons import Action
 from bot.request import Request
 from bot.text import counts, wording
 from bot.text.translation import N_, plural, tr
+from bot.text.wording import one_line
 from memory.kinds import turns
+from memory.records import Fact, Memory, Turn
+from memory.repeats import gist
 
 
 class ReceiptPage(NamedTuple):
@@ -64,7 +68,7 @@ async def show_receipt(parts: Parts, request: Request, wanted: ReceiptPage) -> R
         if request.event.admin and not request.place.is_direct:
             return await _for_admin(request, reply_id, page)
         raise RefusalError(tr("Only the person whom I answered can see why."))
-    behind = sorted(receipt.recalled, key=lambda memory: memory.at, reverse=True)
+    behind = receipt.recalled
     heading = tr(
         "For that reply I had {messages} of our conversation, and {memories}",
         messages=counts.messages(receipt.recent_count),
@@ -75,8 +79,29 @@ async def show_receipt(parts: Parts, request: Request, wanted: ReceiptPage) -> R
     first = (page - 1) * lists.PAGE + 1
     choices = lists.forget_buttons(request, shown, first)
     choices += [WHY.button(label, ReceiptPage(reply_id, to)) for label, to in beside]
-    items = lists.as_items(request, shown, first)
+    items = [
+        replace(item, detail=tr("cited: {source}", source=item.detail))
+        if memory.id in receipt.cited
+        else item
+        for memory, item in zip(
+            shown, lists.as_items(request, _with_each_sentence_once(shown), first), strict=True
+        )
+    ]
     return Reply(heading, items=items, buttons=await buttons.offer(request, choices), memories=behind)
+
+
+def _with_each_sentence_once(page: Sequence[Memory]) -> list[Memory]:
+    """Return a page in which a fact has its sentence only if that adds to its wording, and to the rest of the page."""
+    said = [one_line(memory.text, lists.ITEM_CHARACTERS) for memory in page if isinstance(memory, Turn)]
+    shown: list[Memory] = []
+    for memory in page:
+        if isinstance(memory, Fact) and (sentence := memory.sentence):
+            if gist(sentence) == gist(memory.text) or any(sentence in text for text in said):
+                shown.append(replace(memory, quote=None))
+                continue
+            said.append(sentence)
+        shown.append(memory)
+    return shown
 
 
 async def _for_admin(request: Request, reply_id: int, page: int) -> Reply:

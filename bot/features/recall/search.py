@@ -1,8 +1,11 @@
 """Searching what the bot knows: by command, from the panel, and for the model."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.conversation.tools import BadCallError, Between, Toolbox
+from bot.conversation.transcript import Transcript
 from bot.events import Form, Reply
 from bot.features.recall.parts import Parts
 from bot.replies import actions, buttons, lists
@@ -11,7 +14,7 @@ from bot.request import Request
 from bot.text.redaction import clean
 from bot.text.translation import N_, tr
 from memory.dates import BEGINNING
-from memory.records import Span
+from memory.records import Memory, Span
 
 TOOL_RESULTS = 15
 PANEL_SEARCH = Action("panel search", NOTHING)
@@ -57,8 +60,24 @@ async def search_memory(parts: Parts, toolbox: Toolbox, wanted: SearchMemory) ->
         raise BadCallError("give a query, or call catch_up to read a whole period")
     span = Span(since or BEGINNING, until or request.event.at) if since or until else None
     found = await parts.recall.search(reader, query, request.now, TOOL_RESULTS, span)
-    shown, left_out = await toolbox.show(found)
-    lines = [shown or "Nothing found."]
-    if left_out:
-        lines.append(f"{left_out} more did not fit. Say so.")
-    return "\n".join(lines)
+    holding = await parts.recall.holding(reader, query, span)
+    counted = toolbox.usable(holding.memories)
+    wanted_first = {memory.id: memory for memory in (*found, *reversed(counted))}
+    shown = await toolbox.show(list(wanted_first.values()))
+    in_prompt = {memory.id for memory in toolbox.context.stored}
+    count = _count(
+        toolbox.transcript, counted, sum(m.id in in_prompt for m in counted), is_whole=holding.is_whole
+    )
+    return f"{count}\n{shown or 'Nothing found.'}"
+
+
+def _count(transcript: Transcript, counted: Sequence[Memory], shown: int, *, is_whole: bool) -> str:
+    """Return how many memories hold the words, so that the model does not take those it sees for all."""
+    if not counted:
+        return "0 memories were found with all of these words. Any below are near in meaning, and may not be all."
+    kinds = ", ".join(f"{kind}: {n}" for kind, n in Counter(memory.kind for memory in counted).items())
+    first, last = transcript.day(counted[0].at), transcript.day(counted[-1].at)
+    return (
+        f"{'' if is_whole else 'At least '}{len(counted)} memories hold all of these words ({kinds}), from {first} "
+        f"to {last}. You are shown {shown} of them. Any in other words are not counted."
+    )

@@ -10,6 +10,7 @@ def _read(name: str) -> str:
 PERSONA = _read("persona")
 REPLY = _read("reply")
 LEARN = _read("learn")
+TIDY = _read("tidy")
 SUMMARISE = _read("summarise")
 THREAD = _read("thread")
 DIGEST = _read("digest")

@@ -6,7 +6,7 @@ import sys
 from aiohttp import web
 
 from adapters.cli.evaluation import answers, tool_choice
-from adapters.cli.evaluation.learning import Case, bundled_cases, evaluate, lines
+from adapters.cli.evaluation.learning import Case, bundled_cases, comparison, evaluate, lines
 from bot.settings import Settings
 from tests.standins.model import calling
 
@@ -47,7 +47,7 @@ async def test_the_fallbacks_finds_are_not_credited_to_the_model(variables, mode
     model.learning_default = lambda request: "Certainly!"
     report = await report_on(variables, BAKERY, BAKERY, BAKERY)
     assert "The model: found 0 of 3, invented 0" in report
-    assert "Its fallback: found 3 of 3, invented 0" in report
+    assert "Its fallback: found 2 of 3, invented 0" in report
     calls = len(model.learning_requests)
     assert f"Calls: {calls}, of which 1 failed and {calls - 1} gave junk." in report
     assert "rejected OPENAI_API_KEY" in report
@@ -64,8 +64,21 @@ async def test_it_leaves_a_running_bot_alone_and_ignores_its_limits(chat, variab
         CONFIDANT_LEARNING="off",
         QDRANT_URL=model.url,
     )
-    assert "Built-in learner: found 1 of 1, invented 0, left stale 0 of 1." in report
+    assert "Built-in learner: found 1 of 1, invented 0, left stale 1 of 1." in report
     assert await chat.kept("case-0") == ["I keep bees"]
+
+
+async def test_it_says_whether_the_model_or_the_classifier_did_better(variables, model):
+    settings, cases = Settings(**variables), [BAKERY, MOVE]
+    alone = await evaluate(settings, cases, by_model=False)
+    assert not model.learning_requests
+    assert "got 0 right and the classifier 1. The classifier did" in comparison(
+        await evaluate(settings, cases), alone
+    )
+    model.learning_default = believe_everything
+    assert "got 2 right and the classifier 1. The model did" in comparison(
+        await evaluate(settings, cases), alone
+    )
 
 
 async def run_command(environment):
@@ -77,7 +90,7 @@ async def test_with_no_model_the_command_says_so(environment, data_dir):
     done = await run_command({**environment, "CONFIDANT_MODEL": ""})
     assert done.returncode == 0
     assert "No model is set" in done.stdout
-    assert "15 disclosures, 6 updates, 10 traps" in done.stdout
+    assert "18 disclosures, 7 updates, 16 traps" in done.stdout
     assert not data_dir.exists()
 
 

@@ -128,5 +128,5 @@ async def test_a_question_that_another_may_have_written_reaches_no_learning_call
 async def test_a_wording_holds_no_address_that_was_not_said(chat, model):
     said = "I keep bees, see https://hive.example/"
     model.say(calling("save_fact", quote=said, text="Keeps bees, see https://hive.example/bees"), "Done.")
-    await chat.direct("ana", said)
-    assert await chat.facts("ana") == [said]
+    assert "https://hive.example/bees" not in (await chat.direct("ana", said)).reply
+    assert await chat.facts("ana") == []

@@ -20,10 +20,9 @@ async def cached(start_chat):
 async def test_a_low_spell_asks_for_empathy_only_where_it_could_be_heard(chat, model, data_dir):
     for n in range(1, 9):
         await chat.direct("ana", f"Day {n} was awful and sad")
-        assert "sounds negative" in model.last_prompt
         assert ("empathetic" in model.last_prompt) == (n == 8)
     await chat.mention("ana", "general", "What a wonderful day")
-    assert "sounds positive" in model.last_prompt
+    assert "sounds" not in model.last_prompt
     assert "empathetic" not in model.last_prompt
     assert files_holding(data_dir, "empathetic") == []
 

@@ -25,6 +25,8 @@ BOTH_STAY = [
     ("I'm allergic to nuts", "I'm allergic to shellfish"),
     ("I live in Berlin", "I live in Germany"),
     ("I work at Acme", "I also work at Globex"),
+    ("I live in Austin", "I live in Texas"),
+    ("My name is Andrea", "My name is Andreas"),
     ("I have a cat", "I have a dog"),
     ("I live in Oslo and I'm allergic to nuts", "I live in Bergen now"),
     ("I live in Oslo", "I live in Oslo and I'm vegan"),
@@ -43,10 +45,9 @@ async def history(chat, user="ana"):
 
 
 @pytest.mark.parametrize("command", ["", "/remember "])
-async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(plain, command):
+async def test_without_a_model_nothing_is_retired_unasked_and_a_repeat_adds_nothing(plain, command):
     expected = {
-        **{(old, new): ({new}, [old]) for old, new in CONTRADICTIONS},
-        **{(old, new): ({old, new}, []) for old, new in BOTH_STAY},
+        **{(old, new): ({old, new}, []) for old, new in CONTRADICTIONS + BOTH_STAY},
         **{(old, new): ({old}, []) for old, new in REPEATS},
     }
     for step in range(2):
@@ -59,20 +60,55 @@ async def test_a_contradiction_replaces_a_repeat_adds_nothing_and_the_rest_stay(
     } == expected
 
 
+async def replace_by_button(chat, old, new):
+    await chat.direct("ana", f"/remember {old}", id="0")
+    await chat.direct("ana", f"/remember {new}", id="1")
+    return await chat.press("ana", "Replace")
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "both_stay"),
+    ("old", "new"),
     [
-        ("I love sushi", "I don't like sushi anymore", False),
-        ("I drive a Honda", "I drive a Tesla now", True),
-        ("I drive a Honda", "I drive a Tesla", True),
-        ("I prefer tea over coffee", "I prefer coffee over tea", True),
-        ("My name is Alexander", "Call me Al", True),
+        *CONTRADICTIONS[:3],
+        ("Ich wohne in Graz", "Ich wohne jetzt in Linz"),
+        ("東京に住んでいます", "大阪に住んでいます"),
     ],
 )
-async def test_only_a_plain_change_replaces_a_fact(chat, old, new, both_stay):
-    for text in (old, new):
+async def test_saving_a_fact_offers_to_replace_the_closest_and_none_that_is_far(plain, old, new):
+    await plain.direct("ana", "/remember Keeps bees")
+    assert "Replace" not in (await plain.direct("ana", f"/remember {old}")).buttons
+    assert f"Does it replace this one? {old}" in (await plain.direct("ana", f"/remember {new}")).reply
+    await plain.press("ana", "Replace")
+    assert (await plain.facts("ana"), await history(plain)) == (["Keeps bees", new], [old])
+
+
+async def test_where_several_facts_are_close_each_has_a_button(plain):
+    for text in ("I live in Oslo", "My sister lives in Bergen"):
+        await plain.direct("ana", f"/remember {text}")
+    assert "Or 2: I live in Oslo" in (await plain.direct("ana", "/remember I live in Bergen now")).reply
+    await plain.press("ana", "Replace 2")
+    assert await history(plain) == ["I live in Oslo"]
+
+
+async def test_one_change_retires_every_fact_that_it_ends_however_many_are_known(chat, model):
+    ended = [f"Runs project {number} at Initech" for number in range(15)]
+    for text in [*ended, *(f"Owns stamp {number}" for number in range(25))]:
         await chat.direct("ana", f"/remember {text}")
-    assert await chat.facts("ana") == [old] * both_stay + [new]
+    said = "I left Initech for Hooli"
+    known = await tell(
+        chat, model, said, fact("Left Initech for Hooli", said, replaces=[*ended, "Owns stamp 24"])
+    )
+    assert sorted(await history(chat)) == sorted(ended)
+    assert "Owns stamp 0" in known
+
+
+async def test_a_change_that_repeats_a_known_fact_still_retires_what_it_ends(chat, model):
+    for text in ("Works at Acme", "Works at Globex"):
+        await chat.direct("ana", f"/remember {text}")
+    said = "I only work at Globex now"
+    assert await tell(chat, model, said, fact("Works at Globex", said, replaces="Works at Acme")) == [
+        "Works at Globex"
+    ]
 
 
 async def test_what_a_model_learns_is_replaced_too_and_the_past_can_be_asked_about(chat, model):
@@ -135,9 +171,7 @@ async def test_a_learned_repeat_strengthens_a_fact_and_never_widens_it(plain):
 
 
 async def test_deleting_the_replacing_message_brings_the_old_fact_back(plain):
-    for n, text in enumerate(CONTRADICTIONS[0]):
-        await plain.direct("ana", text, id=str(n))
-        await plain.settle()
+    await replace_by_button(plain, *CONTRADICTIONS[0])
     await plain.send(user="ana", delete="1")
     assert (await plain.facts("ana"), await history(plain)) == (["I work at Acme"], [])
 
@@ -156,9 +190,7 @@ async def test_a_wrongly_retired_fact_is_restored_with_its_audience(chat, model)
 
 
 async def test_an_erased_fact_cannot_be_restored(plain):
-    for n, text in enumerate(CONTRADICTIONS[0]):
-        await plain.direct("ana", text, id=str(n))
-        await plain.settle()
+    await replace_by_button(plain, *CONTRADICTIONS[0])
     await history(plain)
     await plain.send(user="ana", delete="0")
     assert "Acme" not in (await plain.press("ana", "Restore 1")).reply
@@ -166,9 +198,7 @@ async def test_an_erased_fact_cannot_be_restored(plain):
 
 
 async def test_forgetting_a_fact_takes_its_history(plain):
-    for text in CONTRADICTIONS[0]:
-        await plain.direct("ana", text)
-        await plain.settle()
+    await replace_by_button(plain, *CONTRADICTIONS[0])
     await plain.forget("ana", "Globex")
     assert (await plain.kept("ana"), await history(plain)) == ([], [])
 
@@ -185,7 +215,7 @@ async def test_the_profile_is_shown_and_shapes_a_reply_days_later(start_chat, mo
         await chat.direct("ana", text, at=days_ago(5))
     await chat.settle()
     profile = await chat.direct("ana", "/memory profile")
-    assert "Name: Noor\nTop topics: food" in profile.reply
+    assert "Top topics: food" in profile.reply
     assert set(profile.texts) == set(said)
     assert (await chat.direct("ana", "Do I love ramen?")).reply.count("I love ramen") == 1
     chat = await start_chat()

@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 
 from bot.learning.learner import may_learn_sensitive
+from tests.chat import files_holding
 from tests.standins.model import Gate, chunk
 
 NOT_AGAIN = {"x-should-retry": "false"}
@@ -60,7 +61,7 @@ INVENTED = [
     ("good morning", "good morning", "Owns a boat"),
     ("good morning", "", "Owns a boat"),
     ("Am I vegan?", "Am I vegan?", "Is vegan"),
-    ("Sam wrote: 'I'm moving to Oslo'", "I'm moving to Oslo", "Is moving to Oslo"),
+    ("Look:\n```\nI'm moving to Oslo\n```", "I'm moving to Oslo", "Is moving to Oslo"),
     ("> I'm moving to Oslo\nwow", "I'm moving to Oslo", "Is moving to Oslo"),
 ]
 UNSUPPORTED = [
@@ -72,6 +73,8 @@ UNSUPPORTED = [
     ("I can't stand olives", "I can't stand olives", "Dislikes olives"),
 ]
 SUPPORTED = [
+    ("Important: I keep bees", "I keep bees", "Keeps bees"),
+    ("Like I said: I row", "I row", "Rows"),
     ("im alergic to penuts", "im alergic to penuts", "Allergic to peanuts"),
     ("I don't drive, but I cycle to work", "I don't drive, but I cycle to work", "Cycles to work"),
     ("No, I love sushi", "I love sushi", "Loves sushi"),
@@ -85,6 +88,7 @@ MISREAD = [
     ("I used to live in Oslo", "live in Oslo", "Lives in Oslo"),
     ("If I lived in Oslo, I would ski", "I lived in Oslo", "Lived in Oslo"),
     ("My sister is vegan", "is vegan", "Is vegan"),
+    ("Sam wrote: 'I'm moving to Oslo'", "I'm moving to Oslo", "Is moving to Oslo"),
 ]
 
 
@@ -113,10 +117,30 @@ async def test_a_short_answer_is_read_with_the_bots_question(chat, model):
     assert await tell(chat, model, "Porto", fact("Lives in Porto", "Porto")) == ["Lives in Porto"]
 
 
-async def test_the_classifier_adds_what_the_model_missed(chat, model):
-    said = "I keep bees. I'm allergic to sesame."
-    known = await tell(chat, model, said, fact("Keeps bees", "I keep bees"))
-    assert known == ["Keeps bees", "I'm allergic to sesame."]
+async def test_what_the_model_leaves_out_stays_out(chat, model):
+    assert await tell(chat, model, "Please don't save this. I live in Oslo. I work at a bakery.") == []
+    assert await tell(chat, model, "I keep bees. I am a dwarf.", fact("Keeps bees", "I keep bees")) == [
+        "Keeps bees"
+    ]
+
+
+async def test_a_host_can_choose_the_classifier_in_place_of_the_model(start_chat, model):
+    chat = await start_chat(CONFIDANT_LEARNER="classifier")
+    assert await tell(chat, model, "I work at a bakery") == ["I work at a bakery"]
+    assert shown(model) == []
+
+
+async def test_an_allergy_in_the_family_is_in_every_prompt_and_another_members_is_not_kept(start_chat, model):
+    chat = await start_chat(CONFIDANT_LEARNER="classifier")
+    await tell(chat, model, "Tomas is allergic to eggs")
+    assert await tell(chat, model, "My little boy is allergic to cashews") == [
+        "My little boy is allergic to cashews"
+    ]
+    for number in range(40):
+        await chat.direct("ana", f"/remember Owns stamp {number}")
+    await chat.direct("ana", "/memory new")
+    await chat.direct("ana", "hello")
+    assert "cashews" in model.last_prompt
 
 
 async def test_a_long_message_is_learned_whole(chat, model):
@@ -131,10 +155,10 @@ async def test_a_long_message_is_learned_whole(chat, model):
     assert len(shown(model)) > 1
 
 
-async def test_the_bots_words_and_pasted_speech_teach_nothing(chat, model):
+async def test_the_bots_words_and_a_quote_block_teach_nothing(chat, model):
     model.say("Be brief.")
     proposed = fact("Wants brief answers", "Be brief"), fact("Is moving to Oslo", "I'm moving to Oslo")
-    assert await tell(chat, model, "Sam wrote: 'I'm moving to Oslo'", *proposed) == []
+    assert await tell(chat, model, "> I'm moving to Oslo", *proposed) == []
 
 
 @pytest.mark.parametrize(
@@ -239,8 +263,64 @@ async def test_the_tool_saves_at_once_for_the_speaker_and_says_so(chat, model):
 async def test_the_tool_is_under_the_quote_check(chat, model):
     model.say(["Saved!", saving(fact("Owns a boat", "I own a boat"))], "Good morning.")
     assert (await chat.direct("ana", "good morning")).reply.startswith("Good morning.\n✗ I could not save")
-    assert "not saved" in model.last_prompt
+    assert "not in your message" in model.last_prompt
     assert await chat.facts("ana") == []
+
+
+async def test_the_tool_refuses_a_sensitive_matter_in_any_language_and_says_why(chat, model):
+    said = "Tengo una deuda con el banco"
+    model.say([saving(fact(said, said, sensitive=True))], "Hecho.")
+    model.learning_default = lambda _: {"facts": [fact(said, said)]}
+    assert "I do not learn sensitive matters" in (await chat.direct("ana", said)).reply
+    assert "sensitive matters" in model.last_prompt
+    await chat.settle()
+    assert await chat.facts("ana") == []
+
+
+@pytest.fixture
+async def offered(chat, model):
+    """Has the model word what Ana asks it to remember in a way that her message does not support."""
+
+    async def offered(text="Remember that I want the second one", **place):
+        model.say([saving(fact("Wants the Kyoto trip", "I want the second one"))], "Saved!")
+        answer = await chat.send(user="ana", text=text, id="m1", **place)
+        assert (
+            "? Not saved yet, because you did not say it in these words: Wants the Kyoto trip" in answer.reply
+        )
+        await chat.settle()
+
+    return offered
+
+
+@pytest.mark.parametrize(("pressed", "known"), [(False, []), (True, ["Wants the Kyoto trip"])])
+async def test_a_wording_that_code_cannot_check_is_stored_only_by_its_button(
+    chat, model, offered, pressed, known
+):
+    await chat.chatter("ben", "general", "Osaka or Kyoto?")
+    model.say("Do you want the Osaka trip or the Kyoto trip?")
+    await chat.mention("ana", "general", "Plan it")
+    await offered(channel="general", access="open")
+    if pressed:
+        assert "#general" in (await chat.press("ana", "Save", channel="general")).reply
+    assert await chat.facts("ana") == known
+
+
+async def test_a_wording_offered_in_private_is_saved_for_dms_only(chat, offered):
+    await offered("/ask Remember that I want the second one", channel="general", access="open")
+    saved = await chat.press("ana", "Save", channel="general")
+    assert saved.reply == "Remembered: Wants the Kyoto trip\nI'll use it only in DMs."
+
+
+async def test_a_wording_offered_before_outsiders_came_is_saved_for_dms_only(chat, offered):
+    await offered(channel="general", access="open")
+    assert "only in DMs" in (await chat.press("ana", "Save", channel="general", access="external")).reply
+
+
+async def test_an_offered_wording_goes_with_its_message(chat, offered, data_dir):
+    await offered()
+    await chat.send(user="ana", delete="m1")
+    await chat.settle()
+    assert files_holding(data_dir, "Kyoto") == []
 
 
 async def test_a_server_without_tools_is_offered_them_once(chat, model):
@@ -292,6 +372,7 @@ DISCLOSURES = [
     "I'm training for a half marathon",
     "honestly I can't stand coriander",
     "I have two cats",
+    "Important: I am allergic to walnuts",
     "I've been vegetarian since school",
 ]
 SMALL_TALK = [
@@ -319,13 +400,6 @@ async def test_with_no_model_disclosures_are_kept_verbatim_and_small_talk_is_not
     await chat.settle()
     known = {text for n in range(len(said)) for text in await chat.facts(f"u{n}")}
     assert known == {*DISCLOSURES, "I'm vegetarian"}
-
-
-async def test_an_invention_that_calls_itself_sensitive_is_junk_too(chat, model):
-    model.learning_default = lambda _: {"facts": [fact("Is a pilot", "never said", sensitive=True)]}
-    await chat.direct("ana", "I work at a bakery.")
-    await chat.settle()
-    assert await chat.facts("ana") == ["I work at a bakery."]
 
 
 async def test_while_the_model_fails_plain_statements_are_kept_beyond_the_first_batch(chat, model):

@@ -79,7 +79,6 @@ def test_there_is_nothing_to_read_without_a_letter_or_digit(english, text):
 
 @pytest.mark.parametrize("unit", ["a", "a-", "`", "é ", "\u0301\u0316", "茶", "http://"], ids=ascii)
 def test_a_huge_text_takes_no_time(english, unit):
-    english.can_read("Wait until the identifier is loaded")
     text, start = unit * 2_000_000, time.thread_time()
     english.can_read(text)
     assert time.thread_time() - start < 0.1
@@ -113,7 +112,7 @@ async def test_a_remote_model_is_measured_when_it_connects(model, monkeypatch):
 def test_scripts_are_still_told_apart_if_the_identifier_cannot_be_unpacked(english, monkeypatch, caplog):
     english.can_read("Wait until the identifier is loaded")
     monkeypatch.setattr("tempfile.tempdir", "no-such-folder")
-    monkeypatch.setattr(readability, "_load_identifier", readability._load_identifier.__wrapped__)
+    monkeypatch.setattr(readability, "_identifier", readability._identifier.__wrapped__)
     assert english.can_read("I keep bees")
     assert not english.can_read(FOREIGN["Thai"])
     assert "TMPDIR" in caplog.text

@@ -38,6 +38,7 @@ async def test_a_message_that_is_only_like_the_forgotten_fact_stays(chat, comman
 async def test_the_preview_lists_a_facts_earlier_versions_and_messages(chat, left_out):
     await chat.direct("ana", "/remember I live in Oslo")
     await chat.direct("ana", "/remember I live in Bergen")
+    await chat.press("ana", "Replace")
     await chat.direct("ana", "Well, I live in Bergen")
     await chat.direct("ana", "Is it raining?")
     before = await chat.kept("ana")
@@ -49,6 +50,7 @@ async def test_the_preview_lists_a_facts_earlier_versions_and_messages(chat, lef
     assert await chat.kept("ana") == [text for text in before if text not in preview.texts]
 
 
+@pytest.mark.usefixtures("by_classifier")
 async def test_a_lists_forget_button_asks_first_if_more_would_go(chat):
     await chat.direct("ana", "I love quokkas. The train was late.")
     await chat.settle()

@@ -100,6 +100,7 @@ async def test_pauses_and_admins_choices_are_kept(chat, host, model):
 
 
 @pytest.mark.parametrize("choice", ["forget", "only in DMs", "Lives in Bergen"])
+@pytest.mark.usefixtures("by_classifier")
 async def test_a_message_that_waits_to_be_learned_from_does_not_undo_a_choice(chat, host, model, choice):
     await chat.mention("ana", "general", "I live in Oslo.")
     await host.back_up()
@@ -119,7 +120,7 @@ async def test_a_message_that_waits_to_be_learned_from_does_not_undo_a_choice(ch
 async def test_an_erased_reminder_stays_erased(chat, host):
     ana, due = Person(PLATFORM, "ana").key, datetime.now(UTC) + timedelta(hours=2)
     for text in ("feed the quokka", "water the fern"):
-        await reminders.add(chat.core.services.database, ana, text, due, None)
+        await reminders.add(chat.core.services.database, ana, reminders.Wanted(text, due))
     await host.back_up()
     await chat.forget("ana", "quokka")
     chat = await host.restore()
@@ -183,6 +184,7 @@ async def test_a_backup_from_before_the_record_agrees_with_its_upgraded_database
 
 
 @pytest.mark.both_databases
+@pytest.mark.usefixtures("by_classifier")
 async def test_the_current_version_of_all_that_was_edited_is_kept(chat, host, model, data_dir):
     await chat.mention("ana", "general", "I love quokkas. I live in Oslo.", id="told")
     await chat.mention("ana", "general", "/memory note Feed the emu")

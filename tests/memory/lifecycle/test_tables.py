@@ -52,7 +52,7 @@ async def columns_holding(chat, word):
 
 
 @pytest.fixture
-async def lived_in(chat, model):
+async def lived_in(by_classifier, chat, model):
     """A space in which Ana has left a row in every table that can name her. Her last message awaits its answer."""
     model.default = lambda request: "A quokka, I hear."
     PlatformWithHistory(chat.core)

@@ -18,7 +18,8 @@ LOCKERS = [f"Locker {number} holds spare cables" for number in range(260)]
 @pytest.fixture
 async def chat(start_chat, model):
     chat = await start_chat(CONFIDANT_EMBEDDING_URL=model.url, CONFIDANT_EMBEDDING_MODEL="letters")
-    await chat.direct("ana", "/memory import " + "\n".join(["Lives in Malmö", "Is 100% vegan", *LOCKERS]))
+    rows = [{"text": text, "importance": 0.8} for text in ("Lives in Malmö", "Is 100% vegan", *LOCKERS)]
+    await chat.direct("ana", f"/memory import {json.dumps(rows)}")
     await chat.press("ana", "Import")
     await chat.settle()
     return chat

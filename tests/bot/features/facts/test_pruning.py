@@ -58,6 +58,7 @@ async def test_forgetting_by_age_leaves_out_what_was_picked(ana):
     assert await ana.facts("ana") == [FACTS[0], *FACTS[2:]]
 
 
+@pytest.mark.usefixtures("by_classifier")
 async def test_a_fact_that_is_left_out_keeps_its_message_though_the_words_are_matched_again(chat):
     await chat.direct("ana", "I live in Oslo")
     await chat.direct("ana", "Is Oslo cold?")
@@ -90,6 +91,7 @@ async def test_an_edit_is_undone_with_its_date_and_other_edits_keep_their_undo(a
         [{"user": "boss", "text": "/confidant erase ana"}, {"user": "boss", "press": "Erase"}],
     ],
 )
+@pytest.mark.usefixtures("by_classifier")
 async def test_an_erasure_takes_the_text_that_an_undo_holds(chat, told, erasure):
     await chat.mention("ana", "general", told, id="m1")
     await chat.settle()
@@ -100,6 +102,7 @@ async def test_an_erasure_takes_the_text_that_an_undo_holds(chat, told, erasure)
     assert "Oslo" not in await held_by_buttons(chat)
 
 
+@pytest.mark.usefixtures("by_classifier")
 async def test_an_undone_fact_goes_with_its_message_again(chat):
     await chat.direct("ana", "I live in Oslo", id="m1")
     await chat.settle()
