@@ -73,11 +73,13 @@ def _stretches(waiting: Sequence[Turn]) -> Iterator[list[Turn]]:
 async def _add(database: Database, root: Sequence[Turn], stretch: Sequence[Turn], text: str) -> None:
     covered = [*root, *stretch]
     ids = [turn.id for turn in covered]
-    async with database.write() as transaction:
+    async with database.write(
+        concurrent=True
+    ) as transaction:  # If this is undone, they are summarised again.
         if len(await memories.reaches(transaction, ids)) < len(ids):
             await jobs.enqueue(transaction, jobs.SUMMARISE, [covered[-1].conversation])
             return
-        await memories.mark(transaction, ids[len(root) :], to_summarise=None, summarised=bool(text))
+        await turns.mark_summarised(transaction, ids[len(root) :], has_summary=bool(text))
         if text:
             speakers = (key for turn in covered for key in (turn.owner, turn.answers) if key)
             repeated = (person_id for turn in covered for person_id in (turn.quoted_people or "").split())

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from datetime import UTC, date, datetime
 from enum import EnumType
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from sqlalchemy import (
@@ -60,14 +60,13 @@ IS_SEARCHABLE = and_(
 # Only turns have a role. Saying so lets the query use `memories_by_source`.
 GOES_WITH_MESSAGE = of_kinds(lambda policy: policy.goes_with_message) & columns.role.is_(None)
 _INSERT = hot(insert(memories).returning(columns.id))
-_REACHES = hot(select(columns.id, columns.reach).where(columns.id.in_(bindparam("ids", expanding=True))))
-_BY_IDS_OR_SLOTS = hot(
-    select(memories).where(
-        or_(
-            columns.id.in_(bindparam("ids", expanding=True)),
-            columns.slot.in_(bindparam("slots", expanding=True)),
-        )
-    )
+_HAS_ID = columns.id.in_(bindparam("ids", expanding=True))
+_REACHES = hot(select(columns.id, columns.reach).where(_HAS_ID))
+# A turn's columns come first in the table. Even a null takes time to read, and most rows that are read are turns.
+TURNS = select(*list(columns)[: 1 + max(columns.keys().index(field.name) for field in fields(Turn))])
+_BY_IDS = hot(select(memories).where(_HAS_ID))
+_TURNS_BY_IDS_OR_SLOTS = hot(
+    TURNS.where(columns.kind == Turn.kind, or_(_HAS_ID, columns.slot.in_(bindparam("slots", expanding=True))))
 )
 IS_NOTE = columns.saved_by.is_not(None)
 _NOTES = hot(
@@ -154,18 +153,21 @@ async def add_all(transaction: Transaction, new: Iterable[Memory]) -> list[int]:
 
 
 async def by_id(sql: Sql, kind: type[M], memory_id: int) -> M | None:
-    found = await read(sql, kind, _BY_IDS_OR_SLOTS, {"ids": [memory_id], "slots": []})
+    found = await read(sql, kind, _BY_IDS, {"ids": [memory_id]})
     return found[0] if found else None
 
 
 async def by_ids(sql: Sql, ids: Collection[int]) -> list[Memory]:
     if len(ids) <= 100:
-        return await by_ids_or_slots(sql, ids, [])
+        return await read(sql, Memory, _BY_IDS, {"ids": list(ids)})
     return list(map(to_record, await fetch_among(sql, select(memories), columns.id, ids)))
 
 
 async def by_ids_or_slots(sql: Sql, ids: Iterable[int], slots: Iterable[int]) -> list[Memory]:
-    return await read(sql, Memory, _BY_IDS_OR_SLOTS, {"ids": list(ids), "slots": list(slots)})
+    wanted = set(ids)
+    turns = await read(sql, Memory, _TURNS_BY_IDS_OR_SLOTS, {"ids": list(wanted), "slots": list(slots)})
+    others = wanted.difference(map(attrgetter("id"), turns))
+    return turns + await by_ids(sql, others) if others else turns
 
 
 async def reaches(sql: Sql, ids: Iterable[int]) -> dict[int, str]:

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections import namedtuple
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Executable
@@ -16,17 +17,17 @@ class Plan(NamedTuple):
     """A compiled statement. Its parameters go by position, since SQLite finds each name by a scan of them all."""
 
     sql: str
-    names: list[str]  # Of each parameter. A list counts as one.
+    pick: Callable[[Values], Sequence[Any]]  # Takes each parameter's value. A list counts as one.
     lists: list[tuple[int, int]]  # The position and padded size of each, the last first.
-    defaults: Values
+    defaults: dict[str, Any]
     make_row: Callable[[Iterable[Any]], Any]
 
     def parameters(self, values: Values) -> list[Any]:
-        parameters = list(map({**self.defaults, **values}.__getitem__, self.names))
+        parameters = list(self.pick({**self.defaults, **values} if self.defaults else values))
         for position, size in self.lists:
-            parameters[position : position + 1] = parameters[position] + [None] * (
-                size - len(parameters[position])
-            )
+            # Padded with a repeat, which changes no match, so that few sizes need compiling.
+            given = parameters[position] or [None]
+            parameters[position : position + 1] = given + given[:1] * (size - len(given))
         return parameters
 
 
@@ -36,10 +37,13 @@ def fetch(driver: sqlite3.Connection, statement: Executable, values: Values | No
 
 
 def prepare(statement: Executable, values: Values) -> tuple[Plan, list[Any]]:
-    # Lists are padded with nulls, which match nothing, so that few sizes need compiling.
-    sizes = tuple([len(v) // 16 * 16 + 16 if isinstance(v, list) else None for v in values.values()])
+    sizes = tuple([_padded(len(v)) if isinstance(v, list) else None for v in values.values()])
     plan = _plan(statement, tuple(values), sizes)
     return plan, plan.parameters(values)
+
+
+def _padded(size: int) -> int:
+    return 1 if size <= 1 else (size + 15) // 16 * 16
 
 
 @lru_cache(1000)
@@ -56,7 +60,10 @@ def _plan(statement: Any, names: tuple[str, ...], sizes: tuple[int | None, ...])
     ]
     lists = [(position, len(parts_of[name])) for position, name in enumerate(order) if name in parts_of]
     defaults = {name: state.parameters[name] for name in order if name not in blanks}
-    return Plan(state.statement, order, lists[::-1], defaults, partial(tuple.__new__, row_type))
+    # Newer SQLite, such as SQLCipher's, compiles a statement again at each run if a bare parameter is its limit.
+    sql = state.statement.replace("LIMIT ?", "LIMIT 0 + ?")
+    pick = itemgetter(*order) if len(order) > 1 else lambda values: [values[name] for name in order]
+    return Plan(sql, pick, lists[::-1], defaults, partial(tuple.__new__, row_type))
 
 
 @lru_cache(300)

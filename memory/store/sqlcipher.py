@@ -19,10 +19,6 @@ from memory.store.disk import require_room, sync_folder
 
 ROWS_AT_ONCE = 64  # aiosqlite's own default.
 
-# Without an adapter, the driver raises and catches errors for each of these that it binds.
-sqlcipher3.register_adapter(type(None), lambda _: None)
-sqlcipher3.register_adapter(bool, int)
-
 
 def connect(path: Path | str, key: Key | None, **options: Any) -> Any:
     connection = sqlcipher3.connect(str(path), **options)

@@ -35,6 +35,11 @@ SPARE_BYTES = 2 * MEGABYTE
 PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON", "foreign_keys=ON")
 ERRORS = (sqlite3.Error, sqlcipher3.Error)
 
+# Without an adapter, a driver raises and catches errors for each of these that it binds.
+for _driver in (sqlite3, sqlcipher3):
+    _driver.register_adapter(type(None), {None: None}.get)
+    _driver.register_adapter(bool, int)
+
 
 class SqliteTransaction(Transaction):
     def __init__(self, connection: AsyncConnection, driver: Any) -> None:

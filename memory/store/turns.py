@@ -36,7 +36,7 @@ from memory.records import (
 )
 from memory.store import jobs
 from memory.store.database import Rows, Sql, Transaction, fetch_among, hot
-from memory.store.memories import columns, find, ids_where, mark_where, read, to_record, to_values
+from memory.store.memories import TURNS, columns, find, ids_where, mark_where, read, to_record, to_values
 from memory.store.schema import claims, memories
 from memory.words import addresses
 
@@ -63,8 +63,7 @@ _INSERT_WITH_SLOT = _INSERT.values(
 )
 
 _RECENT = hot(
-    select(memories)
-    .where(
+    TURNS.where(
         columns.conversation == bindparam("conversation"),
         columns.kind == Turn.kind,
         columns.backfilled.is_(None),
@@ -84,7 +83,7 @@ _BY_MESSAGE_ID = hot(
     .where(claims.c.channel == bindparam("channel"), claims.c.message_id == bindparam("message_id"))
 )
 _OWN_LATEST = hot(
-    select(memories)
+    TURNS
     # With all three columns of the owners' index fixed, that index is in the order of the ids.
     .where(columns.owner == bindparam("owner"), columns.kind == Turn.kind, columns.number.is_(None))
     .where(columns.id < bindparam("before"), columns.backfilled.is_(None))
@@ -106,7 +105,7 @@ def _of_discussion(*where: ColumnElement[bool], order: Any, limit: Any) -> Selec
 
 
 _AROUND = hot(
-    select(memories).where(
+    TURNS.where(
         columns.id.in_(
             union(
                 select(claims.c.memory_id).where(
@@ -122,18 +121,26 @@ _AROUND = hot(
     )
 )
 _TO_LEARN = hot(
-    select(memories)
-    .where(
+    TURNS.where(
         columns.to_learn == true(),
         columns.owner == bindparam("owner"),
         columns.channel == bindparam("channel"),
-    )
-    .order_by(columns.id)
+    ).order_by(columns.id)
 )
 _LEARNED = hot(
     update(memories)
     .where(columns.id.in_(bindparam("ids", expanding=True)))
     .values(to_learn=null(), unlearned=null())
+)
+_TO_SUMMARISE = hot(
+    TURNS.where(columns.to_summarise == true(), columns.conversation == bindparam("conversation")).order_by(
+        func.coalesce(columns.first_id, columns.id)
+    )
+)
+_SUMMARISED = hot(
+    update(memories)
+    .where(columns.id.in_(bindparam("ids", expanding=True)))
+    .values(to_summarise=null(), summarised=bindparam("has_summary"))
 )
 _TEXTS_BETWEEN = hot(
     select(columns.slot, columns.text).where(columns.slot.between(bindparam("first"), bindparam("last")))
@@ -235,8 +242,11 @@ async def slots_addressing(sql: Sql, slots: range, name: str) -> set[int]:
 
 
 async def to_summarise(sql: Sql, conversation: ConversationKey) -> list[Turn]:
-    where = (columns.to_summarise == true(), columns.conversation == conversation)
-    return await find(sql, Turn, *where, order_by=func.coalesce(columns.first_id, columns.id))
+    return await read(sql, Turn, _TO_SUMMARISE, {"conversation": conversation})
+
+
+async def mark_summarised(transaction: Transaction, ids: Iterable[int], *, has_summary: bool) -> None:
+    await transaction.execute(_SUMMARISED, {"ids": list(ids), "has_summary": has_summary})
 
 
 async def own_latest(sql: Sql, audience: Audience, before: int, limit: int) -> list[Turn]:
