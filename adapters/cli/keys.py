@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from adapters.cli import drafts
 from bot.settings import Settings
 from memory.encryption import Key, TamperedError, WrongKeyError, key_for
@@ -15,6 +17,11 @@ def configured(settings: Settings) -> Key | None:
     if settings.key_file:
         return in_file(settings.key_file, "CONFIDANT_KEY_FILE")
     return Key.parse(settings.key.get_secret_value()) if settings.key else None
+
+
+def in_use(settings: Settings, key: Key | None) -> Settings:
+    """Return the settings with this key in place of any that they name."""
+    return settings.model_copy(update={"key": SecretStr(key.text), "key_file": None}) if key else settings
 
 
 def in_file(path: Path, named_by: str) -> Key:

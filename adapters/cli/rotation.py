@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 
 import typer
-from pydantic import SecretStr
 
 from adapters.cli import backups, keys, logs, storage
 from adapters.common.environment import EnvFile, from_environment
@@ -30,9 +29,10 @@ def rotate() -> None:
         raise SetupError("CONFIDANT_KEY is not set: set it to what `confidant key new` prints, and start.")
     storage.require_data(settings)
     key = asyncio.run(_rotate(settings, old))
-    print("The data has a new key. The next start rebuilds the index.")
+    print("The data has a new key.")
     if settings.backup_dir:
         print(f"So have the backups and the journal in {settings.backup_dir}.")
+    print("The next start rebuilds the index.")
     print("Any other backup still needs the old key: keep that, for `confidant restore --old-key-file`.")
     if settings.key_file or "CONFIDANT_KEY" in from_environment():
         where = settings.key_file or "CONFIDANT_KEY"
@@ -69,7 +69,7 @@ async def _rotate(settings: Settings, old: Key) -> Key:
 
 
 async def _finish(settings: Settings, old: Key, key: Key) -> Key:
-    rotated = settings.model_copy(update={"key": SecretStr(key.text), "key_file": None})
+    rotated = keys.in_use(settings, key)
     async with storage.claimed_database(rotated, sole=True) as database:
         if folder := await backups.folder_of(rotated, database):
             folder.encrypt_all(old)

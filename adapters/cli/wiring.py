@@ -45,7 +45,7 @@ from memory.index.edge import EdgeIndex
 from memory.index.embedder import DEFAULT_MODEL, LocalEmbedder
 from memory.index.indexer import Indexer
 from memory.index.keyed import KeyedIndex
-from memory.index.protocol import Embedder, Index
+from memory.index.protocol import Embedder, Index, Reveal, as_stored
 from memory.index.repair import RepairingIndex
 from memory.jobs.worker import Worker
 from memory.kinds.facts import Facts
@@ -90,6 +90,8 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
 @asynccontextmanager
 async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Services]:
     """Open the database and the index, migrating and rebuilding as needed, and build the parts on them."""
+    # A key file is read once, or changing it would give the next backup a key that the data does not have.
+    settings = keys.in_use(settings, keys.configured(settings))
     async with AsyncExitStack() as stack:
         sole = reindex or not (settings.qdrant_url and settings.database_url)
         database = await stack.enter_async_context(storage.claimed_database(settings, sole=sole))
@@ -272,13 +274,13 @@ def explaining_qdrant_errors() -> Iterator[None]:
 
 def build_index(settings: Settings) -> Index:
     """Return the embedded index or the server's, not yet opened."""
-    index, key = _plain_index(settings), keys.configured(settings)
-    return KeyedIndex(index, key) if key else index
+    key = keys.configured(settings)
+    return KeyedIndex(partial(_plain_index, settings), key) if key else _plain_index(settings, as_stored)
 
 
-def _plain_index(settings: Settings) -> Index:
+def _plain_index(settings: Settings, reveal: Reveal) -> Index:
     if not settings.qdrant_url:
-        return EdgeIndex(settings.data_dir / storage.INDEX_FOLDER)
+        return EdgeIndex(settings.data_dir / storage.INDEX_FOLDER, reveal)
     # Imported only if used: it takes a second and 40 MB.
     from qdrant_client import AsyncQdrantClient
 
@@ -295,5 +297,9 @@ def _plain_index(settings: Settings) -> Index:
         check_compatibility=False,
     )
     return ServerIndex(
-        client, settings.qdrant_collection, shards=settings.qdrant_shards, replicas=settings.qdrant_replicas
+        client,
+        settings.qdrant_collection,
+        shards=settings.qdrant_shards,
+        replicas=settings.qdrant_replicas,
+        reveal=reveal,
     )

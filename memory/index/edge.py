@@ -19,7 +19,7 @@ import qdrant_edge as edge
 
 from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index import generations, queries
-from memory.index.protocol import MAX_PIECES, NO_FILTER, Dense, Entry, Filter, Hit, Sparse
+from memory.index.protocol import MAX_PIECES, NO_FILTER, Dense, Entry, Filter, Hit, Reveal, Sparse, as_stored
 from memory.index.traits import Traits
 from memory.store.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
 
@@ -54,8 +54,9 @@ class EdgeIndex:
     The caller must hold the data folder's lock: Edge reports a second process just as it does damage.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, reveal: Reveal = as_stored) -> None:
         self._folder = folder
+        self._reveal = reveal
         self._opened: edge.EdgeShard | None = None
         self._dimensions = 0
         self._copy: edge.EdgeShard | None = None
@@ -124,7 +125,7 @@ class EdgeIndex:
         ]
         self._update(edge.UpdateOperation.upsert_points(points), len(points))
         if len(self._traits) < CACHED_TRAITS:
-            self._traits |= {entry.memory_id * MAX_PIECES: entry.traits for entry in entries}
+            self._traits |= {entry.memory_id * MAX_PIECES: self._reveal(entry.traits) for entry in entries}
         if time.monotonic() - self._size_checked_at > SIZE_CHECK_SECONDS:
             self._size_checked_at = time.monotonic()
             if warning := size_warning(
@@ -175,7 +176,7 @@ class EdgeIndex:
             self._traits.clear()
         if unknown := [point for point in scores if point not in self._traits]:
             for record in self._shard.retrieve(list(unknown), with_payload=["traits"], with_vector=False):
-                self._traits[int(record.id)] = Traits(*(record.payload or {})["traits"])
+                self._traits[int(record.id)] = self._reveal(Traits(*(record.payload or {})["traits"]))
         return [Hit(point // MAX_PIECES, self._traits[point], score) for point, score in scores.items()]
 
     async def holds_any(self, keys: Sequence[str]) -> bool:

@@ -6,22 +6,23 @@ which is weaker than encryption: it still shows which memories are alike, and kn
 
 import hashlib
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.encryption import Key
-from memory.index.protocol import NO_FILTER, Dense, Entry, Filter, Hit, Index, Sparse
+from memory.index.protocol import NO_FILTER, Dense, Entry, Filter, Hit, Index, Reveal, Sparse
 from memory.index.traits import Traits
 
 CACHED = 20_000
 
 
 class KeyedIndex:
-    def __init__(self, index: Index, key: Key) -> None:
-        self._index = index
+    def __init__(self, build: Callable[[Reveal], Index], key: Key) -> None:
+        self._index = build(self._revealed)  # It decrypts a point's traits once, where it caches them.
         self._key = key
         self._ending = f" key {key.label.hex()}"
         self._hashing = hashlib.blake2b(key=key.derived("index"), digest_size=12)
@@ -30,7 +31,6 @@ class KeyedIndex:
         self._hashed_word = lru_cache(CACHED)(lambda word: int.from_bytes(self._hash(str(word))[:4]))
         self._encrypted = lru_cache(CACHED)(lambda speaker: _numbers(key.encrypt(_bytes(speaker))))
         self._decrypted = lru_cache(CACHED)(lambda speaker: _numbers(key.decrypt(_bytes(speaker))))
-        self._traits: dict[int, tuple[Traits, Traits]] = {}  # Of recent hits: as stored, and decrypted.
 
     async def open(self, dimensions: int) -> str | None:
         if dimensions:
@@ -44,13 +44,14 @@ class KeyedIndex:
         await self._index.reset(stamp + self._ending, dimensions)
 
     async def put(self, entries: Sequence[Entry]) -> None:
+        turned = iter(self._turned([dense for entry in entries for dense, _ in entry.pieces]))
         await self._index.put(
             [
                 Entry(
                     entry.memory_id,
                     self._keys(entry.keys),
                     entry.traits._replace(speaker=self._encrypted(tuple(entry.traits.speaker))),
-                    [(self._turned(dense), self._words(words)) for dense, words in entry.pieces],
+                    [(next(turned), self._words(words)) for _, words in entry.pieces],
                 )
                 for entry in entries
             ]
@@ -59,17 +60,10 @@ class KeyedIndex:
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
-        vector = self._words(vector) if isinstance(vector, Sparse) else self._turned(vector)
-        only = only._replace(without=self._keys(only.without), also=list(map(self._keys, only.also)))
-        found, hits = await self._index.search(self._keys(keys), vector, limit, only), []
-        if len(self._traits) > CACHED:
-            self._traits.clear()
-        for memory_id, traits, score in found:
-            if not (known := self._traits.get(memory_id)) or known[0] is not traits:
-                plain = traits._replace(speaker=self._decrypted(tuple(traits.speaker)))
-                known = self._traits[memory_id] = traits, plain
-            hits.append(tuple.__new__(Hit, (memory_id, known[1], score)))  # Skips a call in Python.
-        return hits
+        vector = self._words(vector) if isinstance(vector, Sparse) else self._turned([vector])[0]
+        if only.without or only.also:
+            only = only._replace(without=self._keys(only.without), also=list(map(self._keys, only.also)))
+        return await self._index.search(self._keys(keys), vector, limit, only)
 
     async def holds_any(self, keys: Sequence[str]) -> bool:
         return await self._index.holds_any(self._keys(keys))
@@ -86,6 +80,9 @@ class KeyedIndex:
     async def close(self) -> None:
         await self._index.close()
 
+    def _revealed(self, traits: Traits) -> Traits:
+        return traits._replace(speaker=self._decrypted(tuple(traits.speaker)))
+
     def _hash(self, text: str) -> bytes:
         hashing = self._hashing.copy()
         hashing.update(text.encode())
@@ -99,8 +96,11 @@ class KeyedIndex:
         weights = dict(zip(map(self._hashed_word, words.indices), words.values, strict=True))
         return Sparse(list(weights), list(weights.values()))
 
-    def _turned(self, vector: Dense) -> Dense:
-        turned: Dense = (_rotation(self._key, len(vector)) @ np.fromiter(vector, np.float32)).tolist()
+    def _turned(self, vectors: Sequence[Dense]) -> list[Dense]:
+        if not vectors:
+            return []
+        rows = np.fromiter(chain.from_iterable(vectors), np.float32).reshape(len(vectors), -1)
+        turned: list[Dense] = (rows @ _rotation(self._key, rows.shape[1]).T).tolist()
         return turned
 
 

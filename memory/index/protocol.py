@@ -1,6 +1,6 @@
 """The interfaces of an index and an embedder."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -8,12 +8,17 @@ from memory.index.traits import Traits
 from memory.records import Span
 
 Dense = list[float]
+Reveal = Callable[[Traits], Traits]  # Turns traits as they are stored into those of a hit.
 
 # A memory's pieces take consecutive point ids, so that a hit names its memory without a payload.
 MAX_PIECES = 64
 
 LARGE_AUDIENCE = 5000  # Points. From here on, quantised vectors pick the candidates of a search by meaning.
 OVERSAMPLING = 3  # Candidates that are scored exactly, for each hit that is wanted.
+
+
+def as_stored(traits: Traits) -> Traits:
+    return traits
 
 
 class Sparse(NamedTuple):

@@ -11,6 +11,7 @@ from memory.index.protocol import LARGE_AUDIENCE, OVERSAMPLING, Dense, Filter, S
 
 # Filtering a point costs about as much as scoring this many quantised ones.
 FILTER_COST = 6
+FEW_KEYS = 6
 
 EXACT = edge.SearchParams(exact=True, quantization=edge.QuantizationSearchParams(ignore=True))
 ROUGH = edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=False))
@@ -37,9 +38,8 @@ def by_words(
 ) -> list[edge.ScoredPoint]:
     """Return the best points. Rarity is judged within the audience, so scores tell nothing of others' words."""
     audience = edge.Filter(must=[_has_any(keys)])
-    if _estimate(shard, audience) >= LARGE_AUDIENCE:
-        # The same points. In this form Edge pays more for each key, and far less for each point.
-        audience = edge.Filter(should=[edge.FieldCondition("keys", match=edge.MatchValue(k)) for k in keys])
+    if 0 < len(keys) <= FEW_KEYS or _estimate(shard, audience) >= LARGE_AUDIENCE:
+        audience = _key_by_key(tuple(keys))
     query = edge.Query.Nearest(edge.SparseVector(*words), "words")
     params = edge.SearchParams(idf=edge.IdfParams(audience))
     return shard.search(edge.SearchRequest(query, limit, filter=edge.Filter(must=must), params=params))
@@ -69,6 +69,12 @@ def _has_any(keys: Sequence[str]) -> edge.FieldCondition:
 @lru_cache(256)  # One answer searches several times with the same keys.
 def _condition(keys: tuple[str, ...]) -> edge.FieldCondition:
     return edge.FieldCondition("keys", match=edge.MatchAny(list(keys)))
+
+
+@lru_cache(256)
+def _key_by_key(keys: tuple[str, ...]) -> edge.Filter:
+    """Return what `_has_any` does, in a form for which Edge pays more for each key and far less for each point."""
+    return edge.Filter(should=[edge.FieldCondition("keys", match=edge.MatchValue(key)) for key in keys])
 
 
 def _estimate(shard: edge.EdgeShard, wanted: edge.Filter | None) -> int:

@@ -22,7 +22,9 @@ from memory.index.protocol import (
     Entry,
     Filter,
     Hit,
+    Reveal,
     Sparse,
+    as_stored,
 )
 from memory.index.traits import Traits
 from memory.store.database import in_batches
@@ -92,12 +94,19 @@ async def _with_setup_errors() -> AsyncIterator[None]:
 
 class ServerIndex:
     def __init__(
-        self, client: AsyncQdrantClient, collection: str = "confidant", *, shards: int = 1, replicas: int = 1
+        self,
+        client: AsyncQdrantClient,
+        collection: str = "confidant",
+        *,
+        shards: int = 1,
+        replicas: int = 1,
+        reveal: Reveal = as_stored,
     ) -> None:
         self._client = client
         self._collection = collection
         self._shards = shards
         self._replicas = replicas
+        self._reveal = reveal
         # Remembered, since asking costs a request. A stale size costs only a little speed or exactness.
         self._sizes: TTLCache[tuple[str, ...], int] = TTLCache(10_000, ttl=3600)
 
@@ -180,7 +189,7 @@ class ServerIndex:
             with_payload=["traits"],
         )
         return [
-            Hit(int(p.id) // MAX_PIECES, Traits(*(p.payload or {})["traits"]), p.score)
+            Hit(int(p.id) // MAX_PIECES, self._reveal(Traits(*(p.payload or {})["traits"])), p.score)
             for p in response.points
         ]
 
