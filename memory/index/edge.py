@@ -21,7 +21,7 @@ from memory.errors import IndexDamagedError, IndexUnavailableError, describe
 from memory.index import generations, queries
 from memory.index.protocol import MAX_PIECES, NO_FILTER, Dense, Entry, Filter, Hit, Reveal, Sparse, as_stored
 from memory.index.traits import Traits
-from memory.store.disk import MEGABYTE, DiskFullError, require_room, require_writable, room_to_map
+from memory.store.disk import MEGABYTE, DiskFullError, read_ahead, require_room, require_writable, room_to_map
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,7 @@ CACHED_TRAITS = 30_000
 ROOM_TO_OPEN = MEGABYTE // 4
 ROOM_TO_CREATE = 12 * MEGABYTE  # What an empty index takes on a tmpfs.
 READ_WHOLE_ON_LOAD = ("chunk_*.mmap", "payload_index/**/*.dat", "flags_*.dat")
+PAYLOADS = "payload_storage/*.dat"
 _FIRST_PIECES = edge.Filter(must=[edge.FieldCondition("piece", match=edge.MatchValue(0))])
 
 
@@ -93,6 +94,8 @@ class EdgeIndex:
         except IndexDamagedError as error:
             log.warning("The index is damaged: %s", describe(error))
             return None
+        # Edge drops these from the system's cache, and each hit would then wait for the disk, on the event loop.
+        await asyncio.to_thread(read_ahead, self._folder.rglob(PAYLOADS))
         return stamp_file.read_bytes().decode(errors="replace")
 
     def _try_searching(self) -> None:

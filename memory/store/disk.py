@@ -51,6 +51,14 @@ def room_to_map(folder: Path, files: Iterable[Path]) -> int:
     return sum(max(0, status.st_size - status.st_blocks * 512) for status in map(Path.stat, files))
 
 
+def read_ahead(files: Iterable[Path]) -> None:
+    """Bring files into the system's cache."""
+    for path in files:
+        with path.open("rb", buffering=0) as file:
+            while file.read(MEGABYTE):
+                pass
+
+
 def require_writable(paths: Iterable[Path]) -> None:
     """Raise SetupError for the first path that exists and cannot be read and written."""
     for path in paths:
