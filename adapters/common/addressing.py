@@ -4,7 +4,7 @@ import re
 
 from bot.core import is_exact_request
 
-_SENTENCE_ENDS = ".!?…。！？\n"
+_SENTENCE_ENDS = ".!?…。！？؟۔।\n"
 
 
 def without_address(text: str, mention: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,7 +12,10 @@ from sqlalchemy import select
 from adapters.cli import backups
 from memory.errors import SetupError
 from memory.lifecycle import backup, tables
-from memory.store import journal, migrations, schema
+from memory.store import journal, migrations, schema, spaces
+from memory.store.audit import AuditEntry
+from tests.bot.features.sync.platform import PlatformWithHistory
+from tests.bot.features.sync.test_history import LINES, held_after_one_page
 from tests.chat import files_holding
 
 pytestmark = [pytest.mark.both_databases, pytest.mark.also_encrypted]
@@ -130,6 +134,32 @@ async def test_pauses_blocks_and_narrowings_hold(chat, command, restored_after_l
         await chat.direct(user, "I like tea")
     assert (await chat.kept("ben"), await chat.kept("dee")) == ([], ["I like tea"])
     assert (await chat.mention("cy", "general", "Hello")).reply != "Noted."
+
+
+async def test_a_base_role_a_removal_and_a_return_hold(core, command, restored_after_losing_the_disk):
+    for space in ("left", "back"):
+        await spaces.record_served(core.services.database, f"console/{space}")
+    await core.changes.space_left("console", "back")
+    await command("backup")
+    await core.changes.space_joined("console", "back")
+    await core.changes.space_left("console", "left")
+    await spaces.configure(core.services.database, AuditEntry("console/back", "boss", "role"), base_role="7")
+    _, chat = await restored_after_losing_the_disk()
+    assert await chat.core.base_role("console", "back") == "7"
+    assert await spaces.left_before(chat.core.services.database, time.time()) == ["console/left"]
+
+
+async def test_a_backfill_that_was_cancelled_does_not_go_on(chat, command, restored_after_losing_the_disk):
+    await held_after_one_page(chat, PlatformWithHistory(chat.core))
+    await command("backup")
+    await chat.mention("boss", "general", "/confidant backfill cancel", admin=True)
+    before = await chat.kept("ben")
+    _, chat = await restored_after_losing_the_disk()
+    platform = PlatformWithHistory(chat.core)
+    for said in LINES:
+        platform.add("ben", said)
+    await chat.settle()
+    assert await chat.kept("ben") == before and len(before) < len(LINES)
 
 
 async def test_a_line_that_a_crash_cut_short_spoils_no_other(

@@ -21,8 +21,10 @@ from memory.index import generations
 from memory.index.documents import stems
 from memory.index.traits import name_hash
 from memory.store import sqlcipher
+from tests.adapters.cli.test_backups import until
 from tests.chat import files_holding
 from tests.encrypted import KEY, OTHER_KEY
+from tests.standins.qdrant import QdrantStandIn
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 KEYED = {"CONFIDANT_KEY": KEY.text}
@@ -141,6 +143,38 @@ async def test_the_key_can_come_from_a_file(start_chat, spelt):
     await confide(await start_chat(**KEYED))
     Path("secret").write_text(spelt, encoding="utf-8")
     assert await finds_it(await start_chat(CONFIDANT_KEY_FILE="secret"))
+
+
+async def test_a_key_file_that_changes_under_a_running_bot_gives_no_backup_another_key(
+    start_core, backup_dir, monkeypatch
+):
+    monkeypatch.setattr(backups, "LOOK_SECONDS", 0.02)
+    Path("secret").write_text(KEY.text)
+    await start_core(CONFIDANT_KEY_FILE="secret")
+    await until(lambda: backups.kept_in(backup_dir))
+    Path("secret").write_text(OTHER_KEY.text)
+    [first] = backups.kept_in(backup_dir)
+    first.unlink()
+    await until(lambda: backups.kept_in(backup_dir))
+    [second] = backups.kept_in(backup_dir)
+    assert encryption.label_in(second.read_bytes()[: encryption.LABEL_BYTES]) == KEY.label
+
+
+async def test_a_qdrant_server_finds_by_speaker_and_is_sent_no_id(start_chat, start_core, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    async with QdrantStandIn() as qdrant:
+        chat = await start_chat(**KEYED, **qdrant.environment)
+        await chat.set_mode("hideout", "share")
+        for name, text in [("Wombat", "I keep bees"), ("Quill", "I keep goats")]:
+            await chat.chatter(name.lower(), "hideout", text, name=name)
+        await chat.settle()
+        for name, text in [("Wombat", "I keep bees"), ("Quill", "I keep goats")]:
+            found = await chat.mention("ben", "hideout", f"/memory search What does {name} keep?")
+            assert found.texts[0] == text
+        await start_core.stop()
+        sent = str(qdrant.calls)
+    assert "traits" in sent
+    assert not [word for word in ("wombat", "hideout", name_hash("wombat")) if str(word) in sent]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from adapters.common.addressing import without_address
         ("<B>", ""),
         ("What time is it? <B>", "What time is it?"),
         ("Look at this\n<B>", "Look at this"),
+        ("كم الساعة؟ <B>", "كم الساعة؟"),
+        ("समय बताओ। <B>", "समय बताओ।"),
         ("Forget that, <B>", "Forget that"),
         ("/remember Likes tea <B>", "/remember Likes tea"),
         ("Who is faster, <B> or Ben?", None),

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import bindparam, select
 
-from memory.store import marks, schema
+from memory.store import marks, plans, schema, sqlcipher
 from memory.store.database import hot
 from memory.store.migrations import migrate
 from memory.store.sqlite import SqliteDatabase
@@ -89,3 +89,13 @@ async def test_lists_of_any_length_and_repeated_parameters_keep_their_places(dat
         one, but = chance.choices(keys, k=2)
         rows = await database.fetch(query, {"others": others, "but": but, "some": some, "one": one})
         assert {row.name for row in rows} == ({*some, one} & {*others, "3", "4", one}) - {but}
+
+
+def test_sqlcipher_compiles_a_statement_with_a_limit_once():
+    query, compiled = hot(select(schema.marks.c.value).limit(bindparam("limit"))), []
+    with closing(sqlcipher.connect(":memory:", None)) as connection:
+        connection.execute("CREATE TABLE marks AS VALUES (1), (2), (3)")
+        connection.execute("ALTER TABLE marks RENAME column1 TO value")
+        connection.set_authorizer(lambda action, *_: compiled.append(action) or sqlite3.SQLITE_OK)
+        assert [len(plans.fetch(connection, query, {"limit": n})) for n in (1, 2, 2)] == [1, 2, 2]
+    assert compiled.count(sqlite3.SQLITE_SELECT) == 1
