@@ -169,7 +169,7 @@ async def test_a_qdrant_server_finds_by_speaker_and_is_sent_no_id(start_chat, st
             await chat.chatter(name.lower(), "hideout", text, name=name)
         await chat.settle()
         for name, text in [("Wombat", "I keep bees"), ("Quill", "I keep goats")]:
-            found = await chat.mention("ben", "hideout", f"/memory search What does {name} keep?")
+            found = await chat.mention(name.lower(), "hideout", "/memory search What do I keep?", name=name)
             assert found.texts[0] == text
         await start_core.stop()
         sent = str(qdrant.calls)
