@@ -12,7 +12,7 @@ from memory.words import cached_if_short, is_question, sentences, spaced
 
 # Raise this when a change here, in `traits`, in `audience.keys_of` or in an index's layout outdates what is stored.
 # It is part of the stamp, so indexes then rebuild.
-RECIPE = 6
+RECIPE = 7
 
 PIECE_CHARACTERS = 250  # One vector blurs a longer text's topics together.
 WORDS_CHARACTERS = 1500  # BM25 copes with more, until its length penalty buries a word.

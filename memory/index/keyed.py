@@ -27,7 +27,7 @@ class KeyedIndex:
         self._ending = f" key {key.label.hex()}"
         self._hashing = hashlib.blake2b(key=key.derived("index"), digest_size=12)
         # Each search uses the keys, words and speakers of the last ones.
-        self._hashed_key = lru_cache(CACHED)(lambda name: self._hash(name).hex())
+        self._hashed_key = lru_cache(CACHED)(lambda name: _as_keyword(self._hash(name)))
         self._hashed_word = lru_cache(CACHED)(lambda word: int.from_bytes(self._hash(str(word))[:4]))
         self._encrypted = lru_cache(CACHED)(lambda speaker: _numbers(key.encrypt(_bytes(speaker))))
         self._decrypted = lru_cache(CACHED)(lambda speaker: _numbers(key.decrypt(_bytes(speaker))))
@@ -102,6 +102,11 @@ class KeyedIndex:
         rows = np.fromiter(chain.from_iterable(vectors), np.float32).reshape(len(vectors), -1)
         turned: list[Dense] = (rows @ _rotation(self._key, rows.shape[1]).T).tolist()
         return turned
+
+
+def _as_keyword(digest: bytes) -> str:
+    """Vary the length, since Edge compares keywords for each point, and tells those of two lengths apart at once."""
+    return digest.hex() + "-" * (digest[0] % 16)
 
 
 def _bytes(numbers: Sequence[int]) -> bytes:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlcipher3
-from sqlalchemy import URL, Executable, event
+from sqlalchemy import URL, Executable, event, text
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
@@ -27,8 +27,7 @@ from memory.store.disk import MEGABYTE, RESERVE, require_room
 
 BUSY_SECONDS = 30
 CHECKPOINT_TRIES = 20
-# One in this many small writes goes to a thread, whose commit copies the log back. That empties the loop's cache.
-CHECKPOINT_EVERY = 150
+CHECKPOINT_EVERY = 150  # Small writes.
 CACHE_KILOBYTES = 8000
 SPARE_FILE = "spare-room"
 SPARE_BYTES = 2 * MEGABYTE
@@ -102,20 +101,24 @@ class SqliteDatabase(Database):
     @asynccontextmanager
     async def _begin(self, *, concurrent: bool) -> AsyncIterator[Transaction]:
         async with self._write_lock:
-            if concurrent and (driver := self._begun_on_loop()):
+            if concurrent and (driver := await self._begun_on_loop()):
                 with driver:  # Commits, or rolls back.
                     yield LoopTransaction(driver)
             else:
                 async with self._begin_in_thread() as transaction:
                     yield transaction
 
-    def _begun_on_loop(self) -> sqlite3.Connection | None:
+    async def _begun_on_loop(self) -> sqlite3.Connection | None:
+        if shutil.disk_usage(self._path.parent).free < RESERVE:
+            return None
         self._small_writes += 1
-        if self._small_writes % CHECKPOINT_EVERY and shutil.disk_usage(self._path.parent).free >= RESERVE:
-            try:
-                return self._connected().execute("BEGIN IMMEDIATE").connection
-            except ERRORS as error:
-                _require_busy(error)
+        if not self._small_writes % CHECKPOINT_EVERY:
+            # In a thread, since it waits for the disk. Unlike a commit there, it leaves the loop's cache whole.
+            await self.fetch(text("PRAGMA wal_checkpoint(PASSIVE)"))
+        try:
+            return self._connected().execute("BEGIN IMMEDIATE").connection
+        except ERRORS as error:
+            _require_busy(error)
         return None
 
     def _connected(self) -> sqlite3.Connection:
