@@ -29,6 +29,7 @@ MOST_MEMORIES = 300_000  # Beyond this, searches hold up other replies, and comp
 NEAR_THE_LIMIT = 0.8
 STAMP_FILE = "built-with.txt"
 SIZE_CHECK_SECONDS = 6 * 3600
+SLOW_SEARCH_SECONDS = 0.001
 COPY_BATCH = 50
 BATCHES_PER_FLUSH = 40  # A flush holds the GIL for as long as it has pages to write.
 CACHED_TRAITS = 30_000
@@ -167,11 +168,15 @@ class EdgeIndex:
     async def search(
         self, keys: Sequence[str], vector: Dense | Sparse, limit: int, only: Filter = NO_FILTER
     ) -> list[Hit]:
-        must = queries.conditions(keys, only)
+        must, started = queries.conditions(keys, only), time.monotonic()
         with _as_damage():
             if isinstance(vector, Sparse):
-                return self._hits(queries.by_words(self._shard, keys, must, vector, limit))
-            return self._hits(queries.by_meaning(self._shard, must, vector, limit))
+                hits = self._hits(queries.by_words(self._shard, keys, must, vector, limit))
+            else:
+                hits = self._hits(queries.by_meaning(self._shard, must, vector, limit))
+        if time.monotonic() - started > SLOW_SEARCH_SECONDS:
+            await asyncio.sleep(0)  # An answer makes several in a row, and other replies would wait for all.
+        return hits
 
     def _hits(self, points: list[edge.ScoredPoint]) -> list[Hit]:
         scores = {int(point.id): point.score for point in points}
