@@ -73,9 +73,7 @@ def _stretches(waiting: Sequence[Turn]) -> Iterator[list[Turn]]:
 async def _add(database: Database, root: Sequence[Turn], stretch: Sequence[Turn], text: str) -> None:
     covered = [*root, *stretch]
     ids = [turn.id for turn in covered]
-    async with database.write(
-        concurrent=True
-    ) as transaction:  # If this is undone, they are summarised again.
+    async with database.write(concurrent=True) as transaction:  # If undone, they are summarised again.
         if len(await memories.reaches(transaction, ids)) < len(ids):
             await jobs.enqueue(transaction, jobs.SUMMARISE, [covered[-1].conversation])
             return

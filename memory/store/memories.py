@@ -63,11 +63,10 @@ _INSERT = hot(insert(memories).returning(columns.id))
 _HAS_ID = columns.id.in_(bindparam("ids", expanding=True))
 _REACHES = hot(select(columns.id, columns.reach).where(_HAS_ID))
 # A turn's columns come first in the table. Even a null takes time to read, and most rows that are read are turns.
-TURNS = select(*list(columns)[: 1 + max(columns.keys().index(field.name) for field in fields(Turn))])
+_TURN_COLUMNS = list(columns)[: 1 + max(columns.keys().index(field.name) for field in fields(Turn))]
+TURNS = select(*_TURN_COLUMNS).where(columns.kind == Turn.kind)
 _BY_IDS = hot(select(memories).where(_HAS_ID))
-_TURNS_BY_IDS_OR_SLOTS = hot(
-    TURNS.where(columns.kind == Turn.kind, or_(_HAS_ID, columns.slot.in_(bindparam("slots", expanding=True))))
-)
+_TURNS_BY_IDS_OR_SLOTS = hot(TURNS.where(or_(_HAS_ID, columns.slot.in_(bindparam("slots", expanding=True)))))
 IS_NOTE = columns.saved_by.is_not(None)
 _NOTES = hot(
     select(memories)

@@ -65,7 +65,6 @@ _INSERT_WITH_SLOT = _INSERT.values(
 _RECENT = hot(
     TURNS.where(
         columns.conversation == bindparam("conversation"),
-        columns.kind == Turn.kind,
         columns.backfilled.is_(None),
         # Answers to earlier messages may have been stored after this one.
         or_(columns.id < bindparam("before"), columns.owner.is_(None)),
@@ -84,8 +83,8 @@ _BY_MESSAGE_ID = hot(
 )
 _OWN_LATEST = hot(
     TURNS
-    # With all three columns of the owners' index fixed, that index is in the order of the ids.
-    .where(columns.owner == bindparam("owner"), columns.kind == Turn.kind, columns.number.is_(None))
+    # With the kind, all three columns of the owners' index are fixed, so it is in the order of the ids.
+    .where(columns.owner == bindparam("owner"), columns.number.is_(None))
     .where(columns.id < bindparam("before"), columns.backfilled.is_(None))
     .order_by(columns.id.desc())
     .limit(bindparam("limit"))

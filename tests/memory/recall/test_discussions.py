@@ -37,6 +37,15 @@ async def test_a_question_brings_its_answers_together_and_in_order(chat, model, 
     assert f'#support ben: "{ASKED}"\n  - cy: "Which tray?"\n  - dee: "{ANSWER}"' in await asks(chat, model)
 
 
+async def test_a_thread_that_hangs_from_a_command_is_brought_without_its_fact(chat, model):
+    await chat.set_mode("support", "share")
+    await chat.mention("ben", "support", "/remember Is afraid of wombats", id="q")
+    await chat.chatter("cy", "support", ASKED, thread="q")
+    await chat.chatter("dee", "support", ANSWER, thread="q")
+    prompt = await asks(chat, model)
+    assert ANSWER in prompt and "wombats" not in prompt
+
+
 @pytest.mark.parametrize("link", ["thread", "reply_to"])
 async def test_a_reply_brings_its_question_even_after_both_are_edited(chat, model, link):
     await discuss(chat, link)

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import bindparam, select
 
-from memory.store import marks, plans, schema, sqlcipher
+from memory.store import claims, marks, plans, schema, sqlcipher
 from memory.store.database import hot
 from memory.store.migrations import migrate
-from memory.store.sqlite import SqliteDatabase
+from memory.store.sqlite import CHECKPOINT_EVERY, SqliteDatabase
 
 VALUES = hot(select(schema.marks.c.value))
 
@@ -99,3 +99,12 @@ def test_sqlcipher_compiles_a_statement_with_a_limit_once():
         connection.set_authorizer(lambda action, *_: compiled.append(action) or sqlite3.SQLITE_OK)
         assert [len(plans.fetch(connection, query, {"limit": n})) for n in (1, 2, 2)] == [1, 2, 2]
     assert compiled.count(sqlite3.SQLITE_SELECT) == 1
+
+
+async def test_small_writes_alone_do_not_grow_the_log_for_ever(database, tmp_path):
+    sizes = []
+    for burst in range(4):
+        for number in range(2 * CHECKPOINT_EVERY):
+            await claims.claim_event(database, "console/default/general", f"{burst}-{number}")
+        sizes.append((tmp_path / "test.db-wal").stat().st_size)
+    assert sizes[-1] < 1.5 * sizes[0]
