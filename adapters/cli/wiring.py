@@ -91,7 +91,8 @@ async def run_core(services: Services) -> AsyncIterator[Core]:
 async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIterator[Services]:
     """Open the database and the index, migrating and rebuilding as needed, and build the parts on them."""
     # A key file is read once, or changing it would give the next backup a key that the data does not have.
-    settings = keys.in_use(settings, keys.configured(settings))
+    key = keys.configured(settings)
+    settings = keys.in_use(settings, key)
     async with AsyncExitStack() as stack:
         sole = reindex or not (settings.qdrant_url and settings.database_url)
         database = await stack.enter_async_context(storage.claimed_database(settings, sole=sole))
@@ -101,7 +102,7 @@ async def open_services(settings: Settings, *, reindex: bool = False) -> AsyncIt
             await migrate(database)
         except (DatabaseError, *ERRORS) as error:
             raise storage.unreadable_error(error) from None
-        if key := keys.configured(settings):
+        if key:
             keys.end_rotation(settings)
             if settings.database_url:
                 await storage.keep_key_label(database, key)

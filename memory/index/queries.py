@@ -11,7 +11,7 @@ from memory.index.protocol import LARGE_AUDIENCE, OVERSAMPLING, Dense, Filter, S
 
 # Filtering a point costs about as much as scoring this many quantised ones.
 FILTER_COST = 6
-FEW_KEYS = 6
+FEW_KEYS = 6  # With no more than these, `_key_by_key` is the quicker form for an audience of any size.
 
 EXACT = edge.SearchParams(exact=True, quantization=edge.QuantizationSearchParams(ignore=True))
 ROUGH = edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=False))

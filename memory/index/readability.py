@@ -103,15 +103,10 @@ def likely_languages(text: str) -> list[str]:
 
 def _unless_english(text: str) -> list[str]:
     """Return the three likeliest languages of a text that is surely not English, and otherwise none."""
-    # Most text is plainly English, and ranking every language takes longer.
-    if not (identifier := _identifier()) or _is_english(*identifier.classify(text)):
+    if not (identifier := _identifier()):
         return []
     chances = dict(identifier.rank(text))
     return list(chances)[:3] if sum(chances[language] for language in ENGLISH) < ENGLISH_BELOW else []
-
-
-def _is_english(language: str, chance: float) -> bool:
-    return language in ENGLISH and chance >= ENGLISH_BELOW
 
 
 def _ordinary_words(text: str) -> list[str]:

@@ -84,8 +84,8 @@ class Database(ABC):
     async def write(self, *, concurrent: bool = False) -> AsyncIterator[Transaction]:
         """Open a transaction in which what was read still holds at the commit.
 
-        `concurrent` ones may run beside each other, so they only add a few rows, or change the job rows
-        that they own. A power cut can undo the last of those. All others are on the disk once they commit.
+        `concurrent` ones may run beside each other, so they only add a few rows, or change what their job
+        owns. A power cut can undo the last of those. All others are on the disk once they commit.
         """
         async with self._begin(concurrent=concurrent) as transaction:
             transaction.noted = [] if self.journalling and not concurrent else None
