@@ -66,7 +66,9 @@ async def test_setup_asks_its_questions(pigeon, command, monkeypatch):
     answers = "\n" * 3 + "ring\n" + "none\n" + "\n" * 4
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(answers.encode())))
     assert "Pigeon's ring: " in await command("setup")
-    assert Path(".env").read_text().startswith("PIGEON_TOKEN=ring\n")
+    token, *added = Path(".env").read_text().splitlines()
+    assert token == "PIGEON_TOKEN=ring"
+    assert [line.partition("=")[0] for line in added] == ["CONFIDANT_KEY", "CONFIDANT_BACKUP_DIR"]
 
 
 def test_the_command_starts_without_any_platforms_library(environment):
